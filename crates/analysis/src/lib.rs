@@ -1,0 +1,1 @@
+//! Incremental queries from Stan source to the typed program.

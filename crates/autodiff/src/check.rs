@@ -1,0 +1,119 @@
+//! Conditions on values, which a trace carries to other points.
+
+use crate::graph::with_graph;
+use crate::{Fault, Real, show};
+
+/// A closed interval, which never holds NaN, and the words that follow "must be".
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Domain {
+    pub lower: f64,
+    pub upper: f64,
+    pub wording: &'static str,
+}
+
+const TINIEST: f64 = 0.0_f64.next_up();
+
+impl Domain {
+    pub const NOT_NAN: Domain = Domain::new(f64::NEG_INFINITY, f64::INFINITY, "a number");
+    pub const FINITE: Domain = Domain::new(f64::MIN, f64::MAX, "finite");
+    pub const POSITIVE: Domain = Domain::new(TINIEST, f64::INFINITY, "positive");
+    pub const POSITIVE_FINITE: Domain = Domain::new(TINIEST, f64::MAX, "positive and finite");
+    pub const NON_NEGATIVE: Domain = Domain::new(0.0, f64::INFINITY, "0 or more");
+    pub const NON_NEGATIVE_FINITE: Domain = Domain::new(0.0, f64::MAX, "finite, and 0 or more");
+    pub const PROBABILITY: Domain = Domain::new(0.0, 1.0, "between 0 and 1");
+
+    pub const fn new(lower: f64, upper: f64, wording: &'static str) -> Domain {
+        Domain { lower, upper, wording }
+    }
+}
+
+/// A traced node must lie in a closed interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Check {
+    pub node: u32,
+    pub lower: f64,
+    pub upper: f64,
+    /// Outside the interval the point may be fine, but the trace does not describe it.
+    pub is_guard: bool,
+}
+
+const RECENT: usize = 32;
+
+#[derive(Default)]
+pub struct Checks {
+    pub all: Vec<Check>,
+    /// Where recent nodes were last checked, since a shared scale is checked for every observation.
+    recent: [u32; RECENT],
+}
+
+impl Checks {
+    fn push(&mut self, check: Check) {
+        let recent = &mut self.recent[check.node as usize % RECENT];
+        if self.all.get(*recent as usize) != Some(&check) {
+            *recent = self.all.len() as u32;
+            self.all.push(check);
+        }
+    }
+}
+
+/// Traces `work` as code that runs only where `condition` is not 0, so that its checks apply only there.
+pub fn under_condition<T>(condition: Real, work: impl FnOnce() -> T) -> T {
+    let outer = with_graph(|graph| graph.condition);
+    let both = outer.map_or(condition, |outer| outer.select(condition, 0.0));
+    with_graph(|graph| graph.condition = Some(both));
+    let result = work();
+    with_graph(|graph| graph.condition = outer);
+    result
+}
+
+impl Real {
+    /// Fails with "the `role` is …, but must be …" outside the domain.
+    #[inline]
+    pub fn require(self, domain: Domain, role: &str) -> Result<(), Fault> {
+        if self.must_lie_within(domain.lower, domain.upper) {
+            Ok(())
+        } else {
+            Err(self.outside(domain, role))
+        }
+    }
+
+    #[cold]
+    fn outside(self, domain: Domain, role: &str) -> Fault {
+        Fault::domain(format!(
+            "the {role} is {}, but must be {}",
+            show(self.current()),
+            domain.wording
+        ))
+    }
+
+    /// For a check with a message of its own. The caller must fail with a domain fault on `false`.
+    #[inline]
+    pub fn must_lie_within(self, lower: f64, upper: f64) -> bool {
+        self.as_constant()
+            .map_or_else(|| self.watch(lower, upper, false), |x| lower <= x && x <= upper)
+    }
+
+    /// For a branch that nearly always goes one way, such as the test for a density's support.
+    /// A plan is made for `true`, and hands any other point to the evaluator.
+    #[inline]
+    pub fn usually_within(self, lower: f64, upper: f64) -> bool {
+        self.as_constant()
+            .map_or_else(|| self.watch(lower, upper, true), |x| lower <= x && x <= upper)
+    }
+
+    fn watch(self, lower: f64, upper: f64, is_guard: bool) -> bool {
+        let condition = with_graph(|graph| graph.condition);
+        let watched = condition
+            .map_or(self, |condition| condition.select(self, 0.0_f64.max(lower).min(upper)));
+        with_graph(|graph| {
+            let holds = (lower..=upper).contains(&graph.value(watched));
+            match watched.node() {
+                Some(node) if holds && graph.tracing => {
+                    graph.checks.push(Check { node, lower, upper, is_guard })
+                }
+                _ => graph.peeked |= is_guard && !holds,
+            }
+            holds
+        })
+    }
+}

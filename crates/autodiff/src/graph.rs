@@ -1,0 +1,223 @@
+//! The record of a computation, and this thread's current one.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::check::Checks;
+use crate::{Kernel, Memory, Op, Real};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Input,
+    Operation(Op, Real, Real),
+    /// The sum of `terms`, each times its constant weight if there are any.
+    Linear {
+        terms: ListId,
+        weights: Option<ListId>,
+    },
+    /// One result of a call. A call's results are consecutive.
+    Output {
+        call: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ListId(pub u32);
+
+/// Lists of numbers, end to end.
+#[derive(Default)]
+pub struct Lists {
+    items: Vec<Real>,
+    ends: Vec<usize>,
+    by_hash: FxHashMap<u64, ListId>,
+}
+
+pub struct Call {
+    pub kernel: Arc<dyn Kernel>,
+    pub inputs: ListId,
+    pub first_output: u32,
+    pub outputs: u32,
+    pub memory: Memory,
+}
+
+/// Operands come before their users. A trace holds each distinct operation once.
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub values: Vec<f64>,
+    pub lists: Lists,
+    pub calls: Vec<Call>,
+    pub checks: Checks,
+    /// Whether a decision was taken on a recorded value, so that a trace holds at this point alone.
+    pub peeked: bool,
+    pub(crate) tracing: bool,
+    /// What must hold for the code being traced to run at all.
+    pub(crate) condition: Option<Real>,
+    /// Most nodes have one user, which this finds without hashing. 0 is none.
+    first_user: Vec<u32>,
+    later_users: FxHashMap<Node, u32>,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Graph> = RefCell::default();
+}
+
+#[inline]
+pub(crate) fn with_graph<T>(work: impl FnOnce(&mut Graph) -> T) -> T {
+    CURRENT.with_borrow_mut(work)
+}
+
+/// A new independent variable of the current graph.
+pub fn input(value: f64) -> Real {
+    with_graph(|graph| graph.push(Node::Input, value))
+}
+
+pub fn is_tracing() -> bool {
+    with_graph(|graph| graph.tracing)
+}
+
+/// Runs `work` and says whether its trace holds at other points. If not, the trace forgets its
+/// checks, and the caller must record the same work in another way.
+pub fn attempt<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    let (peeked, checks) =
+        with_graph(|graph| (std::mem::take(&mut graph.peeked), graph.checks.all.len()));
+    let result = work();
+    with_graph(|graph| {
+        let holds = !std::mem::replace(&mut graph.peeked, peeked);
+        if !holds {
+            graph.checks.all.truncate(checks);
+        }
+        (result, holds)
+    })
+}
+
+impl Graph {
+    pub fn tape() -> Graph {
+        Graph::default()
+    }
+
+    pub fn trace() -> Graph {
+        Graph { tracing: true, ..Graph::default() }
+    }
+
+    /// Empties a tape and keeps its memory.
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.values.clear();
+        self.lists.items.clear();
+        self.lists.ends.clear();
+        self.calls.clear();
+    }
+
+    /// Frees what only recording needs.
+    pub fn seal(&mut self) {
+        self.values = Vec::new();
+        self.first_user = Vec::new();
+        self.later_users = FxHashMap::default();
+        self.lists.by_hash = FxHashMap::default();
+    }
+
+    /// Makes this the thread's current graph during `work`. Recordings nest, but a recorded value
+    /// means something only in its own graph, so `work` must not use those of an outer one.
+    pub fn record<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        struct Restore<'a>(&'a mut Graph);
+        impl Drop for Restore<'_> {
+            fn drop(&mut self) {
+                with_graph(|current| std::mem::swap(current, self.0));
+            }
+        }
+        with_graph(|current| std::mem::swap(current, self));
+        let _restore = Restore(self);
+        work()
+    }
+
+    #[inline]
+    pub fn value(&self, x: Real) -> f64 {
+        x.as_constant().unwrap_or_else(|| self.values[x.node().unwrap_or_default() as usize])
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, node: Node, value: f64) -> Real {
+        self.nodes.push(node);
+        self.values.push(value);
+        if self.tracing {
+            self.first_user.push(0);
+        }
+        Real::from_node(self.nodes.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub(crate) fn operation(&mut self, op: Op, a: Real, b: Real) -> Real {
+        let node = Node::Operation(op, a, b);
+        if self.tracing
+            && let Some(known) = self.find_or_announce(node, a.node().max(b.node()))
+        {
+            return known;
+        }
+        self.push(node, op.value(self.value(a), self.value(b)))
+    }
+
+    pub(crate) fn linear(&mut self, terms: &[Real], weights: Option<&[Real]>) -> Real {
+        let node = Node::Linear {
+            terms: self.list(terms),
+            weights: weights.map(|weights| self.list(weights)),
+        };
+        if self.tracing
+            && let Some(known) = self.find_or_announce(node, None)
+        {
+            return known;
+        }
+        let values = terms.iter().map(|&term| self.value(term));
+        let value = match weights {
+            Some(weights) => {
+                values.zip(weights).map(|(term, &weight)| term * self.value(weight)).sum()
+            }
+            None => values.sum(),
+        };
+        self.push(node, value)
+    }
+
+    /// The equal node, if there is one; otherwise notes that `node` is pushed next.
+    fn find_or_announce(&mut self, node: Node, newest_operand: Option<u32>) -> Option<Real> {
+        let next = self.nodes.len() as u32;
+        if let Some(operand) = newest_operand {
+            let first = &mut self.first_user[operand as usize];
+            if *first == 0 {
+                *first = next;
+                return None;
+            }
+            if self.nodes[*first as usize] == node {
+                return Some(Real::from_node(*first));
+            }
+        }
+        let found = *self.later_users.entry(node).or_insert(next);
+        (found != next).then(|| Real::from_node(found))
+    }
+
+    pub(crate) fn list(&mut self, items: &[Real]) -> ListId {
+        let lists = &mut self.lists;
+        let next = ListId(lists.ends.len() as u32);
+        if self.tracing {
+            let found = *lists.by_hash.entry(FxBuildHasher.hash_one(items)).or_insert(next);
+            if found != next && lists[found] == *items {
+                return found;
+            }
+        }
+        lists.items.extend_from_slice(items);
+        lists.ends.push(lists.items.len());
+        next
+    }
+}
+
+impl std::ops::Index<ListId> for Lists {
+    type Output = [Real];
+
+    #[inline]
+    fn index(&self, ListId(list): ListId) -> &[Real] {
+        let start = list.checked_sub(1).map_or(0, |previous| self.ends[previous as usize]);
+        &self.items[start..self.ends[list as usize]]
+    }
+}

@@ -1,0 +1,139 @@
+//! Opaque routines with a pullback of their own, shared by the tape and by plans.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::graph::with_graph;
+use crate::{Call, Fault, Node, Real, Rng};
+
+pub trait Kernel: Send + Sync {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault>;
+
+    fn backward(&self, call: Backward<'_>);
+
+    /// Such calls keep their order, and run even where nothing uses their results.
+    fn is_random(&self) -> bool {
+        false
+    }
+}
+
+pub struct Forward<'a> {
+    pub inputs: &'a [f64],
+    /// The inputs whose derivatives `backward` will be asked for.
+    pub active: &'a [bool],
+    pub outputs: &'a mut [f64],
+    pub memory: &'a mut Memory,
+    /// Present in a plan for generated quantities.
+    pub rng: Option<&'a mut Rng>,
+}
+
+pub struct Backward<'a> {
+    pub inputs: &'a [f64],
+    pub active: &'a [bool],
+    pub outputs: &'a [f64],
+    pub memory: &'a mut Memory,
+    pub output_adjoints: &'a [f64],
+    /// Zero on entry. Those of inactive inputs are ignored.
+    pub input_adjoints: &'a mut [f64],
+}
+
+/// What one call keeps from `forward` to `backward`, and in a plan from one point to the next.
+#[derive(Default)]
+pub struct Memory {
+    pub numbers: Vec<f64>,
+    pub other: Option<Box<dyn Any + Send>>,
+}
+
+/// Runs a kernel with `outputs` results, and records it if any input is recorded.
+pub fn call(kernel: Arc<dyn Kernel>, inputs: &[Real], outputs: usize) -> Result<Vec<Real>, Fault> {
+    let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
+    let active: Vec<bool> = inputs.iter().map(|x| !x.is_constant()).collect();
+    let (mut results, mut memory) = (vec![0.0; outputs], Memory::default());
+    kernel.forward(Forward {
+        inputs: &values,
+        active: &active,
+        outputs: &mut results,
+        memory: &mut memory,
+        rng: None,
+    })?;
+    if active.contains(&true) {
+        Ok(record_call(kernel, inputs, &results, memory))
+    } else {
+        Ok(results.into_iter().map(Real::from).collect())
+    }
+}
+
+/// [`call`], with the kernel given as its two routines.
+pub fn call_with(
+    inputs: &[Real],
+    outputs: usize,
+    forward: impl Fn(Forward<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+    backward: impl Fn(Backward<'_>) + Send + Sync + 'static,
+) -> Result<Vec<Real>, Fault> {
+    struct Routines<F, B>(F, B);
+    impl<F, B> Kernel for Routines<F, B>
+    where
+        F: Fn(Forward<'_>) -> Result<(), Fault> + Send + Sync,
+        B: Fn(Backward<'_>) + Send + Sync,
+    {
+        fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+            self.0(call)
+        }
+
+        fn backward(&self, call: Backward<'_>) {
+            self.1(call);
+        }
+    }
+    call(Arc::new(Routines(forward, backward)), inputs, outputs)
+}
+
+/// Records a call that has already run.
+pub fn record_call(
+    kernel: Arc<dyn Kernel>,
+    inputs: &[Real],
+    results: &[f64],
+    memory: Memory,
+) -> Vec<Real> {
+    with_graph(|graph| {
+        // A plan runs both arms of a branch, and a kernel could fail in the one not taken.
+        graph.peeked |= graph.condition.is_some();
+        let (call, first_output) = (graph.calls.len() as u32, graph.nodes.len() as u32);
+        let inputs = graph.list(inputs);
+        graph.calls.push(Call {
+            kernel,
+            inputs,
+            first_output,
+            outputs: results.len() as u32,
+            memory,
+        });
+        results.iter().map(|&result| graph.push(Node::Output { call }, result)).collect()
+    })
+}
+
+/// A function of a few numbers that fills in the partial derivatives of the active ones.
+#[derive(Clone, Copy)]
+pub struct ScalarFunction(pub fn(inputs: &[f64], active: &[bool], partials: &mut [f64]) -> f64);
+
+impl ScalarFunction {
+    pub fn of<const N: usize>(self, inputs: [Real; N]) -> Real {
+        if inputs.iter().all(|x| x.is_constant()) {
+            return self.0(&inputs.map(Real::current), &[false; N], &mut [0.0; N]).into();
+        }
+        call(Arc::new(self), &inputs, 1).map_or(Real::NAN, |results| results[0])
+    }
+}
+
+impl Kernel for ScalarFunction {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        call.memory.numbers.clear();
+        call.memory.numbers.resize(call.inputs.len(), 0.0);
+        call.outputs[0] = self.0(call.inputs, call.active, &mut call.memory.numbers);
+        Ok(())
+    }
+
+    fn backward(&self, call: Backward<'_>) {
+        for (adjoint, partial) in call.input_adjoints.iter_mut().zip(&call.memory.numbers) {
+            *adjoint = call.output_adjoints[0] * partial;
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The table of Stan's functions and distributions.

@@ -1,0 +1,1 @@
+//! Stan JSON and R dump files, with source spans.

@@ -1,0 +1,12 @@
+//! Source spans and the one diagnostic type.
+
+mod code;
+mod diagnostic;
+mod sources;
+mod span;
+
+pub use code::{Code, Group};
+pub use diagnostic::{Diagnostic, Edit, Fix, Related, Severity};
+pub use sources::{Source, Sources};
+pub use span::{FileId, Span};
+pub use text_size::{TextRange, TextSize};

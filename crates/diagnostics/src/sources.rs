@@ -1,0 +1,39 @@
+//! The text behind spans.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{FileId, Span};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub path: PathBuf,
+    pub text: Arc<str>,
+}
+
+/// A snapshot of the files that one program's spans point into. Cheap to clone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sources {
+    files: BTreeMap<FileId, Source>,
+}
+
+impl Sources {
+    pub fn insert(&mut self, file: FileId, source: Source) {
+        self.files.insert(file, source);
+    }
+
+    pub fn get(&self, file: FileId) -> Option<&Source> {
+        self.files.get(&file)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (FileId, &Source)> {
+        self.files.iter().map(|(&file, source)| (file, source))
+    }
+
+    /// The text under a span; empty where the file is not in the snapshot.
+    pub fn text(&self, span: Span) -> &str {
+        let range = std::ops::Range::<usize>::from(span.range);
+        self.get(span.file).and_then(|source| source.text.get(range)).unwrap_or("")
+    }
+}

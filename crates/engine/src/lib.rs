@@ -1,0 +1,1 @@
+//! Log density, gradient and generated quantities of a Stan program.

@@ -1,0 +1,1 @@
+//! Formatter for Stan source.

@@ -1,0 +1,1 @@
+//! Editor features as plain structs from a file and an offset.

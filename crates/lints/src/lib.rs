@@ -1,0 +1,1 @@
+//! Legal Stan that is probably a mistake.

@@ -1,0 +1,1 @@
+//! Turns a recorded graph into SIMD kernels and native code.

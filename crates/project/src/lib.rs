@@ -1,0 +1,1 @@
+//! Settings, data files and the checks that need them.

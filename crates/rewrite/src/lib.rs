@@ -1,0 +1,1 @@
+//! Whole-model rewrites and the model's graph.

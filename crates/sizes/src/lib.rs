@@ -1,0 +1,1 @@
+//! Symbolic sizes of a typed Stan program.

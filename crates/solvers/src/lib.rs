@@ -1,0 +1,1 @@
+//! Differential equations, roots and integrals on plain numbers.

@@ -1,0 +1,56 @@
+//! One module for each command.
+
+pub mod check;
+pub mod compare;
+pub mod editor_run;
+pub mod explain;
+pub mod format;
+pub mod graph;
+pub mod log_density;
+pub mod marginalize;
+pub mod run;
+pub mod serve;
+pub mod summary;
+
+use crate::outcome::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Report the mistakes in Stan files and folders
+    Check(check::Arguments),
+    /// Format Stan files in place
+    Format(format::Arguments),
+    /// Sample from a model and print the summary table
+    Run(run::Arguments),
+    /// Summarise Stan CSV files
+    Summary(summary::Arguments),
+    /// Rank saved runs by leave-one-out cross-validation
+    Compare(compare::Arguments),
+    /// Print the log density and its gradient at unconstrained points
+    LogDensity(log_density::Arguments),
+    /// Print a program with its integer parameters summed out
+    Marginalize(marginalize::Arguments),
+    /// Print a model's dependency graph
+    Graph(graph::Arguments),
+    /// Explain a diagnostic's code
+    Explain(explain::Arguments),
+    #[command(hide = true)]
+    EditorRun(editor_run::Arguments),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Command::Check(arguments) => check::run(arguments),
+            Command::Format(arguments) => format::run(arguments),
+            Command::Run(arguments) => run::run(arguments),
+            Command::Summary(arguments) => summary::run(arguments),
+            Command::Compare(arguments) => compare::run(arguments),
+            Command::LogDensity(arguments) => log_density::run(arguments),
+            Command::Marginalize(arguments) => marginalize::run(arguments),
+            Command::Graph(arguments) => graph::run(arguments),
+            Command::Explain(arguments) => explain::run(arguments),
+            Command::EditorRun(arguments) => editor_run::run(arguments),
+        }
+    }
+}

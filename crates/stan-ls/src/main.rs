@@ -1,0 +1,45 @@
+//! Arguments and terminal output.
+
+mod commands;
+mod outcome;
+mod terminal;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use stan_program::STACK_BYTES;
+
+use crate::outcome::{Outcome, Verdict};
+
+/// Language server, checker, formatter and sampler for Stan.
+#[derive(Parser)]
+#[command(name = "stan-ls", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    /// Serve the Language Server Protocol on standard input and output
+    #[arg(long)]
+    stdio: bool,
+    #[command(subcommand)]
+    command: Option<commands::Command>,
+}
+
+fn dispatch(arguments: Arguments) -> Outcome {
+    match arguments.command {
+        Some(command) => command.run(),
+        None if arguments.stdio || !std::io::stdin().is_terminal() => commands::serve::run(),
+        None => {
+            Arguments::command().print_help()?;
+            Ok(Verdict::Passed)
+        }
+    }
+}
+
+fn on_a_deep_stack(arguments: Arguments) -> Outcome {
+    let thread =
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| dispatch(arguments))?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn main() -> ExitCode {
+    outcome::exit_code(on_a_deep_stack(Arguments::parse()))
+}

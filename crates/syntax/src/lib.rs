@@ -1,0 +1,1 @@
+//! Lexer, recovering parser and lossless tree for Stan.

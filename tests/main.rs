@@ -1,0 +1,10 @@
+//! Tests that drive the real binary. They are one program, so that it is linked once.
+
+mod check;
+mod data;
+mod format;
+mod reference;
+mod rewrite;
+mod run;
+mod server;
+mod support;
