@@ -1,5 +1,7 @@
 //! Complex numbers with differentiable parts.
 
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
 use stan_autodiff::Real;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -8,8 +10,105 @@ pub struct Complex {
     pub im: Real,
 }
 
+impl Complex {
+    pub const ZERO: Complex = Complex::new(Real::ZERO, Real::ZERO);
+    pub const ONE: Complex = Complex::new(Real::ONE, Real::ZERO);
+    pub const I: Complex = Complex::new(Real::ZERO, Real::ONE);
+
+    pub const fn new(re: Real, im: Real) -> Complex {
+        Complex { re, im }
+    }
+
+    pub fn conj(self) -> Complex {
+        Complex::new(self.re, -self.im)
+    }
+
+    /// The squared magnitude.
+    pub fn norm(self) -> Real {
+        self.re.square() + self.im.square()
+    }
+
+    pub fn abs(self) -> Real {
+        match (self.re.as_constant(), self.im.as_constant()) {
+            (Some(re), Some(im)) => re.hypot(im).into(),
+            _ => self.norm().sqrt(),
+        }
+    }
+}
+
 impl From<Real> for Complex {
     fn from(re: Real) -> Complex {
         Complex { re, im: Real::ZERO }
+    }
+}
+
+impl Neg for Complex {
+    type Output = Complex;
+
+    fn neg(self) -> Complex {
+        Complex::new(-self.re, -self.im)
+    }
+}
+
+impl Add for Complex {
+    type Output = Complex;
+
+    fn add(self, other: Complex) -> Complex {
+        Complex::new(self.re + other.re, self.im + other.im)
+    }
+}
+
+impl Sub for Complex {
+    type Output = Complex;
+
+    fn sub(self, other: Complex) -> Complex {
+        Complex::new(self.re - other.re, self.im - other.im)
+    }
+}
+
+impl Mul for Complex {
+    type Output = Complex;
+
+    fn mul(self, other: Complex) -> Complex {
+        if other.im == Real::ZERO {
+            return self * other.re;
+        }
+        if self.im == Real::ZERO {
+            return other * self.re;
+        }
+        Complex::new(
+            self.re * other.re - self.im * other.im,
+            self.re * other.im + self.im * other.re,
+        )
+    }
+}
+
+impl Div for Complex {
+    type Output = Complex;
+
+    fn div(self, other: Complex) -> Complex {
+        if other.im == Real::ZERO {
+            return self / other.re;
+        }
+        // Scaled, so that the squares of the divisor's parts cannot overflow.
+        let scale = other.re.abs().max(other.im.abs());
+        let scaled = other / scale;
+        self * scaled.conj() / (scaled.norm() * scale)
+    }
+}
+
+impl Mul<Real> for Complex {
+    type Output = Complex;
+
+    fn mul(self, factor: Real) -> Complex {
+        Complex::new(self.re * factor, self.im * factor)
+    }
+}
+
+impl Div<Real> for Complex {
+    type Output = Complex;
+
+    fn div(self, divisor: Real) -> Complex {
+        Complex::new(self.re / divisor, self.im / divisor)
     }
 }
