@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+use stan_diagnostics::{Related, Span};
+
 /// Boxed, so that results stay small on the path that succeeds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault(Box<Details>);
@@ -16,8 +18,9 @@ pub struct Details {
     pub argument: Option<usize>,
     /// The position of the offending scalar in that argument, from 0, in the order of storage.
     pub element: Option<usize>,
-    /// The engine's numbers for the places that the fault passed through, innermost first.
-    pub sites: Vec<u32>,
+    /// Where it happened. The engine sets it, and then completes the message and adds notes.
+    pub place: Option<Span>,
+    pub notes: Vec<Related>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +45,8 @@ impl Fault {
             message: message.into(),
             argument: None,
             element: None,
-            sites: Vec::new(),
+            place: None,
+            notes: Vec::new(),
         }))
     }
 

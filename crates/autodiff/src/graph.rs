@@ -41,6 +41,8 @@ pub struct Call {
     pub first_output: u32,
     pub outputs: u32,
     pub memory: Memory,
+    /// Whether a plan must make the call even if nothing uses its results.
+    pub is_wanted: bool,
 }
 
 /// Operands come before their users. A trace holds each distinct operation once.
@@ -79,16 +81,23 @@ pub fn is_tracing() -> bool {
     with_graph(|graph| graph.tracing)
 }
 
+/// Notes that the trace holds at this point alone.
+pub fn abandon_trace() {
+    with_graph(|graph| graph.peeked = true);
+}
+
 /// Runs `work` and says whether its trace holds at other points. If not, the trace forgets its
-/// checks, and the caller must record the same work in another way.
+/// checks and calls, and the caller must record the same work in another way.
 pub fn attempt<T>(work: impl FnOnce() -> T) -> (T, bool) {
-    let (peeked, checks) =
-        with_graph(|graph| (std::mem::take(&mut graph.peeked), graph.checks.all.len()));
+    let (peeked, checks, calls) = with_graph(|graph| {
+        (std::mem::take(&mut graph.peeked), graph.checks.all.len(), graph.calls.len())
+    });
     let result = work();
     with_graph(|graph| {
         let holds = !std::mem::replace(&mut graph.peeked, peeked);
         if !holds {
             graph.checks.all.truncate(checks);
+            graph.calls[calls..].iter_mut().for_each(|call| call.is_wanted = false);
         }
         (result, holds)
     })

@@ -11,7 +11,11 @@ pub trait Kernel: Send + Sync {
 
     fn backward(&self, call: Backward<'_>);
 
-    /// Such calls keep their order, and run even where nothing uses their results.
+    fn can_fail(&self) -> bool {
+        true
+    }
+
+    /// Such calls keep their order.
     fn is_random(&self) -> bool {
         false
     }
@@ -96,15 +100,17 @@ pub fn record_call(
 ) -> Vec<Real> {
     with_graph(|graph| {
         // A plan runs both arms of a branch, and a kernel could fail in the one not taken.
-        graph.peeked |= graph.condition.is_some();
+        graph.peeked |= graph.condition.is_some() && kernel.can_fail();
         let (call, first_output) = (graph.calls.len() as u32, graph.nodes.len() as u32);
         let inputs = graph.list(inputs);
+        let is_wanted = kernel.can_fail();
         graph.calls.push(Call {
             kernel,
             inputs,
             first_output,
             outputs: results.len() as u32,
             memory,
+            is_wanted,
         });
         results.iter().map(|&result| graph.push(Node::Output { call }, result)).collect()
     })
@@ -124,6 +130,10 @@ impl ScalarFunction {
 }
 
 impl Kernel for ScalarFunction {
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
         call.memory.numbers.clear();
         call.memory.numbers.resize(call.inputs.len(), 0.0);

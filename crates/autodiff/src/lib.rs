@@ -21,7 +21,7 @@ mod reduce;
 pub use check::{Check, Domain, under_condition};
 pub use derivative::{jacobian, symbolic_gradient, value_and_gradient};
 pub use fault::{Fault, FaultKind, show};
-pub use graph::{Call, Graph, ListId, Lists, Node, attempt, input, is_tracing};
+pub use graph::{Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_tracing};
 pub use kernel::{Backward, Forward, Kernel, Memory, ScalarFunction, call, call_with, record_call};
 pub use op::Op;
 pub use real::Real;

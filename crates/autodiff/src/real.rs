@@ -77,6 +77,11 @@ impl Real {
         with_graph(|graph| graph.operation(op, a, b))
     }
 
+    /// The same number as a node, so that it does not count as a constant.
+    pub fn recorded(self) -> Real {
+        if self.is_constant() { Real::record(Op::Add, self, Real::ZERO) } else { self }
+    }
+
     /// `then` where `self` is not 0, and else `otherwise`. The arm not taken may be NaN.
     pub fn select(self, then: impl Into<Real>, otherwise: impl Into<Real>) -> Real {
         let (then, otherwise) = (then.into(), otherwise.into());
