@@ -1,1 +1,29 @@
-//! Dense linear algebra on plain numbers.
+//! Dense linear algebra on plain numbers, stored by columns.
+//!
+//! Products, Cholesky factors and triangular solves run on faer. The signs of orthogonal factors
+//! depend on the algorithm, and programs can see them, so those decompositions are written here,
+//! with the textbook algorithms that Stan uses.
+
+mod lu;
+mod matrix;
+mod product;
+mod qr;
+mod reflection;
+mod rotation;
+mod scalar;
+mod svd;
+mod symmetric;
+#[cfg(test)]
+mod tests;
+mod triangular;
+
+pub use lu::Lu;
+pub use matrix::Matrix;
+pub use product::{View, add_multiple, dot, multiply, multiply_add, product};
+pub use qr::{Qr, first_largest};
+pub use reflection::Reflection;
+pub use rotation::Rotation;
+pub use scalar::Scalar;
+pub use svd::Svd;
+pub use symmetric::{SymmetricEigen, symmetric_eigenvalues};
+pub use triangular::{cholesky, cholesky_solve, solve_lower, solve_lower_transposed};

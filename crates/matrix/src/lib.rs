@@ -1,7 +1,7 @@
 //! Differentiable complex numbers and matrix algebra.
 
 mod complex;
-mod matrix;
 
 pub use complex::Complex;
-pub use matrix::Matrix;
+
+pub type Matrix<T = stan_autodiff::Real> = stan_linalg::Matrix<T>;

@@ -1,0 +1,98 @@
+//! Each decomposition must multiply back to its matrix, on both sides of every size threshold.
+
+use crate::*;
+
+fn sample(rows: usize, columns: usize) -> Matrix {
+    Matrix::from_fn(rows, columns, |i, j| ((1 + i * i * 7 + j * (i + 3) * 13 + j * j) as f64).sin())
+}
+
+fn times(a: &Matrix, b: &Matrix) -> Matrix {
+    Matrix::from_fn(a.rows, b.columns, |i, j| (0..a.columns).map(|k| a[(i, k)] * b[(k, j)]).sum())
+}
+
+fn diagonal(values: &[f64]) -> Matrix {
+    Matrix::from_fn(values.len(), values.len(), |i, j| if i == j { values[i] } else { 0.0 })
+}
+
+#[track_caller]
+fn assert_close(a: &Matrix, b: &Matrix) {
+    assert_eq!((a.rows, a.columns), (b.rows, b.columns));
+    assert!(a.items.iter().zip(&b.items).all(|(a, b)| (a - b).abs() < 1e-9), "{a:?}\n{b:?}");
+}
+
+#[track_caller]
+fn assert_orthonormal(q: &Matrix) {
+    assert_close(&times(&q.transposed(), q), &Matrix::identity(q.columns, q.columns));
+}
+
+#[test]
+fn products_agree_with_their_definition() {
+    for (rows, depth, columns) in [(0, 2, 3), (2, 0, 3), (3, 4, 1), (20, 19, 18)] {
+        let (a, b) = (sample(depth, rows), sample(depth, columns));
+        let mut result = product(a.view().transposed(), b.view());
+        multiply_add(&mut result.items, 2.0, a.view().transposed(), b.view());
+        assert_close(&result, &times(&a.transposed(), &b).map(|x| 3.0 * x));
+    }
+}
+
+#[test]
+fn cholesky_factors_and_solves() {
+    for order in [0, 1, 5, 30] {
+        let root = sample(order, order + 9);
+        let matrix = times(&root, &root.transposed());
+        let mut factor = matrix.clone();
+        assert!(cholesky(&mut factor.items, order));
+        assert_close(&times(&factor, &factor.transposed()), &matrix);
+        for columns in [1, 6] {
+            let mut x = sample(order, columns);
+            cholesky_solve(&factor.items, order, &mut x.items);
+            assert_close(&times(&matrix, &x), &sample(order, columns));
+        }
+        for bad in [-1.0, f64::NAN].into_iter().filter(|_| order > 0) {
+            let mut broken = matrix.clone();
+            broken[(order - 1, order - 1)] = bad;
+            assert!(!cholesky(&mut broken.items, order));
+        }
+    }
+}
+
+#[test]
+fn lu_solves_and_gives_determinants() {
+    let mut lu = Lu::default();
+    for order in [70, 0, 1, 5] {
+        let (matrix, right) = (sample(order, order), sample(order, 5));
+        assert!(lu.factor(&matrix.items, order));
+        let (mut x, mut y) = (right.clone(), right.clone());
+        lu.solve(&mut x.items);
+        lu.solve_transposed(&mut y.items);
+        assert_close(&times(&matrix, &x), &right);
+        assert_close(&times(&matrix.transposed(), &y), &right);
+    }
+    lu.factor(&[1.0, 3.0, 2.0, 4.0], 2);
+    assert!((lu.determinant() + 2.0).abs() < 1e-14);
+    assert!((lu.log_abs_determinant() - 2.0_f64.ln()).abs() < 1e-14);
+    assert!(!lu.factor(&[1.0, 2.0, 2.0, 4.0], 2));
+}
+
+#[test]
+fn orthogonal_decompositions_multiply_back() {
+    for (rows, columns) in [(0, 0), (1, 1), (4, 4), (9, 3), (3, 9)] {
+        let matrix = sample(rows, columns);
+        let qr = Qr::new(matrix.clone());
+        assert_orthonormal(&qr.q(rows));
+        assert_close(&times(&qr.q(rows), &qr.r(rows)), &matrix);
+
+        let Svd { u, values, v } = Svd::new(&matrix);
+        assert_orthonormal(&u);
+        assert_orthonormal(&v);
+        assert!(values.iter().rev().is_sorted());
+        assert_close(&times(&times(&u, &diagonal(&values)), &v.transposed()), &matrix);
+
+        let square = times(&matrix, &matrix.transposed());
+        let SymmetricEigen { values, vectors } = SymmetricEigen::new(&square.items, rows);
+        assert_orthonormal(&vectors);
+        assert!(values.is_sorted());
+        assert_eq!(values, symmetric_eigenvalues(&square.items, rows));
+        assert_close(&times(&square, &vectors), &times(&vectors, &diagonal(&values)));
+    }
+}
