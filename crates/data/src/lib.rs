@@ -1,1 +1,30 @@
 //! Stan JSON and R dump files, with source spans.
+//!
+//! A file is parsed once into tables of numbers, and each variable is then read against the shape
+//! that the program declares. The place of a number is not stored: it is found again on demand.
+
+mod cursor;
+mod dump;
+mod elements;
+mod file;
+mod json;
+mod layout;
+mod read;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use stan_diagnostics::Code;
+
+pub use cursor::{DATA_LIMIT, DATA_SYNTAX, MOST_BYTES};
+pub use file::{DataFile, Summary};
+
+pub static CODES: &[&Code] = &[
+    &DATA_SYNTAX,
+    &DATA_LIMIT,
+    &file::DATA_MISSING,
+    &file::DATA_REPEATED,
+    &layout::DATA_SHAPE,
+    &elements::DATA_VALUE,
+    &read::DATA_NOT_PORTABLE,
+];
