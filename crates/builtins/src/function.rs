@@ -1,0 +1,143 @@
+//! Looking functions and distributions up by name.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use crate::entry::Entry;
+use crate::overload::Overload;
+use crate::{Distribution, Form, Signature, Suffix, parse, table};
+
+const REFERENCE: &str = "https://mc-stan.org/docs/functions-reference";
+
+/// A built-in function with all its overloads.
+pub struct Function {
+    name: Cow<'static, str>,
+    place: &'static str,
+    source: Source,
+    overloads: OnceLock<Vec<Overload>>,
+}
+
+enum Source {
+    Entry(&'static Entry),
+    Distribution(&'static Distribution, Suffix),
+}
+
+static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
+    let new = |name, place, source| Function { name, place, source, overloads: OnceLock::new() };
+    let mut functions = Vec::new();
+    for section in table::FUNCTIONS.iter().copied().flatten() {
+        let plain =
+            |entry: &'static Entry| new(entry.name.into(), section.place, Source::Entry(entry));
+        functions.extend(section.items.iter().map(plain));
+    }
+    for section in table::DISTRIBUTIONS.iter().copied().flatten() {
+        for distribution in section.items {
+            for &suffix in distribution.suffixes {
+                let name = [distribution.name, suffix.text()].concat().into();
+                functions.push(new(
+                    name,
+                    section.place,
+                    Source::Distribution(distribution, suffix),
+                ));
+            }
+        }
+    }
+    functions
+});
+
+static BY_NAME: LazyLock<FxHashMap<&str, &Function>> =
+    LazyLock::new(|| functions().map(|function| (function.name(), function)).collect());
+
+/// Every function, without the `_lupdf` and `_lupmf` spellings.
+pub fn functions() -> impl Iterator<Item = &'static Function> {
+    FUNCTIONS.iter()
+}
+
+/// A name in `_lupdf` or `_lupmf` gives its `_lpdf` or `_lpmf` function.
+pub fn function(name: &str) -> Option<&'static Function> {
+    let normalized = |(from, to)| Some(Cow::Owned([name.strip_suffix(from)?, to].concat()));
+    let spellings = [("_lupdf", "_lpdf"), ("_lupmf", "_lpmf")];
+    BY_NAME.get(&*spellings.into_iter().find_map(normalized).unwrap_or(name.into())).copied()
+}
+
+pub fn distributions() -> impl Iterator<Item = &'static Distribution> {
+    table::DISTRIBUTIONS.iter().copied().flatten().flat_map(|section| section.items)
+}
+
+/// By the name that follows `~`.
+pub fn distribution(name: &str) -> Option<&'static Distribution> {
+    distributions().find(|distribution| distribution.name == name)
+}
+
+impl Function {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// One line of Markdown.
+    pub fn description(&self) -> Cow<'static, str> {
+        match self.source {
+            Source::Entry(entry) => entry.description.into(),
+            Source::Distribution(distribution, suffix) => {
+                format!("{}. {}", suffix.meaning(), distribution.description).into()
+            }
+        }
+    }
+
+    /// Where the Stan Functions Reference documents it.
+    pub fn url(&self) -> String {
+        match self.place.split_once('#') {
+            Some((page, anchor)) => format!("{REFERENCE}/{page}.html#{anchor}"),
+            None => format!("{REFERENCE}/{}.html", self.place),
+        }
+    }
+
+    pub fn distribution(&self) -> Option<(&'static Distribution, Suffix)> {
+        match self.source {
+            Source::Distribution(distribution, suffix) => Some((distribution, suffix)),
+            Source::Entry(_) => None,
+        }
+    }
+
+    /// Such a function has forms to show but no signatures: its arguments depend on the function
+    /// that it is given, so the type checker has a rule for it.
+    pub fn is_variadic(&self) -> bool {
+        matches!(self.source, Source::Entry(entry) if entry.is_variadic)
+    }
+
+    /// A few lines that sum up its overloads.
+    pub fn forms(&self) -> Vec<Form> {
+        self.lines(true).iter().map(|line| Form::of_line(&self.name, line)).collect()
+    }
+
+    /// Every concrete signature; some functions have a thousand.
+    pub fn signatures(&'static self) -> impl Iterator<Item = Signature> {
+        self.overloads().iter().flat_map(Overload::expand)
+    }
+
+    fn lines(&self, for_display: bool) -> Vec<String> {
+        match self.source {
+            Source::Entry(entry) => entry.lines(for_display),
+            Source::Distribution(distribution, suffix) => distribution.lines(suffix),
+        }
+    }
+
+    pub(crate) fn overloads(&self) -> &[Overload] {
+        self.overloads.get_or_init(|| {
+            let mut overloads = Vec::new();
+            if !self.is_variadic() {
+                self.lines(false).iter().for_each(|line| parse::overloads(line, &mut overloads));
+            }
+            overloads
+        })
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
