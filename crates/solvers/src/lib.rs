@@ -1,1 +1,39 @@
 //! Differential equations, roots and integrals on plain numbers.
+//!
+//! Matrices are stored by columns. A differential equation's state may be followed by its
+//! sensitivities, which the solvers treat as further states.
+
+mod bdf;
+mod control;
+mod double_exponential;
+mod gauss_kronrod;
+mod integrand;
+mod roots;
+mod runge_kutta;
+
+pub use bdf::{Implicit, ImplicitProblem, bdf};
+pub use control::StepControl;
+pub use double_exponential::double_exponential;
+pub use gauss_kronrod::gauss_kronrod;
+pub use integrand::{Integrand, Quadrature, QuadratureControl};
+pub use roots::{Equations, RootControl, RootMethod, find_root};
+pub use runge_kutta::{CASH_KARP, DORMAND_PRINCE, Explicit, Tableau};
+
+/// The largest size of any number, or infinity if one is NaN.
+pub fn largest(numbers: impl IntoIterator<Item = f64>) -> f64 {
+    let (mut largest, mut sum) = (0.0, 0.0);
+    for size in numbers.into_iter().map(f64::abs) {
+        largest = if size > largest { size } else { largest };
+        sum += size;
+    }
+    if sum.is_nan() { f64::INFINITY } else { largest }
+}
+
+/// A square matrix times a vector.
+pub fn times(matrix: &[f64], vector: &[f64]) -> Vec<f64> {
+    let mut product = vec![0.0; vector.len()];
+    for (column, &factor) in matrix.chunks(vector.len().max(1)).zip(vector) {
+        stan_linalg::add_multiple(&mut product, factor, column);
+    }
+    product
+}

@@ -1,0 +1,225 @@
+//! The kernel that solves a differential equation together with its forward sensitivities.
+
+use std::sync::Arc;
+
+use stan_autodiff::{Backward, Fault, Forward, Kernel, Real};
+use stan_linalg::dot;
+use stan_solvers::{Explicit, Implicit, ImplicitProblem, StepControl, Tableau, bdf};
+
+use crate::formula::{Formula, Map, linearize};
+
+#[derive(Clone, Copy)]
+pub enum Method {
+    RungeKutta(&'static Tableau),
+    Bdf,
+    /// The function is a residual, which also takes the slope.
+    Residual,
+}
+
+/// The function's *point* is the state, the slope if it is a residual, the time and the parameters.
+/// The kernel's inputs are the initial point and then the output times.
+pub struct Evolution {
+    method: Method,
+    control: StepControl,
+    states: usize,
+    /// Positions in the point.
+    time: usize,
+    end: usize,
+    /// The inputs that get a block of sensitivities.
+    columns: Vec<usize>,
+    plain: Formula,
+    /// Takes and gives each vector followed by its sensitivities.
+    coupled: Formula,
+    jacobian: Formula,
+}
+
+impl Evolution {
+    pub fn new(
+        method: Method,
+        control: StepControl,
+        map: Map,
+        states: usize,
+        point: &[Real],
+    ) -> Self {
+        let time = if matches!(method, Method::Residual) { 2 * states } else { states };
+        // The equations determine the initial slope, and a residual's times are data.
+        let matters = |input: usize| time == states || !(states..=time).contains(&input);
+        let columns: Vec<usize> = (0..point.len())
+            .filter(|&input| !point[input].is_constant() && matters(input))
+            .collect();
+        Evolution {
+            method,
+            control,
+            states,
+            time,
+            end: point.len(),
+            coupled: Formula::new(couple(map.clone(), states, time, columns.clone())),
+            jacobian: Formula::with_jacobian(&map, 0..time),
+            plain: Formula::new(map),
+            columns,
+        }
+    }
+
+    /// The initial point, with a block of sensitivities for each of the `columns`.
+    fn system(&self, point: &[f64], columns: &[usize]) -> Result<System<'_>, Fault> {
+        let n = self.states;
+        let width = n * (1 + columns.len());
+        let mut inputs = Vec::with_capacity(2 * width + point.len());
+        for vector in point[..self.time].chunks_exact(n) {
+            inputs.extend_from_slice(vector);
+            inputs.resize(inputs.len() + width - n, 0.0);
+        }
+        for (&input, block) in columns.iter().zip(inputs[n..].chunks_exact_mut(n)) {
+            if input < n {
+                block[input] = 1.0;
+            } else if input == self.time {
+                // Starting later is like starting further back along the solution.
+                self.plain.run(point, block)?;
+                block.iter_mut().for_each(|x| *x = -*x);
+            }
+        }
+        let time = inputs.len();
+        inputs.extend_from_slice(&point[self.time..]);
+        let formula = if columns.is_empty() { &self.plain } else { &self.coupled };
+        Ok(System { evolution: self, formula, inputs, width, time })
+    }
+}
+
+/// Extends `map` by the chain rule, to blocks of sensitivities by the inputs in `columns`.
+fn couple(map: Map, states: usize, time: usize, columns: Vec<usize>) -> Map {
+    let width = states * (1 + columns.len());
+    Arc::new(move |inputs| {
+        let (vectors, rest) = inputs.split_at(time / states * width);
+        let block = |k: usize| {
+            vectors.chunks_exact(width).flat_map(move |all| &all[k * states..][..states])
+        };
+        let point: Vec<Real> = block(0).chain(rest).copied().collect();
+        let (mut results, gradients) = linearize(&map, &point)?;
+        for (k, &input) in columns.iter().enumerate() {
+            for gradient in gradients.chunks_exact(point.len()) {
+                let direct = Some(gradient[input]).filter(|&x| input > time && x != Real::ZERO);
+                let through_states =
+                    gradient.iter().zip(block(k + 1)).filter(|(x, _)| **x != Real::ZERO);
+                let terms = through_states.map(|(&slope, &sensitivity)| slope * sensitivity);
+                results
+                    .push(terms.chain(direct).reduce(|sum, term| sum + term).unwrap_or_default());
+            }
+        }
+        Ok(results)
+    })
+}
+
+impl Kernel for Evolution {
+    /// Keeps the solution with its sensitivities, and then the slope at each time if times vary.
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        let n = self.states;
+        let (point, times) = call.inputs.split_at(self.end);
+        let columns = if call.active.contains(&true) { &self.columns[..] } else { &[] };
+        let mut system = self.system(point, columns)?;
+        let (width, start) = (system.width, point[self.time]);
+        let times_vary = call.active[self.end..].contains(&true) && self.time == n;
+        call.memory.numbers.resize(times.len() * (width + if times_vary { n } else { 0 }), 0.0);
+        let (solution, slopes) = call.memory.numbers.split_at_mut(times.len() * width);
+
+        if let Method::RungeKutta(tableau) = self.method {
+            tableau.solve(&mut system, start, times, self.control, solution)?;
+        } else {
+            let (state, mut slope) = (system.state().to_vec(), vec![0.0; width]);
+            match self.method {
+                Method::Residual => slope[..n].copy_from_slice(&point[n..self.time]),
+                _ => system.slope(start, &mut slope)?,
+            }
+            let problem = ImplicitProblem {
+                states: n,
+                start,
+                state: &state,
+                slope: &slope,
+                sensitivities_are_consistent: self.time == n,
+            };
+            bdf(&mut system, &problem, times, self.control, solution)?;
+        }
+
+        for (output, row) in call.outputs.chunks_exact_mut(n).zip(solution.chunks_exact(width)) {
+            output.iter_mut().zip(row).for_each(|(output, y)| *output = *y);
+        }
+        for (k, slope) in slopes.chunks_exact_mut(n).enumerate() {
+            let point = [&call.outputs[k * n..][..n], &[times[k]], &point[n + 1..]].concat();
+            self.plain.run(&point, slope)?;
+        }
+        Ok(())
+    }
+
+    fn backward(&self, call: Backward<'_>) {
+        let n = self.states;
+        let width = n * (1 + self.columns.len());
+        let (solution, slopes) = call.memory.numbers.split_at(call.outputs.len() / n * width);
+        let adjoints = call.output_adjoints.chunks_exact(n);
+        for (row, adjoint) in solution.chunks_exact(width).zip(adjoints.clone()) {
+            for (&input, block) in self.columns.iter().zip(row[n..].chunks_exact(n)) {
+                call.input_adjoints[input] += dot(block, adjoint);
+            }
+        }
+        for (k, (slope, adjoint)) in slopes.chunks_exact(n).zip(adjoints).enumerate() {
+            call.input_adjoints[self.end + k] = dot(slope, adjoint);
+        }
+    }
+}
+
+/// One solve's view of the equations.
+struct System<'a> {
+    evolution: &'a Evolution,
+    formula: &'a Formula,
+    inputs: Vec<f64>,
+    width: usize,
+    /// A position in the inputs.
+    time: usize,
+}
+
+impl Explicit for System<'_> {
+    #[inline]
+    fn state(&mut self) -> &mut [f64] {
+        &mut self.inputs[..self.width]
+    }
+
+    #[inline]
+    fn slope(&mut self, time: f64, slope: &mut [f64]) -> Result<(), Fault> {
+        self.inputs[self.time] = time;
+        self.formula.run(&self.inputs, slope)
+    }
+}
+
+/// An ordinary equation has the residual f(t, y) - y'.
+impl Implicit for System<'_> {
+    fn residual(
+        &mut self,
+        time: f64,
+        state: &[f64],
+        slope: &[f64],
+        residual: &mut [f64],
+    ) -> Result<(), Fault> {
+        self.state().copy_from_slice(state);
+        if let Method::Residual = self.evolution.method {
+            self.inputs[self.width..self.time].copy_from_slice(slope);
+            return self.slope(time, residual);
+        }
+        self.slope(time, residual)?;
+        stan_linalg::add_multiple(residual, -1.0, slope);
+        Ok(())
+    }
+
+    fn jacobians(
+        &mut self,
+        time: f64,
+        state: &[f64],
+        slope: &[f64],
+        jacobians: &mut [f64],
+    ) -> Result<(), Fault> {
+        let Evolution { states: n, time: variables, jacobian, .. } = self.evolution;
+        let point = [state, &slope[..variables - n], &[time], &self.inputs[self.time + 1..]];
+        let mut results = vec![0.0; n + 2 * n * n];
+        results[n + n * n..].iter_mut().step_by(n + 1).for_each(|diagonal| *diagonal = -1.0);
+        jacobian.run(&point.concat(), &mut results[..n + n * variables])?;
+        jacobians.copy_from_slice(&results[*n..]);
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! The built-in likelihoods, in which each observation depends on its group's latent variable.
+
+use stan_autodiff::{Domain, Fault, Real};
+use stan_value::{Callable, Value};
+
+use crate::arguments::require_each;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Family {
+    Bernoulli,
+    Poisson,
+    NegativeBinomial,
+}
+
+impl Family {
+    pub const ALL: [(&str, Family); 3] = [
+        ("bernoulli_logit", Family::Bernoulli),
+        ("poisson_log", Family::Poisson),
+        ("neg_binomial_2_log", Family::NegativeBinomial),
+    ];
+
+    /// The outcomes, their groups, any precision, and the groups' offsets.
+    pub fn arguments(self) -> usize {
+        if self == Family::NegativeBinomial { 4 } else { 3 }
+    }
+
+    fn check(self, arguments: &[Value], latent: usize) -> Result<(), Fault> {
+        let (outcomes, groups) = (arguments[0].items().len(), arguments[1].items());
+        if groups.len() != outcomes {
+            let message =
+                format!("there are {outcomes} outcomes, but {} group indices", groups.len());
+            return Err(Fault::size(message).at_argument(1));
+        }
+        if let Some(element) =
+            groups.iter().position(|group| !(1..=latent as i32).contains(&group.as_int()))
+        {
+            let message =
+                format!("the group is {}, but must be from 1 to {latent}", groups[element]);
+            return Err(Fault::size(message).at_argument(1).at_element(element));
+        }
+        for (position, argument) in arguments.iter().enumerate().skip(2) {
+            let found = argument.numbers().len();
+            if found != latent && !argument.is_scalar() {
+                let message =
+                    format!("there are {latent} latent variables, but this has {found} elements");
+                return Err(Fault::size(message).at_argument(position));
+            }
+        }
+        if self == Family::NegativeBinomial {
+            require_each(arguments, 2, Domain::POSITIVE_FINITE, "precision")?;
+        }
+        let outcomes = match self {
+            Family::Bernoulli => Domain::new(0.0, 1.0, "0 or 1"),
+            _ => Domain::NON_NEGATIVE,
+        };
+        require_each(arguments, 0, outcomes, "outcome")
+    }
+}
+
+impl Callable for Family {
+    fn call(&self, arguments: &[Value], _: bool) -> Result<Value, Fault> {
+        let (latent, arguments) = (arguments[0].numbers(), &arguments[1..]);
+        self.check(arguments, latent.len())?;
+        let of_group = |argument: &Value, group: usize| match argument {
+            Value::Dense(_, vector) => vector.items[group],
+            _ => argument.as_real(),
+        };
+        let terms =
+            arguments[0].items().iter().zip(arguments[1].items()).map(|(outcome, group)| {
+                let (y, group) = (outcome.as_real(), group.as_int() as usize - 1);
+                let x = latent[group] + of_group(&arguments[arguments.len() - 1], group);
+                match self {
+                    Family::Bernoulli => -((1.0 - 2.0 * y) * x).log1p_exp(),
+                    Family::Poisson => y * x - x.exp() - (y + 1.0).lgamma(),
+                    Family::NegativeBinomial => {
+                        let precision = of_group(&arguments[2], group);
+                        let odds = x - precision.ln();
+                        let ways =
+                            (y + precision).lgamma() - precision.lgamma() - (y + 1.0).lgamma();
+                        ways + y * odds - (y + precision) * odds.log1p_exp()
+                    }
+                }
+            });
+        Ok(terms.sum::<Real>().into())
+    }
+}
