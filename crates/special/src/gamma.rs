@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 /// B₂, B₄, …
-const BERNOULLI: [f64; 7] =
+pub(crate) const BERNOULLI: [f64; 7] =
     [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0, 7.0 / 6.0];
 
 pub fn lgamma(x: f64) -> f64 {
