@@ -1,0 +1,86 @@
+//! Formulas within the primitive operations, shared by functions and densities. None checks.
+
+use stan_autodiff::{Real, is_tracing};
+
+/// From here, a difference of log gamma functions is taken from Stirling's series.
+const LARGE: f64 = 1e4;
+
+/// `Real::select` for costly arms: only a trace computes both.
+pub fn branch(
+    condition: Real,
+    then: impl FnOnce() -> Real,
+    otherwise: impl FnOnce() -> Real,
+) -> Real {
+    if !condition.is_constant() && is_tracing() {
+        condition.select(then(), otherwise())
+    } else if condition.value() != 0.0 {
+        then()
+    } else {
+        otherwise()
+    }
+}
+
+/// A product that is 0 for a constant weight of 0, even if the other factor is infinite.
+pub fn times(weight: Real, factor: impl FnOnce() -> Real) -> Real {
+    if weight.as_constant() == Some(0.0) { Real::ZERO } else { weight * factor() }
+}
+
+pub fn logit(p: Real) -> Real {
+    (p / (1.0 - p)).ln()
+}
+
+pub fn log_inv_logit(x: Real) -> Real {
+    -(-x).log1p_exp()
+}
+
+pub fn log_diff_exp(a: Real, b: Real) -> Real {
+    a + branch(b.equals(f64::NEG_INFINITY), || Real::ZERO, || (b - a).log1m_exp())
+}
+
+/// log Γ(x + n) − log Γ(x), accurate however large x is.
+pub fn log_rising_factorial(x: Real, n: Real) -> Real {
+    if n.as_constant() == Some(0.0) {
+        return Real::ZERO;
+    }
+    let end = x + n;
+    let least = if n.as_constant().is_some_and(|n| n > 0.0) { x } else { x.min(end) };
+    branch(
+        least.less(LARGE),
+        || end.lgamma() - x.lgamma(),
+        || {
+            let share = n * (1.0 / x);
+            let growth = share.ln_1p();
+            (end - 0.5) * growth + n * (x.ln() - 1.0) - share / (12.0 * end)
+        },
+    )
+}
+
+pub fn lbeta(a: Real, b: Real) -> Real {
+    if let (Some(a), Some(b)) = (a.as_constant(), b.as_constant()) {
+        return stan_special::lbeta(a, b).into();
+    }
+    let is_ordered = a.less(b);
+    let (low, high) = (is_ordered.select(a, b), is_ordered.select(b, a));
+    low.lgamma() - log_rising_factorial(high, low)
+}
+
+pub fn lchoose(n: Real, k: Real) -> Real {
+    let rest = n - k;
+    let is_ordered = k.less_or_equal(rest);
+    let (low, high) = (is_ordered.select(k, rest), is_ordered.select(rest, k));
+    log_rising_factorial(high + 1.0, low) - (low + 1.0).lgamma()
+}
+
+/// The library's exactly rounded result for a constant, and otherwise the formula.
+pub(crate) fn exact_or(x: Real, exact: fn(f64) -> f64, formula: impl FnOnce() -> Real) -> Real {
+    x.as_constant().map_or_else(formula, |x| exact(x).into())
+}
+
+/// 1 or −1, never 0, so that a function built from its positive half keeps its slope at 0.
+pub(crate) fn side(x: Real) -> Real {
+    1.0 - 2.0 * x.less(0.0)
+}
+
+pub(crate) fn trunc(x: Real) -> Real {
+    exact_or(x, f64::trunc, || x.sign() * x.abs().floor())
+}
