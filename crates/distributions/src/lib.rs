@@ -1,5 +1,53 @@
 //! Stan's univariate distributions.
+//!
+//! Each is a [`family::Family`] of formulas for one observation, which `vectorised` turns into
+//! built-ins.
+
+mod bounded;
+mod counts;
+mod family;
+mod poisson_binomial;
+mod positive;
+mod terms;
+mod trials;
+mod unbounded;
+pub mod variate;
+mod vectorised;
 
 use stan_value::Registry;
 
-pub fn register(_registry: &mut Registry) {}
+pub use stan_elementwise::{common_length, require_all};
+pub use terms::Terms;
+pub use variate::ScalarVariate;
+
+use crate::family::Family;
+
+fn families() -> impl Iterator<Item = &'static Family> {
+    [unbounded::FAMILIES, positive::FAMILIES, bounded::FAMILIES, trials::FAMILIES, counts::FAMILIES]
+        .into_iter()
+        .flatten()
+}
+
+pub fn register(registry: &mut Registry) {
+    families().for_each(|family| vectorised::register(registry, family));
+    poisson_binomial::register(registry);
+    registry.add("student_t_qf", unbounded::student_t_quantiles);
+}
+
+/// The routine behind a built-in such as `normal_rng`, for one draw.
+pub fn scalar_variate(name: &str) -> Option<ScalarVariate> {
+    ScalarVariate::of(family(name.strip_suffix("_rng")?)?)
+}
+
+/// A density such as `poisson_log`, with all its checks, for arguments as its built-in takes them.
+pub fn log_density(
+    name: &str,
+    arguments: &[stan_value::Value],
+    drop_constants: bool,
+) -> Option<Result<stan_autodiff::Real, stan_autodiff::Fault>> {
+    Some(vectorised::log_density(family(name)?, arguments, drop_constants))
+}
+
+fn family(name: &str) -> Option<&'static Family> {
+    families().find(|family| family.name == name)
+}
