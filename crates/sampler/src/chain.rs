@@ -1,0 +1,247 @@
+//! One chain: its start, its warm-up and its draws.
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+
+use crate::climb::{Climb, Point};
+use crate::cost::Costs;
+use crate::history::History;
+use crate::metric::Metric;
+use crate::schedule::{self, Window};
+use crate::step_size::{self, DualAveraging};
+use crate::trajectory::Trajectory;
+use crate::{Adaptation, Density, Random, Settings, Stopped, Transition, fisher, knob};
+
+const USUAL_ACCEPTANCE: f64 = 0.8;
+/// Draws that the last metric is assumed to serve. The real number would make a short run differ
+/// from the start of a long one.
+const USUAL_DRAWS: usize = 1000;
+
+pub struct Chain {
+    settings: Settings,
+    random: Random,
+    pub(crate) trajectory: Trajectory,
+    step_size: f64,
+    pub(crate) acceptance: f64,
+    pub(crate) history: History,
+    /// Warm-up transitions since the metric was nearly final.
+    pub(crate) recent: Vec<Transition>,
+    /// The warm-up still to be done.
+    pub(crate) windows: Vec<Window>,
+    pub(crate) needs_start: bool,
+    pub(crate) rounds: usize,
+    pub(crate) restarts: usize,
+    warmup: usize,
+    gradients: u64,
+}
+
+impl Chain {
+    /// Each `stream` of a seed is an independent sequence of random numbers.
+    pub fn new(dimension: usize, settings: Settings, seed: u64, stream: u64) -> Chain {
+        let mut source = ChaCha8Rng::seed_from_u64(seed);
+        source.set_stream(stream);
+        Chain {
+            settings,
+            random: Random::from_rng(&mut source),
+            trajectory: Trajectory::new(dimension, settings.max_depth),
+            step_size: 1.0,
+            acceptance: settings.acceptance.unwrap_or(USUAL_ACCEPTANCE),
+            history: History { dimension, ..History::default() },
+            recent: Vec::new(),
+            windows: schedule::first(&settings),
+            needs_start: true,
+            rounds: 0,
+            restarts: 0,
+            warmup: 0,
+            gradients: 0,
+        }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn position(&self) -> &[f64] {
+        self.trajectory.position()
+    }
+
+    pub fn step_size(&self) -> f64 {
+        self.step_size
+    }
+
+    /// The acceptance statistic that warm-up aimed at.
+    pub fn acceptance(&self) -> f64 {
+        self.acceptance
+    }
+
+    /// The diagonal of the inverse metric.
+    pub fn variances(&self) -> Vec<f64> {
+        self.trajectory.metric().variances()
+    }
+
+    pub fn gradient_evaluations(&self) -> u64 {
+        self.gradients
+    }
+
+    /// Warm-up iterations done.
+    pub fn warmup(&self) -> usize {
+        self.warmup
+    }
+
+    /// Warm-up iterations that the next call of `warm_up` will do.
+    pub fn pending_warmup(&self) -> usize {
+        self.windows.iter().map(|window| window.length).sum()
+    }
+
+    /// How often the chain was found stranded and started afresh.
+    pub fn restarts(&self) -> usize {
+        self.restarts
+    }
+
+    pub fn draw(&mut self, density: &mut dyn Density) -> Result<Transition, Stopped> {
+        self.advance(density, self.settings.max_depth)
+    }
+
+    /// Does the pending warm-up, and calls `iterated` after each iteration.
+    pub fn warm_up(
+        &mut self,
+        density: &mut dyn Density,
+        iterated: &mut dyn FnMut(),
+    ) -> Result<(), Stopped> {
+        if std::mem::take(&mut self.needs_start) {
+            self.start(density)?;
+        }
+        let windows = std::mem::take(&mut self.windows);
+        match self.settings.adaptation {
+            Adaptation::Fisher => self.adapt_by_fisher(&windows, density, iterated),
+            Adaptation::Stan => self.adapt_as_stan(&windows, density, iterated),
+        }
+    }
+
+    fn start(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
+        let mut position = vec![0.0; self.history.dimension];
+        let mut gradient = position.clone();
+        density.start(&mut self.random, &mut position)?;
+        let log_density = crate::evaluate(density, &position, &mut gradient)?;
+        let mut climb = Climb::from(Point { position, gradient, log_density });
+        if self.settings.adaptation == Adaptation::Fisher && self.pending_warmup() > 0 {
+            climb.ascend(density)?;
+        }
+        self.gradients += 1 + climb.gradients;
+        self.trajectory.set_metric(Metric::diagonal(&climb.scale()));
+        let Point { position, gradient, log_density } = &climb.point;
+        self.trajectory.move_to(position, gradient, *log_density);
+        self.history.forget(self.history.count());
+        self.step_size = 1.0;
+        self.search_step_size(density)
+    }
+
+    fn adapt_as_stan(
+        &mut self,
+        windows: &[Window],
+        density: &mut dyn Density,
+        iterated: &mut dyn FnMut(),
+    ) -> Result<(), Stopped> {
+        let mut tuner = DualAveraging::bold(self.step_size, self.acceptance);
+        for window in windows {
+            self.history.forget(self.history.count());
+            self.explore(window.length, self.settings.max_depth, &mut tuner, density, iterated)?;
+            if window.fits {
+                self.trajectory.set_metric(fisher::from_variances(&self.history));
+                self.search_step_size(density)?;
+                tuner = DualAveraging::bold(self.step_size, self.acceptance);
+            }
+        }
+        self.step_size = tuner.settled();
+        Ok(())
+    }
+
+    fn adapt_by_fisher(
+        &mut self,
+        windows: &[Window],
+        density: &mut dyn Density,
+        iterated: &mut dyn FnMut(),
+    ) -> Result<(), Stopped> {
+        let mut previous_draws = self.history.count();
+        for (index, window) in windows.iter().enumerate() {
+            let left = &windows[index + 1..];
+            // A poor metric is learnt from short trajectories almost as well as from long ones.
+            let early_depth = knob("DEPTH", 5.0) as u32 + index as u32;
+            let is_early = self.rounds == 0 && left.len() > 1;
+            let depth = self.settings.max_depth.min(if is_early { early_depth } else { u32::MAX });
+            if window.fits {
+                self.history.forget(self.history.count() - previous_draws);
+                self.recent.clear();
+            }
+            let (draws, gradients) = (self.history.count(), self.gradients);
+            let mut tuner = DualAveraging::calm(self.step_size, self.acceptance);
+            self.explore(window.length, depth, &mut tuner, density, iterated)?;
+            self.step_size = tuner.settled();
+            previous_draws = self.history.count() - draws;
+            if window.fits {
+                let served = left[0].length + if left[0].fits { 0 } else { USUAL_DRAWS };
+                let steps = (self.gradients - gradients) as f64 / window.length as f64;
+                self.refit(density.nanoseconds(), steps * served as f64);
+                previous_draws = previous_draws.min(self.history.count());
+                if left[0].fits {
+                    self.search_step_size(density)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn refit(&mut self, gradient: f64, steps_ahead: f64) {
+        self.history.forget_approach();
+        let costs = Costs { dimension: self.history.dimension, gradient, steps_ahead };
+        self.trajectory.set_metric(fisher::fit(&self.history, self.trajectory.metric(), &costs));
+    }
+
+    fn explore(
+        &mut self,
+        iterations: usize,
+        max_depth: u32,
+        tuner: &mut DualAveraging,
+        density: &mut dyn Density,
+        iterated: &mut dyn FnMut(),
+    ) -> Result<(), Stopped> {
+        let spacing = self.history.expect(iterations);
+        for iteration in 0..iterations {
+            let transition = self.advance(density, max_depth)?;
+            self.step_size = tuner.learn(transition.acceptance);
+            if iteration % spacing == 0 {
+                let (position, gradient) = (self.trajectory.position(), self.trajectory.gradient());
+                self.history.push(position, gradient, transition.log_density);
+                self.recent.push(transition);
+            }
+            self.warmup += 1;
+            iterated();
+        }
+        Ok(())
+    }
+
+    /// Doubles or halves the step size until one step's acceptance crosses the usual target.
+    fn search_step_size(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
+        let was_easy = self.advance(density, 1)?.acceptance > USUAL_ACCEPTANCE;
+        let factor = if was_easy { 2.0 } else { 0.5 };
+        while (step_size::SMALLEST..step_size::LARGEST).contains(&(self.step_size * factor)) {
+            self.step_size *= factor;
+            if (self.advance(density, 1)?.acceptance > USUAL_ACCEPTANCE) != was_easy {
+                self.step_size /= factor.max(1.0);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn advance(
+        &mut self,
+        density: &mut dyn Density,
+        max_depth: u32,
+    ) -> Result<Transition, Stopped> {
+        let transition =
+            self.trajectory.advance(density, &mut self.random, self.step_size, max_depth)?;
+        self.gradients += u64::from(transition.steps);
+        Ok(transition)
+    }
+}

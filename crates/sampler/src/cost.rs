@@ -1,0 +1,91 @@
+//! What a metric costs and saves, in rough nanoseconds. No clock is read, so that a seed fixes the
+//! draws.
+
+use crate::metric::RANK_STEP;
+use crate::rows::LINE;
+
+/// The share of the time ahead that one fit may take.
+const FITTING_SHARE: f64 = 0.1;
+const HIGHEST_RANK: usize = 32;
+/// Estimated savings are optimistic, so a richer metric must promise this much.
+const REQUIRED_GAIN: f64 = 1.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    Diagonal,
+    LowRank(usize),
+    Dense,
+}
+
+pub struct Costs {
+    pub dimension: usize,
+    pub gradient: f64,
+    /// Leapfrog steps that the next metric will serve, at the present rate.
+    pub steps_ahead: f64,
+}
+
+impl Costs {
+    fn step(&self, choice: Choice) -> f64 {
+        let lines = self.dimension.div_ceil(LINE) as f64;
+        let products = match choice {
+            Choice::Diagonal => 0.0,
+            Choice::LowRank(rank) => 20.0 + rank as f64 * (3.0 + 1.2 * lines),
+            Choice::Dense => 10.0 + 0.35 * (lines + 1.0) * self.dimension as f64,
+        };
+        self.gradient + 50.0 + 4.0 * lines + products
+    }
+
+    /// How many directions can be studied in this many draws, and are worth the time.
+    pub fn affordable_directions(&self, draws: usize) -> usize {
+        let budget = FITTING_SHARE * self.steps_ahead * self.step(Choice::Diagonal);
+        let is_affordable = |&directions: &usize| {
+            let numbers = (draws * self.dimension) as f64;
+            let directions = directions as f64;
+            5.0 * directions.powi(3) + numbers * (5.0 + 0.5 * directions) <= budget
+        };
+        let all = Some(self.dimension).filter(|&all| all > 1 && draws >= all + 4);
+        let most = HIGHEST_RANK.min(draws / 3).min(self.dimension / 2);
+        let some = (1..=most / RANK_STEP).rev().map(|groups| groups * RANK_STEP);
+        all.into_iter().chain(some).find(is_affordable).unwrap_or(0)
+    }
+
+    /// The quickest metric, given the logarithms of the variances that a diagonal metric leaves
+    /// along some directions, the worst first.
+    pub fn choose(&self, log_variances: &[f64]) -> Choice {
+        let time = |choice: Choice| {
+            let (left, handicap) = match choice {
+                Choice::Diagonal => (log_variances, 1.0),
+                Choice::LowRank(rank) => (&log_variances[rank..], REQUIRED_GAIN),
+                Choice::Dense => (&[][..], REQUIRED_GAIN),
+            };
+            self.steps_per_draw(left) * self.step(choice) * handicap
+        };
+        let ranks = (RANK_STEP..=log_variances.len()).step_by(RANK_STEP).map(Choice::LowRank);
+        let dense = Some(Choice::Dense).filter(|_| log_variances.len() == self.dimension);
+        let choices = ranks.chain(dense);
+        choices
+            .fold(Choice::Diagonal, |best, next| if time(next) < time(best) { next } else { best })
+    }
+
+    /// A trajectory must cross the widest direction in steps that the narrow ones allow.
+    fn steps_per_draw(&self, log_variances: &[f64]) -> f64 {
+        let widest = log_variances.iter().fold(0.0, |widest, &next| next.max(widest));
+        let stiffness: f64 = log_variances.iter().map(|log| (-2.0 * log).exp()).sum();
+        let whitened = (self.dimension - log_variances.len()) as f64;
+        (0.5 * widest).exp() * (stiffness + whitened).sqrt().sqrt()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_metric_is_as_rich_as_the_correlations_repay() {
+        let costs = |dimension| Costs { dimension, gradient: 300.0, steps_ahead: 1e4 };
+        assert_eq!(costs(3).choose(&[0.05, -0.04, 0.0]), Choice::Diagonal);
+        assert_eq!(costs(3).choose(&[3.0, -3.0, 0.0]), Choice::Dense);
+        let few = [vec![4.0, -4.0, 3.0], vec![0.0; 197]].concat();
+        assert_eq!(costs(200).choose(&few), Choice::LowRank(4));
+    }
+}

@@ -1,0 +1,185 @@
+//! Draws from densities whose moments are known.
+
+use pulp::Arch;
+use rand::RngExt;
+
+use crate::history::Moments;
+use crate::metric::Shape;
+use crate::*;
+
+struct Formula<F>(usize, F);
+
+impl<F: FnMut(&[f64], &mut [f64]) -> Result<f64, Failure>> Density for Formula<F> {
+    fn dimension(&self) -> usize {
+        self.0
+    }
+
+    fn nanoseconds(&self) -> f64 {
+        1000.0
+    }
+
+    fn evaluate(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64, Failure> {
+        self.1(position, gradient)
+    }
+
+    fn start(&mut self, random: &mut Random, position: &mut [f64]) -> Result<(), Stopped> {
+        position.fill_with(|| random.random_range(-2.0..2.0));
+        Ok(())
+    }
+}
+
+fn formula(
+    dimension: usize,
+    evaluate: impl FnMut(&[f64], &mut [f64]) -> Result<f64, Failure>,
+) -> impl Density {
+    Formula(dimension, evaluate)
+}
+
+/// A normal around 3 with scales 1, 2, 3, …, whose correlations are all `correlation`.
+fn normal(dimension: usize, correlation: f64) -> impl Density {
+    formula(dimension, move |position, gradient| {
+        let standard = |index: usize| (position[index] - 3.0) / (index + 1) as f64;
+        let common = correlation / (1.0 + (dimension - 1) as f64 * correlation);
+        let pull = common * (0..dimension).map(standard).sum::<f64>();
+        let mut log_density = 0.0;
+        for index in 0..dimension {
+            let slope = (pull - standard(index)) / (1.0 - correlation);
+            gradient[index] = slope / (index + 1) as f64;
+            log_density += 0.5 * slope * standard(index);
+        }
+        Ok(log_density)
+    })
+}
+
+fn warmed(density: &mut dyn Density, settings: Settings, count: u64) -> Vec<Chain> {
+    let new = |stream| Chain::new(density.dimension(), settings, 7, stream);
+    let mut chains: Vec<Chain> = (0..count).map(new).collect();
+    loop {
+        chains.iter_mut().for_each(|chain| chain.warm_up(density, &mut || {}).unwrap());
+        if !review(&mut chains.iter_mut().collect::<Vec<_>>()) {
+            return chains;
+        }
+    }
+}
+
+/// The moments of the draws, and the mean number of steps.
+fn sample(chain: &mut Chain, density: &mut dyn Density, draws: usize) -> (Moments, f64) {
+    let (mut positions, before) = (Vec::new(), chain.gradient_evaluations());
+    for _ in 0..draws {
+        chain.draw(density).unwrap();
+        positions.extend_from_slice(chain.position());
+    }
+    let steps = (chain.gradient_evaluations() - before) as f64 / draws as f64;
+    (Moments::of(&positions, density.dimension()), steps)
+}
+
+fn assert_normal(moments: &Moments, tolerance: f64) {
+    for (index, (mean, variance)) in moments.means.iter().zip(&moments.variances).enumerate() {
+        let scale = (index + 1) as f64;
+        assert!((mean - 3.0).abs() < tolerance * scale, "mean {index} is {mean}");
+        assert!(
+            (variance.sqrt() / scale - 1.0).abs() < tolerance,
+            "variance {index} is {variance}"
+        );
+    }
+}
+
+fn instruction_sets() -> Vec<Arch> {
+    let mut sets = vec![Arch::Scalar, Arch::new()];
+    #[cfg(target_arch = "x86_64")]
+    sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
+    sets
+}
+
+#[test]
+fn every_metric_gives_the_right_moments_with_every_instruction_set() {
+    let shape = |chain: &Chain| match chain.trajectory.metric().shape {
+        Shape::Diagonal => "diagonal",
+        Shape::Dense { .. } => "dense",
+        Shape::LowRank { .. } => "low rank",
+    };
+    let cases =
+        [(3, 0.0, "diagonal"), (3, 0.999, "dense"), (11, 0.9, "dense"), (70, 0.9, "low rank")];
+    for (dimension, correlation, expected) in cases {
+        let mut density = normal(dimension, correlation);
+        let mut chain = warmed(&mut density, Settings::default(), 1).remove(0);
+        assert_eq!(shape(&chain), expected);
+        for arch in instruction_sets() {
+            chain.trajectory.arch = arch;
+            let (moments, steps) = sample(&mut chain, &mut density, 600);
+            assert_normal(&moments, 0.2);
+            assert!(steps < 16.0, "{steps} steps a draw in {dimension} dimensions");
+        }
+    }
+}
+
+#[test]
+fn deep_trees_keep_the_distribution() {
+    let settings = Settings { adaptation: Adaptation::Stan, ..Settings::default() };
+    let mut density = normal(2, 0.98);
+    let mut chain = warmed(&mut density, settings, 1).remove(0);
+    let (moments, steps) = sample(&mut chain, &mut density, 20_000);
+    assert_normal(&moments, 0.04);
+    assert!(steps > 10.0);
+}
+
+#[test]
+fn a_skewed_density_has_its_moments() {
+    // The logarithm of an exponential variable.
+    let mut density = formula(1, |position, gradient| {
+        gradient[0] = 1.0 - position[0].exp();
+        Ok(position[0] - position[0].exp())
+    });
+    let mut chain = warmed(&mut density, Settings::default(), 1).remove(0);
+    let (moments, _) = sample(&mut chain, &mut density, 40_000);
+    assert!((moments.means[0] + 0.5772).abs() < 0.04, "{}", moments.means[0]);
+    assert!((moments.variances[0] - 1.6449).abs() < 0.12, "{}", moments.variances[0]);
+}
+
+#[test]
+fn rejections_bound_the_draws_and_a_fatal_error_stops_the_chain() {
+    let walled = |failure| {
+        formula(1, move |position, gradient| {
+            gradient[0] = -position[0] / 9.0;
+            if position[0].abs() < 2.0 { Ok(-position[0].powi(2) / 18.0) } else { Err(failure) }
+        })
+    };
+    let mut density = walled(Failure::Rejected);
+    let mut chain = warmed(&mut density, Settings::default(), 1).remove(0);
+    let (moments, _) = sample(&mut chain, &mut density, 4000);
+    assert!((moments.variances[0] - 1.256).abs() < 0.15, "{}", moments.variances[0]);
+    let mut chain = Chain::new(1, Settings::default(), 1, 1);
+    assert_eq!(chain.warm_up(&mut walled(Failure::Fatal), &mut || {}), Err(Stopped));
+}
+
+#[test]
+fn a_chain_in_a_negligible_mode_starts_again() {
+    let mut density = formula(1, |position, gradient| {
+        let (centre, height) = if position[0] > 0.0 { (50.0, 0.0) } else { (-50.0, -60.0) };
+        gradient[0] = -(position[0] - centre) * 400.0;
+        Ok(height + 0.5 * gradient[0] * (position[0] - centre))
+    });
+    let placed = |(stream, mode): (u64, f64)| {
+        let mut chain = Chain::new(1, Settings::default(), 3, stream);
+        chain.needs_start = false;
+        chain.trajectory.set_metric(crate::metric::Metric::diagonal(&[0.05]));
+        chain.trajectory.move_to(&[mode], &[0.0], density.evaluate(&[mode], &mut [0.0]).unwrap());
+        chain
+    };
+    let mut chains: Vec<Chain> = (0..).zip([50.0, 50.0, -50.0, 50.0]).map(placed).collect();
+    chains.iter_mut().for_each(|chain| chain.warm_up(&mut density, &mut || {}).unwrap());
+    assert!(review(&mut chains.iter_mut().collect::<Vec<_>>()));
+    assert_eq!(chains.iter().map(Chain::restarts).collect::<Vec<_>>(), [0, 0, 1, 0]);
+}
+
+#[test]
+fn a_flat_density_ends() {
+    let mut density = formula(2, |_, gradient| {
+        gradient.fill(0.0);
+        Ok(0.0)
+    });
+    let settings = Settings { max_depth: 3, ..Settings::default() };
+    let mut chain = warmed(&mut density, settings, 2).remove(0);
+    let (moments, _) = sample(&mut chain, &mut density, 10);
+    assert!(moments.means.iter().all(|mean| mean.is_finite() && mean.abs() > 1e6));
+}

@@ -1,0 +1,187 @@
+//! One transition of multinomial NUTS, without recursion, allocation or copies of states.
+//!
+//! Momenta are whitened. A leaf's number in binary says which subtrees it completes, and so in which
+//! row its momentum must wait. Positions take turns in a few slots, and choosing one moves an index.
+
+use std::hint::select_unpredictable;
+
+use pulp::{Arch, Simd, WithSimd};
+use rand::{Rng, RngExt};
+
+use crate::metric::Metric;
+use crate::passes::{GRADIENT, POSITION, Passes, SLOT_ROWS, SLOTS, Subtree, TOTAL};
+use crate::rows::{LINE, Rows};
+use crate::{Density, Random, Stopped};
+
+/// An energy error beyond this is a divergence, as in Stan.
+const DIVERGENCE: f64 = 1000.0;
+/// Weights are not logarithms, so their sum must not overflow.
+const LARGEST_LOG_WEIGHT: f64 = 600.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Transition {
+    pub log_density: f64,
+    pub acceptance: f64,
+    pub depth: u32,
+    pub steps: u32,
+    pub divergent: bool,
+    pub energy: f64,
+    /// The most that the energy rose.
+    pub energy_error: f64,
+}
+
+pub struct Trajectory {
+    pub arch: Arch,
+    points: Rows,
+    momenta: Rows,
+    metric: Metric,
+    /// The slot of the chain's state.
+    current: usize,
+    log_density: f64,
+    force_is_stale: bool,
+}
+
+impl Trajectory {
+    pub fn new(dimension: usize, max_depth: u32) -> Trajectory {
+        Trajectory {
+            arch: Arch::new(),
+            points: Rows::zeros(SLOTS * SLOT_ROWS, dimension),
+            momenta: Rows::zeros(3 + 3 * max_depth as usize, dimension),
+            metric: Metric::diagonal(&vec![1.0; dimension]),
+            current: 0,
+            log_density: f64::NAN,
+            force_is_stale: true,
+        }
+    }
+
+    pub fn position(&self) -> &[f64] {
+        self.points.row(self.current * SLOT_ROWS + POSITION)
+    }
+
+    pub fn gradient(&self) -> &[f64] {
+        self.points.row(self.current * SLOT_ROWS + GRADIENT)
+    }
+
+    pub fn metric(&self) -> &Metric {
+        &self.metric
+    }
+
+    pub fn set_metric(&mut self, metric: Metric) {
+        self.metric = metric;
+        self.force_is_stale = true;
+    }
+
+    pub fn move_to(&mut self, position: &[f64], gradient: &[f64], log_density: f64) {
+        self.points.row_mut(self.current * SLOT_ROWS + POSITION).copy_from_slice(position);
+        self.points.row_mut(self.current * SLOT_ROWS + GRADIENT).copy_from_slice(gradient);
+        self.log_density = log_density;
+        self.force_is_stale = true;
+    }
+
+    pub fn advance(
+        &mut self,
+        density: &mut dyn Density,
+        random: &mut Random,
+        step_size: f64,
+        max_depth: u32,
+    ) -> Result<Transition, Stopped> {
+        self.arch.dispatch(Advance { trajectory: self, density, random, step_size, max_depth })
+    }
+}
+
+struct Advance<'a> {
+    trajectory: &'a mut Trajectory,
+    density: &'a mut dyn Density,
+    random: &'a mut Random,
+    step_size: f64,
+    max_depth: u32,
+}
+
+impl WithSimd for Advance<'_> {
+    type Output = Result<Transition, Stopped>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        // A length known at compile time removes the loops from the smallest models.
+        match self.trajectory.points.stride() {
+            LINE => self.grow(simd, LINE / S::F64_LANES),
+            stride => self.grow(simd, stride / S::F64_LANES),
+        }
+    }
+}
+
+impl Advance<'_> {
+    #[inline(always)]
+    fn grow<S: Simd>(self, simd: S, length: usize) -> Result<Transition, Stopped> {
+        let Advance { trajectory, density, random, step_size, max_depth } = self;
+        let dimension = trajectory.points.width();
+        let mut passes = Passes {
+            simd,
+            length,
+            dimension,
+            metric: &trajectory.metric,
+            scale: &trajectory.metric.scale.vectors::<S>()[..length],
+            points: trajectory.points.vectors_mut::<S>(),
+            momenta: trajectory.momenta.vectors_mut::<S>(),
+        };
+        let mut chosen = trajectory.current;
+        if std::mem::take(&mut trajectory.force_is_stale) {
+            passes.whiten_gradient(chosen);
+        }
+        let initial_energy = passes.draw_momentum(random) - trajectory.log_density;
+
+        let mut log_densities = [trajectory.log_density; SLOTS];
+        let mut energies = [initial_energy; SLOTS];
+        let mut ends = [chosen; 2];
+        let mut total_weight = 1.0;
+        let mut result = Transition::default();
+        let directions = random.next_u64();
+        'doubling: while result.depth < max_depth {
+            let side = (directions >> result.depth & 1) as usize;
+            let step = [-step_size, step_size][side];
+            let (mut momentum, mut candidate, mut weight) = (side, chosen, 0.0);
+            for leaf in 0..1u32 << result.depth {
+                let taken: u32 = 1 << ends[0] | 1 << ends[1] | 1 << chosen | 1 << candidate;
+                let slot = taken.trailing_ones() as usize;
+                let level = leaf.trailing_ones();
+                let completed = Subtree::at(leaf & (leaf + 1), level);
+                passes.drift(step, (ends[side], momentum), (slot, completed.last));
+                (ends[side], momentum) = (slot, completed.last);
+                let log_density = passes.evaluate(density, slot)?;
+                let energy = passes.kick(step, slot, momentum) - log_density;
+                result.steps += 1;
+
+                let error = energy - initial_energy;
+                if !(error <= DIVERGENCE && error > f64::NEG_INFINITY) {
+                    (result.divergent, result.energy_error) = (true, DIVERGENCE);
+                    break 'doubling;
+                }
+                let leaf_weight = (-error).min(LARGEST_LOG_WEIGHT).exp();
+                weight += leaf_weight;
+                result.acceptance += leaf_weight.min(1.0);
+                result.energy_error = result.energy_error.max(error);
+                (log_densities[slot], energies[slot]) = (log_density, energy);
+                let is_better = random.random::<f64>() * weight < leaf_weight;
+                candidate = select_unpredictable(is_better, slot, candidate);
+
+                if level > 0 && passes.completed_subtrees_turn(leaf, level, completed) {
+                    break 'doubling;
+                }
+            }
+            let is_better = random.random::<f64>() * total_weight < weight;
+            chosen = select_unpredictable(is_better, candidate, chosen);
+            total_weight += weight;
+
+            let old = Subtree { first: 1 - side, last: side, sum: TOTAL };
+            let new = Subtree::at(0, result.depth);
+            result.depth += 1;
+            if passes.joined_turns(old, new, TOTAL) {
+                break;
+            }
+            passes.copy_momentum(new.last, side);
+        }
+        (trajectory.current, trajectory.log_density) = (chosen, log_densities[chosen]);
+        result.acceptance /= f64::from(result.steps);
+        Ok(Transition { log_density: log_densities[chosen], energy: energies[chosen], ..result })
+    }
+}
