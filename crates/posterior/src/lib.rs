@@ -1,1 +1,20 @@
 //! Draws, their summaries and Stan CSV.
+
+mod autocorrelation;
+mod column;
+pub mod csv;
+mod draws;
+mod loo;
+mod names;
+mod pareto;
+mod ranks;
+mod summary;
+pub mod table;
+
+#[cfg(test)]
+mod tests;
+
+pub use draws::{Chain, Draws, statistic};
+pub use loo::{Loo, Pointwise, Standing, compare};
+pub use names::{selects, variable_of};
+pub use summary::{BINS, Histogram, Row, Summary, USUAL_PROBABILITIES};

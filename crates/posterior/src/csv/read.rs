@@ -1,0 +1,161 @@
+//! Reading one chain, line by line.
+
+use std::collections::HashMap;
+use std::io::BufRead;
+
+use super::END_OF_WARMUP;
+use crate::names::from_csv;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct File {
+    /// The text up to the end of the line of column names.
+    pub head: String,
+    pub names: Vec<String>,
+    /// Draw after draw, without warm-up.
+    pub values: Vec<f64>,
+    pub chain: Option<u32>,
+    pub seed: Option<u64>,
+    pub max_depth: Option<u32>,
+    /// How many draws the header promises.
+    pub promised: Option<usize>,
+    /// The file ends before its last draw.
+    pub is_truncated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Malformed {
+    /// From 1.
+    pub line: usize,
+    pub message: String,
+}
+
+#[derive(Default)]
+struct Reader {
+    file: File,
+    /// The first value of each `name = value` comment.
+    settings: HashMap<String, String>,
+    /// Rows read, warm-up included.
+    rows: usize,
+}
+
+pub fn read(mut input: impl BufRead) -> std::io::Result<Result<File, Malformed>> {
+    let (mut reader, mut bytes, mut line) = (Reader::default(), Vec::new(), 0);
+    while input.read_until(b'\n', &mut bytes)? > 0 {
+        line += 1;
+        let text = String::from_utf8_lossy(&bytes);
+        if let Err(message) = reader.line(text.trim_start_matches('\u{feff}')) {
+            return Ok(Err(Malformed { line, message }));
+        }
+        bytes.clear();
+    }
+    Ok(reader.finish().map_err(|message| Malformed { line: line.max(1), message }))
+}
+
+impl Reader {
+    fn setting<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
+        self.settings.get(name)?.parse().ok()
+    }
+
+    fn thinned(&self, name: &str) -> Option<usize> {
+        Some(self.setting::<usize>(name)?.div_ceil(self.setting("thin").unwrap_or(1usize).max(1)))
+    }
+
+    fn warmup_rows(&self) -> usize {
+        let is_saved = self.settings.get("save_warmup").is_some_and(|on| on == "1" || on == "true");
+        let is_fixed = self.settings.get("algorithm").is_some_and(|name| name == "fixed_param");
+        self.thinned("num_warmup").filter(|_| is_saved && !is_fixed).unwrap_or(0)
+    }
+
+    fn line(&mut self, line: &str) -> Result<(), String> {
+        if self.file.names.is_empty() {
+            self.file.head += line;
+        }
+        match line.trim().strip_prefix('#') {
+            Some(comment) => self.comment(comment.trim()),
+            None if line.trim().is_empty() => Ok(()),
+            None if self.file.names.is_empty() => self.headings(line),
+            None => self.draw(line),
+        }
+    }
+
+    fn comment(&mut self, comment: &str) -> Result<(), String> {
+        if comment == END_OF_WARMUP {
+            self.file.values.clear();
+            self.rows = self.warmup_rows();
+        }
+        let Some((name, value)) = comment.split_once('=') else { return Ok(()) };
+        let (name, value) = (name.trim(), value.split_whitespace().next().unwrap_or_default());
+        if name == "method" && matches!(value, "optimize" | "variational" | "diagnose") {
+            return Err(format!("this is the output of `{value}`, and not a chain of draws"));
+        }
+        self.settings.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+        Ok(())
+    }
+
+    fn headings(&mut self, line: &str) -> Result<(), String> {
+        for heading in line.split(',').map(|heading| heading.trim().trim_matches('"')) {
+            let is_allowed =
+                |letter: char| letter.is_ascii_alphanumeric() || "_.:".contains(letter);
+            if !heading.starts_with(char::is_alphabetic) || !heading.chars().all(is_allowed) {
+                let found = excerpt(heading);
+                return Err(format!(
+                    "expected column names such as `lp__,theta.1`, but found `{found}`"
+                ));
+            }
+            self.file.names.push(from_csv(heading));
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self, line: &str) -> Result<(), String> {
+        let start = self.file.values.len();
+        let parsed = self.numbers(line);
+        self.rows += 1;
+        // A last line that is cut off may even end within a number.
+        let is_early = || {
+            let promised = self.thinned("num_samples");
+            promised.is_some_and(|promised| self.rows.saturating_sub(self.warmup_rows()) < promised)
+        };
+        let is_cut = !line.ends_with('\n') && (parsed.is_err() || is_early());
+        if is_cut || self.rows <= self.warmup_rows() {
+            self.file.values.truncate(start);
+        }
+        self.file.is_truncated = is_cut;
+        if is_cut { Ok(()) } else { parsed }
+    }
+
+    fn numbers(&mut self, line: &str) -> Result<(), String> {
+        let File { names, values, .. } = &mut self.file;
+        let start = values.len();
+        for (column, field) in line.split(',').map(str::trim).enumerate() {
+            values.push(field.parse().map_err(|_| {
+                let name = names.get(column).map_or("", String::as_str);
+                format!("`{}` in column {} (`{name}`) is not a number", excerpt(field), column + 1)
+            })?);
+        }
+        match values.len() - start {
+            found if found == names.len() => Ok(()),
+            found => Err(format!("this draw has {found} values for {} columns", names.len())),
+        }
+    }
+
+    fn finish(self) -> Result<File, String> {
+        if self.file.names.is_empty() {
+            return Err("the file ends before the line of column names".to_owned());
+        }
+        let promised = self.thinned("num_samples");
+        let draws = self.file.values.len() / self.file.names.len();
+        Ok(File {
+            chain: self.setting("id"),
+            seed: self.setting("seed"),
+            max_depth: self.setting("max_depth"),
+            promised,
+            is_truncated: self.file.is_truncated || promised.is_some_and(|all| draws < all),
+            ..self.file
+        })
+    }
+}
+
+fn excerpt(text: &str) -> String {
+    text.chars().take(40).flat_map(char::escape_debug).collect()
+}

@@ -1,0 +1,115 @@
+//! The summary of every column.
+
+use rayon::prelude::*;
+
+use crate::column::Analyst;
+use crate::ranks::Scores;
+use crate::{Draws, Loo, Pointwise, statistic, variable_of};
+
+pub const USUAL_PROBABILITIES: [f64; 3] = [0.05, 0.5, 0.95];
+pub const BINS: usize = 10;
+/// Columns gathered together: those that share a cache line in each draw.
+const BLOCK: usize = 8;
+/// By convention, the variable that holds each observation's log likelihood.
+const LOG_LIKELIHOOD: &str = "log_lik";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    pub probabilities: Vec<f64>,
+    /// For `lp__` and each of the model's columns.
+    pub rows: Vec<Row>,
+    /// Where the draws have a finite `log_lik`.
+    pub loo: Option<Loo>,
+}
+
+/// What cannot be estimated is NaN, as for a constant, a column with NaN or very few draws.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub name: String,
+    /// In the draws.
+    pub column: usize,
+    pub mean: f64,
+    pub mcse: f64,
+    pub sd: f64,
+    /// One for each of the summary's probabilities.
+    pub quantiles: Vec<f64>,
+    pub ess_bulk: f64,
+    pub ess_tail: f64,
+    pub r_hat: f64,
+    pub histogram: Histogram,
+}
+
+/// Equal bins over the central 99% of the draws. Empty for a constant or where some are not finite.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Histogram {
+    pub from: f64,
+    pub to: f64,
+    pub counts: [u32; BINS],
+}
+
+impl Row {
+    pub(crate) fn undefined() -> Row {
+        Row {
+            name: String::new(),
+            column: 0,
+            mean: f64::NAN,
+            mcse: f64::NAN,
+            sd: f64::NAN,
+            quantiles: Vec::new(),
+            ess_bulk: f64::NAN,
+            ess_tail: f64::NAN,
+            r_hat: f64::NAN,
+            histogram: Histogram::default(),
+        }
+    }
+}
+
+impl Summary {
+    /// Reads as many draws of each chain as the shortest has: see [`Draws::even_out`].
+    pub fn of(draws: &Draws, probabilities: &[f64]) -> Summary {
+        let (chains, length) = (draws.chains.len(), draws.length());
+        let is_shown = |name: &str| name == statistic::LOG_DENSITY || !name.ends_with("__");
+        let columns = (0..draws.names.len()).filter(|&column| is_shown(&draws.names[column]));
+        let columns: Vec<usize> = columns.filter(|_| length > 0).collect();
+        let scores = Scores::new(2 * chains * (length / 2));
+        // Each share sets up its own scratch space, so small summaries are not divided finely.
+        let shares = rayon::current_num_threads() * (1 + columns.len() / 500).min(8);
+        let (rows, pointwise): (Vec<Row>, Vec<Option<Pointwise>>) = columns
+            .par_chunks(columns.len().div_ceil(shares).max(1))
+            .flat_map_iter(|share| {
+                analyse(draws, share, Analyst::new(chains, length, probabilities, &scores))
+            })
+            .unzip();
+        let loo = Loo::of(pointwise.into_iter().flatten().collect(), chains * length);
+        Summary { probabilities: probabilities.to_vec(), rows, loo }
+    }
+}
+
+fn analyse(
+    draws: &Draws,
+    columns: &[usize],
+    mut analyst: Analyst,
+) -> Vec<(Row, Option<Pointwise>)> {
+    let (length, width) = (draws.length(), draws.names.len());
+    let count = draws.chains.len() * length;
+    // The gap keeps the columns from competing for the same places in the cache.
+    let stride = count + BLOCK;
+    let mut gathered = vec![0.0; stride * columns.len().min(BLOCK)];
+    let mut results = Vec::with_capacity(columns.len());
+    for block in columns.chunks(BLOCK) {
+        let rows =
+            draws.chains.iter().flat_map(|chain| chain.values.chunks_exact(width).take(length));
+        rows.enumerate().for_each(|(index, draw)| {
+            for (place, &column) in block.iter().enumerate() {
+                gathered[place * stride + index] = draw[column];
+            }
+        });
+        for (&column, values) in block.iter().zip(gathered.chunks_exact(stride)) {
+            let name = draws.names[column].clone();
+            let row = Row { name, column, ..analyst.analyse(&values[..count]) };
+            let is_likelihood = variable_of(&row.name) == LOG_LIKELIHOOD;
+            results.push((row, is_likelihood.then(|| Pointwise::of(column, analyst.sorted()))));
+        }
+    }
+    results
+}

@@ -1,0 +1,190 @@
+//! Summaries against other tools' answers for the same draws, and Stan CSV both ways.
+
+use crate::csv::{self, Header, Writer};
+use crate::*;
+
+/// A column's autoregression coefficient, and the function of the series that it holds.
+type Recipe = (f64, fn(f64) -> f64);
+
+/// Four chains from a generator simple enough to repeat in any language.
+fn draws(length: usize, name: &str, recipes: &[Recipe]) -> Draws {
+    let chain = |id: u32| {
+        let seed = |column| 1_234_567 * u64::from(id) + 7_654_321 * column as u64;
+        let mut states: Vec<(u64, f64)> =
+            (0..recipes.len()).map(|column| (seed(column), 0.0)).collect();
+        let mut values = Vec::new();
+        for _ in 0..length {
+            for ((state, value), (memory, shape)) in states.iter_mut().zip(recipes) {
+                *state = *state * 48_271 % 2_147_483_647;
+                *value = memory * *value + (*state as f64 / 2_147_483_647.0 - 0.5);
+                values.push(shape(*value));
+            }
+        }
+        Chain { id, values }
+    };
+    let names = (1..=recipes.len()).map(|index| format!("{name}[{index}]")).collect();
+    Draws { names, chains: (1..=4).map(chain).collect() }
+}
+
+fn assert_close(got: f64, want: f64) {
+    assert!((got - want).abs() <= 2e-6 * want.abs(), "{got}, expected {want}");
+}
+
+const NAN: f64 = f64::NAN;
+
+#[test]
+fn statistics_are_those_of_stansummary() {
+    let recipes: [Recipe; 5] = [
+        (0.0, |x| x),
+        (-0.7, |x| x),
+        (0.8, |x| (3.0 * x).exp()),
+        (0.999, |x| x),
+        (0.5, |x| (4.0 * x).floor()),
+    ];
+    // CmdStan 2.39. Where a half chain never enters a tail, it gives half the number of draws as
+    // the tail ESS, whatever the mixing; those are left out.
+    let long = [
+        [-0.005362801, 0.004576964, 0.2838959, -0.4509856, 3817.224, 3885.585, 1.000437],
+        [-0.001018883, 0.003294136, 0.3954094, -0.6533628, 14408.24, 3323.453, 1.002119],
+        [2.738723, 0.1873027, 4.898833, 0.09416788, 352.3156, 963.4839, 1.018082],
+        [-0.6337225, 2.155929, 4.759591, -9.747715, 5.44749, NAN, 1.987065],
+        [-0.50425, 0.04060599, 1.368009, -3.0, 1135.479, 1905.513, 1.001438],
+    ];
+    let odd = [
+        [-0.005580899, 0.01484584, 0.2851234, -0.4510039, 369.3465, NAN, 1.015781],
+        [0.003110687, 0.01201679, 0.3899403, -0.644586, 1040.824, NAN, 1.027621],
+        [2.804108, 0.5960121, 5.076375, 0.115357, 43.86319, NAN, 1.065823],
+        [0.7291286, 0.9393959, 2.094686, -3.325212, 5.150507, NAN, 2.421178],
+        [-0.4133663, 0.111546, 1.362351, -3.0, 152.6295, NAN, 1.024947],
+    ];
+    for (length, expected) in [(1000, long), (101, odd)] {
+        let summary = Summary::of(&draws(length, "x", &recipes), &[0.05]);
+        assert_eq!(summary.rows.len(), expected.len());
+        for (row, expected) in summary.rows.iter().zip(expected) {
+            let got = [
+                row.mean,
+                row.mcse,
+                row.sd,
+                row.quantiles[0],
+                row.ess_bulk,
+                row.ess_tail,
+                row.r_hat,
+            ];
+            let known = got.into_iter().zip(expected).filter(|(_, want)| !want.is_nan());
+            known.for_each(|(got, want)| assert_close(got, want));
+        }
+    }
+}
+
+#[test]
+fn leave_one_out_is_that_of_arviz() {
+    let recipes: [Recipe; 4] = [
+        (0.8, |x| -(0.5 * x).powi(2)),
+        (0.8, |x| -x.powi(2)),
+        (0.8, |x| -(1.5 * x).powi(2)),
+        (0.8, |x| -(2.0 * x).powi(2)),
+    ];
+    let loo = Summary::of(&draws(1000, "log_lik", &recipes), &[]).loo.unwrap();
+    // ArviZ 0.23, with `reff=1`.
+    assert_close(loo.elpd, -5.224169);
+    assert_close(loo.standard_error, 3.082209);
+    assert_close(loo.parameters, 4.091196);
+    for (point, want) in loo.pointwise.iter().zip([-0.0575598, 0.2122971, 0.6629984, 1.553572]) {
+        assert_close(point.pareto_k, want);
+    }
+    assert_eq!(loo.unreliable().count(), 1);
+}
+
+#[test]
+fn constants_and_failed_draws_have_no_diagnostics_at_any_length() {
+    let recipes: [Recipe; 4] = [
+        (0.0, |_| 2.5),
+        (0.0, |x| if x > 0.0 { NAN } else { x }),
+        (0.0, |_| f64::NEG_INFINITY),
+        (0.0, |x| x),
+    ];
+    for length in [1, 2, 3, 4, 5, 9, 50] {
+        let summary = Summary::of(&draws(length, "log_lik", &recipes), &[0.5]);
+        let [constant, failed, infinite, _] = &summary.rows[..] else { panic!() };
+        assert_eq!((constant.mean, constant.sd, constant.quantiles[0]), (2.5, 0.0, 2.5));
+        assert!(constant.r_hat.is_nan() && failed.mean.is_nan() && failed.quantiles[0].is_nan());
+        assert_eq!((infinite.mean, infinite.quantiles[0]), (f64::NEG_INFINITY, f64::NEG_INFINITY));
+        assert_eq!(summary.loo, None);
+    }
+}
+
+#[test]
+fn evening_out_keeps_the_most_draws() {
+    let chain = |length| Chain { id: 1, values: vec![0.0; length] };
+    let mut draws = Draws { names: vec!["x".into()], chains: [90, 0, 100, 3].map(chain).into() };
+    draws.even_out();
+    assert_eq!((draws.chains.len(), draws.count()), (2, 180));
+}
+
+#[test]
+fn a_long_table_shortens_its_containers() {
+    let summary = Summary::of(&draws(20, "x", &[(0.0, (|x| x) as fn(f64) -> f64); 300]), &[0.025]);
+    let rows: Vec<&Row> = summary.rows.iter().collect();
+    let short = table::summary(&rows, &summary.probabilities, false);
+    assert!(short.contains("2.5%") && short.contains("… 290 more") && short.lines().count() == 12);
+    assert_eq!(table::summary(&rows, &summary.probabilities, true).lines().count(), 301);
+}
+
+fn written(values: &[f64]) -> String {
+    let header = Header {
+        model: "a\nmodel",
+        names: &["lp__".into(), "theta[1,2]".into()],
+        chain: 3,
+        seed: 9,
+        warmup: 10,
+        draws: values.len() / 2,
+        thin: 1,
+        max_depth: 10,
+        acceptance: 0.8,
+        step_size: 0.5,
+        variances: &[1.0],
+    };
+    let mut bytes = Vec::new();
+    let mut writer = Writer::start(&mut bytes, &header).unwrap();
+    values.chunks(2).for_each(|draw| writer.draw(draw).unwrap());
+    writer.finish(0.1, 0.2).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn read(text: &str) -> Result<csv::File, csv::Malformed> {
+    csv::read(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_file_reads_back_exactly_however_it_is_saved() {
+    let values = [0.1 + 0.2, -3.0, 1e-300, f64::NEG_INFINITY, 1e22, 123456.789];
+    let text = written(&values);
+    for text in [text.clone(), format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))] {
+        let file = read(&text).unwrap();
+        assert_eq!(
+            (&file.values[..], file.chain, file.is_truncated),
+            (&values[..], Some(3), false)
+        );
+        assert_eq!(file.names, ["lp__", "theta[1,2]"]);
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_in_its_draws_keeps_only_whole_ones() {
+    let values = [1.25, 2.25, 3.25, 4.25, 5.25, 6.25];
+    let text = written(&values);
+    for end in text.find("1.25").unwrap()..=text.find("6.25").unwrap() {
+        let file = read(&text[..end]).unwrap();
+        assert!(file.is_truncated && values.starts_with(&file.values) && file.values.len() < 6);
+    }
+}
+
+#[test]
+fn saved_warmup_is_left_out_and_mistakes_name_their_line() {
+    let head = "# num_samples = 1 (Default)\n# num_warmup = 2\n# save_warmup = true\nlp__,a\n";
+    assert_eq!(read(&format!("{head}1,2\n3,4\n5,6\n")).unwrap().values, [5.0, 6.0]);
+    let error = read(&format!("{head}1,2\n3,NA\n5,6\n")).unwrap_err();
+    assert!(error.line == 6 && error.message.contains("`NA`") && error.message.contains("`a`"));
+    assert_eq!(read(&format!("{head}1\n")).unwrap_err().line, 5);
+    assert!(read("").is_err() && read("1,2\n").is_err());
+}
