@@ -1,0 +1,120 @@
+//! The findings, kept until the whole program has shown which doubts are worth raising.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use stan_diagnostics::{Diagnostic, Severity, Span};
+use stan_program::{BlockKind, Origin};
+
+use crate::Values;
+use crate::arithmetic::Size;
+use crate::symbols::{Symbol, Symbols};
+
+/// What would have to be true for a warning to be needless.
+#[derive(Clone, Copy, Debug)]
+pub enum Doubt {
+    Equal(Size, Size),
+    AtMost {
+        index: Size,
+        limit: Size,
+        /// The unrelated symbols of the two.
+        pair: (Symbol, Symbol),
+        /// Whether a loop or a declared range takes the index there.
+        is_swept: bool,
+    },
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub diagnostic: Diagnostic,
+    pub doubt: Option<Doubt>,
+    /// Where it goes wrong, which is inside a function if the diagnostic is on a call.
+    pub site: Span,
+}
+
+/// What makes two findings the same mistake: the sizes, and where they were written.
+pub type Cause = [(Size, Option<Span>); 2];
+
+#[derive(Default)]
+pub struct Findings {
+    list: Vec<Finding>,
+    worst: FxHashMap<Cause, Severity>,
+    declared_sizes: FxHashSet<Size>,
+    data_sizes: FxHashSet<Size>,
+    /// Pairs that the program treats as a smaller and a larger size.
+    ordered: FxHashSet<(Symbol, Symbol)>,
+}
+
+impl Findings {
+    pub fn note_size(&mut self, size: Size, origin: Origin) {
+        self.declared_sizes.insert(size);
+        if origin == Origin::Block(BlockKind::Data) {
+            self.data_sizes.insert(size);
+        }
+    }
+
+    pub fn note_order(&mut self, pair: (Symbol, Symbol)) {
+        self.ordered.insert(pair);
+    }
+
+    /// Whether this is the first, or the first certain, sign of a mistake.
+    pub fn is_new(&mut self, cause: Cause, severity: Severity) -> bool {
+        let is_new = self.worst.get(&cause).is_none_or(|&worst| severity < worst);
+        if is_new {
+            self.worst.insert(cause, severity);
+        }
+        is_new
+    }
+
+    pub fn push(&mut self, finding: Finding) {
+        self.list.push(finding);
+    }
+
+    fn is_worth_raising(&self, finding: &Finding) -> bool {
+        let Some(Doubt::AtMost { index, limit, pair, is_swept }) = finding.doubt else {
+            return true;
+        };
+        let is_a_size = self.declared_sizes.contains(&index);
+        // An index that stops short of a size, in a container whose size the data give for that
+        // purpose alone, is how a precomputed size such as `K - 1` looks.
+        let may_be_precomputed =
+            index.constant != limit.constant && !self.data_sizes.contains(&limit);
+        !self.ordered.contains(&pair) && (is_a_size || (is_swept && !may_be_precomputed))
+    }
+
+    pub fn finish(mut self) -> Vec<Finding> {
+        let mut list = std::mem::take(&mut self.list);
+        list.retain(|finding| self.is_worth_raising(finding));
+        // A function that is wrong for any arguments is reported once, inside, and not at its calls.
+        let is_direct = |finding: &Finding| finding.site == finding.diagnostic.span;
+        let direct: FxHashSet<Span> =
+            list.iter().filter(|each| is_direct(each)).map(|each| each.site).collect();
+        let failing: FxHashSet<Span> =
+            list.iter().filter(|each| each.diagnostic.is_error()).map(|each| each.site).collect();
+        list.retain(|finding| is_direct(finding) || !direct.contains(&finding.site));
+        for finding in list.iter_mut().filter(|each| is_direct(each) && each.doubt.is_none()) {
+            if failing.contains(&finding.site) {
+                finding.diagnostic.severity = Severity::Error;
+            }
+        }
+        list.sort_by_key(|finding| {
+            (finding.diagnostic.span.file, finding.diagnostic.span.range.start())
+        });
+        list
+    }
+}
+
+impl Finding {
+    /// The diagnostic in the light of known values.
+    pub fn given(&self, symbols: &Symbols, values: Values) -> Option<Diagnostic> {
+        let mut diagnostic = self.diagnostic.clone();
+        if let Some(doubt @ (Doubt::Equal(a, b) | Doubt::AtMost { index: a, limit: b, .. })) =
+            self.doubt
+            && let Some((a, b)) = symbols.evaluate(a, values).zip(symbols.evaluate(b, values))
+        {
+            if a == b || (a < b && matches!(doubt, Doubt::AtMost { .. })) {
+                return None;
+            }
+            diagnostic.message += &format!(" ({a} and {b} in the data)");
+        }
+        Some(diagnostic)
+    }
+}

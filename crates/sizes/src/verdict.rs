@@ -1,0 +1,103 @@
+//! Weighing a requirement: it fails, it holds only by coincidence, or nothing is to be said.
+
+use crate::arithmetic::Size;
+use crate::symbols::{Direction, Limit, Role, Symbol, Symbols};
+
+/// The most loops and declared ranges through which an index is followed.
+const MOST_STEPS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Fails,
+    /// It fails unless two unrelated sizes happen to agree.
+    Doubtful,
+}
+
+/// How far an index goes, and the limit at that moment.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub verdict: Verdict,
+    pub index: Size,
+    pub limit: Size,
+    /// The last loop variable or array whose bound it was followed to.
+    pub through: Option<Symbol>,
+}
+
+impl Symbols {
+    /// `(plus, minus)` where `a - b` is a multiple of `plus - minus` and a constant, and the data
+    /// give both. Any longer relation is likelier to be arranged by whoever wrote the data.
+    pub fn unrelated(&mut self, a: Size, b: Size) -> Option<(Symbol, Symbol)> {
+        let difference = self.subtract(a, b);
+        let [(first, times), (second, other_times)] = *self.terms(difference) else { return None };
+        let is_alike =
+            times == -other_times && self.factors(&first).len() == self.factors(&second).len();
+        let pair = if times > 0 { (first, second) } else { (second, first) };
+        (is_alike && self.is_given(difference)).then_some(pair)
+    }
+
+    pub fn weigh_equality(&mut self, a: Size, b: Size) -> Option<Verdict> {
+        match self.equal(a, b) {
+            Some(true) => None,
+            Some(false) => Some(Verdict::Fails),
+            None => self.unrelated(a, b).map(|_| Verdict::Doubtful),
+        }
+    }
+
+    fn is_within(&mut self, index: Size, direction: Direction, limit: Size) -> bool {
+        if direction == Direction::Up {
+            self.at_most(index, limit)
+        } else {
+            self.at_most(limit, index)
+        }
+    }
+
+    /// Whether the index passes the limit in this direction. `vague_guards` counts the guards in
+    /// force whose effect on loop variables is not understood.
+    pub fn weigh_index(
+        &mut self,
+        mut index: Size,
+        direction: Direction,
+        mut limit: Size,
+        vague_guards: u32,
+    ) -> Option<Reach> {
+        if self.is_within(index, direction, limit) {
+            return None;
+        }
+        let (mut through, mut is_attained) = (None, true);
+        let beyond = if direction == Direction::Up { 1 } else { -1 };
+        for _ in 0..MOST_STEPS {
+            if is_attained && self.is_within(limit.plus(beyond), direction, index) {
+                return Some(Reach { verdict: Verdict::Fails, index, limit, through });
+            }
+            let excess = self.subtract(index, limit);
+            let varies =
+                |symbol: &Symbol| matches!(self[*symbol].role, Role::Counter { .. } | Role::Ranged);
+            let Some(symbol) = self.symbols_in(excess).filter(varies).max() else { break };
+            let (slope, _) = self.split(excess, symbol)?;
+            let falls = self.at_most(slope, Size::ZERO);
+            if !falls && !self.at_most(Size::ZERO, slope) {
+                return None;
+            }
+            let bound = self.tightest(symbol, direction.reversed_if(falls))?;
+            is_attained &= self[symbol].role == Role::Counter { finishes: true, vague_guards };
+            index = self.substitute(index, symbol, bound)?;
+            limit = self.substitute(limit, symbol, bound)?;
+            through = Some(symbol);
+        }
+        let is_doubtful = direction == Direction::Up && self.unrelated(index, limit).is_some();
+        is_doubtful.then_some(Reach { verdict: Verdict::Doubtful, index, limit, through })
+    }
+
+    /// The bound that is within all the symbol's others.
+    fn tightest(&mut self, symbol: Symbol, direction: Direction) -> Option<Size> {
+        let is_unclear = self.latest_limits(symbol).any(|limit| limit == Limit::Unclear(direction));
+        if is_unclear || self.latest_limits(symbol).count() < self[symbol].limits.len() {
+            return None;
+        }
+        self[symbol].bounds.toward(direction)?;
+        let bounds = self.bounds_toward(symbol, direction);
+        let mut candidates = bounds.iter().copied();
+        candidates
+            .find(|&bound| bounds.iter().all(|&other| self.is_within(bound, direction, other)))
+    }
+}
