@@ -7,12 +7,10 @@ use stan_elementwise::{log_bessel_i, log_beta_cdf, logit, opaque, times};
 use stan_special::Tail;
 
 use crate::family::{
-    CONTINUOUS, FIRST_SHAPE, Family, LOCATION, Parameter, SECOND_SHAPE, TINIEST, Tails, certain,
-    unrelated, usually_ordered,
+    CONTINUOUS, FIRST_SHAPE, Family, LOCATION, PROPORTION, Parameter, SECOND_SHAPE, TINIEST, Tails,
+    certain, unrelated, usually_ordered,
 };
 use crate::{Terms, variate};
-
-const PROPORTION: Domain = Domain::new(TINIEST, 1.0_f64.next_down(), "strictly between 0 and 1");
 
 pub static FAMILIES: &[Family] = &[
     Family {
@@ -22,7 +20,7 @@ pub static FAMILIES: &[Family] = &[
             if (upper - lower).must_lie_within(TINIEST, f64::INFINITY) {
                 return Ok(());
             }
-            Err(unrelated(point, 2, "upper bound", "greater than the lower bound", lower))
+            Err(unrelated(&point, 2, "upper bound", "greater than the lower bound", lower))
         }),
         log_density: |terms, [y, lower, upper, _]| {
             if usually_ordered(lower, y) && usually_ordered(y, upper) {

@@ -104,6 +104,9 @@ pub const FREEDOM: Parameter = Parameter::positive("number of degrees of freedom
 /// The least positive number.
 pub const TINIEST: f64 = Domain::POSITIVE.lower;
 
+pub const PROPORTION: Domain =
+    Domain::new(TINIEST, 1.0_f64.next_down(), "strictly between 0 and 1");
+
 pub fn standardised(y: Real, location: Real, scale: Real) -> Real {
     (y - location) * (1.0 / scale)
 }
@@ -134,7 +137,13 @@ pub fn usually_ordered(low: Real, high: Real) -> bool {
 
 /// "the `role` is …, but must be `relation` (…)", for the number at `position`.
 #[cold]
-pub fn unrelated(point: Point, position: usize, role: &str, relation: &str, other: Real) -> Fault {
+pub fn unrelated(
+    point: &[Real],
+    position: usize,
+    role: &str,
+    relation: &str,
+    other: Real,
+) -> Fault {
     let (value, other) = (show(point[position].current()), show(other.current()));
     Fault::domain(format!("the {role} is {value}, but must be {relation} ({other})"))
         .at_argument(position)

@@ -5,6 +5,7 @@
 
 mod bounded;
 mod counts;
+mod diffusion;
 mod family;
 mod poisson_binomial;
 mod positive;
@@ -13,6 +14,7 @@ mod trials;
 mod unbounded;
 pub mod variate;
 mod vectorised;
+mod wiener;
 
 use stan_value::Registry;
 
@@ -31,6 +33,7 @@ fn families() -> impl Iterator<Item = &'static Family> {
 pub fn register(registry: &mut Registry) {
     families().for_each(|family| vectorised::register(registry, family));
     poisson_binomial::register(registry);
+    wiener::register(registry);
     registry.add("student_t_qf", unbounded::student_t_quantiles);
 }
 

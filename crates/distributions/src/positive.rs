@@ -195,7 +195,7 @@ pub static FAMILIES: &[Family] = &[
             if (y - mu).must_lie_within(0.0, f64::INFINITY) {
                 return Ok(());
             }
-            Err(unrelated(point, 0, "outcome", "at least the location", mu))
+            Err(unrelated(&point, 0, "outcome", "at least the location", mu))
         }),
         log_density: |terms, [y, mu, lambda, alpha]| {
             terms.add(-(alpha + 1.0) * standardised(y, mu, lambda).ln_1p());

@@ -117,7 +117,7 @@ pub static FAMILIES: &[Family] = &[
             at_most(point, 0, "outcome", "at most the number of successes", a)?;
             if y.value() < (draws - b).value() {
                 let relation = "at least the number of draws less the number of failures";
-                return Err(unrelated(point, 0, "outcome", relation, draws - b));
+                return Err(unrelated(&point, 0, "outcome", relation, draws - b));
             }
             Ok(())
         }),
@@ -163,7 +163,7 @@ fn at_most(
     limit: Real,
 ) -> Result<(), Fault> {
     if point[position].value() > limit.value() {
-        return Err(unrelated(point, position, role, relation, limit));
+        return Err(unrelated(&point, position, role, relation, limit));
     }
     Ok(())
 }

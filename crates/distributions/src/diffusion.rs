@@ -1,0 +1,149 @@
+//! The time at which a drifting Wiener process first reaches one of two boundaries.
+
+use std::f64::consts::PI;
+
+use stan_special::{Dual, LOG_SQRT_TWO_PI, Tail, gauss_legendre};
+
+/// Below this standardised time the series of images is the shorter, and above it Fourier's.
+const SHORT_TIME: f64 = 0.6;
+const MOST_TIME_PANELS: usize = 2000;
+const MOST_START_PANELS: f64 = 32.0;
+
+/// The log density, or a log tail, of reaching the upper boundary. The inputs are the decision
+/// time, the separation, the bias, the drift, and the variabilities of the drift, the bias and the
+/// non-decision time. The derivatives are by the first `N`.
+pub fn log_passage<const N: usize>(tail: Option<Tail>, inputs: [f64; 7]) -> Dual<N> {
+    let [time, separation, bias, drift, drift_deviation, bias_range, delay_range] =
+        Dual::<N>::variables(inputs);
+    let from = |start: Dual<N>| {
+        let process = Process { separation, start, drift: -drift, drift_deviation };
+        process.log_with_delay(tail, time, delay_range)
+    };
+    if bias_range.value == 0.0 {
+        return from(1.0 - bias);
+    }
+    let at = |share: f64| from(1.0 - bias + bias_range * (share - 0.5));
+    let reach = separation.value * (1.0 - bias.value) / time.value + drift.value.abs();
+    let log_change = separation.value * bias_range.value * reach;
+    let panels = (log_change / 16.0).ceil().clamp(1.0, MOST_START_PANELS);
+    (0..panels as u32).map(f64::from).fold(f64::NEG_INFINITY.into(), |log, panel| {
+        let (first, last) = (panel / panels, (panel + 1.0) / panels);
+        let level = at(first).value;
+        log.log_sum_exp(gauss_legendre(first, last, |share| (at(share) - level).exp()).ln() + level)
+    })
+}
+
+/// A process seen from the boundary that it reaches, which is at 0.
+#[derive(Clone, Copy)]
+struct Process<const N: usize> {
+    separation: Dual<N>,
+    /// As a share of the separation.
+    start: Dual<N>,
+    drift: Dual<N>,
+    drift_deviation: Dual<N>,
+}
+
+impl<const N: usize> Process<N> {
+    fn log_density(&self, time: Dual<N>) -> Dual<N> {
+        let distance = self.separation * self.start;
+        let spread = self.drift_deviation.square() * time;
+        let pull = (self.drift_deviation * distance).square()
+            - self.drift * (2.0 * distance + self.drift * time);
+        0.5 * (pull / (1.0 + spread) - spread.ln_1p()) - 2.0 * self.separation.ln()
+            + log_standard_density(time / self.separation.square(), self.start)
+    }
+
+    /// The non-decision time exceeds its least value by a uniform delay.
+    fn log_with_delay(&self, tail: Option<Tail>, time: Dual<N>, range: Dual<N>) -> Dual<N> {
+        let span = if range.value < time.value { range } else { time };
+        let within = |weight: &dyn Fn(f64) -> Dual<N>| self.log_before(time, span, weight);
+        match tail {
+            None if range.value == 0.0 => self.log_density(time),
+            None => within(&|_| 1.0 / range),
+            Some(Tail::Lower) => {
+                let earlier = self.log_before(time - span, time - span, &|_| 1.0.into());
+                earlier.log_sum_exp(within(&|share| share * span / range))
+            }
+            Some(Tail::Upper) => {
+                let later = self.log_integral(time.value, 0.0, f64::INFINITY, &|log_ratio| {
+                    (Dual { value: time.value * log_ratio.exp(), ..time }, 1.0.into())
+                });
+                later.log_sum_exp(within(&|share| 1.0 - share * span / range))
+            }
+        }
+    }
+
+    /// The log integral of the density over the `span` before `end`, with a weight that depends on
+    /// the share of the span that lies between a time and the end.
+    fn log_before(&self, end: Dual<N>, span: Dual<N>, weight: &dyn Fn(f64) -> Dual<N>) -> Dual<N> {
+        if span.value == 0.0 {
+            return f64::NEG_INFINITY.into();
+        }
+        self.log_integral(end.value, (-span.value / end.value).ln_1p(), 0.0, &|log_ratio| {
+            let share = -end.value * log_ratio.exp_m1() / span.value;
+            let time = Dual { value: end.value * log_ratio.exp(), ..end - span * share };
+            (time, weight(share) * span / span.value)
+        })
+    }
+
+    /// Integrates over the log of the time in units of `unit`, outwards from near the mode.
+    /// `node` gives a time, which moves with the limits of the integral, and its weight.
+    fn log_integral(
+        &self,
+        unit: f64,
+        low: f64,
+        high: f64,
+        node: &dyn Fn(f64) -> (Dual<N>, Dual<N>),
+    ) -> Dual<N> {
+        let plain = Process::<1> {
+            separation: self.separation.value.into(),
+            start: self.start.value.into(),
+            drift: self.drift.value.into(),
+            drift_deviation: self.drift_deviation.value.into(),
+        };
+        // The log density is close to −early / time − late × time.
+        let early = 0.5 * (self.separation.value * self.start.value).powi(2);
+        let late = 0.5 * (self.drift.value.powi(2) + (PI / self.separation.value).powi(2));
+        let mode = 2.0 * early / (0.5 + (0.25 + 4.0 * early * late).sqrt());
+        let mut log = Dual::from(f64::NEG_INFINITY);
+        for (side, limit) in [(-1.0, low), (1.0, high)] {
+            let mut here = (mode / unit).ln().max(low).min(high);
+            for _ in 0..MOST_TIME_PANELS {
+                let time = unit * here.exp();
+                let level = plain.log_density(Dual { value: time, slopes: [time] }) + time.ln();
+                let rise = side * (level.slopes[0] + 1.0);
+                if here == limit || !(rise > 0.0 || level.value > log.value - 36.0) {
+                    break;
+                }
+                let bend = (early / time + late * time).sqrt();
+                let next =
+                    (here + side / (0.5 + rise.abs() / 12.0 + bend / 4.0)).max(low).min(high);
+                let panel = gauss_legendre(here.min(next), here.max(next), |log_ratio| {
+                    let (time, weight) = node(log_ratio);
+                    (self.log_density(time) + (time.value.ln() - level.value)).exp() * weight
+                });
+                (log, here) = (log.log_sum_exp(panel.ln() + level.value), next);
+            }
+        }
+        log
+    }
+}
+
+/// With no drift and a separation of 1.
+fn log_standard_density<const N: usize>(time: Dual<N>, start: Dual<N>) -> Dual<N> {
+    if time.value < SHORT_TIME {
+        let rate = -2.0 / time;
+        let images = [-1.0, 1.0, -2.0, 2.0, -3.0, 3.0, -4.0].into_iter();
+        let sum = images
+            .take_while(|&k| k * (start.value + k) * rate.value > -45.0)
+            .fold(start, |sum, k| sum + (start + 2.0 * k) * ((start + k) * k * rate).exp());
+        sum.ln() + 0.25 * start.square() * rate - 1.5 * time.ln() - LOG_SQRT_TWO_PI
+    } else {
+        let decay = -0.5 * PI * PI * time;
+        let sum = [1.0, 2.0, 3.0, 4.0].into_iter().fold(Dual::from(0.0), |sum, k| {
+            let (sine, cosine) = (k * PI * start.value).sin_cos();
+            sum + start.through(sine, k * PI * cosine) * (decay * (k * k - 1.0)).exp() * k
+        });
+        (PI * sum).ln() + decay
+    }
+}
