@@ -4,6 +4,7 @@
 //! depend on the algorithm, and programs can see them, so those decompositions are written here,
 //! with the textbook algorithms that Stan uses.
 
+mod exponential;
 mod lu;
 mod matrix;
 mod product;
@@ -17,6 +18,7 @@ mod symmetric;
 mod tests;
 mod triangular;
 
+pub use exponential::exponential;
 pub use lu::Lu;
 pub use matrix::Matrix;
 pub use product::{View, add_multiple, dot, multiply, multiply_add, product};
@@ -26,4 +28,6 @@ pub use rotation::Rotation;
 pub use scalar::Scalar;
 pub use svd::Svd;
 pub use symmetric::{SymmetricEigen, symmetric_eigenvalues};
-pub use triangular::{cholesky, cholesky_solve, solve_lower, solve_lower_transposed};
+pub use triangular::{
+    cholesky, cholesky_pullback, cholesky_solve, solve_lower, solve_lower_transposed,
+};

@@ -34,6 +34,12 @@ impl<T: Copy> Matrix<T> {
         Matrix::new(self.rows, self.columns, self.items.iter().copied().map(change).collect())
     }
 
+    /// Combines the elements of two matrices of one size.
+    pub fn zip<U: Copy>(&self, other: &Self, mut combine: impl FnMut(T, T) -> U) -> Matrix<U> {
+        let items = self.items.iter().zip(&other.items).map(|(&a, &b)| combine(a, b));
+        Matrix::new(self.rows, self.columns, items.collect())
+    }
+
     pub fn column(&self, column: usize) -> &[T] {
         &self.items[column * self.rows..][..self.rows]
     }
@@ -81,6 +87,12 @@ impl<T: Scalar> Matrix<T> {
     /// With zeros above the diagonal.
     pub fn lower_triangle(&self) -> Self {
         Self::from_fn(self.rows, self.columns, |i, j| if i < j { T::ZERO } else { self[(i, j)] })
+    }
+
+    /// With the conjugate of the lower triangle above the diagonal.
+    pub fn mirrored(&self) -> Self {
+        let item = |i, j| if i < j { self[(j, i)].conj() } else { self[(i, j)] };
+        Self::from_fn(self.rows, self.columns, item)
     }
 
     /// What to divide by so that squares cannot overflow. `None` unless every element is finite.

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use stan_autodiff::Real;
+
 pub trait Scalar:
     Copy
     + PartialEq
@@ -75,5 +77,26 @@ impl Scalar for f64 {
 
     fn inner(a: &[f64], b: &[f64]) -> f64 {
         crate::dot(a, b)
+    }
+}
+
+impl Scalar for Real {
+    const ZERO: Real = Real::ZERO;
+    const ONE: Real = Real::ONE;
+
+    fn abs(self) -> Real {
+        Real::abs(self)
+    }
+
+    fn root(self) -> Real {
+        self.sqrt()
+    }
+
+    fn real_value(self) -> f64 {
+        self.value()
+    }
+
+    fn inner(a: &[Real], b: &[Real]) -> Real {
+        Real::dot(a, b)
     }
 }

@@ -1,37 +1,38 @@
-//! Eigenvalues of symmetric matrices, by reduction to three diagonals and implicit QR steps.
+//! Eigenvalues of self-adjoint matrices, by reduction to three diagonals and implicit QR steps.
 
-use crate::{Matrix, Reflection, Rotation, add_multiple, dot, first_largest};
+use crate::{Matrix, Reflection, Rotation, Scalar, add_multiple, first_largest};
 
 const MOST_STEPS_PER_VALUE: usize = 30;
 
-pub struct SymmetricEigen {
+pub struct SymmetricEigen<T = f64> {
     /// In increasing order.
-    pub values: Vec<f64>,
+    pub values: Vec<T>,
     /// One column for each value.
-    pub vectors: Matrix,
+    pub vectors: Matrix<T>,
 }
 
-impl SymmetricEigen {
+impl<T: Scalar> SymmetricEigen<T> {
     /// Reads only the lower triangle. Gives NaN if that is not finite.
-    pub fn new(matrix: &[f64], order: usize) -> SymmetricEigen {
+    pub fn new(matrix: &[T], order: usize) -> SymmetricEigen<T> {
         decompose(matrix, order, true)
     }
 }
 
 /// [`SymmetricEigen::values`], for much less work.
-pub fn symmetric_eigenvalues(matrix: &[f64], order: usize) -> Vec<f64> {
+pub fn symmetric_eigenvalues<T: Scalar>(matrix: &[T], order: usize) -> Vec<T> {
     decompose(matrix, order, false).values
 }
 
-fn decompose(matrix: &[f64], order: usize, with_vectors: bool) -> SymmetricEigen {
+fn decompose<T: Scalar>(matrix: &[T], order: usize, with_vectors: bool) -> SymmetricEigen<T> {
     let lower = Matrix::new(order, order, matrix[..order * order].to_vec()).lower_triangle();
-    let Some(scale) = lower.scale() else {
-        return SymmetricEigen { values: vec![f64::NAN; order], vectors: lower.map(|_| f64::NAN) };
+    let Some(scale) = lower.scale().map(T::from) else {
+        let unknown = T::from(f64::NAN);
+        return SymmetricEigen { values: vec![unknown; order], vectors: lower.map(|_| unknown) };
     };
     let mut lower = lower.map(|x| x / scale);
     let reflections: Vec<_> = (1..order).map(|start| reduce_column(&mut lower, start)).collect();
     let mut bands = Bands {
-        diagonal: lower.diagonal(),
+        diagonal: lower.diagonal().into_iter().map(T::real_part).collect(),
         below: reflections.iter().map(|reflection| reflection.image).collect(),
         vectors: if with_vectors {
             Reflection::inverse_of_all(&reflections, order, order)
@@ -42,55 +43,60 @@ fn decompose(matrix: &[f64], order: usize, with_vectors: bool) -> SymmetricEigen
     bands.diagonalise();
     let Bands { diagonal: mut values, mut vectors, .. } = bands;
     for i in 0..order {
-        let least = i + first_largest(values[i..].iter().map(|value| -value));
+        let least = i + first_largest(values[i..].iter().map(|value| -value.real_value()));
         values.swap(i, least);
         vectors.swap_columns(i, least);
-        values[i] *= scale;
+        values[i] = values[i] * scale;
     }
     SymmetricEigen { values, vectors }
 }
 
 /// Reflects the block from `start` on both sides, so as to clear the column before it.
-fn reduce_column(lower: &mut Matrix, start: usize) -> Reflection<f64> {
+fn reduce_column<T: Scalar>(lower: &mut Matrix<T>, start: usize) -> Reflection<T> {
     let reflection = Reflection::clearing(&lower.column(start - 1)[start..], start);
-    let (v, weight) = (&reflection.vector, reflection.weight);
-    let mut w = vec![0.0; v.len()];
+    let (v, weight) = (&reflection.vector, reflection.weight.conj());
+    let mut w = vec![T::ZERO; v.len()];
     for j in 0..v.len() {
         let column = &lower.column(start + j)[start + j..];
-        w[j] += weight * dot(column, &v[j..]);
+        w[j] = w[j] + weight * (column[0].real_part() * v[j] + T::inner(&column[1..], &v[j + 1..]));
         add_multiple(&mut w[j + 1..], weight * v[j], &column[1..]);
     }
-    let correction = -0.5 * weight * dot(&w, v);
+    let correction = T::from(-0.5) * weight * T::inner(&w, v);
     add_multiple(&mut w, correction, v);
     for j in 0..v.len() {
         let column = &mut lower.column_mut(start + j)[start + j..];
-        add_multiple(column, -w[j], &v[j..]);
-        add_multiple(column, -v[j], &w[j..]);
+        add_multiple(column, -w[j].conj(), &v[j..]);
+        add_multiple(column, -v[j].conj(), &w[j..]);
     }
     reflection
 }
 
 /// A symmetric tridiagonal matrix, and the basis that it is written in.
-struct Bands {
-    diagonal: Vec<f64>,
-    below: Vec<f64>,
-    vectors: Matrix,
+struct Bands<T> {
+    diagonal: Vec<T>,
+    below: Vec<T>,
+    vectors: Matrix<T>,
 }
 
-impl Bands {
+impl<T: Scalar> Bands<T> {
     fn diagonalise(&mut self) {
         let (mut start, mut end) = (0, self.below.len());
         for _ in 0..MOST_STEPS_PER_VALUE * self.diagonal.len() {
             for i in start..end {
-                let neighbours = self.diagonal[i].abs() + self.diagonal[i + 1].abs();
-                let below = self.below[i].abs();
+                let neighbours = self.diagonal[i].magnitude() + self.diagonal[i + 1].magnitude();
+                let below = self.below[i].magnitude();
                 if below < f64::MIN_POSITIVE || (below / f64::EPSILON).powi(2) <= neighbours {
-                    self.below[i] = 0.0;
+                    self.below[i] = T::ZERO;
                 }
             }
-            let Some(last) = self.below[..end].iter().rposition(|&x| x != 0.0) else { return };
+            let Some(last) = self.below[..end].iter().rposition(|x| x.magnitude() != 0.0) else {
+                return;
+            };
             end = last + 1;
-            start = self.below[..last].iter().rposition(|&x| x == 0.0).map_or(0, |zero| zero + 1);
+            start = self.below[..last]
+                .iter()
+                .rposition(|x| x.magnitude() == 0.0)
+                .map_or(0, |zero| zero + 1);
             self.step(start, end);
         }
     }
@@ -98,13 +104,14 @@ impl Bands {
     /// One step with Wilkinson's shift, on the rows from `start` to `end` inclusive.
     fn step(&mut self, start: usize, end: usize) {
         let Bands { diagonal, below, vectors } = self;
-        let (half_gap, corner) = ((diagonal[end - 1] - diagonal[end]) / 2.0, below[end - 1]);
-        let radius = half_gap.hypot(corner);
-        let divisor = half_gap + if half_gap < 0.0 { -radius } else { radius };
+        let (half_gap, corner) =
+            ((diagonal[end - 1] - diagonal[end]) * T::from(0.5), below[end - 1]);
+        let radius = (half_gap.norm() + corner.norm()).root();
+        let divisor = half_gap + if half_gap.real_value() < 0.0 { -radius } else { radius };
         let shift = diagonal[end] - corner * (corner / divisor);
         let (mut kept, mut bulge) = (diagonal[start] - shift, below[start]);
         for k in start..end {
-            if bulge == 0.0 {
+            if bulge.magnitude() == 0.0 {
                 break;
             }
             let rotation = Rotation::clearing(kept, bulge);
@@ -120,7 +127,7 @@ impl Bands {
             kept = below[k];
             if k + 1 < end {
                 bulge = -sin * below[k + 1];
-                below[k + 1] *= cos;
+                below[k + 1] = cos * below[k + 1];
             }
             rotation.mix_columns(vectors, k, k + 1, vectors.rows);
         }

@@ -96,3 +96,12 @@ fn orthogonal_decompositions_multiply_back() {
         assert_close(&times(&square, &vectors), &times(&vectors, &diagonal(&values)));
     }
 }
+
+#[test]
+fn the_exponential_of_a_skew_matrix_is_a_rotation() {
+    for angle in [0.0, 0.01, 0.2, 0.9, 2.0, 5.0, 300.0_f64] {
+        let (sin, cos) = angle.sin_cos();
+        let skew = Matrix::new(2, 2, vec![0.0, angle, -angle, 0.0]);
+        assert_close(&exponential(&skew), &Matrix::new(2, 2, vec![cos, sin, -sin, cos]));
+    }
+}

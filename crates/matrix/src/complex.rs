@@ -3,6 +3,7 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use stan_autodiff::Real;
+use stan_linalg::Scalar;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Complex {
@@ -110,5 +111,45 @@ impl Div<Real> for Complex {
 
     fn div(self, divisor: Real) -> Complex {
         Complex::new(self.re / divisor, self.im / divisor)
+    }
+}
+
+impl From<f64> for Complex {
+    fn from(re: f64) -> Complex {
+        Real::from(re).into()
+    }
+}
+
+impl Scalar for Complex {
+    const ZERO: Complex = Complex::ZERO;
+    const ONE: Complex = Complex::ONE;
+    const IS_COMPLEX: bool = true;
+
+    fn conj(self) -> Complex {
+        if self.im == Real::ZERO { self } else { Complex::conj(self) }
+    }
+
+    fn real_part(self) -> Complex {
+        self.re.into()
+    }
+
+    fn abs(self) -> Complex {
+        if self.im == Real::ZERO { self.re.abs() } else { Complex::abs(self) }.into()
+    }
+
+    fn norm(self) -> Complex {
+        Complex::norm(self).into()
+    }
+
+    fn root(self) -> Complex {
+        self.re.sqrt().into()
+    }
+
+    fn real_value(self) -> f64 {
+        self.re.value()
+    }
+
+    fn imaginary_value(self) -> f64 {
+        self.im.value()
     }
 }

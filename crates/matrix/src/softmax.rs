@@ -1,0 +1,35 @@
+//! Sums of exponentials, without overflow.
+
+use stan_autodiff::Real;
+
+/// A finite number near the largest term, through which no derivative flows.
+fn shift(terms: &[Real]) -> Real {
+    let largest = terms.iter().fold(Real::from(f64::MIN), |largest, &term| largest.max(term));
+    let finite = largest.min(f64::MAX);
+    if finite.is_constant() { finite } else { finite.floor() }
+}
+
+/// Terms may be minus infinity, and the empty sum is.
+pub fn log_sum_exp(terms: &[Real]) -> Real {
+    let terms: Vec<Real> = terms.iter().copied().filter(|&x| x != Real::NEG_INFINITY).collect();
+    match terms[..] {
+        [only] => only,
+        [a, b] => a.log_sum_exp(b),
+        _ => {
+            let shift = shift(&terms);
+            shift + terms.iter().map(|&term| (term - shift).exp()).sum::<Real>().ln()
+        }
+    }
+}
+
+pub fn softmax(terms: &[Real]) -> Vec<Real> {
+    let shift = shift(terms);
+    let weights: Vec<Real> = terms.iter().map(|&term| (term - shift).exp()).collect();
+    let reciprocal = 1.0 / Real::total(&weights);
+    weights.into_iter().map(|weight| weight * reciprocal).collect()
+}
+
+pub fn log_softmax(terms: &[Real]) -> Vec<Real> {
+    let total = log_sum_exp(terms);
+    terms.iter().map(|&term| term - total).collect()
+}
