@@ -84,3 +84,24 @@ impl Callable for Family {
         Ok(terms.sum::<Real>().into())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_family_has_its_probabilities_where_the_odds_or_the_mean_are_3() {
+        for (family, wanted) in [
+            (Family::Bernoulli, 0.25 * 0.75),
+            (Family::Poisson, 3.0 * (-6.0_f64).exp()),
+            (Family::NegativeBinomial, 0.16 * 0.192),
+        ] {
+            let latent = Value::vector(vec![Real::NAN, 1.5_f64.ln().into()]);
+            let mut arguments = vec![latent, Value::array([0, 1]), Value::array([2, 2])];
+            arguments.extend((family == Family::NegativeBinomial).then_some(2.0.into()));
+            arguments.push(Value::vector(vec![Real::NAN, 2.0_f64.ln().into()]));
+            let found = family.call(&arguments, false).unwrap().as_real().exp().value();
+            assert!((found - wanted).abs() < 1e-14, "{found}");
+        }
+    }
+}
