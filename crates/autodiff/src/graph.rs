@@ -221,6 +221,12 @@ impl Graph {
     }
 }
 
+impl Lists {
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+}
+
 impl std::ops::Index<ListId> for Lists {
     type Output = [Real];
 

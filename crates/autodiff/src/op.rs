@@ -29,7 +29,13 @@ pub enum Op {
     Atan2,
     /// The second operand is the order.
     Polygamma,
+    /// `log1p_exp` and `inv_logit` of the first operand, given its `Decay`. Plans split those two
+    /// so that they share one exponential; the pieces are never differentiated.
+    Log1pExpGiven,
+    InvLogitGiven,
     Neg,
+    /// exp(−|x|).
+    Decay,
     Abs,
     Sign,
     Floor,
@@ -90,7 +96,13 @@ impl Op {
             Op::LogSumExp => stan_special::log_sum_exp(a, b),
             Op::Atan2 => a.atan2(b),
             Op::Polygamma => stan_special::polygamma(b as i32, a),
+            // The correction makes up for the rounding of 1 + b, and is quicker than `ln_1p`.
+            Op::Log1pExpGiven => {
+                when(a > 0.0, a) + ((1.0 + b).ln() + (b - ((1.0 + b) - 1.0)) / (1.0 + b))
+            }
+            Op::InvLogitGiven => (if a < 0.0 { b } else { 1.0 }) / (1.0 + b),
             Op::Neg => -a,
+            Op::Decay => (-a.abs()).exp(),
             Op::Abs => a.abs(),
             Op::Sign => when(a > 0.0, 1.0) - when(a < 0.0, 1.0),
             Op::Floor => a.floor(),
@@ -125,6 +137,7 @@ impl Op {
     pub fn differentiable(self) -> [bool; 2] {
         match self {
             Op::Less | Op::LessOrEqual | Op::Equal | Op::Sign | Op::Floor => [false, false],
+            Op::Log1pExpGiven | Op::InvLogitGiven | Op::Decay => [false, false],
             Op::When | Op::Unless => [false, true],
             Op::Polygamma => [true, false],
             _ => [true, self.is_binary()],
@@ -150,6 +163,7 @@ impl Op {
             Op::When => 1.0 - a.equals(0.0),
             Op::Unless => a.equals(0.0),
             Op::Less | Op::LessOrEqual | Op::Equal | Op::Sign | Op::Floor => Real::ZERO,
+            Op::Log1pExpGiven | Op::InvLogitGiven | Op::Decay => Real::NAN,
             Op::LogSumExp => (this - other).inv_logit(),
             Op::Atan2 => (if side == 0 { b } else { -a }) / (a.square() + b.square()),
             Op::Polygamma => Real::apply(Op::Polygamma, a, b + 1.0),

@@ -4,8 +4,8 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use crate::Op;
 use crate::graph::with_graph;
+use crate::{Node, Op};
 
 /// A node's number hides in a signalling NaN, which arithmetic never produces.
 const NODE_TAG: u64 = 0x7FF4_5AA5;
@@ -75,6 +75,11 @@ impl Real {
     #[inline(never)]
     fn record(op: Op, a: Real, b: Real) -> Real {
         with_graph(|graph| graph.operation(op, a, b))
+    }
+
+    /// How a recorded number was computed.
+    pub fn definition(self) -> Option<Node> {
+        self.node().map(|node| with_graph(|graph| graph.nodes[node as usize]))
     }
 
     /// The same number as a node, so that it does not count as a constant.

@@ -1,1 +1,26 @@
 //! Turns a recorded graph into SIMD kernels and native code.
+//!
+//! 1. `simplify` rewrites the log density as a weighted sum of terms, shrinks Gaussian ones by QR
+//!    and drops the checks that others imply.
+//! 2. `group` cuts the graph into small formulas, gathers those of one shape into the rows of a
+//!    template, and orders the rows into batches that are independent within.
+//! 3. `compile` turns wide batches into `tile` programs, and the rest into `scalar` code.
+//!
+//! A plan knows nothing of Stan, and never words a failure: it refuses the point.
+
+mod calls;
+mod compile;
+mod formula;
+mod group;
+mod linear;
+mod memory;
+mod plan;
+mod routine;
+mod scalar;
+mod simplify;
+#[cfg(test)]
+mod tests;
+mod tile;
+
+pub use plan::{Backend, Plan, Refusal, Workspace};
+pub use routine::Routine;

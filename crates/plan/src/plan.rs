@@ -1,0 +1,280 @@
+//! A compiled graph, and running it.
+
+use std::ops::Range;
+
+use pulp::{Arch, Simd, WithSimd};
+use stan_autodiff::{FaultKind, Graph, Memory, Real, Rng};
+
+use crate::calls::Calls;
+use crate::compile::compile;
+use crate::linear::{Dense, Sparse};
+use crate::memory::Aligned;
+use crate::scalar::{Code, Native, Passes, Scan};
+use crate::simplify::{Objective, requirements, simplify};
+use crate::tile::Program;
+
+/// What runs a plan. The default is the fastest that this machine has.
+#[derive(Clone, Copy, Debug)]
+pub struct Backend {
+    pub vectors: Arch,
+    pub native_code: bool,
+}
+
+impl Default for Backend {
+    fn default() -> Backend {
+        Backend { vectors: Arch::new(), native_code: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// A check failed in this step of the plan, so the point is invalid.
+    Rejected { step: usize },
+    /// Only the traced code itself can say what holds at this point.
+    Unsure,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Forward,
+    Reverse,
+}
+
+pub(crate) enum Step {
+    Scalar(usize),
+    Tiles(Program),
+    Scan(usize, Direction),
+    Dense(usize, Direction),
+    Sparse(usize, Direction),
+    Calls(Range<usize>, Direction),
+}
+
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub steps: Vec<Step>,
+    pub codes: Vec<Code>,
+    pub scans: Vec<Scan>,
+    pub dense: Vec<Dense>,
+    pub sparse: Vec<Sparse>,
+    pub calls: Calls,
+    /// The tiles' columns of data.
+    pub data: Aligned,
+    pub memory_size: usize,
+    pub constants: Vec<(u32, f64)>,
+    pub adjoints: usize,
+    pub target: usize,
+    pub outputs: Vec<u32>,
+}
+
+pub struct Plan {
+    parts: Parts,
+    inputs: usize,
+    constant: f64,
+    has_guards: bool,
+    vectors: Arch,
+    _native: Option<Native>,
+}
+
+/// One thread's memory for running a plan.
+pub struct Workspace {
+    memory: Aligned,
+    calls: Vec<Memory>,
+    scratch: Vec<f64>,
+}
+
+impl Plan {
+    /// For the value and gradient of `target`. The trace's first nodes are its `inputs`.
+    pub fn for_gradient(mut graph: Graph, inputs: usize, target: Real, backend: Backend) -> Plan {
+        let (objective, requirements) = simplify(&mut graph, target);
+        let parts = compile(graph, inputs, &objective, &requirements, None);
+        Plan::new(parts, inputs, objective.constant, requirements.has_guards, backend)
+    }
+
+    /// For the values of `outputs`, which may come from random calls.
+    pub fn for_values(graph: Graph, inputs: usize, outputs: &[Real], backend: Backend) -> Plan {
+        let requirements = requirements(&graph, vec![false; graph.nodes.len()]);
+        let parts = compile(graph, inputs, &Objective::default(), &requirements, Some(outputs));
+        Plan::new(parts, inputs, 0.0, requirements.has_guards, backend)
+    }
+
+    fn new(
+        mut parts: Parts,
+        inputs: usize,
+        constant: f64,
+        has_guards: bool,
+        backend: Backend,
+    ) -> Plan {
+        let native = backend.native_code.then(|| Native::compile(&mut parts.codes)).flatten();
+        Plan { parts, inputs, constant, has_guards, vectors: backend.vectors, _native: native }
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        let mut memory = Aligned::zeroed(self.parts.memory_size);
+        self.parts
+            .constants
+            .iter()
+            .for_each(|&(place, constant)| memory[place as usize] = constant);
+        Workspace {
+            memory,
+            calls: (0..self.parts.calls.len()).map(|_| Memory::default()).collect(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// The target, which is not finite at some invalid points, and its gradient.
+    #[inline]
+    pub fn gradient(
+        &self,
+        workspace: &mut Workspace,
+        point: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64, Refusal> {
+        self.vectors.dispatch(Run {
+            plan: self,
+            workspace,
+            point,
+            rng: None,
+            gradient: Some(gradient),
+        })?;
+        Ok(self.constant + workspace.memory[self.parts.target])
+    }
+
+    pub fn values(
+        &self,
+        workspace: &mut Workspace,
+        point: &[f64],
+        rng: &mut Rng,
+        outputs: &mut [f64],
+    ) -> Result<(), Refusal> {
+        self.vectors.dispatch(Run {
+            plan: self,
+            workspace,
+            point,
+            rng: Some(rng),
+            gradient: None,
+        })?;
+        let memory = &workspace.memory[..];
+        outputs
+            .iter_mut()
+            .zip(&self.parts.outputs)
+            .for_each(|(output, &place)| *output = memory[place as usize]);
+        Ok(())
+    }
+
+    /// Rough nanoseconds for one run, which depend on the plan alone.
+    pub fn cost(&self) -> f64 {
+        self.parts.steps.iter().map(|step| self.step_cost(step)).sum()
+    }
+
+    fn step_cost(&self, step: &Step) -> f64 {
+        let parts = &self.parts;
+        match step {
+            Step::Scalar(code) => parts.codes[*code].cost(),
+            Step::Tiles(program) => program.cost(),
+            Step::Scan(scan, _) => parts.scans[*scan].cost(&parts.codes),
+            Step::Dense(dense, _) => parts.dense[*dense].cost(),
+            Step::Sparse(sparse, _) => parts.sparse[*sparse].cost(),
+            Step::Calls(calls, _) => parts.calls.cost(calls.clone()),
+        }
+    }
+}
+
+/// One line for each step, with its estimated cost.
+impl std::fmt::Debug for Plan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.parts.steps.iter().try_for_each(|step| {
+            let what = match step {
+                Step::Scalar(code) => format!(
+                    "scalar code of {} instructions",
+                    self.parts.codes[*code].instructions.len()
+                ),
+                Step::Tiles(program) => format!("{program:?}"),
+                Step::Scan(..) => "scan".to_owned(),
+                Step::Dense(..) => "dense product".to_owned(),
+                Step::Sparse(..) => "sparse product".to_owned(),
+                Step::Calls(calls, _) => format!("{} calls", calls.len()),
+            };
+            writeln!(f, "{:>9.0} ns  {what}", self.step_cost(step))
+        })
+    }
+}
+
+struct Run<'a> {
+    plan: &'a Plan,
+    workspace: &'a mut Workspace,
+    point: &'a [f64],
+    rng: Option<&'a mut Rng>,
+    gradient: Option<&'a mut [f64]>,
+}
+
+impl WithSimd for Run<'_> {
+    type Output = Result<(), Refusal>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) -> Result<(), Refusal> {
+        let Plan { parts, inputs, has_guards, .. } = self.plan;
+        let Workspace { memory, calls, scratch } = self.workspace;
+        let memory = &mut memory[..parts.memory_size];
+        memory[..*inputs].copy_from_slice(self.point);
+        if self.gradient.is_some() {
+            memory[parts.adjoints..2 * parts.adjoints].fill(0.0);
+        }
+        for (index, step) in parts.steps.iter().enumerate() {
+            let mut holds = true;
+            match *step {
+                // SAFETY: the memory has the size of the layout that every step was built with,
+                // and the plan owns its native code.
+                Step::Scalar(code) => {
+                    holds = unsafe { parts.codes[code].run(memory, Passes::ONCE, scratch) }
+                }
+                // SAFETY: as above.
+                Step::Tiles(ref program) => {
+                    holds = unsafe { program.run(simd, memory, &parts.data) }
+                }
+                // SAFETY: as above.
+                Step::Scan(scan, Direction::Forward) => {
+                    holds = unsafe { parts.scans[scan].forward(&parts.codes, memory, scratch) }
+                }
+                // SAFETY: as above.
+                Step::Scan(scan, Direction::Reverse) => unsafe {
+                    parts.scans[scan].reverse(&parts.codes, memory, scratch)
+                },
+                Step::Dense(dense, Direction::Forward) => parts.dense[dense].forward(simd, memory),
+                Step::Dense(dense, Direction::Reverse) => {
+                    parts.dense[dense].reverse(simd, memory, parts.adjoints)
+                }
+                Step::Sparse(sparse, Direction::Forward) => parts.sparse[sparse].forward(memory),
+                Step::Sparse(sparse, Direction::Reverse) => {
+                    parts.sparse[sparse].reverse(&mut memory[parts.adjoints..])
+                }
+                Step::Calls(ref range, Direction::Forward) => {
+                    match parts.calls.forward(range.clone(), memory, calls, self.rng.as_deref_mut())
+                    {
+                        Ok(()) => {}
+                        Err(FaultKind::Domain) => holds = false,
+                        Err(_) => return Err(Refusal::Unsure),
+                    }
+                }
+                Step::Calls(ref range, Direction::Reverse) => {
+                    parts.calls.reverse(range.clone(), memory, parts.adjoints, calls, scratch)
+                }
+            }
+            if !holds {
+                // The failed check may lie on a path that a guard, run later or with it, rules out.
+                return Err(if *has_guards {
+                    Refusal::Unsure
+                } else {
+                    Refusal::Rejected { step: index }
+                });
+            }
+        }
+        let Some(gradient) = self.gradient else { return Ok(()) };
+        let mut has_nan = false;
+        for (slope, &adjoint) in gradient.iter_mut().zip(&memory[parts.adjoints..][..*inputs]) {
+            *slope = adjoint;
+            has_nan |= adjoint.is_nan();
+        }
+        // The tape does not multiply a zero adjoint by an infinite partial, as kernels do.
+        if has_nan && memory[parts.target].is_finite() { Err(Refusal::Unsure) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,212 @@
+//! Long recurrences as loops: one function for each template, and a table of its rows' places.
+
+use rustc_hash::FxHashMap;
+use stan_autodiff::Real;
+
+use super::{Address, Code, Draft, Effect, Passes};
+use crate::formula::Edge;
+use crate::group::{Group, Template};
+use crate::memory::Layout;
+
+/// A row of the table holds the places of its result, of its own constants and partials, and of
+/// its stored operands.
+const RESULT: u32 = 0;
+const OWN: u32 = 1;
+const OPERANDS: u32 = 2;
+
+#[derive(Default)]
+pub(crate) struct Scan {
+    table: Vec<u32>,
+    runs: Vec<Run>,
+}
+
+/// Consecutive rows of one template. Its forward code is followed by its reverse code.
+struct Run {
+    code: u32,
+    first: u32,
+    count: u32,
+    width: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operand {
+    /// The same in every row.
+    Uniform(Real),
+    Stored,
+    Constant,
+}
+
+struct Loop {
+    code: u32,
+    operands: Vec<Operand>,
+    own_size: usize,
+}
+
+/// The loops made so far, by group.
+#[derive(Default)]
+pub(crate) struct Roller {
+    loops: FxHashMap<u32, Loop>,
+}
+
+impl Roller {
+    /// Gives the drafts of a group's loops, where it has none yet. They must become codes
+    /// `next_code` and the one after.
+    pub fn prepare(
+        &mut self,
+        layout: &Layout,
+        index: u32,
+        group: &Group,
+        template: &Template,
+        next_code: u32,
+        has_masks: bool,
+    ) -> Option<[Draft; 2]> {
+        if self.loops.contains_key(&index) {
+            return None;
+        }
+        let classify = |(position, &first): (usize, &Real)| match first.node() {
+            _ if (0..group.nodes.len() as u32).all(|row| group.row(row)[position] == first) => {
+                Operand::Uniform(first)
+            }
+            Some(_) => Operand::Stored,
+            None => Operand::Constant,
+        };
+        let operands: Vec<Operand> = group.row(0).iter().enumerate().map(classify).collect();
+        let (mut column, mut own_size) = (OPERANDS, 0);
+        let mut next_own = || Address::InRow { column: OWN, offset: advance(&mut own_size) };
+        let mut address = |operand: &Operand| match *operand {
+            Operand::Uniform(x) => layout.slot(x).map(Address::Fixed),
+            Operand::Stored => Some(Address::InRow { column: advance(&mut column), offset: 0 }),
+            Operand::Constant => Some(next_own()),
+        };
+        let addresses: Vec<Option<Address>> = operands.iter().map(&mut address).collect();
+
+        let (mut forward, mut reverse) = (Draft::default(), Draft::default());
+        let (edges, homes) = forward.record(|draft| {
+            let values: Vec<Real> = addresses
+                .iter()
+                .zip(group.row(0))
+                .map(|(address, &x)| address.map_or(x, |address| draft.load(address)))
+                .collect();
+            let formula = template.record(&values);
+            let result = Address::InRow { column: RESULT, offset: 0 };
+            draft.require(&formula.checks);
+            draft.effects.push((formula.value, Effect::Store(result)));
+            let mut homes: FxHashMap<Real, Address> = values
+                .iter()
+                .zip(&addresses)
+                .filter_map(|(&x, &address)| Some((x, address?)))
+                .collect();
+            homes.insert(formula.value, result);
+            for edge in formula.edges.iter().filter(|edge| !edge.partial.is_constant()) {
+                homes.entry(edge.partial).or_insert_with(|| {
+                    let address = next_own();
+                    draft.effects.push((edge.partial, Effect::Store(address)));
+                    address
+                });
+            }
+            (formula.edges, homes)
+        });
+        let adjoint_of = |address: Address| match address {
+            Address::Fixed(place) => Address::Fixed(place + layout.adjoints),
+            Address::InRow { column, .. } => Address::InRow { column, offset: layout.adjoints },
+        };
+        reverse.record(|draft| {
+            let seed = draft.load(adjoint_of(Address::InRow { column: RESULT, offset: 0 }));
+            let mut fetch = |partial: Real| {
+                if partial.is_constant() { partial } else { draft.load(homes[&partial]) }
+            };
+            let edges: Vec<Edge> =
+                edges.iter().map(|&edge| Edge { partial: fetch(edge.partial), ..edge }).collect();
+            for (address, adjoint) in
+                addresses.iter().zip(template.pull_back(&edges, seed, has_masks))
+            {
+                if let Some(address) =
+                    address.filter(|_| adjoint != Real::ZERO && template.is_differentiated())
+                {
+                    draft.effects.push((adjoint, Effect::AddTo(adjoint_of(address))));
+                }
+            }
+        });
+        self.loops.insert(index, Loop { code: next_code, operands, own_size: own_size as usize });
+        Some([forward, reverse])
+    }
+
+    pub fn append(
+        &self,
+        scan: &mut Scan,
+        layout: &mut Layout,
+        index: u32,
+        group: &Group,
+        row: u32,
+    ) {
+        let Loop { code, operands, own_size } = &self.loops[&index];
+        let first = scan.table.len() as u32;
+        let own = layout.allocate(*own_size);
+        scan.table.extend([layout.slots[group.nodes[row as usize] as usize], own]);
+        let of_kind = |kind: Operand| {
+            operands
+                .iter()
+                .zip(group.row(row))
+                .filter(move |&(&operand, _)| operand == kind)
+                .map(|(_, &x)| x)
+        };
+        scan.table.extend(of_kind(Operand::Stored).filter_map(|x| layout.slot(x)));
+        layout.constants.extend((own..).zip(of_kind(Operand::Constant).map(Real::current)));
+        match scan.runs.last_mut() {
+            Some(run) if run.code == *code => run.count += 1,
+            _ => scan.runs.push(Run {
+                code: *code,
+                first,
+                count: 1,
+                width: scan.table.len() as u32 - first,
+            }),
+        }
+    }
+}
+
+impl Scan {
+    /// # Safety
+    /// `codes` and `memory` are those of the plan that the scan was built for.
+    pub unsafe fn forward(
+        &self,
+        codes: &[Code],
+        memory: &mut [f64],
+        registers: &mut Vec<f64>,
+    ) -> bool {
+        self.runs.iter().fold(true, |holds, run| {
+            let passes = Passes {
+                table: &self.table,
+                first: run.first as usize,
+                count: run.count as usize,
+                stride: run.width as isize,
+            };
+            // SAFETY: the run's rows were appended for this code, with places from the plan's layout.
+            holds & unsafe { codes[run.code as usize].run(memory, passes, registers) }
+        })
+    }
+
+    /// # Safety
+    /// As for [`Scan::forward`].
+    pub unsafe fn reverse(&self, codes: &[Code], memory: &mut [f64], registers: &mut Vec<f64>) {
+        for run in self.runs.iter().rev() {
+            let last = run.first as usize + (run.count as usize - 1) * run.width as usize;
+            let passes = Passes {
+                table: &self.table,
+                first: last,
+                count: run.count as usize,
+                stride: -(run.width as isize),
+            };
+            // SAFETY: the same rows as in the forward pass.
+            unsafe { codes[run.code as usize + 1].run(memory, passes, registers) };
+        }
+    }
+
+    pub fn cost(&self, codes: &[Code]) -> f64 {
+        self.runs.iter().map(|run| f64::from(run.count) * codes[run.code as usize].cost()).sum()
+    }
+}
+
+fn advance(counter: &mut u32) -> u32 {
+    *counter += 1;
+    *counter - 1
+}

@@ -1,0 +1,115 @@
+//! The checks that a plan must still make.
+//!
+//! Most checks only ask for a number, or a finite one. Where a failure would reach the log density
+//! anyway, the point is rejected without them.
+
+use rustc_hash::FxHashMap;
+use stan_autodiff::{Graph, Node, Op, Real};
+
+#[derive(Default)]
+pub(crate) struct Requirements {
+    /// The closed interval that a node must lie in.
+    pub bounds: FxHashMap<u32, (f64, f64)>,
+    /// Whether a failure may only mean that the point needs another trace.
+    pub has_guards: bool,
+}
+
+/// Which values of a node leave the log density not finite.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Spoils {
+    None,
+    Nan,
+    NanAndInfinity,
+}
+
+/// `is_term` says which nodes add to the log density.
+pub(crate) fn requirements(graph: &Graph, is_term: Vec<bool>) -> Requirements {
+    let spoils = spoilers(graph, is_term);
+    let mut requirements = Requirements::default();
+    for check in &graph.checks.all {
+        let (least, most) = range(graph.nodes[check.node as usize]);
+        let is_implied = match spoils[check.node as usize] {
+            _ if check.is_guard => false,
+            Spoils::None => false,
+            Spoils::Nan => check.lower <= least && most <= check.upper,
+            Spoils::NanAndInfinity => {
+                check.lower <= least.max(f64::MIN) && most.min(f64::MAX) <= check.upper
+            }
+        };
+        if !is_implied {
+            let (lower, upper) =
+                requirements.bounds.entry(check.node).or_insert((check.lower, check.upper));
+            (*lower, *upper) = (lower.max(check.lower), upper.min(check.upper));
+            requirements.has_guards |= check.is_guard;
+        }
+    }
+    requirements
+}
+
+/// Where a node lies unless it is NaN.
+fn range(node: Node) -> (f64, f64) {
+    match node {
+        Node::Operation(Op::Exp | Op::Square | Op::Sqrt | Op::Abs | Op::Log1pExp, ..) => {
+            (0.0, f64::INFINITY)
+        }
+        Node::Operation(Op::InvLogit, ..) => (0.0, 1.0),
+        _ => (f64::NEG_INFINITY, f64::INFINITY),
+    }
+}
+
+fn spoilers(graph: &Graph, is_term: Vec<bool>) -> Vec<Spoils> {
+    let mut spoils: Vec<Spoils> = is_term
+        .into_iter()
+        .map(|is_term| if is_term { Spoils::NanAndInfinity } else { Spoils::None })
+        .collect();
+    let mut passed_lists = vec![Spoils::None; graph.lists.count()];
+    for (index, &node) in graph.nodes.iter().enumerate().rev() {
+        let own = spoils[index];
+        let mut pass = |x: Real, level: Spoils| {
+            if let Some(operand) = x.node().filter(|&operand| spoils[operand as usize] < level) {
+                spoils[operand as usize] = level;
+            }
+        };
+        match node {
+            _ if own == Spoils::None => {}
+            Node::Operation(op, a, b) => match op {
+                Op::Add
+                | Op::Sub
+                | Op::Mul
+                | Op::Neg
+                | Op::Abs
+                | Op::Square
+                | Op::Sqrt
+                | Op::Log
+                | Op::Log1p
+                | Op::Lgamma => {
+                    pass(a, own);
+                    pass(b, own);
+                }
+                Op::Div => {
+                    pass(a, own);
+                    pass(b, Spoils::Nan);
+                }
+                Op::Exp
+                | Op::Expm1
+                | Op::Log1pExp
+                | Op::Log1mExp
+                | Op::InvLogit
+                | Op::LogSumExp
+                | Op::LogNormalCdf
+                | Op::Erfc
+                | Op::Tanh => {
+                    pass(a, Spoils::Nan);
+                    pass(b, Spoils::Nan);
+                }
+                _ => {}
+            },
+            Node::Linear { terms, .. } if passed_lists[terms.0 as usize] < own => {
+                passed_lists[terms.0 as usize] = own;
+                graph.lists[terms].iter().for_each(|&term| pass(term, own));
+            }
+            _ => {}
+        }
+    }
+    spoils
+}

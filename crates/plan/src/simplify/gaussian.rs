@@ -1,0 +1,190 @@
+//! Fewer squares for the same sum of squares.
+//!
+//! Where residuals that share a scale are linear in a few *atoms*, the triangular factor of their
+//! coefficients has the same sum of squares in one row for each atom. For a grouped model that is
+//! each group's count and mean, and one constant for the spread within groups.
+
+use rustc_hash::FxHashMap;
+use stan_autodiff::{Graph, Node, Op, Real};
+
+use super::triangle::{Rows, triangulate};
+use super::{Objective, for_each_summand};
+
+const FEWEST_ROWS: usize = 6;
+/// A residual that takes more steps to expand is part of a recurrence.
+const MOST_EXPANSIONS: usize = 200;
+/// From this order, the last rows of the factor are padded into one dense product.
+const DENSE_FROM: usize = 10;
+
+/// Nanoseconds for a coefficient in a dense column, and for one that is looked up.
+const DENSE_COST: f64 = 0.15;
+const SPARSE_COST: f64 = 0.8;
+
+struct Square {
+    term: usize,
+    residual: Real,
+}
+
+pub(super) fn shrink(graph: &mut Graph, objective: &mut Objective) {
+    let mut groups: Vec<(Real, Vec<Square>)> = Vec::new();
+    let mut by_scale: FxHashMap<Real, usize> = FxHashMap::default();
+    for (term, &(node, weight)) in objective.terms.iter().enumerate() {
+        if let Node::Operation(Op::Square, standardised, _) = graph.nodes[node as usize]
+            && weight < 0.0
+        {
+            let (residual, scale) = split(graph, standardised);
+            let group = *by_scale.entry(scale).or_insert(groups.len());
+            if group == groups.len() {
+                groups.push((scale, Vec::new()));
+            }
+            groups[group].1.push(Square { term, residual });
+        }
+    }
+    for (scale, squares) in groups.into_iter().filter(|(_, squares)| squares.len() >= FEWEST_ROWS) {
+        if let Some(replacements) = shrink_group(graph, objective, scale, &squares) {
+            squares.iter().for_each(|square| objective.terms[square.term].1 = 0.0);
+            for (square, weight) in replacements {
+                match square.node() {
+                    Some(node) => objective.terms.push((node, weight)),
+                    None => objective.constant += weight * square.current(),
+                }
+            }
+        }
+    }
+    objective.terms.retain(|&(_, weight)| weight != 0.0);
+    objective.terms.sort_by_key(|&(node, _)| node);
+    objective.terms.dedup_by(|later, earlier| {
+        earlier.1 += if later.0 == earlier.0 { later.1 } else { 0.0 };
+        later.0 == earlier.0
+    });
+}
+
+/// A residual, and the factor that standardises it.
+fn split(graph: &mut Graph, standardised: Real) -> (Real, Real) {
+    match standardised.node().map(|node| graph.nodes[node as usize]) {
+        Some(Node::Operation(Op::Mul, residual, scale))
+            if !residual.is_constant() && !scale.is_constant() =>
+        {
+            (residual, scale)
+        }
+        Some(Node::Operation(Op::Div, residual, divisor))
+            if !residual.is_constant() && !divisor.is_constant() =>
+        {
+            (residual, graph.record(|| 1.0 / divisor))
+        }
+        _ => (standardised, Real::ONE),
+    }
+}
+
+fn shrink_group(
+    graph: &mut Graph,
+    objective: &Objective,
+    scale: Real,
+    squares: &[Square],
+) -> Option<Vec<(Real, f64)>> {
+    let (mut rows, mut atoms) = expand(graph, objective, squares)?;
+    // Rare atoms, such as one group's effect, are eliminated first, which keeps the factor sparse.
+    let mut counts = vec![0_usize; atoms.len()];
+    rows.columns.iter().for_each(|&atom| counts[atom as usize] += 1);
+    let mut order: Vec<usize> = (0..atoms.len()).collect();
+    order.sort_by_key(|&atom| (counts[atom], atoms[atom]));
+    let mut ranks = vec![0; atoms.len()];
+    order.iter().zip(0..).for_each(|(&atom, rank)| ranks[atom] = rank);
+    rows.columns.iter_mut().for_each(|atom| *atom = ranks[*atom as usize]);
+    atoms = order.iter().map(|&atom| atoms[atom]).collect();
+
+    let column_cost = |&count: &usize| {
+        count as f64 * if 4 * count > squares.len() { DENSE_COST } else { SPARSE_COST }
+    };
+    let cost_before = counts.iter().map(column_cost).sum::<f64>() + 0.4 * squares.len() as f64;
+    let (factor, leftover) = triangulate(rows, atoms.len())?;
+    let dense_start = dense_start(&factor, atoms.len());
+    let row_cost = |row: usize| match factor.row(row).0 {
+        columns if columns[0] as usize >= dense_start => {
+            (atoms.len() - dense_start) as f64 * DENSE_COST
+        }
+        columns => columns.len() as f64 * SPARSE_COST,
+    };
+    if (0..factor.len()).map(row_cost).sum::<f64>() + 0.4 * factor.len() as f64 > 0.8 * cost_before
+    {
+        return None;
+    }
+
+    let atoms: Vec<Real> = atoms.into_iter().map(Real::from_node).collect();
+    let residual = |row: usize| {
+        let (columns, values, constant) = factor.row(row);
+        let (used, coefficients): (Vec<Real>, Vec<Real>) = if columns[0] as usize >= dense_start {
+            let mut padded = vec![Real::ZERO; atoms.len() - dense_start];
+            columns
+                .iter()
+                .zip(values)
+                .for_each(|(&atom, &value)| padded[atom as usize - dense_start] = value.into());
+            (atoms[dense_start..].to_vec(), padded)
+        } else {
+            columns
+                .iter()
+                .zip(values)
+                .map(|(&atom, &value)| (atoms[atom as usize], Real::from(value)))
+                .unzip()
+        };
+        Real::dot(&coefficients, &used) + constant
+    };
+    Some(graph.record(|| {
+        let squares = (0..factor.len()).map(|row| ((residual(row) * scale).square(), -1.0));
+        squares.chain([(scale.square(), -leftover)]).collect()
+    }))
+}
+
+/// Each weighted residual as multiples of atoms plus a constant, and the atoms' nodes.
+fn expand(graph: &Graph, objective: &Objective, squares: &[Square]) -> Option<(Rows, Vec<u32>)> {
+    let (mut rows, mut atoms) = (Rows::default(), Vec::new());
+    let mut numbers = vec![u32::MAX; graph.nodes.len()];
+    let mut pending = Vec::new();
+    for square in squares {
+        pending.push((square.residual, (-objective.terms[square.term].1).sqrt()));
+        let (mut constant, mut expansions) = (0.0, 0);
+        while let Some((x, factor)) = pending.pop() {
+            let Some(node) = x.node() else {
+                constant += factor * x.current();
+                continue;
+            };
+            if numbers[node as usize] == u32::MAX {
+                if for_each_summand(graph, node, |part, inner| pending.push((part, factor * inner)))
+                {
+                    expansions += 1;
+                    if expansions > MOST_EXPANSIONS {
+                        return None;
+                    }
+                    continue;
+                }
+                numbers[node as usize] = atoms.len() as u32;
+                atoms.push(node);
+            }
+            if factor != 0.0 {
+                rows.columns.push(numbers[node as usize]);
+                rows.values.push(factor);
+            }
+        }
+        rows.end_row(constant);
+        if 3 * atoms.len() > 2 * squares.len() {
+            return None;
+        }
+    }
+    let is_moderate = |x: &f64| x.abs() < 1e140;
+    (rows.values.iter().all(is_moderate) && rows.constants.iter().all(is_moderate))
+        .then_some((rows, atoms))
+}
+
+/// The first atom of the largest trailing block that is mostly filled, or else the number of atoms.
+fn dense_start(factor: &Rows, atoms: usize) -> usize {
+    let (mut start, mut filled) = (atoms, 0);
+    for row in (0..factor.len()).rev() {
+        let columns = factor.row(row).0;
+        let order = atoms - columns[0] as usize;
+        filled += columns.len();
+        if order >= DENSE_FROM && 4 * filled >= order * order {
+            start = columns[0] as usize;
+        }
+    }
+    start
+}

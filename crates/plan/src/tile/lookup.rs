@@ -1,0 +1,135 @@
+//! Operands that are stored here and there.
+
+use std::sync::Arc;
+
+use super::TILE;
+use crate::memory::LANES;
+
+/// Stretches shorter than this on average are quicker by single indices.
+const LONG_STRETCH: usize = 12;
+
+#[derive(Clone)]
+pub(super) enum Lookup {
+    /// A slot for each row.
+    Indices(Arc<[u32]>),
+    /// For each tile, stretches that repeat one slot or step through neighbours. Adding to one slot
+    /// again and again, as sorted groups would, must wait for each sum to be stored.
+    Stretches(Arc<[Vec<Stretch>]>),
+}
+
+pub(super) struct Stretch {
+    slot: usize,
+    length: usize,
+    repeats: bool,
+}
+
+impl Lookup {
+    pub fn new(mut slots: Vec<u32>) -> Lookup {
+        slots.resize(slots.len().next_multiple_of(LANES), slots[slots.len() - 1]);
+        let tiles: Vec<Vec<Stretch>> = slots.chunks(TILE).map(stretches).collect();
+        if tiles.iter().map(Vec::len).sum::<usize>() * LONG_STRETCH <= slots.len() {
+            Lookup::Stretches(tiles.into())
+        } else {
+            Lookup::Indices(slots.into())
+        }
+    }
+
+    /// # Safety
+    /// Every slot can be read after `memory`, and none lies in `tile`.
+    #[inline(always)]
+    pub unsafe fn gather(&self, memory: *const f64, first_row: usize, mut tile: &mut [f64]) {
+        match self {
+            Lookup::Indices(slots) => {
+                for (line, slots) in
+                    tile.chunks_exact_mut(LANES).zip(slots[first_row..].chunks_exact(LANES))
+                {
+                    for lane in 0..LANES {
+                        // SAFETY: the caller's promise.
+                        line[lane] = unsafe { *memory.add(slots[lane] as usize) };
+                    }
+                }
+            }
+            Lookup::Stretches(tiles) => {
+                for &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
+                    // SAFETY: the stretch's slots are among the lookup's.
+                    let source = unsafe {
+                        std::slice::from_raw_parts(
+                            memory.add(slot),
+                            if repeats { 1 } else { length },
+                        )
+                    };
+                    let part;
+                    (part, tile) = tile.split_at_mut(length);
+                    if repeats { part.fill(source[0]) } else { part.copy_from_slice(source) }
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// Every slot can be written after `memory`, and none lies in `amounts`.
+    #[inline(always)]
+    pub unsafe fn scatter(&self, memory: *mut f64, first_row: usize, mut amounts: &[f64]) {
+        match self {
+            Lookup::Indices(slots) => {
+                // Four parts in turn keep additions to one slot apart.
+                let (slots, quarter) = (&slots[first_row..][..amounts.len()], amounts.len() / 4);
+                for row in 0..quarter {
+                    for part in 0..4 {
+                        let row = part * quarter + row;
+                        // SAFETY: the caller's promise, and the row lies in both slices.
+                        unsafe {
+                            *memory.add(*slots.get_unchecked(row) as usize) +=
+                                amounts.get_unchecked(row)
+                        };
+                    }
+                }
+            }
+            Lookup::Stretches(tiles) => {
+                for &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
+                    // SAFETY: the stretch's slots are among the lookup's.
+                    let sums = unsafe {
+                        std::slice::from_raw_parts_mut(
+                            memory.add(slot),
+                            if repeats { 1 } else { length },
+                        )
+                    };
+                    let part;
+                    (part, amounts) = amounts.split_at(length);
+                    if repeats {
+                        sums[0] += total(part);
+                    } else {
+                        sums.iter_mut().zip(part).for_each(|(sum, amount)| *sum += amount);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn total(numbers: &[f64]) -> f64 {
+    let (quads, rest) = numbers.as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for quad in quads {
+        for k in 0..4 {
+            sums[k] += quad[k];
+        }
+    }
+    rest.iter().fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, x| sum + x)
+}
+
+fn stretches(mut slots: &[u32]) -> Vec<Stretch> {
+    let mut stretches = Vec::new();
+    while let Some(&first) = slots.first() {
+        let repeats = slots.get(1) == Some(&first);
+        let length = slots
+            .iter()
+            .zip(0..)
+            .take_while(|&(&slot, step)| slot == first + if repeats { 0 } else { step })
+            .count();
+        stretches.push(Stretch { slot: first as usize, length, repeats });
+        slots = &slots[length..];
+    }
+    stretches
+}

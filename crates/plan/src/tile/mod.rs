@@ -1,0 +1,114 @@
+//! Wide batches, a tile of rows at a time, with one SIMD loop for each operation.
+
+mod build;
+mod emit;
+mod functions;
+mod lanes;
+mod lookup;
+mod run;
+
+use stan_autodiff::Op;
+
+pub(crate) use build::Tiler;
+pub(crate) use lanes::Lanes;
+use lookup::Lookup;
+
+/// Rows in a tile: few enough that its temporaries stay in the nearest cache.
+const TILE: usize = 256;
+
+/// A tile's worth of numbers.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    start: u32,
+    is_data: bool,
+    extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// One line that stands for every row.
+    Uniform,
+    /// The current tile alone.
+    Temporary,
+    /// A number for each row.
+    Column,
+}
+
+enum Instruction {
+    Apply {
+        op: Op,
+        result: Place,
+        a: Place,
+        b: Place,
+    },
+    /// `a * b + c`.
+    MulAdd {
+        result: Place,
+        a: Place,
+        b: Place,
+        c: Place,
+    },
+    Splat {
+        result: Place,
+        slot: u32,
+    },
+    Gather {
+        result: Place,
+        from: Lookup,
+    },
+    /// Adds to what the lookup names, moved on by `shift`.
+    Scatter {
+        amounts: Place,
+        to: Lookup,
+        shift: u32,
+    },
+    /// Adds the sum of the products to one number.
+    Dot {
+        slot: u32,
+        a: Place,
+        b: Place,
+    },
+    Require {
+        x: Place,
+        lower: f64,
+        upper: f64,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Program {
+    /// Rows are padded to whole lines by repeating the last, with no weight.
+    padded_rows: usize,
+    /// What is the same for all rows runs once, on one line.
+    prologue: Vec<Instruction>,
+    body: Vec<Instruction>,
+}
+
+impl Program {
+    /// Rough nanoseconds.
+    pub fn cost(&self) -> f64 {
+        let row_cost = |instruction: &Instruction| match instruction {
+            Instruction::Apply { op, .. } if crate::group::is_costly(*op) => 0.5,
+            Instruction::Gather { .. } | Instruction::Scatter { .. } => 0.5,
+            _ => 0.06,
+        };
+        3.0 * (self.prologue.len() + self.body.len()) as f64
+            + self.padded_rows as f64 * self.body.iter().map(row_cost).sum::<f64>()
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} rows:", self.padded_rows)?;
+        self.body.iter().try_for_each(|instruction| match instruction {
+            Instruction::Apply { op, .. } => write!(f, " {op:?}"),
+            Instruction::MulAdd { .. } => write!(f, " MulAdd"),
+            Instruction::Splat { .. } => write!(f, " Splat"),
+            Instruction::Gather { from: Lookup::Indices(_), .. } => write!(f, " Gather"),
+            Instruction::Gather { .. } => write!(f, " Copy"),
+            Instruction::Scatter { .. } => write!(f, " Scatter"),
+            Instruction::Dot { .. } => write!(f, " Dot"),
+            Instruction::Require { .. } => write!(f, " Require"),
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! Running a tile program.
+
+use pulp::Simd;
+use stan_autodiff::Op;
+
+use super::functions::{apply, with_vector_ops};
+use super::lanes::{Lanes, Mask};
+use super::{Extent, Instruction, Place, Program, TILE};
+use crate::memory::LANES;
+
+/// The rows being worked on, and the memory that places refer to.
+#[derive(Clone, Copy)]
+struct Tile<S> {
+    simd: S,
+    memory: *mut f64,
+    data: *const f64,
+    first_row: usize,
+    rows: usize,
+}
+
+/// Masking the row makes a uniform line serve every row without a second loop.
+#[derive(Clone, Copy)]
+struct Operand {
+    start: *const f64,
+    row_mask: usize,
+}
+
+impl Program {
+    /// Says whether every requirement held.
+    ///
+    /// # Safety
+    /// `memory` and `data` are laid out as they were for the builder of this program.
+    #[inline(always)]
+    pub unsafe fn run<S: Simd>(&self, simd: S, memory: &mut [f64], data: &[f64]) -> bool {
+        let mut tile = Tile {
+            simd,
+            memory: memory.as_mut_ptr(),
+            data: data.as_ptr(),
+            first_row: 0,
+            rows: LANES,
+        };
+        let (mut instructions, mut next_row, mut holds) = (&self.prologue, 0, true);
+        // One loop for the prologue and the tiles keeps a single copy of the kernels.
+        loop {
+            for instruction in instructions {
+                // SAFETY: the builder gave each place room for its extent, and only results that
+                // it allocated in `memory` are written.
+                holds &= unsafe { tile.execute(instruction) };
+            }
+            if next_row >= self.padded_rows {
+                return holds;
+            }
+            (instructions, tile.first_row, tile.rows) =
+                (&self.body, next_row, TILE.min(self.padded_rows - next_row));
+            next_row += TILE;
+        }
+    }
+}
+
+impl<S: Simd> Tile<S> {
+    #[inline(always)]
+    fn operand(&self, place: Place) -> Operand {
+        let base = if place.is_data { self.data } else { self.memory.cast_const() };
+        let row = if place.extent == Extent::Column { self.first_row } else { 0 };
+        let row_mask = if place.extent == Extent::Uniform { 0 } else { usize::MAX };
+        Operand { start: base.wrapping_add(place.start as usize + row), row_mask }
+    }
+
+    #[inline(always)]
+    fn result(&self, place: Place) -> *mut f64 {
+        self.operand(place).start.cast_mut()
+    }
+
+    /// # Safety
+    /// The row lies in the tile, and the operand's place has room for it.
+    #[inline(always)]
+    unsafe fn read(&self, operand: Operand, row: usize) -> Lanes<S> {
+        // SAFETY: the caller's promise.
+        unsafe { Lanes::load(self.simd, operand.start.add(row & operand.row_mask)) }
+    }
+
+    /// # Safety
+    /// The instruction's places and slots lie within the tile's memory and data.
+    #[inline(always)]
+    unsafe fn execute(&self, instruction: &Instruction) -> bool {
+        let rows = (0..self.rows / Lanes::<S>::COUNT).map(|vector| vector * Lanes::<S>::COUNT);
+        // SAFETY: every access below is to a row of this tile in one of those places, or to a slot.
+        unsafe {
+            match *instruction {
+                Instruction::Apply { op, result, a, b } => {
+                    let (result, a, b) = (self.result(result), self.operand(a), self.operand(b));
+                    macro_rules! dispatch {
+                        ($($op:ident)*) => {
+                            match op {
+                                $(Op::$op => self.map(Op::$op, result, a, b),)*
+                                _ => redo(op, result, a, b, 0..self.rows),
+                            }
+                        };
+                    }
+                    with_vector_ops!(dispatch);
+                }
+                Instruction::MulAdd { result, a, b, c } => {
+                    let (result, a, b, c) =
+                        (self.result(result), self.operand(a), self.operand(b), self.operand(c));
+                    for row in rows {
+                        self.read(a, row)
+                            .mul_add(self.read(b, row), self.read(c, row))
+                            .store(result.add(row));
+                    }
+                }
+                Instruction::Splat { result, slot } => {
+                    self.result(result)
+                        .cast::<[f64; LANES]>()
+                        .write([*self.memory.add(slot as usize); LANES]);
+                }
+                Instruction::Gather { result, ref from } => {
+                    from.gather(
+                        self.memory,
+                        self.first_row,
+                        std::slice::from_raw_parts_mut(self.result(result), self.rows),
+                    );
+                }
+                Instruction::Scatter { amounts, ref to, shift } => {
+                    let amounts =
+                        std::slice::from_raw_parts(self.operand(amounts).start, self.rows);
+                    to.scatter(self.memory.add(shift as usize), self.first_row, amounts);
+                }
+                Instruction::Dot { slot, a, b } => {
+                    *self.memory.add(slot as usize) += self.dot(self.operand(a), self.operand(b))
+                }
+                Instruction::Require { x, lower, upper } => {
+                    let (x, mut holds) = (self.operand(x), Mask::everywhere(self.simd));
+                    for row in rows {
+                        holds = holds.and(self.read(x, row).within(lower, upper));
+                    }
+                    return holds.all();
+                }
+            }
+        }
+        true
+    }
+
+    /// # Safety
+    /// The result and the operands have room for the tile, and the result is not an operand of a
+    /// costly operation.
+    #[inline(always)]
+    unsafe fn map(&self, op: Op, result: *mut f64, a: Operand, b: Operand) {
+        let mut is_right = Mask::everywhere(self.simd);
+        // SAFETY: the rows lie in the tile.
+        unsafe {
+            for vector in 0..self.rows / Lanes::<S>::COUNT {
+                let row = vector * Lanes::<S>::COUNT;
+                let (value, is_usual) = apply(self.simd, op, self.read(a, row), self.read(b, row));
+                is_right = is_right.and(is_usual);
+                if crate::group::is_costly(op) { is_usual.select(value, f64::NAN) } else { value }
+                    .store(result.add(row));
+            }
+            if crate::group::is_costly(op) && !is_right.all() {
+                redo(op, result, a, b, (0..self.rows).filter(|&row| (*result.add(row)).is_nan()));
+            }
+        }
+    }
+
+    /// # Safety
+    /// The operands have room for the tile.
+    #[inline(always)]
+    unsafe fn dot(&self, a: Operand, b: Operand) -> f64 {
+        let count = Lanes::<S>::COUNT;
+        let (mut sums, mut row) = ([Lanes::splat(self.simd, 0.0); 4], 0);
+        // SAFETY: the rows lie in the tile.
+        unsafe {
+            while row + 4 * count <= self.rows {
+                for sum in &mut sums {
+                    *sum = self.read(a, row).mul_add(self.read(b, row), *sum);
+                    row += count;
+                }
+            }
+            while row < self.rows {
+                sums[0] = self.read(a, row).mul_add(self.read(b, row), sums[0]);
+                row += count;
+            }
+        }
+        ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum()
+    }
+}
+
+/// Computes some rows by the scalar primitive.
+///
+/// # Safety
+/// The result and the operands have room for those rows.
+#[inline(never)]
+unsafe fn redo(
+    op: Op,
+    result: *mut f64,
+    a: Operand,
+    b: Operand,
+    rows: impl Iterator<Item = usize>,
+) {
+    for row in rows {
+        // SAFETY: the caller's promise.
+        unsafe {
+            *result.add(row) =
+                op.value(*a.start.add(row & a.row_mask), *b.start.add(row & b.row_mask))
+        };
+    }
+}
