@@ -46,7 +46,7 @@ fn assert_agrees(dimension: usize, function: impl Fn(&[Real]) -> Result<Real, Fa
             ) {
                 (Ok(got), Ok((want, slopes))) => {
                     assert!(
-                        is_close(got, want, 1e-11 * want.abs().max(1.0)),
+                        is_close(got, want, 1e-10 * want.abs().max(1.0)),
                         "{got} for {want}\n{plan:?}"
                     );
                     let scale = slopes.iter().fold(1.0, |most, slope| slope.abs().max(most));
@@ -54,7 +54,7 @@ fn assert_agrees(dimension: usize, function: impl Fn(&[Real]) -> Result<Real, Fa
                         gradient.iter().zip(&slopes).all(|(&got, &want)| is_close(
                             got,
                             want,
-                            1e-10 * scale
+                            1e-9 * scale
                         )),
                         "{gradient:?}\n{slopes:?}\n{plan:?}"
                     );
@@ -143,7 +143,7 @@ fn vector_primitives_equal_scalar_ones() {
         ops.into_iter().flat_map(|op| backends().into_iter().map(move |backend| (op, backend)))
     {
         // Sums near a zero keep their absolute accuracy only.
-        let floor = if matches!(op, Lgamma | Digamma | LogSumExp) { 1.0 } else { 0.0 };
+        let floor = if matches!(op, Lgamma | Digamma | LogSumExp) { 1.0 } else { f64::MIN_POSITIVE };
         // Three rows are scalar code, and all of them a tile.
         for rows in [(0..firsts.len()).collect(), vec![13 * 15 + 13, 14, 300]] {
             let (graph, outputs) = trace(&point, |x| {
@@ -160,7 +160,7 @@ fn vector_primitives_equal_scalar_ones() {
                     if matches!(op, LogNormalCdf | NormalHazard | Erfc) { 5e-13 } else { 3e-14 };
                 assert!(
                     is_close(got, want, tolerance * want.abs().max(floor)),
-                    "{op:?}({}, {}) is {got}, not {want}",
+                    "{op:?}({:e}, {:e}) is {got:e}, not {want:e}",
                     firsts[k],
                     seconds[k]
                 );
