@@ -104,9 +104,8 @@ pub static FAMILIES: &[Family] = &[
         parameters: &[Parameter::positive("number of successes"), FIRST_SHAPE, SECOND_SHAPE],
         log_density: |terms, [y, r, a, b]| {
             add_arrangements(terms, y, r);
-            terms.add_of([a, r], || log_rising_factorial(a, r));
-            terms.add_of([b], || log_rising_factorial(b, y));
-            terms.add(-log_rising_factorial(a + b, r + y));
+            terms.add(lbeta(a + r, b + y));
+            terms.add_of([a, b], || -lbeta(a, b));
         },
         tails: Tails::on_counts(|tail, [y, r, a, b]| match tail {
             Tail::Lower => {

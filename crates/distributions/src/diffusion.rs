@@ -6,7 +6,9 @@ use stan_special::{Dual, LOG_SQRT_TWO_PI, Tail, gauss_legendre};
 
 /// Below this standardised time the series of images is the shorter, and above it Fourier's.
 const SHORT_TIME: f64 = 0.6;
-const MOST_TIME_PANELS: usize = 2000;
+const MOST_TIME_PANELS: usize = 200;
+/// Below this log density, an integral's logarithm equals that of its peak to eight digits.
+const REMOTE: f64 = -1e10;
 const MOST_START_PANELS: f64 = 32.0;
 
 /// The log density, or a log tail, of reaching the upper boundary. The inputs are the decision
@@ -103,19 +105,32 @@ impl<const N: usize> Process<N> {
         };
         // The log density is close to −early / time − late × time.
         let early = 0.5 * (self.separation.value * self.start.value).powi(2);
-        let late = 0.5 * (self.drift.value.powi(2) + (PI / self.separation.value).powi(2));
-        let mode = 2.0 * early / (0.5 + (0.25 + 4.0 * early * late).sqrt());
+        let late = |drift: f64| 0.5 * (drift * drift + (PI / self.separation.value).powi(2));
+        let level_at = |log_ratio: f64| {
+            let time = unit * log_ratio.exp();
+            plain.log_density(Dual { value: time, slopes: [time] }) + time.ln()
+        };
+        // A drift that varies enough no longer sets the mode.
+        let [drifting, still] = [self.drift.value, 0.0].map(|drift| {
+            let mode = 2.0 * early / (0.5 + (0.25 + 4.0 * early * late(drift)).sqrt());
+            let start = (mode / unit).ln().max(low).min(high);
+            (level_at(start).value, start)
+        });
+        let (peak, start) = if drifting.0 > still.0 { drifting } else { still };
+        if !(peak > REMOTE) {
+            return self.log_density(node(start).0);
+        }
         let mut log = Dual::from(f64::NEG_INFINITY);
         for (side, limit) in [(-1.0, low), (1.0, high)] {
-            let mut here = (mode / unit).ln().max(low).min(high);
+            let mut here = start;
             for _ in 0..MOST_TIME_PANELS {
-                let time = unit * here.exp();
-                let level = plain.log_density(Dual { value: time, slopes: [time] }) + time.ln();
+                let (time, level) = (unit * here.exp(), level_at(here));
                 let rise = side * (level.slopes[0] + 1.0);
                 if here == limit || !(rise > 0.0 || level.value > log.value - 36.0) {
                     break;
                 }
-                let bend = (early / time + late * time).sqrt();
+                let spread = 1.0 + self.drift_deviation.value.powi(2) * time;
+                let bend = (early / time + late(self.drift.value / spread.sqrt()) * time).sqrt();
                 let next =
                     (here + side / (0.5 + rise.abs() / 12.0 + bend / 4.0)).max(low).min(high);
                 let panel = gauss_legendre(here.min(next), here.max(next), |log_ratio| {

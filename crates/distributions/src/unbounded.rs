@@ -150,7 +150,7 @@ pub static FAMILIES: &[Family] = &[
             let z = standardised(y, mu, sigma);
             let delayed = log_delayed(z, lambda * sigma);
             match tail {
-                Tail::Lower => log_diff_exp(z.log_normal_cdf(), delayed),
+                Tail::Lower => log_diff_exp(z.log_normal_cdf(), delayed.min(z.log_normal_cdf())),
                 Tail::Upper => (-z).log_normal_cdf().log_sum_exp(delayed),
             }
         }),
@@ -203,7 +203,13 @@ pub fn add_standard_logistic(terms: &mut Terms, z: Real) {
 /// The log probability that a standard normal is below `z`, but no longer once an exponential of
 /// the given rate is added.
 fn log_delayed(z: Real, rate: Real) -> Real {
-    rate * (0.5 * rate - z) + (z - rate).log_normal_cdf()
+    let gap = rate - z;
+    branch(
+        gap.less(1e3),
+        || rate * (0.5 * rate - z) + (-gap).log_normal_cdf(),
+        // The two terms above would cancel.
+        || -0.5 * z.square() - (gap + 1.0 / (gap + 2.0 / gap)).ln() - LOG_SQRT_TWO_PI,
+    )
 }
 
 pub fn student_t_quantiles(arguments: &[Value], _: &mut Context<'_>) -> Result<Value, Fault> {

@@ -30,12 +30,17 @@ impl<const N: usize> Series<N> {
     }
 }
 
+/// The log chance that `trials` all succeed, at a probability with a beta distribution.
+fn log_no_failures<const N: usize>(trials: Dual<N>, a: Dual<N>, b: Dual<N>) -> Dual<N> {
+    let (few, many) = if trials.value < b.value { (trials, b) } else { (b, trials) };
+    rising(a, few) - rising(a + many, few)
+}
+
 /// For a count from 0 to one less than `trials`. The derivatives are by the two shapes.
 pub fn log_beta_binomial_cdf(count: f64, trials: f64, a: f64, b: f64) -> Dual<2> {
     let [a, b] = Dual::variables([a, b]);
     let at_most = |last: f64, a: Dual<2>, b: Dual<2>| {
-        let mut series =
-            Series::starting_at(rising(b, trials.into()) - rising(a + b, trials.into()));
+        let mut series = Series::starting_at(log_no_failures(trials.into(), b, a));
         for k in (0..last as u32).map(f64::from) {
             series.extend((a + k) / (b + (trials - k - 1.0)) * ((trials - k) / (k + 1.0)));
         }
@@ -59,18 +64,19 @@ pub fn log_beta_negative_binomial_tail(tail: Tail, count: f64, r: f64, a: f64, b
     let [r, a, b] = Dual::variables([r, a, b]);
     let total = r + a + b;
     let ratio = |k: f64| (r + k) / (k + 1.0) * ((b + k) / (total + k));
-    let log_first = rising(a, r) - rising(a + b, r);
-    let mut below = Series::starting_at(log_first);
-    (0..count as u32).for_each(|k| below.extend(ratio(k.into())));
-    if below.log().value < -1e-3 {
-        return tail.given(Tail::Lower, below.log());
+    let log_first = log_no_failures(r, a, b);
+    let is_far_out = count > 1e4 + 100.0 * (1.0 + r.value) * (1.0 + b.value);
+    if !is_far_out {
+        let mut below = Series::starting_at(log_first);
+        (0..count as u32).for_each(|k| below.extend(ratio(k.into())));
+        if below.log().value < -1e-3 {
+            return tail.given(Tail::Lower, below.log());
+        }
     }
 
     let next = Dual::from(count + 1.0);
     let mut above = Series::starting_at(
-        log_first
-            + (rising(r, next) - rising(total, next))
-            + (rising(b, next) - (next + 1.0).lgamma()),
+        log_first + log_no_failures(next, r, a + b) + (rising(next + 1.0, b - 1.0) - b.lgamma()),
     );
     // The terms fall only as a power, but those from k on add up to the kth times (k + shift) / a,
     // with a relative error that falls as 1 / k².

@@ -55,12 +55,16 @@ fn series(upper: &[Number], lower: &[Number], z: Number) -> Number {
     let settled = lower.iter().fold(0.0, |most: f64, b| most.max(-b.value));
     let (mut term, mut sum, mut largest) = (Number::from(1.0), Number::from(1.0), 1.0_f64);
     for k in (0..MOST_TERMS).map(f64::from) {
+        if upper.iter().any(|&a| a + k == 0.0.into()) {
+            return sum;
+        }
         let ratio = ratio(upper, lower, z, k);
         term *= ratio;
         sum += term;
         largest = largest.max(term.value.abs());
+        let has_vanished = term.value.abs().max(term.slopes[0].abs()) < f64::MIN_POSITIVE;
         let is_falling = k > settled && ratio.value.abs() < 1.0;
-        if term == 0.0.into() || (is_falling && term.is_negligible_beside(sum)) {
+        if has_vanished || (is_falling && term.is_negligible_beside(sum)) {
             let is_lost = largest > MOST_CANCELLATION * sum.value.abs().max(1.0);
             return if is_lost { Dual::NAN } else { sum };
         }

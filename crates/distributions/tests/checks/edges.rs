@@ -30,7 +30,7 @@ fn edges_have_their_limits() {
         rising_factorial -0.5 2000000000 => -inf; inc_beta 2 3 1 => 1; inv_inc_beta 2 3 0 => 0;
         student_t_qf [0 0.5 1] 3 1 2 => [-inf,1,inf]; hypergeometric_2F1 1 1 4 1 => 1.5;
         hypergeometric_3F2 [1 1 1] [2 2] 1 => 1.64493; hypergeometric_3F2 [1 1 1] [2 2] -1 => 0.822467;
-        hypergeometric_2F1 -2 1 -3 6 => 17; lambert_w0 0 => 0";
+        hypergeometric_2F1 -2 1 -3 6 => 17; hypergeometric_2F1 -1 1 -1 3 => 4; lambert_w0 0 => 0";
     let failures: Vec<String> = cases
         .split(';')
         .filter_map(|case| {

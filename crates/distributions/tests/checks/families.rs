@@ -1,6 +1,6 @@
 //! Each family's density, tails and draws, held to one another.
 
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use stan_autodiff::{Real, Rng};
 use stan_distributions::scalar_variate;
 use stan_program::Type;
@@ -113,6 +113,34 @@ fn dropping_constants_keeps_the_gradient() {
             format!("{}_lpdf {x:?}{}", case.name, case.text)
         };
         assert_eq!(differentiate(&text, true).1, differentiate(&text, false).1, "{text}");
+    }
+}
+
+#[test]
+fn wild_parameters_still_give_probabilities() {
+    let rng = &mut Rng::seed_from_u64(3);
+    // One is left out for its time alone: its series is longest at such parameters.
+    for case in cases().filter(|case| case.name != "beta_neg_binomial") {
+        let x = case.quartiles()[1];
+        let is_discrete = case.has("lpmf");
+        let outcome = if is_discrete { Value::Int(x as i32) } else { x.into() };
+        for _ in 0..30 {
+            let mut stretch = |x: Real| x * 10.0_f64.powi(rng.random_range(-12..=12));
+            let parameters = case.parameters.iter().map(|x| x.map_reals(&mut stretch)).collect();
+            let wild = Case { parameters, ..case };
+            for suffix in
+                ["lpdf", "lpmf", "lcdf", "lccdf"].into_iter().filter(|name| case.has(name))
+            {
+                let (log, most) =
+                    (wild.at(suffix, outcome.clone()), if suffix == "lpdf" { 100.0 } else { 1e-9 });
+                assert!(
+                    log <= most,
+                    "{}_{suffix} is {log} at {x} | {:?}",
+                    case.name,
+                    wild.parameters
+                );
+            }
+        }
     }
 }
 

@@ -198,7 +198,7 @@ FUNCTIONS = {
     ),
     "student_t_lcdf": (lambda y, n, m, s: log(student_cdf((y - m) / s, n)), STUDENT),
     "skew_normal_lcdf": (lambda y, m, s, a: log(skew_cdf((y - m) / s, a)), SKEW),
-    "exp_mod_normal_lpdf": (lambda *x: log(x[3] * delayed(*x)), "-50. 0. 1. 2.; 0.5 0. 1. 90."),
+    "exp_mod_normal_lpdf": (lambda *x: log(x[3] * delayed(*x)), "-50. 0. 1. 2.; 0.5 0. 1. 90.; 0.5 0. 1. 1100.; 1. 0. 2. 1e9"),
     "exp_mod_normal_lcdf": (lambda *x: log(ncdf(*x[:3]) - delayed(*x)), "-12. 0. 1. 2.; 15. 0. 1. 2."),
     "gamma_lcdf": (lambda y, a, b: log(gamma_lower(a, b * y)), "1e-50 30. 1.; 40. 2. 1.5"),
     "gamma_lccdf": (lambda y, a, b: log(gamma_upper(a, b * y)), "5000. 3. 2.; 1e-4 4. 1.; 2. 1e-4 1."),
@@ -222,6 +222,7 @@ FUNCTIONS = {
     "beta_binomial_lccdf": (lambda n, *x: log(sum(beta_binomial(k, *x) for k in range(n + 1, x[0] + 1))), URN),
     "beta_neg_binomial_lcdf": (lambda n, *x: log(sum(beta_negative(k, *x) for k in range(n + 1))), WAITS),
     "beta_neg_binomial_lccdf": (lambda n, *x: log(1 - sum(beta_negative(k, *x) for k in range(n + 1))), WAITS),
+        "beta_neg_binomial_cdf": (lambda n, r, a, b: 1 - beta(n + 1 + b, a) / beta(b, a), "2000000000 1 0.2 3."),
     "wiener_lpdf": (
         lambda *x: log(wiener(*x)),
         TIMES + "; 0.8 1.5 0.2 0.6 1. 2.; 0.8 1.5 0.2 0.6 1. 0.7 0.3 0.2; 0.3 1.2 0.2 0.45 -1. 0.5 0.4 0.25",
