@@ -6,7 +6,7 @@ use stan_autodiff::{Backward, Fault, Forward, Kernel, Real};
 use stan_linalg::dot;
 use stan_solvers::{Explicit, Implicit, ImplicitProblem, StepControl, Tableau, bdf};
 
-use crate::formula::{Formula, Map, linearize};
+use crate::formula::{Caller, Formula, Map, linearize};
 
 #[derive(Clone, Copy)]
 pub enum Method {
@@ -64,7 +64,7 @@ impl Evolution {
     fn system(&self, point: &[f64], columns: &[usize]) -> Result<System<'_>, Fault> {
         let n = self.states;
         let width = n * (1 + columns.len());
-        let mut inputs = Vec::with_capacity(2 * width + point.len());
+        let mut inputs = Vec::with_capacity(3 * width + point.len());
         for vector in point[..self.time].chunks_exact(n) {
             inputs.extend_from_slice(vector);
             inputs.resize(inputs.len() + width - n, 0.0);
@@ -81,7 +81,7 @@ impl Evolution {
         let time = inputs.len();
         inputs.extend_from_slice(&point[self.time..]);
         let formula = if columns.is_empty() { &self.plain } else { &self.coupled };
-        Ok(System { evolution: self, formula, inputs, width, time })
+        Ok(System { evolution: self, caller: formula.caller(inputs, width), width, time })
     }
 }
 
@@ -168,8 +168,7 @@ impl Kernel for Evolution {
 /// One solve's view of the equations.
 struct System<'a> {
     evolution: &'a Evolution,
-    formula: &'a Formula,
-    inputs: Vec<f64>,
+    caller: Caller<'a>,
     width: usize,
     /// A position in the inputs.
     time: usize,
@@ -178,13 +177,13 @@ struct System<'a> {
 impl Explicit for System<'_> {
     #[inline]
     fn state(&mut self) -> &mut [f64] {
-        &mut self.inputs[..self.width]
+        &mut self.caller.numbers[..self.width]
     }
 
     #[inline]
     fn slope(&mut self, time: f64, slope: &mut [f64]) -> Result<(), Fault> {
-        self.inputs[self.time] = time;
-        self.formula.run(&self.inputs, slope)
+        self.caller.numbers[self.time] = time;
+        self.caller.call(slope)
     }
 }
 
@@ -199,7 +198,7 @@ impl Implicit for System<'_> {
     ) -> Result<(), Fault> {
         self.state().copy_from_slice(state);
         if let Method::Residual = self.evolution.method {
-            self.inputs[self.width..self.time].copy_from_slice(slope);
+            self.caller.numbers[self.width..self.time].copy_from_slice(slope);
             return self.slope(time, residual);
         }
         self.slope(time, residual)?;
@@ -214,8 +213,9 @@ impl Implicit for System<'_> {
         slope: &[f64],
         jacobians: &mut [f64],
     ) -> Result<(), Fault> {
-        let Evolution { states: n, time: variables, jacobian, .. } = self.evolution;
-        let point = [state, &slope[..variables - n], &[time], &self.inputs[self.time + 1..]];
+        let Evolution { states: n, time: variables, end, jacobian, .. } = self.evolution;
+        let parameters = &self.caller.numbers[self.time..][1..end - variables];
+        let point = [state, &slope[..variables - n], &[time], parameters];
         let mut results = vec![0.0; n + 2 * n * n];
         results[n + n * n..].iter_mut().step_by(n + 1).for_each(|diagonal| *diagonal = -1.0);
         jacobian.run(&point.concat(), &mut results[..n + n * variables])?;

@@ -1,20 +1,35 @@
 //! A user's function, or something derived from it, as a routine on plain numbers.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use stan_autodiff::{Backward, Fault, FaultKind, Graph, Real, jacobian, symbolic_gradient};
+use stan_autodiff::{
+    Backward, Fault, FaultKind, Graph, Real, is_tracing, jacobian, symbolic_gradient,
+};
 use stan_linalg::dot;
+use stan_plan::Routine;
 
 pub type Map = Arc<dyn Fn(&[Real]) -> Result<Vec<Real>, Fault> + Send + Sync>;
 
+/// Compiling takes about as long as interpreting this often.
+const PATIENCE: u32 = 100;
+/// Only the interpreter notices that a run was cancelled, so it gets a turn this often.
+const CALLS_PER_POLL: u32 = 1 << 16;
+
 pub struct Formula {
     map: Map,
+    /// `None` inside where the map cannot be compiled.
+    routine: OnceLock<Option<Routine>>,
+    /// How many more evaluations are interpreted. In a plan none are, so that no chain's
+    /// rounding depends on how far the others have come.
+    patience: AtomicU32,
 }
 
 impl Formula {
     pub fn new(map: Map) -> Formula {
-        Formula { map }
+        let patience = AtomicU32::new(if is_tracing() { 0 } else { PATIENCE });
+        Formula { map, routine: OnceLock::new(), patience }
     }
 
     /// The results of `map`, followed by their derivatives by each of the `variables` in turn.
@@ -29,10 +44,54 @@ impl Formula {
         }))
     }
 
-    pub fn run(&self, inputs: &[f64], outputs: &mut [f64]) -> Result<(), Fault> {
+    /// Prepares calls that start with the given inputs and give `results` numbers.
+    pub fn caller(&self, mut inputs: Vec<f64>, results: usize) -> Caller<'_> {
+        let count = inputs.len();
+        inputs.resize(count + results, 0.0);
+        Caller { formula: self, numbers: inputs, inputs: count, calls: 0 }
+    }
+
+    pub fn run(&self, inputs: &[f64], results: &mut [f64]) -> Result<(), Fault> {
+        self.caller(inputs.to_vec(), results.len()).call(results)
+    }
+}
+
+pub struct Caller<'a> {
+    formula: &'a Formula,
+    /// The inputs, which may be changed between calls, followed by room for the results.
+    pub numbers: Vec<f64>,
+    inputs: usize,
+    calls: u32,
+}
+
+impl Caller<'_> {
+    #[inline]
+    pub fn call(&mut self, results: &mut [f64]) -> Result<(), Fault> {
+        self.calls = (self.calls + 1) % CALLS_PER_POLL;
+        match self.formula.routine.get() {
+            Some(Some(routine)) if self.calls != 0 && routine.run(&mut self.numbers) => {}
+            _ => self.interpret()?,
+        }
+        results.copy_from_slice(&self.numbers[self.inputs..]);
+        Ok(())
+    }
+
+    /// Also compiles the map when that is due, since it needs a point where the map succeeds.
+    #[inline(never)]
+    fn interpret(&mut self) -> Result<(), Fault> {
+        let Formula { map, routine, patience } = self.formula;
+        let inputs = &self.numbers[..self.inputs];
         // A graph of its own hides from nested solvers that an outer one is being traced.
-        let results = Graph::tape().record(|| (self.map)(&constants(inputs)))?;
-        outputs.iter_mut().zip(results).for_each(|(output, result)| *output = result.current());
+        let results = Graph::tape().record(|| map(&constants(inputs)))?;
+        let is_due = patience
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
+            .is_err();
+        let compile = || Routine::compile(inputs, |point| map(point));
+        let routine = is_due.then(|| routine.get_or_init(compile).as_ref()).flatten();
+        if !routine.is_some_and(|routine| routine.run(&mut self.numbers)) {
+            let room = self.numbers[self.inputs..].iter_mut();
+            room.zip(results).for_each(|(number, result)| *number = result.current());
+        }
         Ok(())
     }
 }

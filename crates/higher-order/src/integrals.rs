@@ -58,10 +58,11 @@ fn integrate(
             true => (&with_gradient, call.inputs.len() - 1),
             false => (&plain, 1),
         };
-        let (mut point, mut integrals) = (call.inputs.to_vec(), vec![0.0; width]);
+        let (mut caller, mut integrals) =
+            (formula.caller(call.inputs.to_vec(), width), vec![0.0; width]);
         let mut integrand = |x, gap, values: &mut [f64]| {
-            (point[0], point[1]) = (x, gap);
-            formula.run(&point, values)?;
+            caller.numbers[..2].copy_from_slice(&[x, gap]);
+            caller.call(values)?;
             // Where the integrand underflows, its gradient is often 0 times infinity.
             if values[0] == 0.0 {
                 values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);

@@ -6,7 +6,7 @@ use stan_solvers::{Equations, RootControl, RootMethod, find_root};
 use stan_value::{Registry, Value};
 
 use crate::arguments::{Bound, most_steps, require_each, setting};
-use crate::formula::{Formula, pull_back_jacobian};
+use crate::formula::{Caller, Formula, pull_back_jacobian};
 
 pub fn register(registry: &mut Registry) {
     for (name, old_name, method, old_steps) in [
@@ -55,9 +55,8 @@ fn solve(
 
     let forward = move |call: Forward<'_>| {
         let mut system = System {
-            plain: &plain,
-            linearized: &linearized,
-            point: call.inputs.to_vec(),
+            plain: plain.caller(call.inputs.to_vec(), n),
+            linearized: linearized.caller(call.inputs.to_vec(), n * (1 + call.inputs.len())),
             derivatives: vec![0.0; n * (1 + call.inputs.len())],
         };
         call.outputs.copy_from_slice(&call.inputs[..n]);
@@ -77,23 +76,22 @@ fn solve(
     call_with(&inputs, n, forward, pull_back_jacobian).map(Value::vector)
 }
 
+/// The callers take the unknowns, and then the parameters.
 struct System<'a> {
-    plain: &'a Formula,
-    linearized: &'a Formula,
-    /// The unknowns, and then the parameters.
-    point: Vec<f64>,
+    plain: Caller<'a>,
+    linearized: Caller<'a>,
     derivatives: Vec<f64>,
 }
 
 impl Equations for System<'_> {
     fn residual(&mut self, at: &[f64], residual: &mut [f64]) -> Result<(), Fault> {
-        self.point[..at.len()].copy_from_slice(at);
-        self.plain.run(&self.point, residual)
+        self.plain.numbers[..at.len()].copy_from_slice(at);
+        self.plain.call(residual)
     }
 
     fn jacobian(&mut self, at: &[f64], jacobian: &mut [f64]) -> Result<(), Fault> {
-        self.point[..at.len()].copy_from_slice(at);
-        self.linearized.run(&self.point, &mut self.derivatives)?;
+        self.linearized.numbers[..at.len()].copy_from_slice(at);
+        self.linearized.call(&mut self.derivatives)?;
         jacobian.copy_from_slice(&self.derivatives[at.len()..][..jacobian.len()]);
         Ok(())
     }
