@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use stan_autodiff::{Domain, Fault, Real};
+use stan_elementwise::require_all;
 use stan_value::{Callable, Value};
 
 use crate::formula::Map;
@@ -58,18 +59,6 @@ impl Bound {
     }
 }
 
-/// Checks every number of one argument.
-pub fn require_each(
-    arguments: &[Value],
-    position: usize,
-    domain: Domain,
-    role: &str,
-) -> Result<(), Fault> {
-    arguments[position].numbers().iter().enumerate().try_for_each(|(element, x)| {
-        x.require(domain, role).map_err(|fault| fault.at_argument(position).at_element(element))
-    })
-}
-
 /// A tolerance or a limit. Of a vector of them, the smallest.
 pub fn setting(
     arguments: &[Value],
@@ -77,7 +66,7 @@ pub fn setting(
     domain: Domain,
     role: &str,
 ) -> Result<f64, Fault> {
-    require_each(arguments, position, domain, role)?;
+    require_all(arguments, position, domain, role)?;
     Ok(arguments[position].numbers().iter().map(|x| x.value()).fold(f64::INFINITY, f64::min))
 }
 

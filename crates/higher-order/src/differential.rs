@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use stan_autodiff::{Domain, Fault, Real, call, show};
+use stan_elementwise::require_all;
 use stan_solvers::{CASH_KARP, DORMAND_PRINCE, StepControl};
 use stan_value::{Registry, Value};
 
-use crate::arguments::{Bound, choice, most_steps, require_each, setting};
+use crate::arguments::{Bound, choice, most_steps, setting};
 use crate::evolution::{Evolution, Method};
 
 const LOOSE: StepControl = StepControl { relative: 1e-6, absolute: 1e-6, most_steps: 1_000_000 };
@@ -71,7 +72,7 @@ fn adjoint(arguments: &[Value]) -> Result<Value, Fault> {
         absolute: tightest([5, 7, 9], "absolute tolerance")?,
         most_steps: most_steps(arguments, 10)?,
     };
-    require_each(arguments, 11, Domain::POSITIVE, "number of steps between checkpoints")?;
+    require_all(arguments, 11, Domain::POSITIVE, "number of steps between checkpoints")?;
     choice(arguments, 12, 1..=2, "kind of interpolation")?;
     let is_stiff = choice(arguments, 13, 1..=2, "forward solver")? == 2;
     choice(arguments, 14, 1..=2, "backward solver")?;
@@ -125,13 +126,13 @@ fn check_problem(arguments: &[Value], start: usize) -> Result<(), Fault> {
             return Err(Fault::size(format!("the {what} is empty")).at_argument(position));
         }
     }
-    require_each(arguments, 1, Domain::FINITE, "initial state")?;
+    require_all(arguments, 1, Domain::FINITE, "initial state")?;
     if start == 3 {
         require_one_per_state(arguments, 2, "initial derivatives")?;
-        require_each(arguments, 2, Domain::FINITE, "initial derivative")?;
+        require_all(arguments, 2, Domain::FINITE, "initial derivative")?;
     }
-    require_each(arguments, start, Domain::FINITE, "initial time")?;
-    require_each(arguments, start + 1, Domain::FINITE, "output time")?;
+    require_all(arguments, start, Domain::FINITE, "initial time")?;
+    require_all(arguments, start + 1, Domain::FINITE, "output time")?;
     let mut earlier = arguments[start].as_real();
     for (element, &time) in arguments[start + 1].numbers().iter().enumerate() {
         let (gap, rule) = match element {

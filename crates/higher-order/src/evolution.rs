@@ -90,19 +90,21 @@ fn couple(map: Map, states: usize, time: usize, columns: Vec<usize>) -> Map {
     let width = states * (1 + columns.len());
     Arc::new(move |inputs| {
         let (vectors, rest) = inputs.split_at(time / states * width);
-        let block = |k: usize| {
-            vectors.chunks_exact(width).flat_map(move |all| &all[k * states..][..states])
-        };
-        let point: Vec<Real> = block(0).chain(rest).copied().collect();
+        let values = vectors.chunks_exact(width).flat_map(|all| &all[..states]);
+        let point: Vec<Real> = values.chain(rest).copied().collect();
         let (mut results, gradients) = linearize(&map, &point)?;
-        for (k, &input) in columns.iter().enumerate() {
-            for gradient in gradients.chunks_exact(point.len()) {
+        results.resize(width, Real::ZERO);
+        for (row, gradient) in gradients.chunks_exact(point.len()).enumerate() {
+            // Large systems are sparse.
+            let links: Vec<(usize, Real)> = (0..time)
+                .filter(|&j| gradient[j] != Real::ZERO)
+                .map(|j| (j / states * width + j % states, gradient[j]))
+                .collect();
+            for (block, &input) in (states..).step_by(states).zip(&columns) {
                 let direct = Some(gradient[input]).filter(|&x| input > time && x != Real::ZERO);
-                let through_states =
-                    gradient.iter().zip(block(k + 1)).filter(|(x, _)| **x != Real::ZERO);
-                let terms = through_states.map(|(&slope, &sensitivity)| slope * sensitivity);
-                results
-                    .push(terms.chain(direct).reduce(|sum, term| sum + term).unwrap_or_default());
+                let terms = links.iter().map(|&(place, slope)| slope * vectors[block + place]);
+                results[block + row] =
+                    terms.chain(direct).reduce(|sum, term| sum + term).unwrap_or_default();
             }
         }
         Ok(results)

@@ -1,10 +1,11 @@
 //! Integrals over one variable, differentiated by Leibniz's rule.
 
 use stan_autodiff::{Domain, Fault, Forward, Real, call_with, show};
+use stan_elementwise::require_all;
 use stan_solvers::{Quadrature, QuadratureControl, double_exponential, gauss_kronrod};
 use stan_value::{Registry, Value};
 
-use crate::arguments::{Bound, require_each, setting};
+use crate::arguments::{Bound, setting};
 use crate::formula::{Formula, pull_back_jacobian};
 
 /// The relative tolerance is the square root of the machine's precision.
@@ -43,8 +44,8 @@ fn integrate(
     arguments: &[Value],
     trailing: &[Value],
 ) -> Result<Value, Fault> {
-    require_each(arguments, 1, Domain::NOT_NAN, "lower limit")?;
-    require_each(arguments, 2, Domain::NOT_NAN, "upper limit")?;
+    require_all(arguments, 1, Domain::NOT_NAN, "lower limit")?;
+    require_all(arguments, 2, Domain::NOT_NAN, "upper limit")?;
     let function = Bound::new(arguments[0].as_function(), trailing);
     let inputs =
         [&[arguments[1].as_real(), arguments[2].as_real()], &function.parameters[..]].concat();

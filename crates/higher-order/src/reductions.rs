@@ -1,9 +1,8 @@
 //! `reduce_sum` and `map_rect`, which call their function in line so that it is traced like any other.
 
 use stan_autodiff::{Domain, Fault};
+use stan_elementwise::require_all;
 use stan_value::{Context, Registry, Value};
-
-use crate::arguments::require_each;
 
 pub fn register(registry: &mut Registry) {
     registry.add("reduce_sum", reduce_sum);
@@ -12,7 +11,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn reduce_sum(arguments: &[Value], context: &mut Context<'_>) -> Result<Value, Fault> {
-    require_each(arguments, 2, Domain::POSITIVE, "grain size")?;
+    require_all(arguments, 2, Domain::POSITIVE, "grain size")?;
     let terms = arguments[1].items().len() as i32;
     if terms == 0 {
         return Ok(0.0.into());

@@ -1,11 +1,12 @@
 //! The algebraic solvers, differentiated by the implicit function theorem.
 
 use stan_autodiff::{Domain, Fault, Forward, Real, call_with};
+use stan_elementwise::require_all;
 use stan_linalg::Lu;
 use stan_solvers::{Equations, RootControl, RootMethod, find_root};
 use stan_value::{Registry, Value};
 
-use crate::arguments::{Bound, most_steps, require_each, setting};
+use crate::arguments::{Bound, most_steps, setting};
 use crate::formula::{Caller, Formula, pull_back_jacobian};
 
 pub fn register(registry: &mut Registry) {
@@ -29,7 +30,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn root_control(arguments: &[Value], first: usize) -> Result<RootControl, Fault> {
-    require_each(arguments, first, Domain::NON_NEGATIVE, "tolerance for the step")?;
+    require_all(arguments, first, Domain::NON_NEGATIVE, "tolerance for the step")?;
     Ok(RootControl {
         tolerance: setting(arguments, first + 1, Domain::NON_NEGATIVE, "function tolerance")?,
         most_steps: most_steps(arguments, first + 2)?,
@@ -42,7 +43,7 @@ fn solve(
     arguments: &[Value],
     trailing: &[Value],
 ) -> Result<Value, Fault> {
-    require_each(arguments, 1, Domain::FINITE, "initial guess")?;
+    require_all(arguments, 1, Domain::FINITE, "initial guess")?;
     let guess = arguments[1].numbers();
     let n = guess.len();
     if n == 0 {

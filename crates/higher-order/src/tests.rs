@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rand::SeedableRng;
-use stan_autodiff::{Fault, FaultKind, Real, Rng, ScalarFunction, value_and_gradient};
+use stan_autodiff::{Domain, Fault, FaultKind, Real, Rng, ScalarFunction, value_and_gradient};
 use stan_linalg::Matrix;
 use stan_program::Type;
 use stan_value::{Callable, Context, Registry, Value};
@@ -221,4 +221,29 @@ fn a_likelihood_with_only_a_gradient_is_differenced() {
         [&first[..], &correlated(x[1]), &[options]].concat()
     };
     agree("laplace_marginal_tol", &[0.3, 0.5], 1e-7, arguments, poisson_marginal);
+}
+
+#[test]
+fn a_function_that_decides_on_values_or_rejects_keeps_its_meaning() {
+    let switched = |arguments: &[Value]| {
+        let slope =
+            if arguments[0].as_real().value() < 1.0 { arguments[2].as_real() } else { Real::ONE };
+        Value::vector(vec![slope])
+    };
+    let arguments = |f: Value, x: Real| {
+        vec![f, Value::vector(vec![Real::ZERO]), 0.0.into(), Value::array([3.0]), x.into()]
+    };
+    agree("ode_bdf", &[0.4], 1e-7, |x| arguments(function(switched), x[0]), |x| x[0] + 2.0);
+
+    struct Bounded;
+    impl Callable for Bounded {
+        fn call(&self, arguments: &[Value], _: bool) -> Result<Value, Fault> {
+            let time = arguments[0].as_real();
+            time.require(Domain::new(0.0, 2.9, "early"), "time")?;
+            Ok(Value::vector(vec![(9.0 * time).sin()]))
+        }
+    }
+    let bounded = Value::Function(Arc::new(Arc::new(Bounded)));
+    let fault = call("ode_adams", &arguments(bounded, Real::ONE)).unwrap_err();
+    assert!(fault.message.contains("must be early"));
 }

@@ -1,9 +1,8 @@
 //! The built-in likelihoods, in which each observation depends on its group's latent variable.
 
 use stan_autodiff::{Domain, Fault, Real};
+use stan_elementwise::require_all;
 use stan_value::{Callable, Value};
-
-use crate::arguments::require_each;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Family {
@@ -47,13 +46,13 @@ impl Family {
             }
         }
         if self == Family::NegativeBinomial {
-            require_each(arguments, 2, Domain::POSITIVE_FINITE, "precision")?;
+            require_all(arguments, 2, Domain::POSITIVE_FINITE, "precision")?;
         }
         let outcomes = match self {
             Family::Bernoulli => Domain::new(0.0, 1.0, "0 or 1"),
             _ => Domain::NON_NEGATIVE,
         };
-        require_each(arguments, 0, outcomes, "outcome")
+        require_all(arguments, 0, outcomes, "outcome")
     }
 }
 

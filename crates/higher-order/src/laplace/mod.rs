@@ -9,11 +9,12 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use stan_autodiff::{Domain, Fault, Forward, Real, call_with};
+use stan_elementwise::require_all;
 use stan_linalg::{Matrix, add_multiple};
 use stan_solvers::times;
 use stan_value::{Callable, Context, Registry, Value};
 
-use crate::arguments::{Bound, choice, most_steps, require_each, setting};
+use crate::arguments::{Bound, choice, most_steps, setting};
 use crate::formula::{constants, pull_back_jacobian};
 use families::Family;
 use likelihood::Likelihood;
@@ -42,7 +43,7 @@ pub fn register(registry: &mut Registry) {
     registry.add("generate_laplace_options", |arguments, _| {
         let guess = match arguments[0] {
             Value::Int(size) => {
-                require_each(arguments, 0, Domain::NON_NEGATIVE, "size")?;
+                require_all(arguments, 0, Domain::NON_NEGATIVE, "size")?;
                 Value::vector(vec![Real::ZERO; size as usize])
             }
             _ => arguments[0].clone(),
@@ -120,10 +121,10 @@ fn read_options(options: &[Value], size: usize) -> Result<(Vec<Real>, Search), F
         );
         return Err(Fault::size(message));
     }
-    require_each(options, 0, Domain::FINITE, "initial guess")?;
+    require_all(options, 0, Domain::FINITE, "initial guess")?;
     let tolerance = setting(options, 1, Domain::NON_NEGATIVE, "tolerance")?;
     choice(options, 3, 1..=3, "solver")?;
-    require_each(options, 4, Domain::NON_NEGATIVE, "number of steps in the line search")?;
+    require_all(options, 4, Domain::NON_NEGATIVE, "number of steps in the line search")?;
     Ok((guess, Search { tolerance, most_steps: most_steps(options, 2)? }))
 }
 
