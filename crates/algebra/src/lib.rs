@@ -1,5 +1,37 @@
 //! Built-in operators, container functions and constraints.
 
+mod call;
+mod construct;
+mod convert;
+mod decompose;
+mod gaussian_process;
+mod operators;
+mod order;
+mod products;
+mod reduce;
+mod slice;
+mod solve;
+mod sparse;
+mod transform;
+
 use stan_value::Registry;
 
-pub fn register(_registry: &mut Registry) {}
+pub use transform::Transform;
+
+/// No one value holds more numbers than this.
+pub const MOST_NUMBERS: usize = 200_000_000;
+
+pub fn register(registry: &mut Registry) {
+    construct::register(registry);
+    convert::register(registry);
+    decompose::register(registry);
+    gaussian_process::register(registry);
+    operators::register(registry);
+    order::register(registry);
+    products::register(registry);
+    reduce::register(registry);
+    slice::register(registry);
+    solve::register(registry);
+    sparse::register(registry);
+    transform::register(registry);
+}

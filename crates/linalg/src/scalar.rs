@@ -88,6 +88,10 @@ impl Scalar for Real {
         Real::abs(self)
     }
 
+    fn norm(self) -> Real {
+        self.square()
+    }
+
     fn root(self) -> Real {
         self.sqrt()
     }

@@ -31,9 +31,9 @@ fn ensure(holds: bool, complaint: impl FnOnce() -> String) -> Result<(), Fault> 
 }
 
 /// With enough digits to show a miss by the tolerance.
-fn precisely(x: Real) -> String {
+pub fn precisely(x: Real) -> String {
     let rounded: f64 = format!("{:.9e}", x.current()).parse().unwrap_or(f64::NAN);
-    if (1e-4..1e6).contains(&rounded.abs()) { rounded.to_string() } else { show(rounded) }
+    if (1e-4..1e10).contains(&rounded.abs()) { rounded.to_string() } else { show(rounded) }
 }
 
 fn holding(matrix: &Matrix, i: usize, j: usize) -> String {

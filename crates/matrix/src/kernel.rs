@@ -1,6 +1,8 @@
 //! What the kernels of this crate share.
 
-use stan_autodiff::{Backward, Forward, Real, call_with};
+use std::sync::Arc;
+
+use stan_autodiff::{Backward, Fault, Forward, Kernel, Real, call};
 
 use crate::Matrix;
 
@@ -11,11 +13,29 @@ pub fn run(
     forward: impl Fn(Forward<'_>) + Send + Sync + 'static,
     backward: impl Fn(Backward<'_>) + Send + Sync + 'static,
 ) -> Vec<Real> {
-    let forward = move |call: Forward<'_>| {
-        forward(call);
+    call(Arc::new(Infallible(forward, backward)), inputs, outputs)
+        .unwrap_or_else(|_| vec![Real::NAN; outputs])
+}
+
+struct Infallible<F, B>(F, B);
+
+impl<F, B> Kernel for Infallible<F, B>
+where
+    F: Fn(Forward<'_>) + Send + Sync,
+    B: Fn(Backward<'_>) + Send + Sync,
+{
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        self.0(call);
         Ok(())
-    };
-    call_with(inputs, outputs, forward, backward).unwrap_or_else(|_| vec![Real::NAN; outputs])
+    }
+
+    fn backward(&self, call: Backward<'_>) {
+        self.1(call);
+    }
+
+    fn can_fail(&self) -> bool {
+        false
+    }
 }
 
 pub fn joined(a: &Matrix, b: &Matrix) -> Vec<Real> {

@@ -137,7 +137,8 @@ fn common_algebra_holds_at_other_points() {
             check::positive_definite(&matrix).unwrap();
             solve(&matrix, &cholesky_inverse(&cholesky(&matrix).unwrap()));
         });
-        assert!(!trace.peeked && !trace.checks.all.is_empty());
+        assert!(!trace.peeked);
+        assert!(!trace.checks.all.is_empty() || trace.calls.iter().any(|call| call.is_wanted));
     }
 }
 

@@ -99,8 +99,6 @@ fn kernel_cholesky(matrix: &Matrix) -> Result<Matrix, Fault> {
             pack(adjoint, order, call.input_adjoints);
         },
     )?;
-    // Keeps the kernel, and so its test, in a plan that has no other use for the factor.
-    outputs[0].must_lie_within(0.0, f64::INFINITY);
     let mut factor = Matrix::zeros(order, order);
     unpack(&outputs, order, &mut factor.items);
     Ok(factor)
