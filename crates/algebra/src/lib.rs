@@ -12,6 +12,8 @@ mod reduce;
 mod slice;
 mod solve;
 mod sparse;
+#[cfg(test)]
+mod tests;
 mod transform;
 
 use stan_value::Registry;

@@ -8,6 +8,8 @@ mod builtins;
 mod factors;
 mod scalars;
 mod structured;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use stan_autodiff::{Fault, Real};

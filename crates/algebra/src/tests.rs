@@ -1,0 +1,232 @@
+//! Faults, limits and results' types. Values and gradients are held to CmdStan's in `tests/cmdstan`.
+
+use std::sync::LazyLock;
+
+use rand::{RngExt, SeedableRng};
+use stan_autodiff::{FaultKind, Graph, Real, Rng, input};
+use stan_matrix::Matrix;
+use stan_program::Type;
+use stan_value::{Context, Form, Registry, Shape, Value};
+
+use crate::call::Outcome;
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    let mut registry = Registry::default();
+    crate::register(&mut registry);
+    registry
+});
+
+fn call(name: &str, arguments: &[Value], result: &Type) -> Outcome {
+    let rng = &mut Rng::seed_from_u64(1);
+    let mut context = Context { result, drop_constants: false, log_jacobian: Real::ZERO, rng };
+    REGISTRY.get(name).unwrap()(arguments, &mut context)
+}
+
+/// Every size is `size`, apart from an occasional other one.
+fn random_shape(ty: &Type, size: usize, rng: &mut Rng) -> Shape {
+    let mut size_or_other = || if rng.random_bool(0.85) { size } else { rng.random_range(0..4) };
+    let (first, second) = (size_or_other(), size_or_other());
+    let complex = ty.to_string().starts_with("complex");
+    let dense = |form, rows, columns| Shape::Dense { form, rows, columns, complex };
+    match ty {
+        Type::Int => Shape::Int,
+        Type::Real => Shape::Real,
+        Type::Complex => Shape::Complex,
+        Type::Vector | Type::ComplexVector => dense(Form::Vector, first, 1),
+        Type::RowVector | Type::ComplexRowVector => dense(Form::RowVector, 1, first),
+        Type::Array(element) => Shape::Array(first, Box::new(random_shape(element, size, rng))),
+        _ => dense(Form::Matrix, first, second),
+    }
+}
+
+fn random_value(ty: &Type, size: usize, rng: &mut Rng) -> Value {
+    const ODD: [f64; 5] = [0.0, -1.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
+    let is_whole = *ty.without_arrays().1 == Type::Int;
+    random_shape(ty, size, rng).fill(&mut || match rng.random_range(0..40) {
+        _ if is_whole => f64::from(rng.random_range(-1..5)).into(),
+        odd @ 0..5 if size.is_multiple_of(2) => ODD[odd].into(),
+        _ => input(rng.random()),
+    })
+}
+
+fn has_type(value: &Value, ty: &Type) -> bool {
+    match (value, ty) {
+        (Value::Array(items), Type::Array(element)) => {
+            items.iter().all(|item| has_type(item, element))
+        }
+        (Value::Tuple(members), Type::Tuple(types)) => {
+            members.iter().zip(types.iter()).all(|(member, ty)| has_type(member, ty))
+        }
+        (Value::Int(_), Type::Int)
+        | (Value::Real(_), Type::Real)
+        | (Value::Complex(_), Type::Complex) => true,
+        (Value::Dense(Form::Vector, m), Type::Vector) => m.columns == 1,
+        (Value::Dense(Form::RowVector, m), Type::RowVector) => m.rows == 1,
+        (Value::ComplexDense(Form::Vector, m), Type::ComplexVector) => m.columns == 1,
+        (Value::ComplexDense(Form::RowVector, m), Type::ComplexRowVector) => m.rows == 1,
+        (Value::Dense(Form::Matrix, _), Type::Matrix)
+        | (Value::ComplexDense(Form::Matrix, _), Type::ComplexMatrix) => true,
+        _ => false,
+    }
+}
+
+#[test]
+fn any_arguments_give_the_result_type_or_a_fault() {
+    let rng = &mut Rng::seed_from_u64(7);
+    for function in
+        stan_builtins::functions().filter(|function| REGISTRY.get(function.name()).is_some())
+    {
+        for signature in function.signatures().into_iter().filter(|signature| {
+            signature.parameters.iter().all(|parameter| parameter.ty.without_arrays().0 <= 2)
+        }) {
+            for size in [0, 1, 2, 3].repeat(6) {
+                let mut tape = Graph::tape();
+                let outcome = tape.record(|| {
+                    let arguments: Vec<Value> = signature
+                        .parameters
+                        .iter()
+                        .map(|parameter| random_value(&parameter.ty, size, rng))
+                        .collect();
+                    call(function.name(), &arguments, &signature.result)
+                });
+                if let Ok(value) = outcome {
+                    assert!(
+                        has_type(&value, &signature.result),
+                        "{} to {}",
+                        function.name(),
+                        signature.result
+                    );
+                    tape.pull_back(value.numbers().iter().map(|&x| (x, 1.0)), &mut Vec::new());
+                }
+            }
+        }
+    }
+}
+
+fn matrix(rows: usize, columns: usize) -> Value {
+    Value::matrix(Matrix::from_fn(rows, columns, |i, j| ((1 + i + rows * j) as f64).into()))
+}
+
+fn vector(size: usize) -> Value {
+    Value::vector(matrix(size, 1).numbers().into_owned())
+}
+
+#[test]
+fn faults_give_their_cause_and_argument() {
+    use FaultKind::{Domain, Fatal, Size};
+    let (int, huge) = (Value::Int, Value::Int(i32::MAX));
+    let cases = [
+        (
+            "add",
+            vec![vector(2), vector(3)],
+            Type::Vector,
+            Size,
+            Some(1),
+            "size 2 and the second has size 3",
+        ),
+        (
+            "multiply",
+            vec![matrix(2, 3), vector(2)],
+            Type::Vector,
+            Size,
+            Some(1),
+            "2 by 3 and the right is 2 by 1",
+        ),
+        (
+            "segment",
+            vec![vector(4), int(3), int(3)],
+            Type::Vector,
+            Size,
+            Some(2),
+            "is 3, but must be between 0 and 2",
+        ),
+        (
+            "col",
+            vec![matrix(2, 3), int(4)],
+            Type::Vector,
+            Size,
+            Some(1),
+            "column is 4, but must be between 1 and 3",
+        ),
+        (
+            "inverse",
+            vec![matrix(2, 3)],
+            Type::Matrix,
+            Size,
+            Some(0),
+            "is 2 by 3, but must be square",
+        ),
+        (
+            "cholesky_decompose",
+            vec![matrix(2, 2)],
+            Type::Matrix,
+            Domain,
+            Some(0),
+            "3 at [1, 2] but 2 at [2, 1]",
+        ),
+        (
+            "corr_matrix_constrain",
+            vec![vector(2), int(3)],
+            Type::Matrix,
+            Size,
+            Some(0),
+            "is 2 and the number of free",
+        ),
+        (
+            "simplex_unconstrain",
+            vec![vector(2)],
+            Type::Vector,
+            Domain,
+            Some(0),
+            "the value sums to 3",
+        ),
+        ("divide", vec![int(1), int(0)], Type::Int, Fatal, Some(1), "divided by 0"),
+        ("add", vec![huge.clone(), int(1)], Type::Int, Fatal, None, "does not fit"),
+        ("sum", vec![Value::array([i32::MAX, 1])], Type::Int, Fatal, None, "does not fit"),
+        ("identity_matrix", vec![int(20_000)], Type::Matrix, Fatal, None, "limit is 200 million"),
+        (
+            "rep_array",
+            vec![int(1), huge.clone(), huge, int(0)],
+            Type::Int.array_of(3),
+            Fatal,
+            None,
+            "limit",
+        ),
+        (
+            "multiply",
+            vec![matrix(20_000, 1), matrix(1, 20_000)],
+            Type::Matrix,
+            Fatal,
+            None,
+            "limit",
+        ),
+    ];
+    for (name, arguments, result, kind, argument, words) in cases {
+        let fault = call(name, &arguments, &result).unwrap_err();
+        assert_eq!((fault.kind, fault.argument), (kind, argument), "{name}");
+        assert!(fault.message.contains(words), "{name}: {fault}");
+    }
+}
+
+/// These are newer than the CmdStan that answers for the other functions.
+#[test]
+fn functions_new_in_stan_2_40_follow_their_definitions() {
+    let shown = |name, arguments: &[Value], result: Type| {
+        call(name, arguments, &result).unwrap().to_string()
+    };
+    assert_eq!(
+        shown("to_vector_array", &[matrix(2, 3)], Type::Vector.array_of(1)),
+        "[[1,2],[3,4],[5,6]]"
+    );
+    assert_eq!(
+        shown("to_row_vector_array", &[matrix(2, 3)], Type::RowVector.array_of(1)),
+        "[[1,3,5],[2,4,6]]"
+    );
+    assert_eq!(
+        shown("to_matrix", &[Value::array([vector(3), vector(3)])], Type::Matrix),
+        "[[1,1],[2,2],[3,3]]"
+    );
+    assert_eq!(shown("trace_dot", &[matrix(2, 3), matrix(3, 2)], Type::Real), "86");
+    let logits = Value::array([Value::row_vector(vec![Real::ZERO, 3.0_f64.ln().into()])]);
+    assert_eq!(shown("softmax", &[logits], Type::RowVector.array_of(1)), "[[0.25,0.75]]");
+}
