@@ -2,14 +2,15 @@
 
 use stan_autodiff::{Graph, Node, Real};
 
+use crate::dense::Dense;
 use crate::group::{
     Batch, Group, Kind, Part, Role, Schedule, Template, groups, is_costly, schedule,
 };
-use crate::linear::{Dense, Sparse};
 use crate::memory::{LANES, Layout};
 use crate::plan::{Direction, Parts, Step};
 use crate::scalar::{Address, Draft, Effect, Roller, Scan, Unrolled, Unroller};
 use crate::simplify::{Objective, Requirements};
+use crate::sparse::Sparse;
 use crate::tile::Tiler;
 
 /// A longer stretch of scalar work becomes loops, whose code does not grow with the data.

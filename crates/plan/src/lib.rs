@@ -10,14 +10,16 @@
 
 mod calls;
 mod compile;
+mod dense;
+mod division;
 mod formula;
 mod group;
-mod linear;
 mod memory;
 mod plan;
 mod routine;
 mod scalar;
 mod simplify;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod tile;

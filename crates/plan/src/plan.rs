@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 use stan_autodiff::{FaultKind, Graph, Memory, Real, Rng};
 
 use crate::calls::Calls;
 use crate::compile::compile;
-use crate::linear::{Dense, Sparse};
+use crate::dense::Dense;
 use crate::memory::Aligned;
 use crate::scalar::{Code, Native, Passes, Scan};
 use crate::simplify::{Objective, requirements, simplify};
+use crate::sparse::Sparse;
 use crate::tile::Program;
 
 /// What runs a plan. The default is the fastest that this machine has.
@@ -129,14 +130,14 @@ impl Plan {
         point: &[f64],
         gradient: &mut [f64],
     ) -> Result<f64, Refusal> {
-        self.vectors.dispatch(Run {
-            plan: self,
-            workspace,
-            point,
-            rng: None,
-            gradient: Some(gradient),
-        })?;
-        Ok(self.constant + workspace.memory[self.parts.target])
+        let adjoints = self.parts.adjoints..2 * self.parts.adjoints;
+        workspace.memory[adjoints.clone()].fill(0.0);
+        self.run(workspace, point, None)?;
+        gradient.copy_from_slice(&workspace.memory[adjoints][..self.inputs]);
+        let target = self.constant + workspace.memory[self.parts.target];
+        let has_nan = gradient.iter().fold(false, |found, slope| found | slope.is_nan());
+        // The tape does not multiply a zero adjoint by an infinite partial, as kernels do.
+        if has_nan && target.is_finite() { Err(Refusal::Unsure) } else { Ok(target) }
     }
 
     pub fn values(
@@ -146,18 +147,75 @@ impl Plan {
         rng: &mut Rng,
         outputs: &mut [f64],
     ) -> Result<(), Refusal> {
-        self.vectors.dispatch(Run {
-            plan: self,
-            workspace,
-            point,
-            rng: Some(rng),
-            gradient: None,
-        })?;
+        self.run(workspace, point, Some(rng))?;
         let memory = &workspace.memory[..];
         outputs
             .iter_mut()
             .zip(&self.parts.outputs)
             .for_each(|(output, &place)| *output = memory[place as usize]);
+        Ok(())
+    }
+
+    fn run(
+        &self,
+        workspace: &mut Workspace,
+        point: &[f64],
+        mut rng: Option<&mut Rng>,
+    ) -> Result<(), Refusal> {
+        let Plan { parts, vectors, .. } = self;
+        let Workspace { memory, calls, scratch } = workspace;
+        let memory = &mut memory[..parts.memory_size];
+        memory[..self.inputs].copy_from_slice(point);
+        for (index, step) in parts.steps.iter().enumerate() {
+            let mut holds = true;
+            match *step {
+                // SAFETY: the memory has the size of the layout that every step was built with,
+                // and the plan owns its native code.
+                Step::Scalar(code) => {
+                    holds = unsafe { parts.codes[code].run(memory, Passes::ONCE, scratch) }
+                }
+                // SAFETY: as above.
+                Step::Tiles(ref program) => {
+                    holds = unsafe { program.run(*vectors, memory, &parts.data) }
+                }
+                // SAFETY: as above.
+                Step::Scan(scan, Direction::Forward) => {
+                    holds = unsafe { parts.scans[scan].forward(&parts.codes, memory, scratch) }
+                }
+                // SAFETY: as above.
+                Step::Scan(scan, Direction::Reverse) => unsafe {
+                    parts.scans[scan].reverse(&parts.codes, memory, scratch)
+                },
+                Step::Dense(dense, Direction::Forward) => {
+                    parts.dense[dense].forward(*vectors, memory)
+                }
+                Step::Dense(dense, Direction::Reverse) => {
+                    parts.dense[dense].reverse(*vectors, memory, parts.adjoints)
+                }
+                Step::Sparse(sparse, Direction::Forward) => parts.sparse[sparse].forward(memory),
+                Step::Sparse(sparse, Direction::Reverse) => {
+                    parts.sparse[sparse].reverse(&mut memory[parts.adjoints..])
+                }
+                Step::Calls(ref range, Direction::Forward) => {
+                    match parts.calls.forward(range.clone(), memory, calls, rng.as_deref_mut()) {
+                        Ok(()) => {}
+                        Err(FaultKind::Domain) => holds = false,
+                        Err(_) => return Err(Refusal::Unsure),
+                    }
+                }
+                Step::Calls(ref range, Direction::Reverse) => {
+                    parts.calls.reverse(range.clone(), memory, parts.adjoints, calls, scratch)
+                }
+            }
+            if !holds {
+                // The failed check may lie on a path that a guard, run later or with it, rules out.
+                return Err(if self.has_guards {
+                    Refusal::Unsure
+                } else {
+                    Refusal::Rejected { step: index }
+                });
+            }
+        }
         Ok(())
     }
 
@@ -196,85 +254,5 @@ impl std::fmt::Debug for Plan {
             };
             writeln!(f, "{:>9.0} ns  {what}", self.step_cost(step))
         })
-    }
-}
-
-struct Run<'a> {
-    plan: &'a Plan,
-    workspace: &'a mut Workspace,
-    point: &'a [f64],
-    rng: Option<&'a mut Rng>,
-    gradient: Option<&'a mut [f64]>,
-}
-
-impl WithSimd for Run<'_> {
-    type Output = Result<(), Refusal>;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) -> Result<(), Refusal> {
-        let Plan { parts, inputs, has_guards, .. } = self.plan;
-        let Workspace { memory, calls, scratch } = self.workspace;
-        let memory = &mut memory[..parts.memory_size];
-        memory[..*inputs].copy_from_slice(self.point);
-        if self.gradient.is_some() {
-            memory[parts.adjoints..2 * parts.adjoints].fill(0.0);
-        }
-        for (index, step) in parts.steps.iter().enumerate() {
-            let mut holds = true;
-            match *step {
-                // SAFETY: the memory has the size of the layout that every step was built with,
-                // and the plan owns its native code.
-                Step::Scalar(code) => {
-                    holds = unsafe { parts.codes[code].run(memory, Passes::ONCE, scratch) }
-                }
-                // SAFETY: as above.
-                Step::Tiles(ref program) => {
-                    holds = unsafe { program.run(simd, memory, &parts.data) }
-                }
-                // SAFETY: as above.
-                Step::Scan(scan, Direction::Forward) => {
-                    holds = unsafe { parts.scans[scan].forward(&parts.codes, memory, scratch) }
-                }
-                // SAFETY: as above.
-                Step::Scan(scan, Direction::Reverse) => unsafe {
-                    parts.scans[scan].reverse(&parts.codes, memory, scratch)
-                },
-                Step::Dense(dense, Direction::Forward) => parts.dense[dense].forward(simd, memory),
-                Step::Dense(dense, Direction::Reverse) => {
-                    parts.dense[dense].reverse(simd, memory, parts.adjoints)
-                }
-                Step::Sparse(sparse, Direction::Forward) => parts.sparse[sparse].forward(memory),
-                Step::Sparse(sparse, Direction::Reverse) => {
-                    parts.sparse[sparse].reverse(&mut memory[parts.adjoints..])
-                }
-                Step::Calls(ref range, Direction::Forward) => {
-                    match parts.calls.forward(range.clone(), memory, calls, self.rng.as_deref_mut())
-                    {
-                        Ok(()) => {}
-                        Err(FaultKind::Domain) => holds = false,
-                        Err(_) => return Err(Refusal::Unsure),
-                    }
-                }
-                Step::Calls(ref range, Direction::Reverse) => {
-                    parts.calls.reverse(range.clone(), memory, parts.adjoints, calls, scratch)
-                }
-            }
-            if !holds {
-                // The failed check may lie on a path that a guard, run later or with it, rules out.
-                return Err(if *has_guards {
-                    Refusal::Unsure
-                } else {
-                    Refusal::Rejected { step: index }
-                });
-            }
-        }
-        let Some(gradient) = self.gradient else { return Ok(()) };
-        let mut has_nan = false;
-        for (slope, &adjoint) in gradient.iter_mut().zip(&memory[parts.adjoints..][..*inputs]) {
-            *slope = adjoint;
-            has_nan |= adjoint.is_nan();
-        }
-        // The tape does not multiply a zero adjoint by an infinite partial, as kernels do.
-        if has_nan && memory[parts.target].is_finite() { Err(Refusal::Unsure) } else { Ok(()) }
     }
 }

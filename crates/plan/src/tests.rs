@@ -143,7 +143,8 @@ fn vector_primitives_equal_scalar_ones() {
         ops.into_iter().flat_map(|op| backends().into_iter().map(move |backend| (op, backend)))
     {
         // Sums near a zero keep their absolute accuracy only.
-        let floor = if matches!(op, Lgamma | Digamma | LogSumExp) { 1.0 } else { f64::MIN_POSITIVE };
+        let floor =
+            if matches!(op, Lgamma | Digamma | LogSumExp) { 1.0 } else { f64::MIN_POSITIVE };
         // Three rows are scalar code, and all of them a tile.
         for rows in [(0..firsts.len()).collect(), vec![13 * 15 + 13, 14, 300]] {
             let (graph, outputs) = trace(&point, |x| {
@@ -211,6 +212,37 @@ fn a_logistic_regression_runs_on_tiles_with_any_order_of_groups() {
         });
         assert!(plan.contains("704 rows") && plan.contains("dense"), "{plan}");
     }
+}
+
+#[test]
+fn a_long_likelihood_is_shared_among_threads_without_changing_a_bit() {
+    let x = data(33_000 * 5, 9);
+    let density = |p: &[Real]| {
+        let row = |(n, x): (usize, &[f64])| {
+            let x: Vec<Real> = x.iter().map(|&x| x.into()).collect();
+            -(Real::dot(&x, &p[..5]) + p[5 + n % 40]).exp()
+        };
+        Ok::<Real, Fault>(x.chunks(5).enumerate().map(row).sum())
+    };
+    let point = data(45, 10);
+    let (graph, target) = trace(&point, density);
+    let plan = Plan::for_gradient(graph, 45, target.unwrap(), Backend::default());
+    let [alone, shared] = [1, 3].map(|threads| {
+        let (pool, mut gradient) =
+            (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), vec![0.0; 45]);
+        (
+            pool.install(|| plan.gradient(&mut plan.workspace(), &point, &mut gradient).unwrap()),
+            gradient,
+        )
+    });
+    assert_eq!(alone, shared);
+    let (value, slopes) = value_and_gradient(&point, density).unwrap();
+    assert!(is_close(alone.0, value, 1e-11 * value.abs()));
+    assert!(alone.1.iter().zip(slopes).all(|(&got, want)| is_close(
+        got,
+        want,
+        1e-11 * value.abs()
+    )));
 }
 
 #[test]

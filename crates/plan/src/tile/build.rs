@@ -87,7 +87,11 @@ impl Tiler {
         });
         let padded_rows = rows.len().next_multiple_of(LANES);
         let mut emitter = Emitter::new(self, layout, &graph, &sources, padded_rows);
-        emitter.emit_all(forward, reverse, reverse_seed)
+        let (mut forward, mut reverse) = emitter.emit_all(forward, reverse, reverse_seed);
+        std::iter::once(&mut forward)
+            .chain(&mut reverse)
+            .for_each(|program| program.divide(layout));
+        (forward, reverse)
     }
 
     /// The formula's operands. Those that vary are the graph's first nodes, one for each source.

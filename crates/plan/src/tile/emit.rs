@@ -4,6 +4,7 @@ use stan_autodiff::{Graph, Node, Op, Real};
 
 use super::build::{Source, Tiler, column};
 use super::{Extent, Instruction, Lookup, Place, Program, TILE};
+use crate::division::Division;
 use crate::memory::{LANES, Layout};
 
 pub(super) enum Effect {
@@ -50,8 +51,10 @@ impl<'a> Emitter<'a> {
     ) -> Self {
         let size = graph.nodes.len();
         let is_uniform = derived(graph, |node| matches!(sources[node], Source::Uniform(_)), true);
-        let (free, program) =
-            (tiler.temporaries.clone(), Program { padded_rows, ..Program::default() });
+        let (free, program) = (
+            tiler.temporaries.clone(),
+            Program { division: Division::whole(padded_rows), ..Program::default() },
+        );
         Emitter {
             tiler,
             layout,
@@ -108,13 +111,13 @@ impl<'a> Emitter<'a> {
                 && !matches!(self.sources.get(node as usize), Some(Source::Column(_)));
             if is_computed && self.reserved[node as usize].is_none() {
                 self.reserved[node as usize] =
-                    Some(column(self.layout.allocate_lines(self.program.padded_rows), false));
+                    Some(column(self.layout.allocate_lines(self.program.division.rows()), false));
             }
         }
 
         forward.into_iter().for_each(|effect| self.emit(effect));
         saved.into_iter().for_each(|node| _ = self.place(Real::from_node(node)));
-        let empty = Program { padded_rows: self.program.padded_rows, ..Program::default() };
+        let empty = Program { division: self.program.division, ..Program::default() };
         let forward = std::mem::replace(&mut self.program, empty);
         reverse.into_iter().for_each(|effect| self.emit(effect));
         (

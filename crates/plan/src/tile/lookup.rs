@@ -1,5 +1,6 @@
 //! Operands that are stored here and there.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::TILE;
@@ -23,6 +24,13 @@ pub(super) struct Stretch {
     repeats: bool,
 }
 
+impl Stretch {
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        if self.repeats { 1 } else { self.length }
+    }
+}
+
 impl Lookup {
     pub fn new(mut slots: Vec<u32>) -> Lookup {
         slots.resize(slots.len().next_multiple_of(LANES), slots[slots.len() - 1]);
@@ -32,6 +40,24 @@ impl Lookup {
         } else {
             Lookup::Indices(slots.into())
         }
+    }
+
+    /// From the least slot to just past the greatest.
+    pub fn span(&self) -> Range<u32> {
+        let widen = |span: (u32, u32), (start, length): (usize, usize)| {
+            (span.0.min(start as u32), span.1.max((start + length) as u32))
+        };
+        let (start, end) = match self {
+            Lookup::Indices(slots) => {
+                slots.iter().map(|&slot| (slot as usize, 1)).fold((u32::MAX, 0), widen)
+            }
+            Lookup::Stretches(tiles) => tiles
+                .iter()
+                .flatten()
+                .map(|stretch| (stretch.slot, stretch.slots()))
+                .fold((u32::MAX, 0), widen),
+        };
+        start..end
     }
 
     /// # Safety
@@ -50,14 +76,10 @@ impl Lookup {
                 }
             }
             Lookup::Stretches(tiles) => {
-                for &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
+                for stretch @ &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
                     // SAFETY: the stretch's slots are among the lookup's.
-                    let source = unsafe {
-                        std::slice::from_raw_parts(
-                            memory.add(slot),
-                            if repeats { 1 } else { length },
-                        )
-                    };
+                    let source =
+                        unsafe { std::slice::from_raw_parts(memory.add(slot), stretch.slots()) };
                     let part;
                     (part, tile) = tile.split_at_mut(length);
                     if repeats { part.fill(source[0]) } else { part.copy_from_slice(source) }
@@ -86,13 +108,10 @@ impl Lookup {
                 }
             }
             Lookup::Stretches(tiles) => {
-                for &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
+                for stretch @ &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
                     // SAFETY: the stretch's slots are among the lookup's.
                     let sums = unsafe {
-                        std::slice::from_raw_parts_mut(
-                            memory.add(slot),
-                            if repeats { 1 } else { length },
-                        )
+                        std::slice::from_raw_parts_mut(memory.add(slot), stretch.slots())
                     };
                     let part;
                     (part, amounts) = amounts.split_at(length);

@@ -1,6 +1,7 @@
 //! Wide batches, a tile of rows at a time, with one SIMD loop for each operation.
 
 mod build;
+mod divide;
 mod emit;
 mod functions;
 mod lanes;
@@ -12,6 +13,8 @@ use stan_autodiff::Op;
 pub(crate) use build::Tiler;
 pub(crate) use lanes::Lanes;
 use lookup::Lookup;
+
+use crate::division::Division;
 
 /// Rows in a tile: few enough that its temporaries stay in the nearest cache.
 const TILE: usize = 256;
@@ -78,7 +81,10 @@ enum Instruction {
 #[derive(Default)]
 pub(crate) struct Program {
     /// Rows are padded to whole lines by repeating the last, with no weight.
-    padded_rows: usize,
+    division: Division,
+    /// How far apart the parts' temporaries and sums lie.
+    part_stride: usize,
+    partial_sums: Vec<divide::PartialSum>,
     /// What is the same for all rows runs once, on one line.
     prologue: Vec<Instruction>,
     body: Vec<Instruction>,
@@ -93,13 +99,13 @@ impl Program {
             _ => 0.06,
         };
         3.0 * (self.prologue.len() + self.body.len()) as f64
-            + self.padded_rows as f64 * self.body.iter().map(row_cost).sum::<f64>()
+            + self.division.rows() as f64 * self.body.iter().map(row_cost).sum::<f64>()
     }
 }
 
 impl std::fmt::Debug for Program {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} rows:", self.padded_rows)?;
+        write!(f, "{} rows:", self.division.rows())?;
         self.body.iter().try_for_each(|instruction| match instruction {
             Instruction::Apply { op, .. } => write!(f, " {op:?}"),
             Instruction::MulAdd { .. } => write!(f, " MulAdd"),

@@ -1,11 +1,14 @@
 //! Running a tile program.
 
-use pulp::Simd;
+use std::ops::Range;
+
+use pulp::{Arch, Simd, WithSimd};
 use stan_autodiff::Op;
 
 use super::functions::{apply, with_vector_ops};
 use super::lanes::{Lanes, Mask};
 use super::{Extent, Instruction, Place, Program, TILE};
+use crate::division::Shared;
 use crate::memory::LANES;
 
 /// The rows being worked on, and the memory that places refer to.
@@ -13,6 +16,8 @@ use crate::memory::LANES;
 struct Tile<S> {
     simd: S,
     memory: *mut f64,
+    /// The base for temporaries and sums, which each part has to itself.
+    own: *mut f64,
     data: *const f64,
     first_row: usize,
     rows: usize,
@@ -25,42 +30,79 @@ struct Operand {
     row_mask: usize,
 }
 
+/// Some instructions, and the rows to run them on.
+struct Pass<'a> {
+    instructions: &'a [Instruction],
+    rows: Range<usize>,
+    memory: &'a Shared,
+    own_offset: usize,
+    data: &'a [f64],
+}
+
 impl Program {
     /// Says whether every requirement held.
     ///
     /// # Safety
     /// `memory` and `data` are laid out as they were for the builder of this program.
+    pub unsafe fn run(&self, vectors: Arch, memory: &mut [f64], data: &[f64]) -> bool {
+        let parts = || (0..self.division.parts()).map(|part| part * self.part_stride);
+        for sum in &self.partial_sums {
+            parts().for_each(|offset| memory[sum.from + offset..][..sum.length].fill(0.0));
+        }
+        let shared = Shared::new(memory);
+        let pass = |instructions, rows, own_offset| {
+            run_pass(vectors, Pass { instructions, rows, memory: &shared, own_offset, data })
+        };
+        let holds = (self.prologue.is_empty() || pass(&self.prologue, 0..LANES, 0))
+            && self.division.all(|part, rows| pass(&self.body, rows, part * self.part_stride));
+        for sum in &self.partial_sums {
+            for offset in parts() {
+                (0..sum.length).for_each(|k| memory[sum.to + k] += memory[sum.from + offset + k]);
+            }
+        }
+        holds
+    }
+}
+
+/// Not inlined, so that the kernels are compiled once for each width.
+#[inline(never)]
+fn run_pass(vectors: Arch, pass: Pass<'_>) -> bool {
+    vectors.dispatch(pass)
+}
+
+impl WithSimd for Pass<'_> {
+    type Output = bool;
+
     #[inline(always)]
-    pub unsafe fn run<S: Simd>(&self, simd: S, memory: &mut [f64], data: &[f64]) -> bool {
+    fn with_simd<S: Simd>(self, simd: S) -> bool {
+        let (memory, data) = (self.memory.start(), self.data.as_ptr());
         let mut tile = Tile {
             simd,
-            memory: memory.as_mut_ptr(),
-            data: data.as_ptr(),
-            first_row: 0,
-            rows: LANES,
+            memory,
+            own: memory.wrapping_add(self.own_offset),
+            data,
+            first_row: self.rows.start,
+            rows: 0,
         };
-        let (mut instructions, mut next_row, mut holds) = (&self.prologue, 0, true);
-        // One loop for the prologue and the tiles keeps a single copy of the kernels.
-        loop {
-            for instruction in instructions {
-                // SAFETY: the builder gave each place room for its extent, and only results that
-                // it allocated in `memory` are written.
+        let mut holds = true;
+        while tile.first_row < self.rows.end {
+            tile.rows = TILE.min(self.rows.end - tile.first_row);
+            for instruction in self.instructions {
+                // SAFETY: only `Program::run` makes a pass. The builder gave each place room for its
+                // extent, and only results that it allocated in `memory` are written.
                 holds &= unsafe { tile.execute(instruction) };
             }
-            if next_row >= self.padded_rows {
-                return holds;
-            }
-            (instructions, tile.first_row, tile.rows) =
-                (&self.body, next_row, TILE.min(self.padded_rows - next_row));
-            next_row += TILE;
+            tile.first_row += TILE;
         }
+        holds
     }
 }
 
 impl<S: Simd> Tile<S> {
     #[inline(always)]
     fn operand(&self, place: Place) -> Operand {
-        let base = if place.is_data { self.data } else { self.memory.cast_const() };
+        let memory = if place.extent == Extent::Temporary { self.own } else { self.memory };
+        let base = if place.is_data { self.data } else { memory.cast_const() };
         let row = if place.extent == Extent::Column { self.first_row } else { 0 };
         let row_mask = if place.extent == Extent::Uniform { 0 } else { usize::MAX };
         Operand { start: base.wrapping_add(place.start as usize + row), row_mask }
@@ -123,10 +165,10 @@ impl<S: Simd> Tile<S> {
                 Instruction::Scatter { amounts, ref to, shift } => {
                     let amounts =
                         std::slice::from_raw_parts(self.operand(amounts).start, self.rows);
-                    to.scatter(self.memory.add(shift as usize), self.first_row, amounts);
+                    to.scatter(self.own.add(shift as usize), self.first_row, amounts);
                 }
                 Instruction::Dot { slot, a, b } => {
-                    *self.memory.add(slot as usize) += self.dot(self.operand(a), self.operand(b))
+                    *self.own.add(slot as usize) += self.dot(self.operand(a), self.operand(b))
                 }
                 Instruction::Require { x, lower, upper } => {
                     let (x, mut holds) = (self.operand(x), Mask::everywhere(self.simd));

@@ -1,0 +1,193 @@
+//! A matrix of data times a list of values.
+
+use pulp::{Arch, Simd, WithSimd};
+use stan_autodiff::{Graph, ListId, Node, Real};
+
+use crate::division::{Division, Shared};
+use crate::memory::{Aligned, LANES, Layout};
+use crate::tile::Lanes;
+
+/// With fewer coefficients than this share, skipping the zeros is quicker.
+const SPARSE_SHARE: f64 = 0.08;
+
+pub(crate) fn weights_of(graph: &Graph, node: u32) -> Option<&[Real]> {
+    match graph.nodes[node as usize] {
+        Node::Linear { weights: Some(weights), .. } => Some(&graph.lists[weights]),
+        _ => None,
+    }
+}
+
+pub(crate) struct Dense {
+    /// For each line of rows, each column's coefficients in turn. The last row repeats as padding.
+    coefficients: Aligned,
+    operands: Vec<u32>,
+    results: usize,
+    division: Division,
+    /// The operands' values, and later for each part one line of sums for each operand.
+    scratch: usize,
+}
+
+impl Dense {
+    pub fn is_worthwhile(graph: &Graph, nodes: &[u32]) -> bool {
+        let coefficients =
+            || nodes.iter().take(1000).filter_map(|&node| weights_of(graph, node)).flatten();
+        nodes.len() >= LANES / 2
+            && coefficients().filter(|&&x| x != Real::ZERO).count() as f64
+                > SPARSE_SHARE * coefficients().count() as f64
+    }
+
+    pub fn new(graph: &Graph, layout: &mut Layout, terms: ListId, nodes: &[u32]) -> Dense {
+        let operands: Vec<u32> =
+            graph.lists[terms].iter().map(|&term| layout.place(term)).collect();
+        let padded = nodes.len().next_multiple_of(LANES);
+        let mut coefficients = Aligned::zeroed(padded * operands.len());
+        for row in 0..padded {
+            let line = &mut coefficients[row / LANES * LANES * operands.len() + row % LANES..];
+            let weights = weights_of(graph, nodes[row.min(nodes.len() - 1)]).unwrap_or_default();
+            line.iter_mut()
+                .step_by(LANES)
+                .zip(weights)
+                .for_each(|(place, weight)| *place = weight.current());
+        }
+        let division = Division::of(padded);
+        let scratch = layout.allocate_lines(operands.len() * LANES * division.parts()) as usize;
+        Dense {
+            coefficients,
+            operands,
+            results: layout.slots[nodes[0] as usize] as usize,
+            division,
+            scratch,
+        }
+    }
+
+    fn lines(&self, rows: &std::ops::Range<usize>) -> &[f64] {
+        &self.coefficients[rows.start * self.operands.len()..rows.end * self.operands.len()]
+    }
+
+    pub fn forward(&self, vectors: Arch, memory: &mut [f64]) {
+        let (values, scratch) = memory.split_at_mut(self.scratch);
+        let x = &mut scratch[..self.operands.len()];
+        x.iter_mut().zip(&self.operands).for_each(|(x, &place)| *x = values[place as usize]);
+        let results = Shared::new(&mut values[self.results..][..self.division.rows()]);
+        self.division.all(|_, rows| {
+            // SAFETY: the parts' rows are disjoint, and lie in the slice above.
+            let results = unsafe {
+                std::slice::from_raw_parts_mut(results.start().add(rows.start), rows.len())
+            };
+            vectors.dispatch(Product { lines: self.lines(&rows), x, results });
+            true
+        });
+    }
+
+    pub fn reverse(&self, vectors: Arch, memory: &mut [f64], adjoints: usize) {
+        let (values, scratch) = memory.split_at_mut(self.scratch);
+        let width = LANES * self.operands.len();
+        let scratch = &mut scratch[..width * self.division.parts()];
+        let (seeds, sums) = (&values[adjoints + self.results..], Shared::new(scratch));
+        self.division.all(|part, rows| {
+            // SAFETY: each part has a stretch of the scratch space to itself.
+            let sums =
+                unsafe { std::slice::from_raw_parts_mut(sums.start().add(part * width), width) };
+            vectors.dispatch(TransposedProduct {
+                lines: self.lines(&rows),
+                seeds: &seeds[rows],
+                sums,
+            });
+            true
+        });
+        for sums in scratch.chunks_exact(width) {
+            // A constant's place lies past the values, and has no adjoint.
+            for (sum, &place) in
+                sums.iter().zip(&self.operands).filter(|&(_, &place)| (place as usize) < adjoints)
+            {
+                values[adjoints + place as usize] += sum;
+            }
+        }
+    }
+
+    pub fn cost(&self) -> f64 {
+        10.0 + 0.06 * self.coefficients.len() as f64 + self.operands.len() as f64
+    }
+}
+
+struct Product<'a> {
+    lines: &'a [f64],
+    x: &'a [f64],
+    results: &'a mut [f64],
+}
+
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (quads, rest) = self.x.as_chunks::<4>();
+        let lines = self.lines.as_chunks::<LANES>().0.chunks_exact(self.x.len());
+        for (results, line) in self.results.as_chunks_mut::<LANES>().0.iter_mut().zip(lines) {
+            let (column_quads, last_columns) = line.as_chunks::<4>();
+            for vector in 0..LANES / Lanes::<S>::COUNT {
+                let lane = vector * Lanes::<S>::COUNT;
+                // Four sums hide the latency of one.
+                let mut sums = [Lanes::splat(simd, 0.0); 4];
+                for (x, columns) in quads.iter().zip(column_quads) {
+                    for k in 0..4 {
+                        sums[k] = Lanes::read(simd, &columns[k][lane..]).mul_add(x[k], sums[k]);
+                    }
+                }
+                for (&x, column) in rest.iter().zip(last_columns) {
+                    sums[0] = Lanes::read(simd, &column[lane..]).mul_add(x, sums[0]);
+                }
+                ((sums[0] + sums[1]) + (sums[2] + sums[3])).write(&mut results[lane..]);
+            }
+        }
+    }
+}
+
+/// Leaves each column's total at the start of `sums`.
+struct TransposedProduct<'a> {
+    lines: &'a [f64],
+    seeds: &'a [f64],
+    sums: &'a mut [f64],
+}
+
+impl WithSimd for TransposedProduct<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        self.sums.fill(0.0);
+        let sums = self.sums.as_chunks_mut::<LANES>().0;
+        let width = sums.len();
+        // Two lines at a time halve the traffic through the sums.
+        for (lines, seeds) in self
+            .lines
+            .as_chunks::<LANES>()
+            .0
+            .chunks(2 * width)
+            .zip(self.seeds.as_chunks::<LANES>().0.chunks(2))
+        {
+            for vector in 0..LANES / Lanes::<S>::COUNT {
+                let lane = vector * Lanes::<S>::COUNT;
+                let first_seed = Lanes::read(simd, &seeds[0][lane..]);
+                let second_seed = Lanes::read(simd, &seeds.get(1).unwrap_or(&[0.0; LANES])[lane..]);
+                for (sum, (first, second)) in
+                    sums.iter_mut().zip(lines.iter().zip(&lines[lines.len() - width..]))
+                {
+                    let total = Lanes::read(simd, &first[lane..])
+                        .mul_add(first_seed, Lanes::read(simd, &sum[lane..]));
+                    Lanes::read(simd, &second[lane..])
+                        .mul_add(second_seed, total)
+                        .write(&mut sum[lane..]);
+                }
+            }
+        }
+        for column in 0..width {
+            let mut total = Lanes::splat(simd, 0.0);
+            for vector in 0..LANES / Lanes::<S>::COUNT {
+                total = total
+                    + Lanes::read(simd, &self.sums[column * LANES + vector * Lanes::<S>::COUNT..]);
+            }
+            self.sums[column] = total.sum();
+        }
+    }
+}
