@@ -1,0 +1,55 @@
+//! What the engine reports.
+
+use stan_autodiff::{Fault, FaultKind};
+use stan_diagnostics::{Code, Diagnostic, Group, Severity};
+
+pub static CODES: &[&Code] = &[&SIZE_AT_RUN_TIME, &DATA_CONSTRAINT, &INVALID_VALUE, &RUN_STOPPED];
+
+pub(crate) static SIZE_AT_RUN_TIME: Code = Code {
+    name: "size-at-run-time",
+    group: Group::Size,
+    summary: "With this data, sizes disagree or an index leaves its container.",
+    explanation: "The model was evaluated with its data, and a statement failed on a size or an index. \
+        With `vector[3] alpha` and a `group[n]` of 7, `alpha[group[n]]` fails. Either the data or a \
+        declared size is wrong. Declaring `array[N] int<lower=1, upper=J> group` makes the data \
+        check name the bad element.",
+};
+
+pub(crate) static DATA_CONSTRAINT: Code = Code {
+    name: "data-constraint",
+    group: Group::Data,
+    summary: "A value in a data or initial-values file breaks its declared constraint.",
+    explanation: "`vector<lower=0>[N] height` cannot hold -2.5, and a `simplex` must sum to 1 within 1e-8. \
+        Correct the file, write it with more digits, or loosen the declaration.",
+};
+
+pub(crate) static INVALID_VALUE: Code = Code {
+    name: "invalid-value",
+    group: Group::Runtime,
+    summary: "A statement met a value that it cannot take, or made the log density infinite or NaN.",
+    explanation: "`normal(mu, sigma)` needs a positive `sigma`, and `poisson` a count of 0 or more. The sampler \
+        rejects such a point and carries on, and cannot start if every point fails. Give parameters \
+        the bounds that their uses need, as in `real<lower=0> sigma`, and assign every element of \
+        a variable before using it.",
+};
+
+pub(crate) static RUN_STOPPED: Code = Code {
+    name: "run-stopped",
+    group: Group::Runtime,
+    summary: "The program cannot go on.",
+    explanation: "It called `fatal_error`, overflowed an integer, called a function that has no body, or \
+        passed a limit such as that on recursion. For a product of large counts, write `1.0 * a * b` \
+        so that it is computed in reals.",
+};
+
+pub(crate) fn diagnostic(fault: &Fault, severity: Severity) -> Diagnostic {
+    let code = match fault.kind {
+        FaultKind::Size => &SIZE_AT_RUN_TIME,
+        FaultKind::Domain => &INVALID_VALUE,
+        FaultKind::Fatal | FaultKind::Interrupted | FaultKind::OffTrace => &RUN_STOPPED,
+    };
+    let mut diagnostic =
+        Diagnostic::new(code, severity, fault.place.unwrap_or_default(), &fault.message);
+    diagnostic.related.clone_from(&fault.notes);
+    diagnostic
+}

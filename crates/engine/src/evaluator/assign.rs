@@ -1,0 +1,189 @@
+//! Writing to variables and their parts.
+
+use std::sync::Arc;
+
+use stan_diagnostics::Span;
+use stan_matrix::Matrix;
+use stan_program::{BinaryOp, BlockKind, Expr, ExprKind, Origin, VariableId};
+use stan_value::{Form, Value};
+
+use super::expression::promote;
+use super::index::{Misfit, Selector, Window, position, select};
+use super::{Evaluated, Evaluator};
+
+impl Evaluator<'_> {
+    pub(super) fn assignment(
+        &mut self,
+        place: &Expr,
+        operator: Option<BinaryOp>,
+        source: &Expr,
+        span: Span,
+    ) -> Evaluated<()> {
+        let mut value = self.evaluate(source)?;
+        if let Some(operator) = operator {
+            let values = [self.evaluate(place)?, value];
+            value = self.operate(operator, values, [place, source], &place.ty, span)?;
+            if place.ty.is_scalar() {
+                value = promote(value, &place.ty);
+            }
+        }
+        self.assign(place, value, source, span)
+    }
+
+    fn assign(&mut self, place: &Expr, value: Value, source: &Expr, span: Span) -> Evaluated<()> {
+        if let ExprKind::Tuple(places) = &place.kind {
+            return places
+                .iter()
+                .zip(value.items())
+                .try_for_each(|(place, member)| self.assign(place, member.clone(), source, span));
+        }
+        let mut selectors = Vec::new();
+        let variable = self.resolve(place, &mut selectors)?;
+        self.write(variable, &selectors, &value)
+            .map_err(|misfit| self.misfit(misfit, place, source, &value, span))
+    }
+
+    fn resolve(&mut self, place: &Expr, selectors: &mut Vec<Selector>) -> Evaluated<VariableId> {
+        match &place.kind {
+            ExprKind::Variable(id) => Ok(*id),
+            ExprKind::Index(base, indices) => {
+                let variable = self.resolve(base, selectors)?;
+                for index in indices {
+                    selectors.push(self.selector(index)?);
+                }
+                Ok(variable)
+            }
+            ExprKind::Member(base, member) => {
+                let variable = self.resolve(base, selectors)?;
+                selectors.push(Selector::Member(*member));
+                Ok(variable)
+            }
+            _ => unreachable!("the type checker let a value stand left of `=`"),
+        }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        variable: VariableId,
+        selectors: &[Selector],
+        value: &Value,
+    ) -> Result<(), Misfit> {
+        let slot = self.code.slot(variable);
+        if let Some(condition) = self.branches.condition_on_writing(slot) {
+            let old = select(&self.frame[slot], selectors)?;
+            let merged = self.merge(condition, value, &old);
+            return store(&mut self.frame[slot], selectors, &merged);
+        }
+        let outcome = store(&mut self.frame[slot], selectors, value);
+        // Stan lets an empty container take any size. One that has columns in the output cannot.
+        if let Err(Misfit::Sizes(sizes)) = &outcome
+            && selectors.is_empty()
+            && sizes.contains(&0)
+            && matches!(
+                self.code.program[variable].origin,
+                Origin::Local | Origin::Block(BlockKind::TransformedData)
+            )
+        {
+            self.frame[slot] = value.clone();
+            return Ok(());
+        }
+        outcome
+    }
+}
+
+/// The sizes from the outermost array inwards, up to any tuple.
+pub(super) fn sizes(value: &Value) -> Vec<usize> {
+    match value {
+        Value::Dense(form, matrix) => dense_sizes(*form, matrix.rows, matrix.columns),
+        Value::ComplexDense(form, matrix) => dense_sizes(*form, matrix.rows, matrix.columns),
+        Value::Array(items) => {
+            std::iter::once(items.len()).chain(items.first().into_iter().flat_map(sizes)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn dense_sizes(form: Form, rows: usize, columns: usize) -> Vec<usize> {
+    if form == Form::Matrix { vec![rows, columns] } else { vec![rows * columns] }
+}
+
+pub(super) fn same_sizes(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Dense(_, a), Value::Dense(_, b)) => (a.rows, a.columns) == (b.rows, b.columns),
+        (Value::ComplexDense(_, a), Value::ComplexDense(_, b)) => {
+            (a.rows, a.columns) == (b.rows, b.columns)
+        }
+        (Value::Array(a), Value::Array(b)) | (Value::Tuple(a), Value::Tuple(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| same_sizes(a, b))
+        }
+        _ => true,
+    }
+}
+
+fn store(target: &mut Value, selectors: &[Selector], value: &Value) -> Result<(), Misfit> {
+    let Some((first, rest)) = selectors.split_first() else {
+        if !same_sizes(target, value) {
+            return Err(Misfit::Sizes(sizes(target)));
+        }
+        *target = value.clone();
+        return Ok(());
+    };
+    match (target, value) {
+        (Value::Dense(form, matrix), Value::Dense(_, block)) => {
+            store_dense(*form, matrix, selectors, block.rows, &block.items)
+        }
+        (Value::Dense(form, matrix), _) => {
+            store_dense(*form, matrix, selectors, 1, &[value.as_real()])
+        }
+        (Value::ComplexDense(form, matrix), Value::ComplexDense(_, block)) => {
+            store_dense(*form, matrix, selectors, block.rows, &block.items)
+        }
+        (Value::ComplexDense(form, matrix), _) => {
+            store_dense(*form, matrix, selectors, 1, &[value.as_complex()])
+        }
+        (Value::Array(items) | Value::Tuple(items), _) => {
+            let items = Arc::make_mut(items);
+            let size = items.len();
+            match first {
+                Selector::Member(member) => store(&mut items[*member], rest, value),
+                Selector::One(index) => {
+                    store(&mut items[position(*index, size, rest.len(), "element")?], rest, value)
+                }
+                _ => {
+                    let chosen = first.positions(size, rest.len(), "element")?;
+                    if chosen.len() != value.items().len() {
+                        return Err(Misfit::Sizes(vec![chosen.len()]));
+                    }
+                    chosen
+                        .into_iter()
+                        .zip(value.items())
+                        .try_for_each(|(at, item)| store(&mut items[at], rest, item))
+                }
+            }
+        }
+        _ => unreachable!("the type checker let a scalar be indexed"),
+    }
+}
+
+#[inline]
+fn store_dense<T: Copy>(
+    form: Form,
+    matrix: &mut Arc<Matrix<T>>,
+    selectors: &[Selector],
+    block_rows: usize,
+    block: &[T],
+) -> Result<(), Misfit> {
+    let matrix = Arc::make_mut(matrix);
+    match Window::of(form, matrix, selectors)? {
+        Window::Item(position) => matrix.items[position] = block[0],
+        Window::Block { form, rows, columns } => {
+            if block_rows != rows.len() || block.len() != rows.len() * columns.len() {
+                return Err(Misfit::Sizes(dense_sizes(form, rows.len(), columns.len())));
+            }
+            let places =
+                columns.iter().flat_map(|&column| rows.iter().map(move |&row| (row, column)));
+            places.zip(block).for_each(|(place, &item)| matrix[place] = item);
+        }
+    }
+    Ok(())
+}

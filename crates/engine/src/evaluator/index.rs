@@ -1,0 +1,219 @@
+//! Reading parts of containers.
+
+use std::sync::Arc;
+
+use stan_autodiff::Fault;
+use stan_diagnostics::Span;
+use stan_matrix::Matrix;
+use stan_program::{Expr, ExprKind, Index};
+use stan_value::{Form, Value};
+
+use super::{Evaluated, Evaluator};
+
+/// An evaluated index, counted from 1, or a tuple's member, counted from 0.
+pub(super) enum Selector {
+    One(i32),
+    Several(Value),
+    Range(Option<i32>, Option<i32>),
+    Member(usize),
+}
+
+/// An index outside its container.
+pub(super) struct OutOfRange {
+    pub index: i32,
+    pub size: usize,
+    /// How many selectors follow the offending one.
+    pub remaining: usize,
+    pub unit: &'static str,
+}
+
+pub(super) enum Misfit {
+    OutOfRange(OutOfRange),
+    /// The part assigned to has these sizes, which the value has not.
+    Sizes(Vec<usize>),
+}
+
+impl From<OutOfRange> for Misfit {
+    fn from(error: OutOfRange) -> Misfit {
+        Misfit::OutOfRange(error)
+    }
+}
+
+#[inline]
+pub(super) fn position(
+    index: i32,
+    size: usize,
+    remaining: usize,
+    unit: &'static str,
+) -> Result<usize, OutOfRange> {
+    let position = (index as usize).wrapping_sub(1);
+    if position < size { Ok(position) } else { Err(OutOfRange { index, size, remaining, unit }) }
+}
+
+impl Selector {
+    pub fn is_one(&self) -> bool {
+        matches!(self, Selector::One(_))
+    }
+
+    pub fn positions(
+        &self,
+        size: usize,
+        remaining: usize,
+        unit: &'static str,
+    ) -> Result<Vec<usize>, OutOfRange> {
+        let checked = |index| position(index, size, remaining, unit);
+        match self {
+            Selector::One(index) => Ok(vec![checked(*index)?]),
+            Selector::Member(member) => Ok(vec![*member]),
+            Selector::Several(indices) => {
+                indices.items().iter().map(|index| checked(index.as_int())).collect()
+            }
+            Selector::Range(from, to) => match (from.unwrap_or(1), to.unwrap_or(size as i32)) {
+                (from, to) if from > to => Ok(Vec::new()),
+                (from, to) => Ok((checked(from)?..=checked(to)?).collect()),
+            },
+        }
+    }
+}
+
+/// The part of a vector or matrix that selectors choose.
+pub(super) enum Window {
+    Item(usize),
+    Block { form: Form, rows: Vec<usize>, columns: Vec<usize> },
+}
+
+impl Window {
+    #[inline]
+    pub fn of<T>(
+        form: Form,
+        matrix: &Matrix<T>,
+        selectors: &[Selector],
+    ) -> Result<Window, OutOfRange> {
+        let (rows, columns) = (matrix.rows, matrix.columns);
+        Ok(match (form, selectors) {
+            (Form::Matrix, [Selector::One(row), Selector::One(column)]) => Window::Item(
+                position(*row, rows, 1, "row")? + rows * position(*column, columns, 0, "column")?,
+            ),
+            (Form::Matrix, _) => {
+                let column_selector = selectors.get(1).unwrap_or(&Selector::Range(None, None));
+                let form = match (selectors[0].is_one(), column_selector.is_one()) {
+                    (true, _) => Form::RowVector,
+                    (_, true) => Form::Vector,
+                    _ => Form::Matrix,
+                };
+                let rows = selectors[0].positions(rows, selectors.len() - 1, "row")?;
+                Window::Block {
+                    form,
+                    rows,
+                    columns: column_selector.positions(columns, 0, "column")?,
+                }
+            }
+            (_, [Selector::One(index)]) => {
+                Window::Item(position(*index, matrix.items.len(), 0, "element")?)
+            }
+            (Form::Vector, _) => Window::Block {
+                form,
+                rows: selectors[0].positions(rows, 0, "element")?,
+                columns: vec![0],
+            },
+            (Form::RowVector, _) => Window::Block {
+                form,
+                rows: vec![0],
+                columns: selectors[0].positions(columns, 0, "element")?,
+            },
+        })
+    }
+}
+
+#[inline]
+fn select_dense<T: Copy + Into<Value>>(
+    form: Form,
+    matrix: &Matrix<T>,
+    selectors: &[Selector],
+    wrap: fn(Form, Arc<Matrix<T>>) -> Value,
+) -> Result<Value, OutOfRange> {
+    Ok(match Window::of(form, matrix, selectors)? {
+        Window::Item(position) => matrix.items[position].into(),
+        Window::Block { form, rows, columns } => wrap(
+            form,
+            Arc::new(Matrix::from_fn(rows.len(), columns.len(), |i, j| {
+                matrix[(rows[i], columns[j])]
+            })),
+        ),
+    })
+}
+
+pub(super) fn select(value: &Value, selectors: &[Selector]) -> Result<Value, OutOfRange> {
+    let Some((first, rest)) = selectors.split_first() else { return Ok(value.clone()) };
+    match (value, first) {
+        (Value::Dense(form, matrix), _) => select_dense(*form, matrix, selectors, Value::Dense),
+        (Value::ComplexDense(form, matrix), _) => {
+            select_dense(*form, matrix, selectors, Value::ComplexDense)
+        }
+        (_, Selector::Member(member)) => select(&value.items()[*member], rest),
+        (_, Selector::One(index)) => select(
+            &value.items()[position(*index, value.items().len(), rest.len(), "element")?],
+            rest,
+        ),
+        _ => {
+            let items = value.items();
+            let chosen = first.positions(items.len(), rest.len(), "element")?.into_iter();
+            Ok(Value::Array(Arc::new(
+                chosen.map(|at| select(&items[at], rest)).collect::<Result<_, _>>()?,
+            )))
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    #[inline]
+    pub(super) fn selector(&mut self, index: &Index) -> Evaluated<Selector> {
+        Ok(match index {
+            Index::Single(index) => Selector::One(self.integer(index)?),
+            Index::Multiple(indices) => Selector::Several(self.evaluate(indices)?),
+            Index::Range(from, to) => {
+                let mut end =
+                    |end: &Option<Expr>| end.as_ref().map(|end| self.integer(end)).transpose();
+                Selector::Range(end(from)?, end(to)?)
+            }
+        })
+    }
+
+    pub(super) fn indexed(&mut self, base: &Expr, indices: &[Index], span: Span) -> Evaluated {
+        match indices {
+            [only] => {
+                let selectors = [self.selector(only)?];
+                self.select_from(base, &selectors, indices, span)
+            }
+            [first, second] => {
+                let selectors = [self.selector(first)?, self.selector(second)?];
+                self.select_from(base, &selectors, indices, span)
+            }
+            _ => {
+                let selectors: Vec<Selector> = indices
+                    .iter()
+                    .map(|index| self.selector(index))
+                    .collect::<Result<_, Fault>>()?;
+                self.select_from(base, &selectors, indices, span)
+            }
+        }
+    }
+
+    #[inline]
+    fn select_from(
+        &mut self,
+        base: &Expr,
+        selectors: &[Selector],
+        indices: &[Index],
+        span: Span,
+    ) -> Evaluated {
+        // Borrowing spares the chains from contending for the data's reference counts.
+        let selected = match base.kind {
+            ExprKind::Variable(id) => select(self.variable(id), selectors),
+            _ => select(&self.evaluate(base)?, selectors),
+        };
+        selected.map_err(|error| {
+            self.out_of_range(&error, base, indices.iter().rev().nth(error.remaining), span)
+        })
+    }
+}

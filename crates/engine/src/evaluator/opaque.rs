@@ -1,0 +1,218 @@
+//! Calls that a trace cannot see through, which a plan runs as kernels.
+
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use stan_autodiff::{
+    Backward, Fault, FaultKind, Forward, Graph, Kernel, Memory, Real, Rng, abandon_trace, input,
+    record_call,
+};
+use stan_distributions::ScalarVariate;
+use stan_program::{FunctionId, Type};
+use stan_value::{Builtin, Context, Shape, Value};
+
+use super::{Evaluated, Evaluator, Mode};
+use crate::code::Code;
+
+pub(super) enum Routine {
+    Builtin { function: &'static Builtin, result: Type, drop_constants: bool },
+    User { code: Arc<Code>, function: FunctionId, drop_constants: bool },
+}
+
+impl Routine {
+    /// The result, and what the call adds to the log Jacobian.
+    fn run(&self, arguments: Vec<Value>, rng: &mut Rng, prints: bool) -> Evaluated<(Value, Real)> {
+        match self {
+            Routine::Builtin { function, result, drop_constants } => {
+                let mut context = Context {
+                    result,
+                    drop_constants: *drop_constants,
+                    log_jacobian: Real::ZERO,
+                    rng,
+                };
+                Ok((function(&arguments, &mut context)?, context.log_jacobian))
+            }
+            Routine::User { code, function, drop_constants } => {
+                let mut evaluator = Evaluator::new(code, Mode::Plain, Vec::new(), rng);
+                evaluator.prints = prints;
+                Ok((evaluator.run_function(*function, *drop_constants, arguments)?, Real::ZERO))
+            }
+        }
+    }
+}
+
+struct OpaqueCall {
+    routine: Routine,
+    /// As they were traced: each recorded number stands for the next input.
+    arguments: Vec<Value>,
+    shape: Shape,
+    is_random: bool,
+}
+
+#[derive(Default)]
+struct Replay {
+    tape: Graph,
+    results: Vec<Real>,
+    adjoints: Vec<f64>,
+}
+
+fn substitute(arguments: &[Value], inputs: &[Real]) -> Vec<Value> {
+    let mut inputs = inputs.iter().copied();
+    let mut next = |x: Real| if x.is_constant() { x } else { inputs.next().unwrap_or(Real::NAN) };
+    arguments.iter().map(|argument| argument.map_reals(&mut next)).collect()
+}
+
+/// Integers have no derivative, so only their values enter the tape.
+fn without_traced_ints(value: Value) -> Value {
+    match &value {
+        Value::TracedInt(n) => Value::Int(n.current() as i32),
+        Value::Array(items) => Value::array(items.iter().cloned().map(without_traced_ints)),
+        Value::Tuple(members) => Value::tuple(members.iter().cloned().map(without_traced_ints)),
+        _ => value,
+    }
+}
+
+impl Replay {
+    /// Leaves the result's numbers in `results`, followed by the log Jacobian.
+    fn run(
+        &mut self,
+        call: &OpaqueCall,
+        inputs: &[f64],
+        taped: bool,
+        rng: &mut Rng,
+        prints: bool,
+    ) -> Evaluated<Shape> {
+        self.tape.clear();
+        let (value, log_jacobian) = self.tape.record(|| {
+            let inputs: Vec<Real> =
+                inputs.iter().map(|&x| if taped { input(x) } else { x.into() }).collect();
+            let arguments =
+                substitute(&call.arguments, &inputs).into_iter().map(without_traced_ints);
+            call.routine.run(arguments.collect(), rng, prints)
+        })?;
+        self.results.clear();
+        self.results.extend(value.numbers().iter().chain([&log_jacobian]));
+        Ok(Shape::of(&value))
+    }
+}
+
+fn replay_in(memory: &mut Memory) -> &mut Replay {
+    let replay = memory.other.get_or_insert_with(|| Box::new(Replay::default())).downcast_mut();
+    replay.unwrap_or_else(|| unreachable!("a call's memory is its own"))
+}
+
+impl Kernel for OpaqueCall {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        let replay = replay_in(call.memory);
+        let taped = call.active.contains(&true);
+        let shape = match call.rng {
+            Some(rng) => replay.run(self, call.inputs, taped, rng, true)?,
+            None => replay.run(self, call.inputs, taped, &mut Rng::from_seed([0; 32]), true)?,
+        };
+        if shape != self.shape {
+            return Err(Fault::new(FaultKind::OffTrace, "the result's size has changed"));
+        }
+        call.outputs
+            .iter_mut()
+            .zip(&replay.results)
+            .for_each(|(output, &result)| *output = replay.tape.value(result));
+        Ok(())
+    }
+
+    fn backward(&self, call: Backward<'_>) {
+        let Replay { tape, results, adjoints } = replay_in(call.memory);
+        tape.pull_back(results.iter().copied().zip(call.output_adjoints.iter().copied()), adjoints);
+        call.input_adjoints.copy_from_slice(&adjoints[..call.inputs.len()]);
+    }
+
+    fn is_random(&self) -> bool {
+        self.is_random
+    }
+}
+
+struct Draw(ScalarVariate);
+
+impl Kernel for Draw {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        let rng =
+            call.rng.ok_or_else(|| Fault::new(FaultKind::OffTrace, "there is no generator"))?;
+        call.outputs[0] = self.0.draw(call.inputs, rng)?;
+        Ok(())
+    }
+
+    fn backward(&self, _: Backward<'_>) {}
+
+    fn is_random(&self) -> bool {
+        true
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn trace_opaquely(
+        &mut self,
+        routine: Routine,
+        is_random: bool,
+        arguments: &[Value],
+    ) -> Evaluated<(Value, Real)> {
+        let mut inputs = Vec::new();
+        arguments.iter().for_each(|argument| argument.append_reals(&mut inputs));
+        inputs.retain(|x| !x.is_constant());
+        // Only `print` makes such a call opaque, and its results must not turn into recorded ones.
+        if inputs.is_empty() && !is_random {
+            abandon_trace();
+        }
+        let mut call =
+            OpaqueCall { routine, arguments: arguments.to_vec(), shape: Shape::Real, is_random };
+        let mut replay = Replay::default();
+        let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
+        // It may fail here and not at other points, which a trace cannot express.
+        call.shape = replay
+            .run(&call, &values, !is_random, self.rng, false)
+            .inspect_err(|_| abandon_trace())?;
+
+        let shape = call.shape.clone();
+        let adds_jacobian = replay.results.last() != Some(&Real::ZERO);
+        let results: Vec<f64> =
+            replay.results.iter().map(|&result| replay.tape.value(result)).collect();
+        let mut outputs =
+            record_call(Arc::new(call), &inputs, &results, Memory::default()).into_iter();
+        let value = shape.fill(&mut || outputs.next().unwrap_or(Real::NAN));
+        self.has_traced_ints = true;
+        Ok((value, outputs.next().filter(|_| adds_jacobian).unwrap_or(Real::ZERO)))
+    }
+
+    /// Records a vectorised `_rng` call as one small call for each draw.
+    pub(super) fn trace_variates(
+        &mut self,
+        variate: ScalarVariate,
+        arguments: &[Value],
+        routine: impl Fn() -> Routine,
+    ) -> Evaluated {
+        let columns: Vec<_> = arguments.iter().map(Value::numbers).collect();
+        let mut lengths = arguments
+            .iter()
+            .zip(&columns)
+            .filter(|(argument, _)| !argument.is_scalar())
+            .map(|(_, column)| column.len());
+        let length = lengths.next();
+        if lengths.any(|other| Some(other) != length) {
+            return Ok(self.trace_opaquely(routine(), true, arguments)?.0);
+        }
+        let kernel: Arc<dyn Kernel> = Arc::new(Draw(variate));
+        self.has_traced_ints |= variate.is_integer;
+        let mut draw = |row: usize| {
+            let inputs: Vec<Real> =
+                columns.iter().map(|column| column[row.min(column.len() - 1)]).collect();
+            let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
+            let drawn = variate.draw(&values, self.rng).inspect_err(|_| abandon_trace())?;
+            let drawn = record_call(kernel.clone(), &inputs, &[drawn], Memory::default())[0];
+            Ok(if variate.is_integer { Value::TracedInt(drawn) } else { drawn.into() })
+        };
+        match length {
+            Some(length) => {
+                Ok(Value::array((0..length).map(draw).collect::<Evaluated<Vec<Value>>>()?))
+            }
+            None => draw(0),
+        }
+    }
+}

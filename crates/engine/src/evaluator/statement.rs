@@ -1,0 +1,175 @@
+//! Statements and control flow.
+
+use std::fmt::Write;
+
+use stan_autodiff::{Fault, FaultKind, Real, abandon_trace};
+use stan_diagnostics::Related;
+use stan_program::{Expr, Message, Stmt, StmtKind, Type, VariableId};
+use stan_value::Value;
+
+use super::{Evaluated, Evaluator, Mode, at};
+
+/// Where control goes after a statement.
+pub(crate) enum Flow {
+    Next,
+    Break,
+    Continue,
+    /// A `void` function returns 0.
+    Return(Value),
+    /// In a trace: returns where the condition holds, and elsewhere goes on.
+    ReturnWhere(Real, Value),
+}
+
+impl Evaluator<'_> {
+    pub fn run(&mut self, body: &[Stmt]) -> Evaluated<Flow> {
+        for (done, stmt) in body.iter().enumerate() {
+            match self.execute(stmt)? {
+                Flow::Next => {}
+                Flow::ReturnWhere(condition, value) => {
+                    return self.run_unless_returned(condition, value, &body[done + 1..]);
+                }
+                flow => return Ok(flow),
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    #[inline]
+    pub(super) fn execute(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
+        self.execute_strictly(stmt).or_else(|fault| {
+            let skips = self.mode == Mode::Probing
+                && fault.kind == FaultKind::Domain
+                && self.may_skip(stmt);
+            if skips { Ok(Flow::Next) } else { Err(at(fault, stmt.span)) }
+        })
+    }
+
+    /// Whether leaving the statement undone can change no size and no index.
+    fn may_skip(&self, stmt: &Stmt) -> bool {
+        let is_real = |ty: &Type| !matches!(ty.without_arrays().1, Type::Int | Type::Tuple(_));
+        match &stmt.kind {
+            StmtKind::Tilde(_) | StmtKind::TargetIncrement(_) | StmtKind::JacobianIncrement(_) => {
+                true
+            }
+            StmtKind::Assign { place, .. } => is_real(&place.ty),
+            StmtKind::Declare(declaration) => {
+                let sized_plainly =
+                    declaration.ty.sizes().iter().all(|size| size.root_variable().is_some());
+                sized_plainly && is_real(&self.code.program[declaration.variable].ty)
+            }
+            _ => false,
+        }
+    }
+
+    fn execute_strictly(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
+        match &stmt.kind {
+            StmtKind::Declare(declaration) => self.declare(declaration, stmt.span)?,
+            StmtKind::Assign { place, operator, value } => {
+                self.assignment(place, *operator, value, stmt.span)?
+            }
+            StmtKind::Call(call) => drop(self.evaluate(call)?),
+            StmtKind::Tilde(tilde) => self.tilde(tilde, stmt.span)?,
+            StmtKind::TargetIncrement(amount) | StmtKind::JacobianIncrement(amount) => {
+                self.increment(amount, stmt.span)?
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                return self.if_else(condition, then, otherwise.as_deref());
+            }
+            StmtKind::While { condition, body } => return self.while_loop(condition, body),
+            StmtKind::For { variable, from, to, body } => {
+                let range = self.integer(from)?..=self.integer(to)?;
+                return self.repeat(*variable, range.map(Value::Int), body);
+            }
+            StmtKind::ForEach { variable, container, body } => {
+                let items = match self.evaluate(container)? {
+                    Value::Dense(_, matrix) => matrix.items.iter().map(|&x| x.into()).collect(),
+                    Value::ComplexDense(_, matrix) => {
+                        matrix.items.iter().map(|&z| z.into()).collect()
+                    }
+                    array => array.items().to_vec(),
+                };
+                return self.repeat(*variable, items.into_iter(), body);
+            }
+            StmtKind::Block(body) | StmtKind::Profile { body, .. } => return self.run(body),
+            StmtKind::Print(parts) => {
+                let line = self.message(parts)?;
+                if self.prints {
+                    (self.code.settings.print)(&line);
+                }
+                abandon_trace();
+            }
+            StmtKind::Reject(parts) => {
+                return Err(Fault::domain(format!("rejected: {}", self.message(parts)?)));
+            }
+            StmtKind::FatalError(parts) => return Err(Fault::fatal(self.message(parts)?)),
+            StmtKind::Return(Some(value)) => return Ok(Flow::Return(self.evaluate(value)?)),
+            StmtKind::Return(None) => return Ok(Flow::Return(Value::Int(0))),
+            StmtKind::Break => return Ok(Flow::Break),
+            StmtKind::Continue => return Ok(Flow::Continue),
+            StmtKind::Empty => {}
+            StmtKind::Error(_) => return Err(Fault::fatal("this statement has an error")),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn while_loop(&mut self, condition: &Expr, body: &Stmt) -> Evaluated<Flow> {
+        while self.evaluate(condition)?.as_real().value() != 0.0 {
+            if let Some(exit) = self.pass(body)? {
+                return Ok(exit);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    fn repeat(
+        &mut self,
+        variable: VariableId,
+        items: impl Iterator<Item = Value>,
+        body: &Stmt,
+    ) -> Evaluated<Flow> {
+        for item in items {
+            self.set(variable, item);
+            if let Some(exit) = self.pass(body).map_err(|fault| self.note_pass(fault, variable))? {
+                return Ok(exit);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Runs a loop's body once, and says where control goes if it leaves the loop.
+    #[inline]
+    fn pass(&mut self, body: &Stmt) -> Evaluated<Option<Flow>> {
+        self.spend(1)?;
+        Ok(match self.execute(body)? {
+            Flow::Next | Flow::Continue => None,
+            Flow::Break => Some(Flow::Next),
+            Flow::Return(value) => Some(Flow::Return(value)),
+            Flow::ReturnWhere(condition, value) => {
+                (condition.value() != 0.0).then_some(Flow::Return(value))
+            }
+        })
+    }
+
+    #[cold]
+    fn note_pass(&self, mut fault: Fault, variable: VariableId) -> Fault {
+        let (declared, value) = (&self.code.program[variable], self.variable(variable));
+        if value.is_scalar() && fault.notes.len() < super::wording::MOST_NOTES {
+            fault.notes.push(Related {
+                span: declared.span,
+                message: format!("`{}` is {value} on this pass", declared.name),
+            });
+        }
+        fault
+    }
+
+    fn message(&mut self, parts: &[Message]) -> Evaluated<String> {
+        let mut line = String::new();
+        for part in parts {
+            match part {
+                Message::Text(text) => line.push_str(text),
+                Message::Value(value) => drop(write!(line, "{}", self.evaluate(value)?)),
+            }
+        }
+        Ok(line)
+    }
+}

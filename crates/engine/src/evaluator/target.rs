@@ -1,0 +1,109 @@
+//! What statements add to the log density.
+
+use stan_autodiff::Real;
+use stan_diagnostics::Span;
+use stan_program::{Callee, Expr, ExprKind, Tilde, Truncation, Type};
+use stan_value::Value;
+
+use super::{Evaluated, Evaluator, Mode};
+
+impl Evaluator<'_> {
+    #[inline]
+    pub(super) fn add_term(&mut self, term: Real, place: Span) {
+        self.terms
+            .push(self.branches.condition().map_or(term, |condition| condition.select(term, 0.0)));
+        if self.mode == Mode::Explaining {
+            self.term_places.push(place);
+        }
+    }
+
+    pub(super) fn increment(&mut self, amount: &Expr, place: Span) -> Evaluated<()> {
+        let value = self.evaluate(amount)?;
+        for &term in value.numbers().iter() {
+            if self.mode == Mode::Explaining && !term.current().is_finite() {
+                return Err(self.not_finite(term.current(), amount, place));
+            }
+            self.add_term(term, place);
+        }
+        Ok(())
+    }
+
+    pub(super) fn tilde(&mut self, tilde: &Tilde, place: Span) -> Evaluated<()> {
+        self.increment(&tilde.density, place)?;
+        match (&tilde.truncation, &tilde.density.kind) {
+            (Some(truncation), ExprKind::Call(_, arguments)) => {
+                let term = self.truncation(truncation, &arguments[0])?;
+                if self.mode == Mode::Explaining && !term.current().is_finite() {
+                    return Err(self.not_finite(term.current(), &arguments[0], place));
+                }
+                self.add_term(term, place);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Minus the logarithm of the mass between the bounds, for each outcome; log(0) outside them.
+    fn truncation(&mut self, truncation: &Truncation, outcome: &Expr) -> Evaluated<Real> {
+        let outcomes = self.evaluate(outcome)?;
+        let outcomes = outcomes.numbers();
+        for (side, sign) in [(&truncation.lower, 1.0), (&truncation.upper, -1.0)] {
+            let Some((bound, _)) = side else { continue };
+            let bound = self.evaluate(bound)?.as_real();
+            let is_inside =
+                |&y: &Real| y == bound || (sign * (y - bound)).usually_within(0.0, f64::INFINITY);
+            if !outcomes.iter().all(is_inside) {
+                return Ok(Real::NEG_INFINITY);
+            }
+        }
+        // The lower bound is itself a possible count, so the mass left out ends just below it.
+        let below = i32::from(*outcome.ty.without_arrays().1 == Type::Int);
+        let masses = match (&truncation.lower, &truncation.upper, &truncation.lcdf_at_lower) {
+            (_, Some((_, at_upper)), Some(at_lower)) => {
+                let (upper, lower) = (self.tails(at_upper, 0)?, self.tails(at_lower, below)?);
+                upper
+                    .into_iter()
+                    .zip(lower)
+                    .map(|(upper, lower)| upper + (lower - upper).log1m_exp())
+                    .collect()
+            }
+            (Some((_, above_lower)), ..) => self.tails(above_lower, below)?,
+            (_, Some((_, at_upper)), _) => self.tails(at_upper, 0)?,
+            _ => return Ok(Real::ZERO),
+        };
+        let repeats = if masses.len() == 1 { outcomes.len() } else { 1 };
+        Ok(Real::total(&masses) * -(repeats as f64))
+    }
+
+    /// A `_lcdf` or `_lccdf` call, with its bound lowered, for each element of its vectorised arguments.
+    fn tails(&mut self, call: &Expr, lowered_by: i32) -> Evaluated<Vec<Real>> {
+        let ExprKind::Call(callee, arguments) = &call.kind else {
+            return Ok(vec![self.evaluate(call)?.as_real()]);
+        };
+        let mut values = self.evaluate_all(arguments)?;
+        if let Value::Int(bound) = &mut values[0] {
+            *bound = bound.saturating_sub(lowered_by);
+        }
+        let rows =
+            if matches!(callee, Callee::Builtin(_)) { elementwise(&values) } else { vec![values] };
+        rows.into_iter()
+            .map(|row| Ok(self.call_on(callee, row, arguments, call)?.as_real()))
+            .collect()
+    }
+}
+
+/// The scalar arguments of each term of a vectorised univariate distribution.
+pub(super) fn elementwise(arguments: &[Value]) -> Vec<Vec<Value>> {
+    let length = |value: &Value| match value {
+        Value::Dense(_, matrix) => Some(matrix.items.len()),
+        Value::Array(items) => Some(items.len()),
+        _ => None,
+    };
+    let element = |value: &Value, row: usize| match value {
+        Value::Dense(_, matrix) => matrix.items[row].into(),
+        Value::Array(items) => items[row].clone(),
+        _ => value.clone(),
+    };
+    let rows = arguments.iter().filter_map(length).min().unwrap_or(1);
+    (0..rows).map(|row| arguments.iter().map(|argument| element(argument, row)).collect()).collect()
+}

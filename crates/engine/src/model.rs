@@ -1,0 +1,214 @@
+//! A program with its data.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use stan_autodiff::{Fault, Real, Rng};
+use stan_data::DataFile;
+use stan_diagnostics::{Diagnostic, Sources};
+use stan_plan::Plan;
+use stan_program::{BlockKind, Origin, Program, VariableId};
+use stan_value::{Shape, Value};
+
+use crate::code::{Code, Settings};
+use crate::evaluator::{Evaluator, Mode};
+use crate::load::{read_data, report};
+use crate::names::for_each_column;
+
+const OUTPUT_BLOCKS: [BlockKind; 3] =
+    [BlockKind::Parameters, BlockKind::TransformedParameters, BlockKind::GeneratedQuantities];
+
+pub struct Model {
+    pub(crate) code: Arc<Code>,
+    /// Every variable of the blocks, with the data and transformed data set.
+    frame: Vec<Value>,
+    parameters: Vec<Parameter>,
+    outputs: Vec<(VariableId, Shape)>,
+    pub(crate) density_plan: Option<Plan>,
+    pub(crate) values_plan: Option<Plan>,
+}
+
+pub struct Parameter {
+    pub variable: VariableId,
+    /// Its part of an unconstrained point.
+    pub coordinates: Range<usize>,
+}
+
+/// One number of a draw.
+pub struct Column {
+    /// Such as `theta[1,2]`, `z.real` or `pair:1`.
+    pub name: String,
+    pub variable: VariableId,
+    pub block: BlockKind,
+}
+
+impl Model {
+    /// Reads the data, runs transformed data and sizes the parameters. The program must be free of
+    /// errors. `None` with no new error among the findings means that the settings stopped it.
+    pub fn new(
+        program: Arc<Program>,
+        sources: Sources,
+        data: &DataFile,
+        settings: Settings,
+        findings: &mut Vec<Diagnostic>,
+    ) -> Option<Model> {
+        let mut rng = Rng::seed_from_u64(settings.seed);
+        // No chain uses this stream.
+        rng.set_stream(u64::MAX);
+        let code = Arc::new(Code::new(program, sources, settings));
+        let mut evaluator = Evaluator::new(
+            &code,
+            Mode::Plain,
+            vec![Value::Int(0); code.program.variables.len()],
+            &mut rng,
+        );
+        if !read_data(&mut evaluator, &code.program, data, findings) {
+            return None;
+        }
+        Model::prepare(&code, evaluator).inspect_err(|fault| report(fault, findings)).ok()
+    }
+
+    fn prepare(code: &Arc<Code>, mut evaluator: Evaluator<'_>) -> Result<Model, Fault> {
+        evaluator.run_block(BlockKind::TransformedData)?;
+        let (mut parameters, mut outputs, mut dimension) = (Vec::new(), Vec::new(), 0);
+        for block in OUTPUT_BLOCKS {
+            for declaration in code.program.declarations(block) {
+                let shape = evaluator.shape(declaration)?;
+                if block == BlockKind::Parameters {
+                    evaluator.spend(shape.numbers() / 8)?;
+                    let start = dimension;
+                    dimension += evaluator.free_size(declaration)?;
+                    parameters.push(Parameter {
+                        variable: declaration.variable,
+                        coordinates: start..dimension,
+                    });
+                }
+                outputs.push((declaration.variable, shape));
+            }
+        }
+        Ok(Model {
+            code: code.clone(),
+            frame: evaluator.frame,
+            parameters,
+            outputs,
+            density_plan: None,
+            values_plan: None,
+        })
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.code.program
+    }
+
+    /// The number of unconstrained coordinates.
+    pub fn dimension(&self) -> usize {
+        self.parameters.last().map_or(0, |parameter| parameter.coordinates.end)
+    }
+
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The value of a variable of the `data` or `transformed data` block.
+    pub fn data(&self, variable: VariableId) -> Option<&Value> {
+        let is_data = matches!(
+            self.program()[variable].origin,
+            Origin::Block(BlockKind::Data | BlockKind::TransformedData)
+        );
+        is_data.then(|| &self.frame[self.code.slot(variable)])
+    }
+
+    /// How many columns a draw has, without the cost of naming them.
+    pub fn column_count(&self) -> usize {
+        self.outputs.iter().map(|(_, shape)| shape.numbers()).sum()
+    }
+
+    /// The parameters, transformed parameters and generated quantities, in Stan's order.
+    pub fn columns(&self) -> Vec<Column> {
+        let mut columns = Vec::with_capacity(self.column_count());
+        for (variable, shape) in &self.outputs {
+            let declared = &self.program()[*variable];
+            let Origin::Block(block) = declared.origin else { continue };
+            let mut add = |name: &str, _| {
+                columns.push(Column { name: name.to_owned(), variable: *variable, block })
+            };
+            for_each_column(shape, &mut declared.name.to_string(), 0, &mut add);
+        }
+        columns
+    }
+
+    /// For each column, its position among the outputs' numbers in the order of storage.
+    pub(crate) fn column_positions(&self) -> Vec<usize> {
+        let mut positions = Vec::with_capacity(self.column_count());
+        for (_, shape) in &self.outputs {
+            for_each_column(shape, &mut String::new(), positions.len(), &mut |_, position| {
+                positions.push(position)
+            });
+        }
+        positions
+    }
+
+    pub(crate) fn evaluator<'a>(&'a self, mode: Mode, rng: &'a mut Rng) -> Evaluator<'a> {
+        Evaluator::new(&self.code, mode, self.frame.clone(), rng)
+    }
+
+    pub(crate) fn quiet_evaluator<'a>(&'a self, rng: &'a mut Rng) -> Evaluator<'a> {
+        let mut evaluator = self.evaluator(Mode::Plain, rng);
+        evaluator.prints = false;
+        evaluator
+    }
+
+    /// For evaluations whose random numbers never reach the draws.
+    pub(crate) fn fixed_rng(&self) -> Rng {
+        Rng::from_seed([7; 32])
+    }
+
+    pub(crate) fn run_parameters(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        point: &[Real],
+    ) -> Result<(), Fault> {
+        for (declaration, parameter) in
+            self.program().declarations(BlockKind::Parameters).zip(&self.parameters)
+        {
+            evaluator.constrain(declaration, &point[parameter.coordinates.clone()])?;
+        }
+        evaluator.run_block(BlockKind::TransformedParameters)
+    }
+
+    /// Leaves the terms of the log density in the evaluator.
+    pub(crate) fn run_density(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        point: &[Real],
+    ) -> Result<(), Fault> {
+        evaluator.drop_constants = true;
+        self.run_parameters(evaluator, point)?;
+        evaluator.run(self.program().body(BlockKind::Model)).map(drop)
+    }
+
+    /// Appends the outputs' numbers in the order of storage, block by block, as far as they succeed.
+    pub(crate) fn run_outputs(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        point: &[Real],
+        numbers: &mut Vec<Real>,
+    ) -> Result<(), Fault> {
+        let is_generated = |variable: VariableId| {
+            self.program()[variable].origin == Origin::Block(BlockKind::GeneratedQuantities)
+        };
+        let mut append = |evaluator: &Evaluator<'_>, generated: bool| {
+            for (variable, _) in
+                self.outputs.iter().filter(|(variable, _)| is_generated(*variable) == generated)
+            {
+                numbers.extend_from_slice(&evaluator.variable(*variable).numbers());
+            }
+        };
+        self.run_parameters(evaluator, point)?;
+        append(evaluator, false);
+        evaluator.run_block(BlockKind::GeneratedQuantities)?;
+        append(evaluator, true);
+        Ok(())
+    }
+}

@@ -1,0 +1,216 @@
+//! One chain's way to evaluate a model: by its plans, or by the evaluator where they cannot answer.
+
+use rustc_hash::FxHashMap;
+use stan_autodiff::{Fault, FaultKind, Graph, Real, Rng, input};
+use stan_diagnostics::{Diagnostic, Severity};
+use stan_plan::{Refusal, Workspace};
+
+use crate::codes::diagnostic;
+use crate::evaluator::Mode;
+use crate::model::Model;
+
+/// How many rejections on a line the evaluator confirms before the rest are taken on trust.
+const REPLAYS: u64 = 20;
+
+/// Why an evaluation gave no answer.
+#[derive(Debug)]
+pub enum Stop {
+    /// The point is invalid. A sampler rejects it and carries on.
+    Rejected,
+    /// The run cannot go on.
+    Failed(Box<Diagnostic>),
+    Cancelled,
+}
+
+impl Stop {
+    pub fn into_diagnostic(self) -> Option<Box<Diagnostic>> {
+        if let Stop::Failed(diagnostic) = self { Some(diagnostic) } else { None }
+    }
+}
+
+pub struct Worker<'a> {
+    model: &'a Model,
+    density: Option<Workspace>,
+    values: Option<Workspace>,
+    tape: Graph,
+    adjoints: Vec<f64>,
+    column_positions: Vec<usize>,
+    counts_rejections: bool,
+    rejections: Tally,
+    failures: Tally,
+    /// The entry among the rejections for each step of the plan that has refused a point, so that
+    /// the evaluator words each once.
+    rejection_by_step: FxHashMap<usize, usize>,
+}
+
+/// The first fault at each place, and how many there were.
+#[derive(Default)]
+struct Tally(Vec<(Fault, u64)>);
+
+impl Tally {
+    fn count(&mut self, fault: Fault) -> usize {
+        let entry =
+            self.0.iter().position(|(first, _)| first.place == fault.place).unwrap_or(self.0.len());
+        if entry == self.0.len() {
+            self.0.push((fault, 0));
+        }
+        self.0[entry].1 += 1;
+        entry
+    }
+
+    fn warnings(&self) -> Vec<(Diagnostic, u64)> {
+        self.0.iter().map(|(fault, count)| (diagnostic(fault, Severity::Warning), *count)).collect()
+    }
+}
+
+fn stop_for(fault: &Fault) -> Stop {
+    match fault.kind {
+        FaultKind::Domain => Stop::Rejected,
+        FaultKind::Interrupted => Stop::Cancelled,
+        _ => Stop::Failed(Box::new(diagnostic(fault, Severity::Error))),
+    }
+}
+
+impl Model {
+    pub fn worker(&self) -> Worker<'_> {
+        Worker {
+            model: self,
+            density: self.density_plan.as_ref().map(|plan| plan.workspace()),
+            values: self.values_plan.as_ref().map(|plan| plan.workspace()),
+            tape: Graph::tape(),
+            adjoints: Vec::new(),
+            column_positions: Vec::new(),
+            counts_rejections: false,
+            rejections: Tally::default(),
+            failures: Tally::default(),
+            rejection_by_step: FxHashMap::default(),
+        }
+    }
+}
+
+impl Worker<'_> {
+    /// The log density, Jacobian included, at an unconstrained point. It may be infinite or NaN.
+    #[inline]
+    pub fn log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Stop> {
+        let answer = match (&self.model.density_plan, &mut self.density) {
+            (Some(plan), Some(workspace)) => plan.gradient(workspace, point, gradient),
+            _ => Err(Refusal::Unsure),
+        };
+        answer.or_else(|refusal| self.after_refusal(refusal, point, gradient))
+    }
+
+    /// As `log_density`, for a caller who wants more than a rejection: an invalid point gives its
+    /// error, and a log density that is not finite is the evaluator's. `None` is a cancellation.
+    pub fn exact_log_density(
+        &mut self,
+        point: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64, Option<Box<Diagnostic>>> {
+        match self.log_density(point, gradient) {
+            Ok(log_density) if log_density.is_finite() => Ok(log_density),
+            Ok(_) | Err(Stop::Rejected) => self
+                .taped_log_density(point, gradient)
+                .map_err(|fault| Some(Box::new(diagnostic(&fault, Severity::Error)))),
+            Err(stop) => Err(stop.into_diagnostic()),
+        }
+    }
+
+    fn after_refusal(
+        &mut self,
+        refusal: Refusal,
+        point: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64, Stop> {
+        if let Refusal::Rejected { step } = refusal {
+            if !self.counts_rejections {
+                return Err(Stop::Rejected);
+            }
+            if let Some(&entry) = self.rejection_by_step.get(&step) {
+                self.rejections.0[entry].1 += 1;
+                return Err(Stop::Rejected);
+            }
+        }
+        self.taped_log_density(point, gradient).map_err(|fault| {
+            let stop = stop_for(&fault);
+            if self.counts_rejections && fault.kind == FaultKind::Domain {
+                let entry = self.rejections.count(fault);
+                // Where a step is shared by several lines, the first few failures tell them apart.
+                if let Refusal::Rejected { step } = refusal
+                    && self.rejections.0[entry].1 >= REPLAYS
+                {
+                    self.rejection_by_step.insert(step, entry);
+                }
+            }
+            stop
+        })
+    }
+
+    fn taped_log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Fault> {
+        let mut rng = self.model.fixed_rng();
+        let mut evaluator = self.model.evaluator(Mode::Plain, &mut rng);
+        self.tape.clear();
+        self.tape.record(|| {
+            self.model.run_density(
+                &mut evaluator,
+                &point.iter().map(|&x| input(x)).collect::<Vec<Real>>(),
+            )
+        })?;
+        self.tape.pull_back(evaluator.terms.iter().map(|&term| (term, 1.0)), &mut self.adjoints);
+        gradient.copy_from_slice(&self.adjoints[..point.len()]);
+        Ok(evaluator.terms.iter().fold(0.0, |sum, &term| sum + self.tape.value(term)))
+    }
+
+    /// Fills one number for each of the model's columns. Where generated quantities fail they are
+    /// NaN, and the failure is counted.
+    pub fn values(
+        &mut self,
+        point: &[f64],
+        rng: &mut Rng,
+        columns: &mut [f64],
+    ) -> Result<(), Stop> {
+        if let (Some(plan), Some(workspace)) = (&self.model.values_plan, &mut self.values) {
+            // The evaluator must draw the same numbers, or a failure would be drawn again until it passed.
+            let position = rng.get_word_pos();
+            if plan.values(workspace, point, rng, columns).is_ok() {
+                return Ok(());
+            }
+            rng.set_word_pos(position);
+        }
+        if self.column_positions.len() != columns.len() {
+            self.column_positions = self.model.column_positions();
+        }
+        let point: Vec<Real> = point.iter().map(|&x| x.into()).collect();
+        let mut numbers = Vec::with_capacity(columns.len());
+        let outcome = self.model.run_outputs(
+            &mut self.model.evaluator(Mode::Plain, rng),
+            &point,
+            &mut numbers,
+        );
+        for (column, &position) in columns.iter_mut().zip(&self.column_positions) {
+            *column = numbers.get(position).map_or(f64::NAN, |number| number.current());
+        }
+        match outcome {
+            Err(fault) if matches!(fault.kind, FaultKind::Domain | FaultKind::Size) => {
+                _ = self.failures.count(fault)
+            }
+            Err(fault) => return Err(stop_for(&fault)),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    /// Rejections are expected while a sampler warms up, and are not counted until this is called.
+    pub fn count_rejections(&mut self) {
+        self.counts_rejections = true;
+    }
+
+    /// For each place that rejected a point, a warning about the first time, and the count.
+    pub fn rejections(&self) -> Vec<(Diagnostic, u64)> {
+        self.rejections.warnings()
+    }
+
+    /// The same for failures in [`Worker::values`].
+    pub fn failures(&self) -> Vec<(Diagnostic, u64)> {
+        self.failures.warnings()
+    }
+}
