@@ -45,10 +45,27 @@ fn elementwise<T: Element>(call: Call<'_>, operator: Operator) -> Outcome {
     let (a, b) = (&call[0], &call[1]);
     match operator {
         _ if call.is_integer() => on_integers(operator, a.as_int(), b.as_int()),
+        Operator::Add if call.iter().any(has_structural_zeros) => pair(a, b, &add_sparse::<T>),
         Operator::Add => pair(a, b, &|a: T, b: T| a + b),
         Operator::Subtract => pair(a, b, &|a: T, b: T| a - b),
         Operator::Multiply => pair(a, b, &|a: T, b: T| a * b),
         Operator::Divide => pair(a, b, &|a: T, b: T| a / b),
+    }
+}
+
+/// Zeros in a square matrix or a whole vector of them need not be recorded. Those scattered in
+/// data are, so that every element has one formula.
+fn has_structural_zeros(value: &Value) -> bool {
+    let Value::Dense(_, matrix) = value else { return false };
+    (matrix.rows > 1 && matrix.rows == matrix.columns)
+        || matrix.items.iter().all(|&x| x == Real::ZERO)
+}
+
+fn add_sparse<T: Element>(a: T, b: T) -> T {
+    match (a == T::ZERO, b == T::ZERO) {
+        (true, _) => b,
+        (_, true) => a,
+        _ => a + b,
     }
 }
 
@@ -98,12 +115,9 @@ fn pair<T: Element>(a: &Value, b: &Value, combine: &impl Fn(T, T) -> T) -> Outco
 }
 
 fn multiply<T: Element>(call: Call<'_>) -> Outcome {
-    let is_square =
-        |value: &Value| matches!(value, Value::Dense(_, m) if m.rows > 1 && m.rows == m.columns);
     if !call.iter().any(Value::is_scalar) {
         call.give(checked_product::<T>(call.matrix(0), call.matrix(1))?)
-    } else if call.iter().any(is_square) {
-        // A multiple of a diagonal or triangular matrix keeps its structure.
+    } else if call.iter().any(has_structural_zeros) {
         pair(&call[0], &call[1], &T::scale_sparse)
     } else {
         elementwise::<T>(call, Operator::Multiply)

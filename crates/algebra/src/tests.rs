@@ -76,7 +76,7 @@ fn any_arguments_give_the_result_type_or_a_fault() {
     for function in
         stan_builtins::functions().filter(|function| REGISTRY.get(function.name()).is_some())
     {
-        for signature in function.signatures().into_iter().filter(|signature| {
+        for signature in function.signatures().filter(|signature| {
             signature.parameters.iter().all(|parameter| parameter.ty.without_arrays().0 <= 2)
         }) {
             for size in [0, 1, 2, 3].repeat(6) {
