@@ -110,6 +110,16 @@ impl Parse {
         self.recovery.damaged.contains(&node.range().start())
     }
 
+    /// Whether text inside a node was misread or is absent.
+    pub fn has_errors_in(&self, node: Node) -> bool {
+        let span = self.span(node.range());
+        let key = |span: Span| (span.file, span.range.start());
+        let first = self.diagnostics.partition_point(|found| key(found.span) < key(span));
+        let is_inside = |at: Span| at.file == span.file && at.range.start() < span.range.end();
+        let mut inside = self.diagnostics[first..].iter().take_while(|found| is_inside(found.span));
+        inside.any(Diagnostic::is_error)
+    }
+
     /// Whether a name could be declared in text that was skipped or could not be included.
     pub fn may_have_lost(&self, name: &str) -> bool {
         self.recovery.skipped_names.contains(name)

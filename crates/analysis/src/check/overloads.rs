@@ -1,0 +1,319 @@
+//! Choosing among the built-in and the program's own functions of one name.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use stan_builtins::{Function, Mismatch, Signature, promotion_cost};
+use stan_diagnostics::Diagnostic;
+use stan_program::{Callee, Expr, ExprKind, FunctionId, Type};
+
+use super::Checker;
+use super::calls::Site;
+use super::suffixes::{Effect, effect, normalized};
+use super::types::{a, all_data, count, fits, has_error, is_discrete, promote_all};
+use crate::codes::{AMBIGUOUS_CALL, DATA_ONLY, NO_OVERLOAD};
+use crate::{Role, Target, advice};
+
+type Resolved = Rc<Result<Signature, Mismatch>>;
+
+/// The built-ins that the program has named, and the overloads chosen so far.
+#[derive(Default)]
+pub(super) struct Builtins {
+    by_name: FxHashMap<Arc<str>, Option<&'static Function>>,
+    chosen: FxHashMap<*const Function, FxHashMap<Vec<Type>, Resolved>>,
+    scratch: Vec<Type>,
+}
+
+impl Builtins {
+    pub fn get(&mut self, name: &str) -> Option<&'static Function> {
+        match self.by_name.get(name) {
+            Some(&known) => known,
+            None => *self.by_name.entry(name.into()).or_insert(stan_builtins::function(name)),
+        }
+    }
+
+    pub fn callee(&self, name: &str) -> Callee {
+        Callee::Builtin(
+            self.by_name.get_key_value(name).map_or_else(|| name.into(), |known| known.0.clone()),
+        )
+    }
+
+    fn resolve(&mut self, function: &'static Function, arguments: &[Expr]) -> Resolved {
+        self.scratch.clear();
+        self.scratch.extend(arguments.iter().map(|argument| argument.ty.clone()));
+        let chosen = self.chosen.entry(function).or_default();
+        if let Some(known) = chosen.get(&self.scratch) {
+            return known.clone();
+        }
+        chosen
+            .entry(self.scratch.clone())
+            .or_insert(Rc::new(function.resolve(&self.scratch)))
+            .clone()
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Overload {
+    User(FunctionId),
+    Builtin(&'static Function, Resolved),
+}
+
+/// The overloads that take a call's arguments with the least promotion.
+#[derive(Default)]
+pub(super) struct Choice<'n> {
+    best: Option<(u32, &'n str, Overload)>,
+    is_tied: bool,
+    /// An argument that is not `data`, which alone keeps some overload from fitting.
+    not_data: Option<usize>,
+}
+
+impl<'n> Choice<'n> {
+    pub fn is_made(&self) -> bool {
+        self.best.is_some() && !self.is_tied
+    }
+
+    fn offer<'t>(
+        &mut self,
+        (name, overload): (&'n str, Overload),
+        parameters: impl ExactSizeIterator<Item = (&'t Type, bool)> + Clone,
+        arguments: &[Expr],
+    ) {
+        let pairs = parameters.clone().zip(arguments);
+        let costs = pairs.clone().map(|((ty, _), argument)| promotion_cost(&argument.ty, ty));
+        let Some(cost) = costs.sum::<Option<u32>>().filter(|_| parameters.len() == arguments.len()) else {
+            return;
+        };
+        if let Some(position) =
+            pairs.into_iter().position(|((_, needs), argument)| needs && !argument.is_data)
+        {
+            self.not_data = Some(position);
+            return;
+        }
+        match self.best {
+            Some((least, ..)) if least < cost => {}
+            Some((least, first, _)) if least == cost => self.is_tied |= first == name,
+            _ => (self.best, self.is_tied) = (Some((cost, name, overload)), false),
+        }
+    }
+}
+
+pub(super) const WHY_NOT_DATA: &str = "use only literals and variables from `data` or `transformed data`. A local variable counts as a parameter, and so does a function's argument unless it is marked `data`";
+
+impl Checker<'_> {
+    /// Calls the best function with one of these names, or reports why none will do.
+    pub(super) fn apply(&mut self, names: &[&str], mut arguments: Vec<Expr>, site: Site) -> Expr {
+        for name in names {
+            if let Some(function) =
+                self.builtins.get(name).filter(|function| function.is_variadic())
+            {
+                self.note(site.name_span, Target::Builtin(function), Role::Use);
+                let ty = self.variadic(function, &mut arguments, site);
+                self.note_function_arguments(&arguments);
+                return call_of(self.builtins.callee(name), arguments, ty, site);
+            }
+        }
+        let choice = self.choose(names, &mut arguments);
+        if !choice.is_made() {
+            self.report_mismatch(names, &choice, &arguments, site);
+        }
+        self.note_function_arguments(&arguments);
+        let (value, target) = self.complete(names, choice, arguments, site);
+        self.note(site.name_span, target, Role::Use);
+        value
+    }
+
+    fn note_function_arguments(&mut self, arguments: &[Expr]) {
+        for argument in arguments {
+            if let ExprKind::Function(function) = argument.kind {
+                self.note(argument.span, Target::Function(function), Role::Use);
+            }
+        }
+    }
+
+    fn user_overloads(&self, name: &str) -> &[FunctionId] {
+        self.user_functions.get(&*normalized(name)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn choose<'n>(&mut self, names: &[&'n str], arguments: &mut [Expr]) -> Choice<'n> {
+        let mut choice = Choice::default();
+        for &name in names {
+            for &id in self.user_overloads(name) {
+                let parameters = self.signatures[id.0 as usize].ty.arguments.iter();
+                choice.offer(
+                    (name, Overload::User(id)),
+                    parameters.map(|(ty, data)| (ty, *data)),
+                    arguments,
+                );
+            }
+            let Some(function) = self.builtins.get(name) else { continue };
+            if !self.choose_callback(function, arguments) {
+                continue;
+            }
+            let resolved = self.builtins.resolve(function, arguments);
+            match &*resolved {
+                Ok(signature) => {
+                    let parameters =
+                        signature.parameters.iter().map(|each| (&each.ty, each.is_data));
+                    choice.offer(
+                        (name, Overload::Builtin(function, resolved.clone())),
+                        parameters,
+                        arguments,
+                    );
+                }
+                Err(Mismatch::Ambiguous(_)) => choice.is_tied |= choice.best.is_none(),
+                Err(Mismatch::NoOverload(_)) => {}
+            }
+        }
+        choice
+    }
+
+    /// Settles which overload a function in first place stands for, and whether it may be passed.
+    fn choose_callback(&mut self, builtin: &'static Function, arguments: &mut [Expr]) -> bool {
+        let Some(&Expr { kind: ExprKind::Function(first), span, .. }) = arguments.first() else {
+            return true;
+        };
+        effect(&self.program[first].name) == Effect::None
+            && self.overloads_of(&arguments[0]).to_vec().into_iter().any(|id| {
+                arguments[0] = self.function_value(id, span);
+                self.builtins.resolve(builtin, arguments).is_ok()
+            })
+    }
+
+    /// Builds the call. Without a choice its type is `Error`, and it calls the first candidate.
+    pub(super) fn complete(
+        &mut self,
+        names: &[&str],
+        choice: Choice,
+        arguments: Vec<Expr>,
+        site: Site,
+    ) -> (Expr, Target) {
+        let is_sure = choice.is_made() && !arguments.iter().any(|argument| has_error(&argument.ty));
+        let (name, overload) = match choice.best {
+            Some((_, name, overload)) => (name, overload),
+            None => match (self.builtins.get(names[0]), self.user_overloads(names[0])) {
+                (Some(function), []) => (
+                    names[0],
+                    Overload::Builtin(function, self.builtins.resolve(function, &arguments)),
+                ),
+                (_, overloads) => (names[0], Overload::User(overloads[0])),
+            },
+        };
+        match overload {
+            Overload::User(function) => {
+                let ty = &self.signatures[function.0 as usize].ty;
+                let callee =
+                    Callee::User { function, unnormalized: effect(name) == Effect::Unnormalized };
+                let arguments = promote_all(arguments, ty.arguments.iter().map(|each| &each.0));
+                let result = if is_sure { ty.result.clone() } else { Type::Error };
+                (call_of(callee, arguments, result, site), Target::Function(function))
+            }
+            Overload::Builtin(function, resolved) => {
+                let (arguments, result) = match &*resolved {
+                    Ok(signature) if is_sure => {
+                        let types = signature.parameters.iter().map(|each| &each.ty);
+                        (promote_all(arguments, types), signature.result.clone())
+                    }
+                    _ => (arguments, Type::Error),
+                };
+                (
+                    call_of(self.builtins.callee(name), arguments, result, site),
+                    Target::Builtin(function),
+                )
+            }
+        }
+    }
+
+    fn report_mismatch(&mut self, names: &[&str], choice: &Choice, arguments: &[Expr], site: Site) {
+        let own: Vec<FunctionId> =
+            names.iter().flat_map(|name| self.user_overloads(name)).copied().collect();
+        let is_damaged = |id: &FunctionId| self.signatures[id.0 as usize].is_damaged;
+        if own.iter().any(is_damaged) || arguments.iter().any(|argument| has_error(&argument.ty)) {
+            return;
+        }
+        let written = site.written;
+        let types: Vec<String> = arguments.iter().map(|argument| argument.ty.to_string()).collect();
+        let types = types.join(", ");
+        if choice.is_tied {
+            let message = format!("several versions of `{written}` fit ({types}) equally well");
+            let help =
+                "give an argument the exact type of the one that you mean, such as `1.0` for `1`";
+            return self.error(&AMBIGUOUS_CALL, site.span, message, Some(help));
+        }
+        if let Some(position) = choice.not_data {
+            let message = format!(
+                "argument {} of `{written}` must be data, but this may depend on parameters",
+                position + 1
+            );
+            return self.error(&DATA_ONLY, arguments[position].span, message, Some(WHY_NOT_DATA));
+        }
+        let mut diagnostic = Diagnostic::error(
+            &NO_OVERLOAD,
+            site.span,
+            match arguments {
+                [] => format!("`{written}` needs arguments"),
+                _ => format!("`{written}` cannot take the arguments ({types})"),
+            },
+        );
+        let mut lines = Vec::new();
+        let mut forms: Vec<String> =
+            own.iter().take(5).map(|id| self.signatures[id.0 as usize].label.clone()).collect();
+        if let [only] = own[..] {
+            let parameters = &self.signatures[only.0 as usize].ty.arguments;
+            match arguments
+                .iter()
+                .zip(parameters)
+                .find(|(argument, (ty, _))| !fits(&argument.ty, ty))
+            {
+                Some((argument, (ty, _))) if parameters.len() == arguments.len() => {
+                    diagnostic = diagnostic.with_related(
+                        argument.span,
+                        format!("this is {}, where {} is needed", a(&argument.ty), a(ty)),
+                    );
+                    lines.extend(advice::conversion(&argument.ty, ty).map(str::to_owned));
+                }
+                _ => lines.push(format!("it takes {}", count(parameters.len(), "argument"))),
+            }
+        }
+        for function in names.iter().filter_map(|name| stan_builtins::function(name)) {
+            let resolved = self.builtins.resolve(function, arguments);
+            let Err(Mismatch::NoOverload(nearest)) = &*resolved else {
+                lines.push(
+                    "the function that it is given cannot have a suffix such as `_rng` or `_lp`"
+                        .to_owned(),
+                );
+                continue;
+            };
+            forms.extend(nearest.iter().map(|near| near.form.to_string()));
+            let Some(best) =
+                nearest.first().filter(|best| best.form.parameters.len() == arguments.len())
+            else {
+                continue;
+            };
+            for &position in &best.misfits {
+                let (argument, (wanted, name)) =
+                    (&arguments[position], best.form.parameter(position).unwrap_or_default());
+                let message =
+                    format!("this is {}, where `{wanted} {name}` is needed", a(&argument.ty));
+                diagnostic = diagnostic.with_related(argument.span, message);
+                if let (0, Some((distribution, _))) = (
+                    position,
+                    function.distribution().filter(|_| effect(function.name()) == Effect::Density),
+                ) {
+                    lines.extend(advice::outcome(distribution, &argument.ty).map(str::to_owned));
+                }
+            }
+        }
+        if !forms.is_empty() {
+            let heading =
+                if forms.len() == 1 { "its signature is" } else { "the nearest signatures are" };
+            lines.push(format!("{heading}\n  {}", forms.join("\n  ")));
+        }
+        self.report(diagnostic.with_help(lines.join("\n")));
+    }
+}
+
+fn call_of(callee: Callee, arguments: Vec<Expr>, ty: Type, site: Site) -> Expr {
+    let is_data = is_discrete(&ty) || all_data(&arguments);
+    Expr { kind: ExprKind::Call(callee, arguments), ty, span: site.span, is_data }
+}

@@ -1,0 +1,49 @@
+//! Reading source files and naming them.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use stan_syntax::MAX_SOURCE_BYTES;
+
+/// A file's text, or why there is none.
+pub(crate) type Contents = Result<Arc<str>, (io::ErrorKind, String)>;
+
+/// Changes when a file does.
+pub(crate) type Stamp = Option<(SystemTime, u64)>;
+
+pub(crate) fn stamp(path: &Path) -> Stamp {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+/// Reads no more than the parser needs in order to refuse a file.
+pub(crate) fn read(path: &Path) -> Contents {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map(|_| String::from_utf8_lossy(&bytes).into())
+        .map_err(|error| (error.kind(), error.to_string()))
+}
+
+/// Drops each `.`, and each `..` that does not climb out of a symbolic link.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if tidied.file_name().is_some() && !tidied.is_symlink() => {
+                tidied.pop();
+            }
+            _ => tidied.push(component),
+        }
+    }
+    tidied
+}
+
+/// The same for the usual spellings of one file, which need not exist.
+pub(crate) fn identity(path: &Path) -> PathBuf {
+    tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+}
