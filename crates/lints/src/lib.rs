@@ -1,1 +1,64 @@
 //! Legal Stan that is probably a mistake.
+//!
+//! Lints are on by default, so a warning must be right nine times in ten. A lint stays silent
+//! where it cannot tell, and what is only advice is a hint.
+
+mod chained_comparison;
+mod facts;
+mod integer_division;
+mod missing_jacobian;
+mod missing_prior;
+mod partly_filled;
+mod patterns;
+mod precision_as_scale;
+mod reach;
+mod support;
+mod unassigned;
+mod unstable;
+mod unused_likelihood;
+mod unused_parameter;
+mod unused_variable;
+
+use stan_diagnostics::{Code, Diagnostic, Sources};
+use stan_program::Program;
+
+use crate::facts::Facts;
+
+pub static CODES: &[&Code] = &[
+    &chained_comparison::CHAINED_COMPARISON,
+    &integer_division::INTEGER_DIVISION,
+    &missing_jacobian::MISSING_JACOBIAN,
+    &missing_prior::MISSING_PRIOR,
+    &partly_filled::PARTLY_FILLED,
+    &precision_as_scale::PRECISION_AS_SCALE,
+    &support::OUTSIDE_DOMAIN,
+    &support::OUTSIDE_SUPPORT,
+    &unassigned::UNASSIGNED,
+    &unstable::UNSTABLE_FORM,
+    &unused_likelihood::UNUSED_LIKELIHOOD,
+    &unused_parameter::UNUSED_PARAMETER,
+    &unused_variable::UNUSED_VARIABLE,
+];
+
+const LINTS: &[fn(&Facts, &mut Vec<Diagnostic>)] = &[
+    chained_comparison::check,
+    integer_division::check,
+    missing_jacobian::check,
+    missing_prior::check,
+    partly_filled::check,
+    precision_as_scale::check,
+    support::check,
+    unassigned::check,
+    unstable::check,
+    unused_likelihood::check,
+    unused_parameter::check,
+    unused_variable::check,
+];
+
+/// For a program without syntax or type errors.
+pub fn lint(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
+    let facts = Facts::gather(program, sources);
+    let mut findings = Vec::new();
+    LINTS.iter().for_each(|check| check(&facts, &mut findings));
+    findings
+}

@@ -95,6 +95,6 @@ pub fn absolute(path: &Path) -> PathBuf {
     plain
 }
 
-fn failure(action: &str, path: &Path, error: io::Error) -> io::Error {
+pub fn failure(action: &str, path: &Path, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot {action} {}: {error}", path.display()))
 }

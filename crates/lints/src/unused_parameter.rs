@@ -1,0 +1,51 @@
+//! A parameter that has no effect on the target.
+
+use stan_diagnostics::{Code, Diagnostic, Group};
+use stan_program::BlockKind;
+
+use crate::facts::Facts;
+use crate::patterns::is_compact;
+
+pub static UNUSED_PARAMETER: Code = Code {
+    name: "unused-parameter",
+    group: Group::Lint,
+    summary: "A parameter never reaches the target.",
+    explanation: "Neither a prior nor the likelihood depends on the parameter, so every value is as good as any other.
+Without bounds on both sides the posterior is improper, and sampling slows down for all parameters.
+
+```stan
+parameters {
+  real mu;
+  real leftover;  // remove it, or use it in the model block
+}
+model {
+  y ~ normal(mu, 1);
+}
+```
+
+A value that is only computed from parameters belongs in `transformed parameters` or
+`generated quantities`. A bounded parameter that nothing uses is merely uniform, and gets a hint.",
+};
+
+pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
+    for declaration in facts.program.declarations(BlockKind::Parameters) {
+        let parameter = declaration.variable;
+        let usage = &facts[parameter];
+        if usage.reaches_target {
+            continue;
+        }
+        let (name, span) = (facts.name(parameter), facts.program[parameter].span);
+        let finding = if !is_compact(declaration.ty.constraint()) {
+            let message =
+                format!("nothing in the model depends on `{name}`, so its posterior is improper");
+            Diagnostic::warning(&UNUSED_PARAMETER, span, message)
+        } else if usage.mentions == 0 {
+            let message =
+                format!("nothing in the model depends on `{name}`, so it is merely uniform");
+            Diagnostic::hint(&UNUSED_PARAMETER, span, message)
+        } else {
+            continue;
+        };
+        findings.push(finding.with_help("use it in the model block, or remove it"));
+    }
+}

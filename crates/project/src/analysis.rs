@@ -1,0 +1,119 @@
+//! What a program's source shows without its data.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use stan_analysis::Checked;
+use stan_diagnostics::{Diagnostic, Sources};
+use stan_program::Program;
+use stan_sizes::{Sizes, Values};
+
+use crate::disk::{absolute, failure};
+use crate::settings::{SETTINGS_FILE, Settings};
+use crate::silence::Filter;
+use crate::workspace::Workspace;
+
+/// Holds nothing of the workspace, so it may be kept and sent to other threads.
+#[derive(Clone)]
+pub struct Analysis {
+    pub path: PathBuf,
+    pub front: Arc<Checked>,
+    pub sizes: Arc<Sizes>,
+    /// The program, its includes and its settings file.
+    pub sources: Sources,
+    pub settings: Settings,
+    /// In the order of the text, after allowing and denying.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether the program is free of syntax and type errors.
+    pub is_valid: bool,
+    /// Every finding but those on sizes, which depend on the data.
+    findings: Vec<Diagnostic>,
+    filter: Filter,
+}
+
+/// A program that has been through the front end.
+pub(crate) struct Compiled {
+    pub front: Arc<Checked>,
+    pub sources: Sources,
+    pub settings: Settings,
+    pub findings: Vec<Diagnostic>,
+    pub filter: Filter,
+}
+
+impl Workspace {
+    /// Checks a file as a whole program: syntax and types, and then sizes and lints.
+    pub fn analyse(&mut self, path: &Path) -> io::Result<Analysis> {
+        let Compiled { front, sources, settings, mut findings, filter } = self.compile(path)?;
+        let is_valid = !front.has_errors();
+        if is_valid {
+            findings.extend(stan_lints::lint(&front.program, &sources));
+        }
+        let sizes = Arc::new(stan_sizes::analyze(&front.program, &sources));
+        let (path, diagnostics) = (path.to_owned(), Vec::new());
+        let mut analysis = Analysis {
+            path,
+            front,
+            sizes,
+            sources,
+            settings,
+            diagnostics,
+            is_valid,
+            findings,
+            filter,
+        };
+        analysis.diagnostics = analysis.report(analysis.size_findings(&|_| None));
+        Ok(analysis)
+    }
+
+    /// The absolute paths of the files that a program includes, directly or not.
+    pub fn included_paths(&mut self, path: &Path) -> io::Result<HashSet<PathBuf>> {
+        if !self.files.text(path)?.contains("#include") {
+            return Ok(HashSet::new());
+        }
+        let front = self.compile(path)?.front;
+        let mut paths: HashSet<_> =
+            front.sources.iter().map(|(_, source)| absolute(&source.path)).collect();
+        paths.remove(&absolute(path));
+        Ok(paths)
+    }
+
+    pub(crate) fn compile(&mut self, path: &Path) -> io::Result<Compiled> {
+        let found = self.settings(path)?;
+        let (settings, mut findings) = (found.settings, found.findings);
+        let include_paths = [&self.options.include_paths[..], &settings.include_paths].concat();
+        let allow_undefined = self.options.allow_undefined || settings.allow_undefined;
+        let front = self
+            .database
+            .check(path, &stan_analysis::Options { include_paths, allow_undefined })
+            .map_err(|error| failure("read", path, error))?;
+        let mut sources = front.sources.clone();
+        findings.extend_from_slice(&front.diagnostics);
+        let policies = vec![self.options.policy.clone(), settings.policy.clone()];
+        let filter = Filter::new(policies, &sources, &mut findings);
+        if let Some(source) = found.source {
+            sources.insert(SETTINGS_FILE, source);
+        }
+        Ok(Compiled { front, sources, settings, findings, filter })
+    }
+}
+
+impl Analysis {
+    pub fn program(&self) -> &Arc<Program> {
+        &self.front.program
+    }
+
+    pub(crate) fn size_findings(&self, values: Values) -> Vec<Diagnostic> {
+        if self.is_valid { self.sizes.diagnostics(values) } else { Vec::new() }
+    }
+
+    /// The findings that never change together with `others`, as the user is to see them.
+    pub(crate) fn report(&self, others: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let mut all = self.findings.clone();
+        all.extend(others);
+        self.filter.silence(&mut all);
+        self.filter.deny(&mut all);
+        all
+    }
+}

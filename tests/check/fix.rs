@@ -1,0 +1,89 @@
+//! `check --fix`.
+
+use std::fs;
+
+use super::assert_finds;
+use crate::support::{Folder, number};
+
+const OLD: &str = "generated quantities { real x; x <- 1; }";
+const NEW: &str = "generated quantities { real x; x = 1; }";
+
+#[test]
+fn nested_fixes_reach_includes_and_keep_line_endings() {
+    let folder = Folder::with(&[
+        ("m.stan", "\u{feff}parameters { real p[2]; }\r\nmodel {\r\n#include part.stan\r\n}"),
+        ("part.stan", "increment_log_prob(log(1 + fabs(log(1 + exp(p[1])))) + 1 / 2);\r\n"),
+    ]);
+    assert_finds(&folder, &["--fix"], 0, &["part.stan:1 warning integer-division"]);
+    let text = |name| fs::read_to_string(folder.path(name)).unwrap();
+    assert_eq!(
+        text("m.stan"),
+        "\u{feff}parameters { array[2] real p; }\r\nmodel {\r\n#include part.stan\r\n}"
+    );
+    assert_eq!(text("part.stan"), "target += log1p(abs(log1p_exp(p[1]))) + 1 / 2;\r\n");
+}
+
+#[test]
+fn stable_forms_keep_the_log_density() {
+    let program = "parameters { real a; real b; real<lower=0, upper=1> p; vector[3] v; }
+    model {
+      target += log(1 - (p * p)) + log(p + 1) + log(1 + exp(a)) + log(1 - exp(-p));
+      target += log(inv_logit(a + b)) + 2 * log(1 - inv_logit(b)) + log(exp(a) + exp(2 * b));
+      target += log(exp(a + p) - exp(a)) + log(sum(exp(v))) + log(softmax(v))[2];
+      target += exp(a) / (1 + exp(a)) + 3 * (1 / (1 + exp(-(a - b))));
+      1 ~ bernoulli(inv_logit(a));
+      target += binomial_lpmf(2 | 5, inv_logit(b)) + poisson_lpmf(3 | exp(a));
+      target += categorical_lpmf(2 | softmax(v)) + neg_binomial_2_lpmf(3 | exp(b), 2);
+      target += multinomial_lpmf({1, 0, 2} | softmax(v));
+    }";
+    let folder =
+        Folder::with(&[("m.stan", program), ("at.json", "[[0.3, -0.8, 0.4, 1, 0.2, -0.5]]")]);
+    let density = || {
+        number(
+            &folder.json(&["log-density", "m.stan", "--at", "at.json"]).1["points"][0]["log_density"],
+        )
+    };
+    let before = density();
+    assert_eq!(super::findings(&folder, &[]).1.len(), 18);
+    assert_finds(&folder, &["--fix"], 0, &[]);
+    assert!((density() - before).abs() < 1e-12);
+}
+
+#[test]
+fn what_is_allowed_is_not_fixed() {
+    let folder = Folder::with(&[("m.stan", OLD)]);
+    assert_finds(&folder, &["--fix", "--allow", "removed"], 0, &[]);
+    assert_eq!(fs::read_to_string(folder.path("m.stan")).unwrap(), OLD);
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_checked_and_left_alone() {
+    let latin1 = [b"// caf\xe9\n", OLD.as_bytes()].concat();
+    let folder = Folder::with(&[("other.stan", OLD)]);
+    folder.write("m.stan", &latin1);
+    assert_eq!(super::findings(&folder, &["m.stan"]).1.len(), 1);
+    let output = folder.call(&["check", "--fix"]);
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("m.stan: it is not UTF-8"));
+    assert_eq!(fs::read(folder.path("m.stan")).unwrap(), latin1);
+    assert_eq!(fs::read_to_string(folder.path("other.stan")).unwrap(), NEW);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_are_kept_and_read_only_files_are_refused() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::with(&[("real/m.stan", OLD)]);
+    let target = folder.path("real/m.stan");
+    symlink(&target, folder.path("link.stan")).unwrap();
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o440)).unwrap();
+    assert_eq!(folder.call(&["check", "--fix", "link.stan"]).status.code(), Some(2));
+    assert_eq!(fs::read_to_string(&target).unwrap(), OLD);
+
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    assert_finds(&folder, &["--fix", "link.stan"], 0, &[]);
+    assert!(folder.path("link.stan").is_symlink());
+    assert_eq!(fs::read_to_string(&target).unwrap(), NEW);
+    assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+}
