@@ -2,6 +2,7 @@
 
 mod check;
 mod data;
+mod engine;
 mod format;
 mod reference;
 mod rewrite;

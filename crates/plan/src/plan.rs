@@ -169,23 +169,23 @@ impl Plan {
         for (index, step) in parts.steps.iter().enumerate() {
             let mut holds = true;
             match *step {
-                // SAFETY: the memory has the size of the layout that every step was built with,
-                // and the plan owns its native code.
                 Step::Scalar(code) => {
-                    holds = unsafe { parts.codes[code].run(memory, Passes::ONCE, scratch) }
+                    // SAFETY: the memory has the size of the layout that every step was built with,
+                    // and the plan owns its native code.
+                    holds = unsafe { parts.codes[code].run(memory, Passes::ONCE, scratch) };
                 }
-                // SAFETY: as above.
                 Step::Tiles(ref program) => {
-                    holds = unsafe { program.run(*vectors, memory, &parts.data) }
+                    // SAFETY: as above.
+                    holds = unsafe { program.run(*vectors, memory, &parts.data) };
                 }
-                // SAFETY: as above.
                 Step::Scan(scan, Direction::Forward) => {
-                    holds = unsafe { parts.scans[scan].forward(&parts.codes, memory, scratch) }
+                    // SAFETY: as above.
+                    holds = unsafe { parts.scans[scan].forward(&parts.codes, memory, scratch) };
                 }
-                // SAFETY: as above.
-                Step::Scan(scan, Direction::Reverse) => unsafe {
-                    parts.scans[scan].reverse(&parts.codes, memory, scratch)
-                },
+                Step::Scan(scan, Direction::Reverse) => {
+                    // SAFETY: as above.
+                    unsafe { parts.scans[scan].reverse(&parts.codes, memory, scratch) };
+                }
                 Step::Dense(dense, Direction::Forward) => {
                     parts.dense[dense].forward(*vectors, memory)
                 }

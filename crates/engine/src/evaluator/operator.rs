@@ -78,7 +78,8 @@ impl Evaluator<'_> {
                 (None, _) => {}
             }
         }
-        let divides_by_matrix = operator == BinaryOp::Divide && !values[1].is_scalar();
+        let divides_by_matrix =
+            operator == BinaryOp::Divide && !values.iter().any(Value::is_scalar);
         let function = if divides_by_matrix { "mdivide_right" } else { operator.function() };
         self.call_builtin(
             function,

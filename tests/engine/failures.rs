@@ -1,0 +1,88 @@
+//! Failures name their line, their variable and its value.
+
+use super::log_density;
+use crate::support::Folder;
+
+fn assert_error(report: &serde_json::Value, line: u64, words: &[&str]) {
+    let error =
+        report["diagnostics"].as_array().unwrap().iter().find(|found| found["severity"] == "error");
+    let error = error.unwrap_or_else(|| panic!("no error in {report}"));
+    assert_eq!(error["line"], line, "{error}");
+    assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
+}
+
+fn assert_cannot_start(source: &str, data: &str, line: u64, words: &[&str]) {
+    let (status, report) = Folder::with(&[("model.stan", source), ("model.data.json", data)])
+        .json(&["run", "model.stan"]);
+    assert_eq!(status, 1, "{report}");
+    assert_error(&report, line, words);
+}
+
+#[test]
+fn a_bad_element_is_named_with_its_value() {
+    let source =
+        "data { array[3] int y; } parameters { real<lower=0> rate; }\nmodel { y ~ poisson(rate); }";
+    assert_cannot_start(source, r#"{"y": [1, -4, 2]}"#, 2, &["`y[2]`", "-4"]);
+}
+
+#[test]
+fn an_element_never_assigned_is_traced_through_arithmetic() {
+    let source = "data { int n; } parameters { real a; } model { matrix[2, 2] m; m[1] = [a, a]; m[2, n] = a;\n\
+                  1 ~ normal(exp(2 * sum(m)), 1); }";
+    assert_cannot_start(source, r#"{"n": 2}"#, 2, &["`m[2, 1]`", "before it is given a value"]);
+}
+
+#[test]
+fn log_zero_names_the_observation() {
+    let source = "data { vector[3] y; } parameters { real<lower=0, upper=1> top; }\nmodel { y ~ uniform(-1, top); }";
+    assert_cannot_start(source, r#"{"y": [-0.5, -0.5, 7]}"#, 2, &["log(0)", "`y[3]` is 7"]);
+}
+
+#[test]
+fn an_infinite_gradient_names_the_parameter() {
+    let source =
+        "parameters { vector[2] b; } model { b ~ std_normal();\ntarget += sqrt(b[2] - b[2]); }";
+    assert_cannot_start(source, "{}", 2, &["gradient", "element 2 of `b`"]);
+}
+
+#[test]
+fn an_index_from_the_data_is_reported_with_its_pass() {
+    let source = "data { array[2] int g; } parameters { vector[3] a; } model { for (n in 1:2)\na[g[n]] ~ std_normal(); }";
+    assert_cannot_start(source, r#"{"g": [1, 7]}"#, 2, &["`g[n]` is 7", "3 elements", "`n` is 2"]);
+}
+
+#[test]
+fn integer_overflow_division_by_zero_and_limits_are_errors_on_their_line() {
+    for (statement, words) in [
+        ("int m = n * n;", "too large for an integer"),
+        ("int m = 1 %/% (n - n);", "by zero"),
+        ("int m = endless(n);", "levels deep"),
+        ("vector[20000 * n] v;", "at most"),
+    ] {
+        let source = format!("data {{ int n; }} transformed data {{\n{statement} }}");
+        let source = format!(
+            "functions {{ int endless(int n) {{\nreturn endless(n) + 1; }} }} {}",
+            source.replace('\n', " ")
+        );
+        let (status, report) = log_density(&source, r#"{"n": 100000}"#, "[]", &[]);
+        assert_eq!(status, 1);
+        assert_error(&report, 2, &[words]);
+    }
+}
+
+#[test]
+fn a_failure_in_generated_quantities_leaves_only_those_nan() {
+    let source =
+        "parameters { real a; } generated quantities { real b = a; real c = normal_rng(0, a); }";
+    let (status, report) = log_density(source, "{}", "[[-1], [1]]", &[]);
+    assert_eq!(status, 0);
+    assert_eq!(report["points"][0]["values"].to_string(), r#"{"a":-1.0,"b":"NaN","c":"NaN"}"#);
+    assert_eq!(report["points"][1]["values"]["b"], 1.0);
+    assert!(
+        report["diagnostics"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|found| found["group"] == "runtime" && found["severity"] == "warning")
+    );
+}
