@@ -107,9 +107,11 @@ fn merge(mut predicted: Vec<Diagnostic>, mut met: Vec<Diagnostic>) -> Vec<Diagno
         });
         if let Some((position, _)) = nearest {
             let guess = predicted.remove(position);
+            // A warning's help is about a doubt that the data has settled.
+            let help = if guess.is_error() { guess.help } else { Some(guess.message) };
             failure.related.extend(guess.related);
             failure.fixes.extend(guess.fixes);
-            failure.help = failure.help.take().or(guess.help);
+            failure.help = failure.help.take().or(help);
         }
     }
     predicted.extend(met);
