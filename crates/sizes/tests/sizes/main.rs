@@ -1,0 +1,8 @@
+//! Tests of the size analysis on Stan source.
+
+mod equalities;
+mod functions;
+mod indices;
+mod random;
+mod shapes;
+mod support;
