@@ -1,7 +1,7 @@
 //! The three requirements on sizes, and the words in which a broken one is reported.
 
 use stan_diagnostics::{Code, Diagnostic, Severity, Span};
-use stan_program::Type;
+use stan_program::{BlockKind, Origin, Type, VariableId};
 
 use crate::analysis::Analysis;
 use crate::arithmetic::Size;
@@ -83,10 +83,11 @@ impl Analysis<'_> {
 
     /// Notes that the program expects `smaller` to be at most `larger`.
     pub fn note_order(&mut self, smaller: Size, larger: Size) {
-        if self.symbols.terms(smaller).len() + self.symbols.terms(larger).len() >= 2
-            && let Some(pair) = self.symbols.unrelated(smaller, larger)
-        {
-            self.findings.note_order(pair);
+        if self.symbols.terms(smaller).len() + self.symbols.terms(larger).len() >= 2 {
+            let room = self.symbols.subtract(larger, smaller);
+            if self.symbols.is_given(room) {
+                self.findings.note_order(self.symbols.terms(room));
+            }
         }
     }
 
@@ -164,7 +165,11 @@ impl Analysis<'_> {
             if position.is_end && through.is_none() {
                 return;
             }
-            doubt = Some(Doubt::AtMost { index, limit, pair, is_swept: through.is_some() });
+            let is_derived = |id: &VariableId| {
+                self.program[*id].origin == Origin::Block(BlockKind::TransformedData)
+            };
+            let filled = container.dimension.declared.filter(is_derived);
+            doubt = Some(Doubt::AtMost { index, limit, pair, is_swept: through.is_some(), filled });
         }
         let reached = self.describe_reach("the index", position.span, reach, Direction::Up);
         let message = format!("{reached}, but {}", self.describe(container, limit));

@@ -152,6 +152,7 @@ impl Analysis<'_> {
             // Stan evaluates the upper end again before each pass.
             let last = this.integer(to);
             this.note_order(first, last);
+            this.findings.note_count(last);
             this.path.is_unreachable |= this.symbols.less(last, first);
             let is_clear = this.symbols.assume_at_most(first, last);
             this.path.vague_guards += u32::from(!is_clear);

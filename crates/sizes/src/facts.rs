@@ -184,9 +184,17 @@ impl Symbols {
     }
 
     pub fn assume_at_most(&mut self, a: Size, b: Size) -> bool {
+        self.assume_order(a, b, &mut { LIMITS_TRIED })
+    }
+
+    fn assume_order(&mut self, a: Size, b: Size, steps: &mut usize) -> bool {
         if self.at_most(a, b) {
             return true;
         }
+        if *steps == 0 {
+            return false;
+        }
+        *steps -= 1;
         let slack = self.subtract(b, a);
         let symbols: Vec<Symbol> = self.symbols_in(slack).collect();
         let newest = symbols.iter().copied().max();
@@ -201,7 +209,13 @@ impl Symbols {
             {
                 let bound = if slope == 1 { self.negate(rest) } else { rest };
                 self.limit(symbol, Limit::Bound(direction, bound));
+                // The bounds on its other side must leave it room, which may limit older symbols.
+                for other in self.bounds_toward(symbol, direction.reversed_if(true)) {
+                    let (low, high) = if slope == 1 { (bound, other) } else { (other, bound) };
+                    is_clear &= self.assume_order(low, high, steps);
+                }
             } else if role != Role::Given {
+                is_clear &= Some(symbol) != newest;
                 self.limit(symbol, Limit::Unclear(direction));
                 if slope.is_none() {
                     self.limit(symbol, Limit::Unclear(direction.reversed_if(true)));

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stan_diagnostics::{Diagnostic, Severity, Span};
-use stan_program::{BlockKind, Origin};
+use stan_program::{BlockKind, Origin, VariableId};
 
 use crate::Values;
 use crate::arithmetic::Size;
-use crate::symbols::{Symbol, Symbols};
+use crate::symbols::{Symbol, Symbols, Term};
 
 /// What would have to be true for a warning to be needless.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,8 @@ pub enum Doubt {
         pair: (Symbol, Symbol),
         /// Whether a loop or a declared range takes the index there.
         is_swept: bool,
+        /// The container, where it is transformed data.
+        filled: Option<VariableId>,
     },
 }
 
@@ -39,6 +41,9 @@ pub struct Findings {
     worst: FxHashMap<Cause, Severity>,
     declared_sizes: FxHashSet<Size>,
     data_sizes: FxHashSet<Size>,
+    counted: FxHashSet<Size>,
+    /// The transformed data of one size that are indexed up to another.
+    swept: FxHashMap<(Size, Size), FxHashSet<VariableId>>,
     /// Pairs that the program treats as a smaller and a larger size.
     ordered: FxHashSet<(Symbol, Symbol)>,
 }
@@ -51,8 +56,17 @@ impl Findings {
         }
     }
 
-    pub fn note_order(&mut self, pair: (Symbol, Symbol)) {
-        self.ordered.insert(pair);
+    /// Notes a size that the program counts up to, with a loop or a declared bound.
+    pub fn note_count(&mut self, size: Size) {
+        self.counted.insert(size);
+    }
+
+    /// Notes a sum that the program expects not to be negative.
+    pub fn note_order(&mut self, terms: &[Term]) {
+        for (smaller, _) in terms.iter().filter(|(_, times)| *times < 0) {
+            let larger = terms.iter().filter(|(_, times)| *times > 0);
+            self.ordered.extend(larger.map(|(larger, _)| (*smaller, *larger)));
+        }
     }
 
     /// Whether this is the first, or the first certain, sign of a mistake.
@@ -65,11 +79,14 @@ impl Findings {
     }
 
     pub fn push(&mut self, finding: Finding) {
+        if let Some(Doubt::AtMost { index, limit, filled: Some(container), .. }) = finding.doubt {
+            self.swept.entry((index, limit)).or_default().insert(container);
+        }
         self.list.push(finding);
     }
 
     fn is_worth_raising(&self, finding: &Finding) -> bool {
-        let Some(Doubt::AtMost { index, limit, pair, is_swept }) = finding.doubt else {
+        let Some(Doubt::AtMost { index, limit, pair, is_swept, .. }) = finding.doubt else {
             return true;
         };
         let is_a_size = self.declared_sizes.contains(&index);
@@ -77,12 +94,26 @@ impl Findings {
         // purpose alone, is how a precomputed size such as `K - 1` looks.
         let may_be_precomputed =
             index.constant != limit.constant && !self.data_sizes.contains(&limit);
-        !self.ordered.contains(&pair) && (is_a_size || (is_swept && !may_be_precomputed))
+        // So does a size that is never counted to, while several of its containers are filled alike.
+        let is_alias = !self.data_sizes.contains(&limit)
+            && !self.counted.contains(&limit)
+            && self.swept.get(&(index, limit)).is_some_and(|containers| containers.len() > 1);
+        !self.ordered.contains(&pair)
+            && !is_alias
+            && (is_a_size || (is_swept && !may_be_precomputed))
     }
 
     pub fn finish(mut self) -> Vec<Finding> {
         let mut list = std::mem::take(&mut self.list);
         list.retain(|finding| self.is_worth_raising(finding));
+        // `x[n]` and `x[n - 1]` in one loop raise one doubt.
+        let mut raised = FxHashSet::default();
+        list.retain(|finding| match finding.doubt {
+            Some(Doubt::AtMost { pair, .. }) => {
+                raised.insert((pair, finding.diagnostic.related.clone()))
+            }
+            _ => true,
+        });
         // A function that is wrong for any arguments is reported once, inside, and not at its calls.
         let is_direct = |finding: &Finding| finding.site == finding.diagnostic.span;
         let direct: FxHashSet<Span> =

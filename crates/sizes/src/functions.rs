@@ -86,12 +86,7 @@ impl Analysis<'_> {
         }
         self.overwritten.truncate(overwritten);
         (self.path, self.exits) = (path, exits);
-        let mut result = result.unwrap_or_default();
-        // One loop variable stood for all passes, and the caller gets only one of its values.
-        let is_counter = |symbol| matches!(self.symbols[symbol].role, Role::Counter { .. });
-        result.integer =
-            result.integer.filter(|&size| !self.symbols.symbols_in(size).any(is_counter));
-        self.in_callers_words(result, called.span)
+        self.in_callers_words(result.unwrap_or_default(), called.span)
     }
 
     /// The value without the labels that were written inside the function.

@@ -5,6 +5,7 @@ use stan_program::{Callee, Expr, ExprKind, Index};
 use crate::analysis::Analysis;
 use crate::arithmetic::Size;
 use crate::checks::{Position, Side};
+use crate::symbols::Direction;
 use crate::value::{Dimension, Value, rank};
 
 impl Analysis<'_> {
@@ -85,7 +86,10 @@ impl Analysis<'_> {
         if let Some(end) = end {
             side.dimension.size.into_iter().for_each(|size| self.note_order(end.size, size));
         }
-        let length = self.symbols.subtract(last, first).plus(1);
+        let mut length = self.symbols.subtract(last, first).plus(1);
+        if self.symbols.weigh_index(length, Direction::Down, Size::ZERO, vague_guards).is_some() {
+            length = self.extreme(Size::ZERO, length, false);
+        }
         let written = to.filter(|_| first == Size::ONE).and_then(|to| self.visible(to.span));
         Dimension { size: Some(length), written, declared: None }
     }

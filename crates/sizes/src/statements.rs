@@ -122,6 +122,7 @@ impl Analysis<'_> {
             match constraint {
                 Constraint::Bounds { upper: Some(upper), .. } if std::ptr::eq(&**upper, expr) => {
                     (bounds.upper, bounds.span) = (size, Some(expr.span));
+                    size.into_iter().for_each(|size| self.findings.note_count(size));
                 }
                 _ => bounds.lower = size,
             }

@@ -1,6 +1,6 @@
 //! Indices that must stay in range.
 
-use crate::support::{assert_finds, assert_quiet};
+use crate::support::{Checked, assert_finds, assert_quiet};
 
 #[test]
 fn a_fixed_index_outside_is_an_error() {
@@ -70,12 +70,24 @@ fn declared_bounds_are_expected_to_be_reached() {
 
 #[test]
 fn slices_may_be_empty_or_partial() {
+    assert_quiet("for (n in 1:N) print(zeros_vector(size(y[(n + 2):N])));");
     assert_quiet("for (n in 1:N) print(y[(n + 1):N], y[1:(n - 1)], y[1:K], head(y, K), y[0:-1]);");
     assert_finds("print(y[2:(N + 1)]);", "error: the index is N + 1, but `y` has N elements");
     assert_finds(
         "print(segment(y, 2, N));",
         "error: `segment(y, 2, N)` comes to N + 1, but `y` has N elements",
     );
+}
+
+#[test]
+fn a_size_supplied_only_to_shape_transformed_data_is_trusted() {
+    let centred = |filled: &str| {
+        Checked::new(&format!(
+            "data {{ int K; int Kc; vector[K] x; }} transformed data {{ vector[Kc] a; vector[Kc] b; for (k in 1:K) {{ {filled} }} }}"
+        ))
+    };
+    assert!(centred("a[k] = x[k]; b[k] = 0;").findings().is_empty());
+    assert_eq!(centred("a[k] = x[k];").findings().len(), 1);
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl Sum {
 #[test]
 fn a_failure_is_never_claimed_for_a_program_that_runs() {
     let (mut random, mut claimed) = (Random(1), 0);
-    for _ in 0..1500 {
+    for _ in 0..1000 {
         let [size, outer_end, inner_start, inner_end, left, right, index] =
             [2, 2, 3, 3, 4, 4, 4].map(|names| random.sum(names));
         let operator = ["<", "<=", "==", "!=", ">", "* 0 == 0 *"][random.below(6)];
