@@ -162,6 +162,14 @@ fn densities_keep_their_digits_far_in_the_tails() {
     assert_eq!(density("hmm_marginal", &stuck), -2000.0);
 }
 
+/// CmdStan 2.39 counts only the first.
+#[test]
+fn one_location_serves_every_ordered_outcome() {
+    let arguments = [Value::array([1, 2, 2]), 0.5.into(), vector([0.5])];
+    let found = caller("ordered_probit_lpmf")(&arguments).unwrap().as_real().exp().value();
+    assert!((found - 0.125).abs() < 1e-15);
+}
+
 #[test]
 fn a_bad_argument_is_named() {
     use FaultKind::{Domain, Size};

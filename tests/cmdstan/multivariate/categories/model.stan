@@ -9,7 +9,7 @@ parameters {
   array[4] ordered[2] cuts;
 }
 transformed parameters {
-  array[20] real terms = {
+  array[19] real terms = {
     categorical_lpmf(3 | theta[1]),
     categorical_lpmf(y | theta[2]),
     categorical_logit_lpmf(4 | eta),
@@ -27,7 +27,6 @@ transformed parameters {
     ordered_logistic_lpmf(y | eta, cuts[2]),
     ordered_logistic_lpmf(y | eta, cuts),
     ordered_probit_lpmf(3 | eta[1], cuts[1]),
-    ordered_probit_lpmf(y | eta[2], cuts[3]),
     ordered_probit_lpmf(y | eta, cuts[4]),
     ordered_probit_lpmf(y | eta, cuts)
   };
