@@ -86,17 +86,24 @@ impl Symbols {
     /// `a + scale * b`.
     fn add_scaled(&mut self, a: Size, scale: i64, b: Size) -> Size {
         let constant = a.constant.saturating_add(scale.saturating_mul(b.constant));
-        if (-LARGEST..=LARGEST).contains(&constant) {
-            match (a.terms, scale, b.terms) {
-                (terms, _, 0) | (0, 1, terms) => return Size { constant, terms },
-                (first, -1, second) if first == second => return Size::number(constant),
-                _ => {}
-            }
+        if !(-LARGEST..=LARGEST).contains(&constant) {
+            return self.unknown();
         }
-        let scaled =
-            self.terms(b).iter().map(|&(symbol, times)| (symbol, times.saturating_mul(scale)));
-        let terms = self.terms(a).iter().copied().chain(scaled).collect();
-        self.normalize(constant, terms)
+        let key = (a.terms, scale, b.terms);
+        let known = match key {
+            (terms, _, 0) | (terms, 0, _) | (0, 1, terms) => Some(terms),
+            (first, -1, second) if first == second => Some(0),
+            _ => self.sums.get(&key).copied(),
+        };
+        let terms = known.unwrap_or_else(|| {
+            let scaled =
+                self.terms(b).iter().map(|&(symbol, times)| (symbol, times.saturating_mul(scale)));
+            let terms =
+                self.normalize(0, self.terms(a).iter().copied().chain(scaled).collect()).terms;
+            self.sums.insert(key, terms);
+            terms
+        });
+        Size { constant, terms }
     }
 
     pub fn add(&mut self, a: Size, b: Size) -> Size {

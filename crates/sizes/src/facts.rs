@@ -13,9 +13,14 @@ impl Symbols {
         if let Some(excess) = a.offset_from(b) {
             return excess <= 0;
         }
-        // Nearly every index is a loop variable that ends at the size.
-        let upper = self.as_symbol(a).and_then(|symbol| self[symbol].bounds.upper);
-        if upper.and_then(|upper| upper.offset_from(b)).is_some_and(|excess| excess <= 0) {
+        // Nearly every index is a loop variable that runs from 1 to the size.
+        let own_bound = |size: Size, direction| {
+            let symbol = self.as_symbol(size.plus(-size.constant))?;
+            Some(self[symbol].bounds.toward(direction)?.plus(size.constant))
+        };
+        let highest = own_bound(a, Direction::Up).and_then(|upper| upper.offset_from(b));
+        let lowest = own_bound(b, Direction::Down).and_then(|lower| a.offset_from(lower));
+        if [highest, lowest].into_iter().flatten().any(|excess| excess <= 0) {
             return true;
         }
         let slack = self.subtract(b, a);
@@ -61,6 +66,9 @@ impl Symbols {
             return false;
         }
         *steps -= 1;
+        if self[symbol].is_free() {
+            return false;
+        }
         let Some(parts) = self.split(size, symbol) else { return false };
         let negated = self.negate(parts.0);
         let direction = if self.prove_non_negative(parts.0, steps) {
@@ -113,6 +121,9 @@ impl Symbols {
 
     fn decide_within(&mut self, condition: Size, steps: &mut u32) -> Option<bool> {
         *steps = steps.checked_sub(1)?;
+        if self.as_symbol(condition).is_some_and(|symbol| self[symbol].is_free()) {
+            return None;
+        }
         let from_parts = match self.formula_of(condition) {
             Some(Formula::IsNonNegative(a)) if self.at_most(Size::ZERO, a) => Some(true),
             Some(Formula::IsNonNegative(a)) if self.less(a, Size::ZERO) => Some(false),

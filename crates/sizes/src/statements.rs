@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::arithmetic::Size;
 use crate::checks::Operand;
 use crate::control::Flow;
-use crate::symbols::{Bounds, Role};
+use crate::symbols::{Bounds, Name, Role};
 use crate::value::{Dimension, Value, holds_integers, rank};
 
 impl Analysis<'_> {
@@ -32,7 +32,7 @@ impl Analysis<'_> {
             StmtKind::Return(value) => return self.leave_function(value.as_ref()),
             StmtKind::Break | StmtKind::Continue => return self.leave(),
             StmtKind::Error(found) => {
-                // It may have been an assignment, or a guard over what follows.
+                // It may have been an assignment.
                 for expr in found {
                     self.expression(expr);
                     expr.root_variable().into_iter().for_each(|variable| self.forget(variable));
@@ -144,14 +144,17 @@ impl Analysis<'_> {
     }
 
     fn store_whole(&mut self, variable: VariableId, place: Operand, source: Operand) {
-        let mut sizes = self.store.dimensions(place.value, 0..rank(place.ty));
-        if sizes.any(|dimension| dimension.size == Some(Size::ZERO)) {
+        if self
+            .store
+            .dimensions(place.value, 0..rank(place.ty))
+            .any(|each| each.size == Some(Size::ZERO))
+        {
             // Stan lets an empty container take a value of any size.
-            drop(sizes);
+
             self.values[variable.0 as usize] = Value::default();
             return;
         }
-        drop(sizes);
+
         self.check_assignment(place, source, true);
         let declares_range = |size| {
             self.symbols
@@ -220,7 +223,7 @@ impl Analysis<'_> {
             .integer
             .and_then(|size| self.symbols.as_symbol(size))
             .map(|old| &self.symbols[old]);
-        let is_own = |name| matches!(name, Some(crate::symbols::Name::Written(span)) if span == declared.span);
+        let is_own = |name| matches!(name, Some(Name::Written(span)) if span == declared.span);
         let (role, bounds) = match old {
             Some(old) if old.role == Role::Ranged && is_own(old.name) => (Role::Ranged, old.bounds),
             _ => Default::default(),

@@ -95,6 +95,8 @@ pub struct Symbols {
     by_formula: FxHashMap<Formula, Symbol>,
     pub(crate) term_lists: Vec<Arc<[Term]>>,
     pub(crate) term_list_ids: FxHashMap<Arc<[Term]>, u32>,
+    /// The term list of each `a + scale * b` so far; proofs repeat the same few.
+    pub(crate) sums: FxHashMap<(u32, i64, u32), u32>,
     /// The symbols that were given a limit, in order, so that a guard can be lifted.
     pub(crate) limited: Vec<Symbol>,
 }
@@ -115,6 +117,15 @@ impl Bounds {
     }
 }
 
+impl Definition {
+    /// Whether nothing at all is known of its value.
+    pub fn is_free(&self) -> bool {
+        self.formula.is_none()
+            && self.limits.is_empty()
+            && self.bounds.lower.or(self.bounds.upper).is_none()
+    }
+}
+
 impl Symbols {
     pub fn new() -> Symbols {
         let none: Arc<[Term]> = Arc::new([]);
@@ -123,6 +134,7 @@ impl Symbols {
             by_formula: FxHashMap::default(),
             term_lists: vec![none.clone()],
             term_list_ids: [(none, 0)].into_iter().collect(),
+            sums: FxHashMap::default(),
             limited: Vec::new(),
         }
     }
