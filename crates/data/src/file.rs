@@ -30,6 +30,9 @@ pub static DATA_REPEATED: Code = Code {
     explanation: r#"In `{"N": 3, "N": 4}` nothing says which value is meant. Remove one of them."#,
 };
 
+/// Each suggestion looks at every name in the file.
+const MOST_SUGGESTIONS: usize = 50;
+
 #[derive(Default)]
 pub struct DataFile {
     file: FileId,
@@ -102,7 +105,13 @@ impl DataFile {
         match self.positions.get(name) {
             None if shape.numbers() == 0 => reader.empty(shape),
             None => {
-                findings.push(self.missing(name, declaration));
+                let message = format!("the data has no value for `{name}`");
+                let error = Diagnostic::error(&DATA_MISSING, declaration, message);
+                findings.push(if findings.len() < MOST_SUGGESTIONS {
+                    self.with_suggestion(error, name)
+                } else {
+                    error
+                });
                 None
             }
             // In R the last assignment wins.
@@ -182,9 +191,7 @@ impl DataFile {
         &self.text[range]
     }
 
-    fn missing(&self, name: &str, declaration: Span) -> Diagnostic {
-        let message = format!("the data has no value for `{name}`");
-        let error = Diagnostic::error(&DATA_MISSING, declaration, message);
+    fn with_suggestion(&self, error: Diagnostic, name: &str) -> Diagnostic {
         let holds_it = |field: &&Field| match &field.value.kind {
             Kind::Record(inner) => inner.iter().any(|inner| inner.name == name),
             _ => false,

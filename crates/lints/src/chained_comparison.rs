@@ -37,7 +37,11 @@ fn comparison(expr: &Expr) -> Option<(bool, &Expr, &Expr)> {
 
 fn chain(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
     let (is_order, first, last) = comparison(expr)?;
-    let (first_is_order, _, middle) = comparison(first)?;
+    let (first_is_order, start, middle) = comparison(first)?;
+    // A longer chain is reported at its first two links.
+    if comparison(start).is_some() {
+        return None;
+    }
     // Parentheses show that the 0 or 1 is meant.
     if is_order != first_is_order || first.span.range.start() != expr.span.range.start() {
         return None;

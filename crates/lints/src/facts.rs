@@ -12,6 +12,9 @@ use stan_program::{
 
 use crate::patterns::{builtin, for_each_read};
 
+/// Keeps the lints' time in proportion to the program's length.
+const MOST_FOLLOWED: usize = 60;
+
 pub struct Facts<'a> {
     pub program: &'a Program,
     pub sources: &'a Sources,
@@ -89,7 +92,11 @@ impl<'a> Facts<'a> {
             block.body.iter().for_each(|stmt| walker.statement(stmt));
         }
         let Walker { mut facts, in_target, .. } = walker;
-        for variable in facts.with_all_inputs(in_target) {
+        for usage in &mut facts.usages {
+            usage.inputs.sort();
+            usage.inputs.dedup();
+        }
+        for variable in facts.with_all_inputs(in_target).collect::<Vec<_>>() {
             facts.usage(variable).reaches_target = true;
         }
         facts.mark_what_varies();
@@ -121,7 +128,9 @@ impl<'a> Facts<'a> {
 
     /// An expression in backticks, on one line and short enough for a message.
     pub fn quote(&self, expr: &Expr) -> String {
-        let words: Vec<&str> = self.text(expr.span).split_whitespace().take(40).collect();
+        let whole = self.text(expr.span);
+        let words: Vec<&str> =
+            whole[..whole.floor_char_boundary(1000)].split_whitespace().collect();
         let text = words.join(" ");
         match text.char_indices().nth(50) {
             Some((end, _)) => format!("`{}…`", &text[..end]),
@@ -149,13 +158,14 @@ impl<'a> Facts<'a> {
         varies
     }
 
-    /// The parameters that an expression is computed from.
-    pub fn parameters_behind(&self, expr: &Expr) -> HashSet<VariableId> {
+    /// The parameters that an expression is computed from, unless too many variables lie between.
+    pub fn parameters_behind(&self, expr: &Expr) -> Option<HashSet<VariableId>> {
         let mut read = Vec::new();
         for_each_read(expr, &mut |variable| read.push(variable));
         let mut behind = self.with_all_inputs(read);
-        behind.retain(|&variable| self.is_parameter(variable));
-        behind
+        let parameters =
+            behind.by_ref().take(MOST_FOLLOWED).filter(|&each| self.is_parameter(each)).collect();
+        behind.next().is_none().then_some(parameters)
     }
 
     pub fn is_in_target(&self, density: &Density) -> bool {
@@ -171,14 +181,17 @@ impl<'a> Facts<'a> {
         &mut self.usages[variable.0 as usize]
     }
 
-    fn with_all_inputs(&self, mut pending: Vec<VariableId>) -> HashSet<VariableId> {
+    /// The variables and all that they are computed from, each once.
+    pub fn with_all_inputs(
+        &self,
+        mut pending: Vec<VariableId>,
+    ) -> impl Iterator<Item = VariableId> {
         let mut seen = HashSet::new();
-        while let Some(variable) = pending.pop() {
-            if seen.insert(variable) {
-                pending.extend(&self[variable].inputs);
-            }
-        }
-        seen
+        std::iter::from_fn(move || {
+            let variable = std::iter::from_fn(|| pending.pop()).find(|&each| seen.insert(each))?;
+            pending.extend(&self[variable].inputs);
+            Some(variable)
+        })
     }
 
     fn mark_what_varies(&mut self) {

@@ -6,7 +6,7 @@ use stan_diagnostics::{Code, Diagnostic, Group, Severity};
 use stan_program::{BinaryOp, Expr, ExprKind, StmtKind, VariableId};
 
 use crate::facts::Facts;
-use crate::patterns::{builtin, literal};
+use crate::patterns::{builtin, for_each_read, literal};
 
 pub static MISSING_JACOBIAN: Code = Code {
     name: "missing-jacobian",
@@ -60,9 +60,7 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
         let (adjusted, with_priors) =
             others.get_or_insert_with(|| (adjusted(facts), with_priors(facts)));
         let parameters = facts.parameters_behind(transform);
-        if !parameters.is_disjoint(adjusted) {
-            continue;
-        }
+        let Some(parameters) = parameters.filter(|all| all.is_disjoint(adjusted)) else { continue };
         let is_penalty = parameters.is_subset(with_priors);
         let severity = if is_penalty { Severity::Hint } else { Severity::Warning };
         let message = format!(
@@ -78,19 +76,19 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     }
 }
 
-/// The parameters in any term that could be a Jacobian adjustment.
+/// The variables behind any term that could be a Jacobian adjustment.
 fn adjusted(facts: &Facts) -> HashSet<VariableId> {
     let densities: HashSet<*const Expr> =
         facts.densities.iter().map(|density| density.call as _).collect();
-    let mut parameters = HashSet::new();
+    let mut read = Vec::new();
     for stmt in facts.contributions.iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Tilde(_))) {
         stmt.for_each_expression(&mut |term| {
             if !densities.contains(&(term as *const Expr)) {
-                parameters.extend(facts.parameters_behind(term));
+                for_each_read(term, &mut |variable| read.push(variable));
             }
         });
     }
-    parameters
+    facts.with_all_inputs(read).collect()
 }
 
 fn with_priors(facts: &Facts) -> HashSet<VariableId> {

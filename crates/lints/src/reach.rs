@@ -104,8 +104,11 @@ impl Search<'_, '_> {
     }
 
     fn are_independent(&self, left: &Expr, right: &Expr) -> bool {
-        let (left, right) =
-            (self.facts.parameters_behind(left), self.facts.parameters_behind(right));
+        let [Some(left), Some(right)] =
+            [left, right].map(|side| self.facts.parameters_behind(side))
+        else {
+            return false;
+        };
         // A bound such as `upper=1 - p` ties two parameters together.
         let is_tied = |&parameter: &VariableId| {
             self.facts.constraint(parameter).expressions().any(|bound| literal(bound).is_none())
