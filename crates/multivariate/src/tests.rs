@@ -1,9 +1,10 @@
 //! Draws against their known moments, far tails, and the faults for bad arguments.
 
 use rand::SeedableRng;
-use stan_autodiff::{Fault, FaultKind, Real, Rng};
+use stan_autodiff::{Fault, FaultKind, Real, Rng, value_and_gradient};
 use stan_matrix::Matrix;
 use stan_program::Type;
+use stan_special::LOG_SQRT_TWO_PI;
 use stan_value::{Context, Registry, Value};
 
 fn caller(name: &str) -> impl FnMut(&[Value]) -> Result<Value, Fault> {
@@ -160,6 +161,22 @@ fn densities_keep_their_digits_far_in_the_tails() {
     }
     let stuck = [matrix([[-2000.0], [0.0]]), matrix([[1.0, 0.0], [0.0, 1.0]]), vector([1.0, 0.0])];
     assert_eq!(density("hmm_marginal", &stuck), -2000.0);
+}
+
+#[test]
+fn the_probit_gradient_is_a_difference_of_normal_densities() {
+    for location in [-2.0, 0.0, 0.4] {
+        let (log, gradient) = value_and_gradient(&[location, -1.0, 1.0], |x| {
+            let arguments = [2.into(), x[0].into(), Value::vector(x[1..].to_vec())];
+            Ok(caller("ordered_probit_lpmf")(&arguments)?.as_real())
+        })
+        .unwrap();
+        let [below, above] = [-1.0, 1.0]
+            .map(|cut: f64| (-0.5 * (cut - location).powi(2) - LOG_SQRT_TWO_PI - log).exp());
+        for (found, wanted) in gradient.iter().zip([below - above, -below, above]) {
+            assert!((found - wanted).abs() < 1e-14, "{gradient:?}");
+        }
+    }
 }
 
 /// CmdStan 2.39 counts only the first.

@@ -9,7 +9,7 @@ parameters {
   array[4] ordered[2] cuts;
 }
 transformed parameters {
-  array[19] real terms = {
+  array[16] real terms = {
     categorical_lpmf(3 | theta[1]),
     categorical_lpmf(y | theta[2]),
     categorical_logit_lpmf(4 | eta),
@@ -25,7 +25,10 @@ transformed parameters {
     dirichlet_multinomial_lpmf(counts | alpha[1]),
     ordered_logistic_lpmf(2 | 40 + eta[1], cuts[1]),
     ordered_logistic_lpmf(y | eta, cuts[2]),
-    ordered_logistic_lpmf(y | eta, cuts),
+    ordered_logistic_lpmf(y | eta, cuts)
+  };
+  // CmdStan approximates these gradients, so only the values are compared.
+  array[3] real probit = {
     ordered_probit_lpmf(3 | eta[1], cuts[1]),
     ordered_probit_lpmf(y | eta, cuts[4]),
     ordered_probit_lpmf(y | eta, cuts)
