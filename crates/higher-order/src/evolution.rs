@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stan_autodiff::{Backward, Fault, Forward, Kernel, Real};
 use stan_linalg::dot;
-use stan_solvers::{Explicit, Implicit, ImplicitProblem, StepControl, Tableau, bdf};
+use stan_solvers::{Explicit, Implicit, ImplicitProblem, Pair, StepControl, Tableau, bdf};
 
 use crate::formula::{Caller, Formula, Map, linearize};
 
@@ -81,7 +81,12 @@ impl Evolution {
         let time = inputs.len();
         inputs.extend_from_slice(&point[self.time..]);
         let formula = if columns.is_empty() { &self.plain } else { &self.coupled };
-        Ok(System { evolution: self, caller: formula.caller(inputs, width), width, time })
+        Ok(System {
+            evolution: self,
+            caller: formula.caller(inputs, width.next_multiple_of(2)),
+            width,
+            time,
+        })
     }
 }
 
@@ -176,16 +181,29 @@ struct System<'a> {
     time: usize,
 }
 
-impl Explicit for System<'_> {
-    #[inline]
+impl System<'_> {
     fn state(&mut self) -> &mut [f64] {
         &mut self.caller.numbers[..self.width]
     }
 
-    #[inline]
     fn slope(&mut self, time: f64, slope: &mut [f64]) -> Result<(), Fault> {
         self.caller.numbers[self.time] = time;
         self.caller.call(slope)
+    }
+}
+
+/// The time, which follows the state and is set last, is the padding for an odd size.
+impl Explicit for System<'_> {
+    #[inline(always)]
+    fn buffers(&mut self) -> (&mut [Pair], &[Pair]) {
+        let (inputs, results) = self.caller.numbers.split_at_mut(self.caller.inputs);
+        (inputs[..results.len()].as_chunks_mut().0, results.as_chunks().0)
+    }
+
+    #[inline(always)]
+    fn compute_slope(&mut self, time: f64) -> Result<(), Fault> {
+        self.caller.numbers[self.time] = time;
+        self.caller.call_in_place()
     }
 }
 

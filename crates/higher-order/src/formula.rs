@@ -60,20 +60,24 @@ pub struct Caller<'a> {
     formula: &'a Formula,
     /// The inputs, which may be changed between calls, followed by room for the results.
     pub numbers: Vec<f64>,
-    inputs: usize,
+    pub inputs: usize,
     calls: u32,
 }
 
 impl Caller<'_> {
-    #[inline]
     pub fn call(&mut self, results: &mut [f64]) -> Result<(), Fault> {
+        self.call_in_place()?;
+        results.copy_from_slice(&self.numbers[self.inputs..][..results.len()]);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn call_in_place(&mut self) -> Result<(), Fault> {
         self.calls = (self.calls + 1) % CALLS_PER_POLL;
         match self.formula.routine.get() {
-            Some(Some(routine)) if self.calls != 0 && routine.run(&mut self.numbers) => {}
-            _ => self.interpret()?,
+            Some(Some(routine)) if self.calls != 0 && routine.run(&mut self.numbers) => Ok(()),
+            _ => self.interpret(),
         }
-        results.copy_from_slice(&self.numbers[self.inputs..]);
-        Ok(())
     }
 
     /// Also compiles the map when that is due, since it needs a point where the map succeeds.

@@ -11,6 +11,7 @@ pub struct StepControl {
 }
 
 impl StepControl {
+    #[inline]
     pub(crate) fn count_step(&self, steps: &mut u64, target: f64) -> Result<(), Fault> {
         *steps += 1;
         if *steps <= self.most_steps {
@@ -24,6 +25,7 @@ impl StepControl {
     }
 }
 
+#[inline]
 pub(crate) fn require_progress(time: f64, step: f64) -> Result<(), Fault> {
     if time + step > time && step > f64::MIN_POSITIVE {
         return Ok(());

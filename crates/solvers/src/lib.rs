@@ -17,9 +17,10 @@ pub use double_exponential::double_exponential;
 pub use gauss_kronrod::gauss_kronrod;
 pub use integrand::{Integrand, Quadrature, QuadratureControl};
 pub use roots::{Equations, RootControl, RootMethod, find_root};
-pub use runge_kutta::{CASH_KARP, DORMAND_PRINCE, Explicit, Tableau};
+pub use runge_kutta::{CASH_KARP, DORMAND_PRINCE, Explicit, Pair, Tableau};
 
 /// The largest size of any number, or infinity if one is NaN.
+#[inline]
 pub fn largest(numbers: impl IntoIterator<Item = f64>) -> f64 {
     let (mut largest, mut sum) = (0.0, 0.0);
     for size in numbers.into_iter().map(f64::abs) {

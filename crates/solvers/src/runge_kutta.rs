@@ -4,15 +4,19 @@
 use stan_autodiff::Fault;
 use stan_linalg::add_multiple;
 
+use crate::StepControl;
 use crate::control::require_progress;
-use crate::{StepControl, largest};
+
+/// Numbers go in twos, which every processor's vector registers hold.
+pub type Pair = [f64; 2];
 
 /// y' = f(t, y).
 pub trait Explicit {
-    /// Where the solver writes the state at which it wants the slope.
-    fn state(&mut self) -> &mut [f64];
+    /// Where the solver writes a state, and the slope that was last computed. An odd size is
+    /// padded with a finite state whose slope is 0.
+    fn buffers(&mut self) -> (&mut [Pair], &[Pair]);
 
-    fn slope(&mut self, time: f64, slope: &mut [f64]) -> Result<(), Fault>;
+    fn compute_slope(&mut self, time: f64) -> Result<(), Fault>;
 }
 
 /// Six stages, and a seventh at the new state that is also the next step's first.
@@ -86,7 +90,10 @@ fn dormand_prince_interpolant(fraction: f64) -> [f64; 7] {
         line(10.0 / 29380423.0, 7414447.0, 829305.0),
     ];
     let bump = fraction * (1.0 - fraction);
-    let mut weights = CORRECTIONS.map(|[a, b]| bump * bump * (a + b * fraction));
+    let mut weights = [bump * bump; 7];
+    for (weight, [a, b]) in weights.iter_mut().zip(&CORRECTIONS) {
+        *weight *= a + b * fraction;
+    }
     let rise = fraction * fraction * (3.0 - 2.0 * fraction);
     add_multiple(&mut weights[..6], rise, &DORMAND_PRINCE_WEIGHTS);
     weights[0] += bump * (1.0 - fraction);
@@ -96,8 +103,35 @@ fn dormand_prince_interpolant(fraction: f64) -> [f64; 7] {
 
 const FIRST_STEP: f64 = 0.1;
 
+/// Two components' values at the start of the step, and their slopes at each stage.
+struct Components {
+    state: Pair,
+    slopes: [Pair; 7],
+}
+
+impl Components {
+    /// `base` plus a weighted sum of the first `N` slopes.
+    #[inline(always)]
+    fn combine<const N: usize>(&self, mut base: Pair, weights: &[f64; N]) -> Pair {
+        for k in 0..N {
+            base[0] += weights[k] * self.slopes[k][0];
+            base[1] += weights[k] * self.slopes[k][1];
+        }
+        base
+    }
+}
+
+#[inline(always)]
+fn scaled<const N: usize>(step: f64, weights: &[f64]) -> [f64; N] {
+    let mut products = [step; N];
+    for k in 0..N {
+        products[k] *= weights[k];
+    }
+    products
+}
+
 impl Tableau {
-    /// Starts from `system.state()`, and fills `solution` with the state at each of the sorted
+    /// Starts from the system's state, and fills `solution` with the state at each of the sorted
     /// `times`, which lie after `start`.
     pub fn solve(
         &self,
@@ -107,39 +141,37 @@ impl Tableau {
         control: StepControl,
         solution: &mut [f64],
     ) -> Result<(), Fault> {
-        let width = system.state().len();
-        let mut room = vec![0.0; 9 * width];
-        let mut parts = room.chunks_exact_mut(width);
-        let [state, errors, slopes @ ..]: &mut [&mut [f64]; 9] =
-            &mut std::array::from_fn(|_| parts.next().unwrap_or_default());
-        state.copy_from_slice(system.state());
-        system.slope(start, slopes[0])?;
+        let Some(&last) = times.last() else { return Ok(()) };
+        let width = solution.len() / times.len();
+        system.compute_slope(start)?;
+        let (states, slopes) = system.buffers();
+        let begin = |(&mut state, &slope)| Components { state, slopes: [slope; 7] };
+        let all = &mut states.iter_mut().zip(slopes).map(begin).collect::<Vec<_>>()[..];
 
         let mut error_weights = self.lower_order;
         add_multiple(&mut error_weights, -1.0, self.rows[5]);
         let (mut time, mut wanted_step, mut steps, mut next) = (start, FIRST_STEP, 0, 0);
         while let Some(&target) = times.get(next) {
-            let stop = if self.interpolant.is_some() { times[times.len() - 1] } else { target };
+            let stop = if self.interpolant.is_some() { last } else { target };
             let (step, end) = match time + wanted_step {
                 end if end < stop => (wanted_step, end),
                 _ => (stop - time, stop),
             };
             require_progress(time, step)?;
-            self.stage::<1>(system, time, step, state, slopes)?;
-            self.stage::<2>(system, time, step, state, slopes)?;
-            self.stage::<3>(system, time, step, state, slopes)?;
-            self.stage::<4>(system, time, step, state, slopes)?;
-            self.stage::<5>(system, time, step, state, slopes)?;
-            self.stage::<6>(system, time, step, state, slopes)?;
-            let sizes = state.iter().zip(slopes[0].iter());
-            combine::<7>(errors, step, &error_weights, slopes, |_| 0.0);
-            for (error, (y, slope)) in errors.iter_mut().zip(sizes) {
-                *error /= control.absolute + control.relative * (y.abs() + step * slope.abs());
-            }
-            let error = largest(errors.iter().copied());
+            self.stage::<1>(system, time, step, all)?;
+            self.stage::<2>(system, time, step, all)?;
+            self.stage::<3>(system, time, step, all)?;
+            self.stage::<4>(system, time, step, all)?;
+            self.stage::<5>(system, time, step, all)?;
+            self.stage::<6>(system, time, step, all)?;
+            let (states, slopes) = system.buffers();
+            let error = finish_step(all, slopes, step, &error_weights, control);
             if error > 1.0 {
                 wanted_step = step * (0.9 / error.cbrt()).max(0.2);
                 continue;
+            }
+            if error < 0.5 {
+                wanted_step = wanted_step.max(step * (0.9 * error.powf(-0.2)).min(4.5));
             }
 
             control.count_step(&mut steps, target)?;
@@ -147,67 +179,89 @@ impl Tableau {
                 let row = &mut solution[next * width..][..width];
                 match self.interpolant {
                     Some(weights) => {
-                        let weights = weights((output - time) / step);
-                        combine::<7>(row, step, &weights, slopes, |i| state[i]);
+                        interpolate(all, &scaled(step, &weights((output - time) / step)), row)
                     }
-                    None => row.copy_from_slice(system.state()),
+                    None => row.copy_from_slice(&states.as_flattened()[..width]),
                 }
                 (next, steps) = (next + 1, 0);
             }
-            state.copy_from_slice(system.state());
-            slopes.swap(0, 6);
-            time = end;
-            if error < 0.5 {
-                wanted_step = wanted_step.max(step * (0.9 * error.powf(-0.2)).min(4.5));
+            for (components, state) in all.iter_mut().zip(states) {
+                (components.state, components.slopes[0]) = (*state, components.slopes[6]);
             }
+            time = end;
         }
         Ok(())
     }
 
+    /// Takes in the slope of the stage before, and computes that of stage `N`.
     #[inline(always)]
     fn stage<const N: usize>(
         &self,
         system: &mut impl Explicit,
         time: f64,
         step: f64,
-        state: &[f64],
-        slopes: &mut [&mut [f64]; 7],
+        all: &mut [Components],
     ) -> Result<(), Fault> {
-        let trial = &mut system.state()[..state.len()];
-        combine::<N>(trial, step, self.rows[N - 1], slopes, |i| state[i]);
-        system.slope(time + self.nodes[N - 1] * step, slopes[N])
+        let weights = scaled::<N>(step, self.rows[N - 1]);
+        let (states, slopes) = system.buffers();
+        for ((components, state), slope) in all.iter_mut().zip(states).zip(slopes) {
+            if N > 1 {
+                components.slopes[N - 1] = *slope;
+            }
+            *state = components.combine(components.state, &weights);
+        }
+        system.compute_slope(time + self.nodes[N - 1] * step)
     }
 }
 
-/// The base plus `step` times a weighted sum of the first `N` slopes, in one unrolled pass.
+/// Takes in the last slopes, and returns the largest error as a multiple of its tolerance.
 #[inline(always)]
-fn combine<const N: usize>(
-    result: &mut [f64],
+fn finish_step(
+    all: &mut [Components],
+    slopes: &[Pair],
     step: f64,
-    weights: &[f64],
-    slopes: &[&mut [f64]; 7],
-    base: impl Fn(usize) -> f64,
-) {
-    let weights: [f64; N] = std::array::from_fn(|k| step * weights[k]);
-    let slopes: [&[f64]; N] = std::array::from_fn(|k| &slopes[k][..result.len()]);
-    for i in 0..result.len() {
-        result[i] = (0..N).fold(base(i), |sum, k| sum + weights[k] * slopes[k][i]);
+    weights: &[f64; 7],
+    control: StepControl,
+) -> f64 {
+    let weights = scaled::<7>(step, weights);
+    let (mut largest, mut sums) = ([0.0; 2], [0.0; 2]);
+    for (components, slope) in all.iter_mut().zip(slopes) {
+        components.slopes[6] = *slope;
+        let errors = components.combine([0.0; 2], &weights);
+        for i in 0..2 {
+            let size = components.state[i].abs() + step * components.slopes[0][i].abs();
+            let error = errors[i].abs() / (control.absolute + control.relative * size);
+            largest[i] = if error > largest[i] { error } else { largest[i] };
+            sums[i] += error;
+        }
+    }
+    if (sums[0] + sums[1]).is_nan() { f64::INFINITY } else { largest[0].max(largest[1]) }
+}
+
+fn interpolate(all: &[Components], weights: &[f64; 7], row: &mut [f64]) {
+    let (pairs, odd) = row.as_chunks_mut();
+    for (pair, components) in pairs.iter_mut().zip(all) {
+        *pair = components.combine(components.state, weights);
+    }
+    if let ([odd], Some(components)) = (odd, all.last()) {
+        *odd = components.combine(components.state, weights)[0];
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::largest;
 
-    struct System([f64; 2], fn(f64, [f64; 2]) -> [f64; 2]);
+    struct System(Pair, fn(f64, Pair) -> Pair, Pair);
 
     impl Explicit for System {
-        fn state(&mut self) -> &mut [f64] {
-            &mut self.0
+        fn buffers(&mut self) -> (&mut [Pair], &[Pair]) {
+            (std::slice::from_mut(&mut self.0), std::slice::from_ref(&self.2))
         }
 
-        fn slope(&mut self, time: f64, slope: &mut [f64]) -> Result<(), Fault> {
-            slope.copy_from_slice(&self.1(time, self.0));
+        fn compute_slope(&mut self, time: f64) -> Result<(), Fault> {
+            self.2 = self.1(time, self.0);
             Ok(())
         }
     }
@@ -218,7 +272,7 @@ mod tests {
     fn both_pairs_follow_a_chirp_between_steps_and_at_repeated_times() {
         let times = [1e-9, 0.013, 0.7, 0.7, 2.9, 4.0];
         for tableau in [&DORMAND_PRINCE, &CASH_KARP] {
-            let mut chirp = System([0.0, 1.0], |t, [s, c]| [2.0 * t * c, -2.0 * t * s]);
+            let mut chirp = System([0.0, 1.0], |t, [s, c]| [2.0 * t * c, -2.0 * t * s], [0.0; 2]);
             let mut solution = [0.0; 12];
             tableau.solve(&mut chirp, 0.0, &times, CONTROL, &mut solution).unwrap();
             for (t, row) in times.iter().zip(solution.chunks(2)) {
@@ -230,7 +284,7 @@ mod tests {
     #[test]
     fn a_blow_up_and_a_spent_budget_are_named() {
         let failure = |end, most_steps| {
-            let mut system = System([1.0, 0.0], |_, [y, _]| [y * y, 0.0]);
+            let mut system = System([1.0, 0.0], |_, [y, _]| [y * y, 0.0], [0.0; 2]);
             let control = StepControl { most_steps, ..CONTROL };
             DORMAND_PRINCE.solve(&mut system, 0.0, &[end], control, &mut [0.0; 2]).unwrap_err()
         };
