@@ -20,16 +20,6 @@ pub struct Centred {
     planner: Option<FftPlanner<f64>>,
 }
 
-/// Adds in several lanes, which the compiler can keep in vector registers.
-fn sum(values: &[f64]) -> f64 {
-    let (chunks, rest) = values.as_chunks::<16>();
-    let mut lanes = [0.0; 16];
-    for chunk in chunks {
-        lanes.iter_mut().zip(chunk).for_each(|(lane, value)| *lane += value);
-    }
-    lanes.iter().chain(rest).sum()
-}
-
 fn stride(length: usize) -> usize {
     length.next_multiple_of(BATCH) + DIRECT_LAGS
 }
@@ -47,20 +37,22 @@ impl Centred {
 
     /// Takes a function of these values, which come chain after chain.
     pub fn load(&mut self, values: &[f64], function: impl Fn(f64) -> f64) -> &mut Centred {
-        let chains = self.padded.chunks_exact_mut(stride(self.length));
+        let (chains, mut squares) = (self.padded.chunks_exact_mut(stride(self.length)), 0.0);
         for ((chain, values), mean) in chains.zip(values.chunks(self.length)).zip(&mut self.means) {
-            let chain = &mut chain[..self.length];
-            chain.iter_mut().zip(values).for_each(|(entry, &value)| *entry = function(value));
-            let centre = sum(chain) / self.length as f64;
-            chain.iter_mut().for_each(|entry| *entry -= centre);
-            *mean = centre;
+            let chain = &mut chain[..values.len()];
+            for draw in 0..values.len() {
+                chain[draw] = function(values[draw]);
+            }
+            let moments = Arch::new().dispatch(Centring(chain));
+            (*mean, squares) = (moments.0, squares + moments.1);
         }
         self.autocovariances.clear();
+        self.autocovariances.push(squares / values.len() as f64);
         self
     }
 
     pub fn mean(&self) -> f64 {
-        sum(&self.means) / self.means.len() as f64
+        self.means.iter().sum::<f64>() / self.means.len() as f64
     }
 
     /// The variance of all the values together.
@@ -116,7 +108,7 @@ impl Centred {
 
     fn autocovariance(&mut self, lag: usize) -> f64 {
         let known = self.autocovariances.len();
-        if lag >= known && known < DIRECT_LAGS {
+        if lag >= known && known + BATCH <= DIRECT_LAGS {
             let count = (self.means.len() * self.length) as f64;
             let products = Arch::new().dispatch(LaggedProducts { centred: self, first: known });
             self.autocovariances.extend(products.map(|product| product / count));
@@ -140,6 +132,31 @@ impl Centred {
         fourier.process(&mut power);
         let divisor = size as f64 * (self.means.len() * self.length) as f64;
         self.autocovariances = power[..self.length].iter().map(|term| term.re / divisor).collect();
+    }
+}
+
+/// Subtracts the mean, and gives it with the sum of the squares that remain.
+struct Centring<'a>(&'a mut [f64]);
+
+impl WithSimd for Centring<'_> {
+    type Output = (f64, f64);
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> (f64, f64) {
+        let count = self.0.len() as f64;
+        let (vectors, rest) = S::as_mut_simd_f64s(self.0);
+        let mut sums = simd.splat_f64s(0.0);
+        for &vector in &*vectors {
+            sums = simd.add_f64s(sums, vector);
+        }
+        let mean = (simd.reduce_sum_f64s(sums) + rest.iter().sum::<f64>()) / count;
+        let mut squares = simd.splat_f64s(0.0);
+        for vector in vectors {
+            *vector = simd.sub_f64s(*vector, simd.splat_f64s(mean));
+            squares = simd.mul_add_e_f64s(*vector, *vector, squares);
+        }
+        rest.iter_mut().for_each(|value| *value -= mean);
+        (mean, rest.iter().fold(simd.reduce_sum_f64s(squares), |sum, value| sum + value * value))
     }
 }
 

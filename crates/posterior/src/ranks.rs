@@ -60,12 +60,7 @@ impl Sorted {
         let cell =
             |value: f64| ((value - least).min(f64::MAX) * scale + (1u64 << 52) as f64).to_bits();
         let highest = (digits * digits - 1) as u32;
-        self.origins.clear();
-        self.origins.extend(
-            (0u64..)
-                .zip(values)
-                .map(|(index, &value)| u64::from((cell(value) as u32).min(highest)) << 32 | index),
-        );
+        self.origins.resize(values.len(), 0);
         self.spare.resize(values.len(), 0);
 
         self.counts.clear();
@@ -73,15 +68,18 @@ impl Sorted {
         let (low_counts, high_counts) = self.counts.split_at_mut(digits);
         let low = |origin: u64| (origin >> 32) as usize & (digits - 1);
         let high = |origin: u64| (origin >> (32 + bits)) as usize & (digits - 1);
-        for &origin in &self.origins {
-            low_counts[low(origin)] += 1;
-            high_counts[high(origin)] += 1;
+        for (index, (origin, &value)) in self.origins.iter_mut().zip(values).enumerate() {
+            *origin = u64::from((cell(value) as u32).min(highest)) << 32 | index as u64;
+            low_counts[low(*origin)] += 1;
+            high_counts[high(*origin)] += 1;
         }
         distribute(&self.origins, &mut self.spare, low_counts, low);
         distribute(&self.spare, &mut self.origins, high_counts, high);
 
-        self.values.clear();
-        self.values.extend(self.origins.iter().map(|&origin| values[index_of(origin)]));
+        self.values.resize(values.len(), 0.0);
+        for (value, &origin) in self.values.iter_mut().zip(&self.origins) {
+            *value = values[index_of(origin)];
+        }
         self.order_within_cells(values);
     }
 
@@ -102,20 +100,29 @@ impl Sorted {
         }
     }
 
-    /// Becomes the distances of another's values from their median, by merging its two halves.
+    /// Becomes the distances of another's values from their median, by merging from both ends
+    /// inwards. Each step of a merge waits for the last, so several stretches go side by side.
     pub fn fold(&mut self, other: &Sorted) {
+        const STRETCHES: usize = 4;
         let (values, median) = (&other.values[..], quantile(&other.values, 0.5));
         let count = values.len();
         self.values.resize(count, 0.0);
         self.origins.resize(count, 0);
-        let (mut low, mut high) = (0, count - 1);
-        for (value, origin) in self.values.iter_mut().zip(&mut self.origins).rev() {
-            let (below, above) = (median - values[low], values[high] - median);
-            let takes_low = below > above;
-            *value = below.max(above);
-            *origin = other.origins[select_unpredictable(takes_low, low, high)];
-            low += usize::from(takes_low);
-            high = high.wrapping_sub(usize::from(!takes_low));
+        let (distances, origins) = (&mut self.values[..count], &mut self.origins[..count]);
+        let sources = &other.origins[..count];
+        let length = count.div_ceil(STRETCHES);
+        let starts: [usize; STRETCHES] =
+            std::array::from_fn(|stretch| count - (stretch * length).min(count - length));
+        let mut lows = starts.map(|left| nearest(values, median, left));
+        for step in 1..=length {
+            for (low, start) in lows.iter_mut().zip(starts) {
+                let (place, high) = (start - step, *low + start - step);
+                let (below, above) = (median - values[*low], values[high] - median);
+                let takes_low = below > above;
+                distances[place] = if takes_low { below } else { above };
+                origins[place] = sources[select_unpredictable(takes_low, *low, high)];
+                *low += usize::from(takes_low);
+            }
         }
     }
 
@@ -135,6 +142,20 @@ impl Sorted {
             normalised[index_of(origin)] = scores.0[first as usize + last];
         }
     }
+}
+
+/// Where the `count` values nearest to `centre` start.
+fn nearest(sorted: &[f64], centre: f64, count: usize) -> usize {
+    let (mut low, mut high) = (0, sorted.len() - count);
+    while low < high {
+        let middle = low.midpoint(high);
+        if centre - sorted[middle] > sorted[middle + count] - centre {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    low
 }
 
 fn distribute(from: &[u64], to: &mut [u64], counts: &mut [u32], digit: impl Fn(u64) -> usize) {
@@ -191,6 +212,13 @@ mod tests {
             let mut sorted = Sorted::default();
             sorted.sort(&values, (expected[0], expected[999]));
             assert_eq!(sorted.values, expected);
+
+            let (mut folded, median) = (Sorted::default(), quantile(&expected, 0.5));
+            folded.fold(&sorted);
+            let mut indices: Vec<usize> = folded.origins.iter().copied().map(index_of).collect();
+            assert!(indices.is_sorted_by_key(|&index| (values[index] - median).abs()));
+            indices.sort();
+            assert!(indices.into_iter().eq(0..1000));
         }
     }
 }

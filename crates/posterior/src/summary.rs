@@ -97,13 +97,9 @@ fn analyse(
     let mut gathered = vec![0.0; stride * columns.len().min(BLOCK)];
     let mut results = Vec::with_capacity(columns.len());
     for block in columns.chunks(BLOCK) {
-        let rows =
-            draws.chains.iter().flat_map(|chain| chain.values.chunks_exact(width).take(length));
-        rows.enumerate().for_each(|(index, draw)| {
-            for (place, &column) in block.iter().enumerate() {
-                gathered[place * stride + index] = draw[column];
-            }
-        });
+        for (chain, start) in draws.chains.iter().zip((0..).step_by(length)) {
+            gather(&chain.values[..length * width], width, block, &mut gathered[start..], stride);
+        }
         for (&column, values) in block.iter().zip(gathered.chunks_exact(stride)) {
             let name = draws.names[column].clone();
             let row = Row { name, column, ..analyst.analyse(&values[..count]) };
@@ -112,4 +108,18 @@ fn analyse(
         }
     }
     results
+}
+
+/// Copies columns out of rows. Each row is a miss in the cache, so the first column is taken from
+/// many rows at once, which fetches its neighbours too.
+fn gather(rows: &[f64], width: usize, block: &[usize], columns: &mut [f64], stride: usize) {
+    const ROWS: usize = 128;
+    for (batch, rows) in rows.chunks(ROWS * width).enumerate() {
+        for (place, &column) in block.iter().enumerate() {
+            let values = &mut columns[place * stride + batch * ROWS..];
+            for (value, row) in values.iter_mut().zip(rows.chunks_exact(width)) {
+                *value = row[column];
+            }
+        }
+    }
 }
