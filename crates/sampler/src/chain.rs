@@ -8,11 +8,15 @@ use crate::cost::Costs;
 use crate::history::History;
 use crate::metric::Metric;
 use crate::schedule::{self, Window};
-use crate::step_size::{self, DualAveraging};
+use crate::step_size::{self, DualAveraging, RobbinsMonro, Tuner};
 use crate::trajectory::Trajectory;
-use crate::{Adaptation, Density, Random, Settings, Stopped, Transition, fisher, knob};
+use crate::{Adaptation, Density, Random, Settings, Stopped, Transition, fisher};
 
 const USUAL_ACCEPTANCE: f64 = 0.8;
+/// Random starts that a chain climbs from.
+const STARTS: usize = 3;
+/// The deepest tree in the first window. Each later one allows a level more.
+const FIRST_DEPTH: u32 = 4;
 /// Draws that the last metric is assumed to serve. The real number would make a short run differ
 /// from the start of a long one.
 const USUAL_DRAWS: usize = 1000;
@@ -21,7 +25,7 @@ pub struct Chain {
     settings: Settings,
     random: Random,
     pub(crate) trajectory: Trajectory,
-    step_size: f64,
+    pub(crate) step_size: f64,
     pub(crate) acceptance: f64,
     pub(crate) history: History,
     /// Warm-up transitions since the metric was nearly final.
@@ -29,7 +33,12 @@ pub struct Chain {
     /// The warm-up still to be done.
     pub(crate) windows: Vec<Window>,
     pub(crate) needs_start: bool,
+    /// Where to start, in place of a point of the density's choosing.
+    pub(crate) given_start: Option<Vec<f64>>,
+    pub(crate) transitions: u32,
     pub(crate) rounds: usize,
+    pub(crate) extensions: usize,
+    pub(crate) slowings: usize,
     pub(crate) restarts: usize,
     warmup: usize,
     gradients: u64,
@@ -50,7 +59,11 @@ impl Chain {
             recent: Vec::new(),
             windows: schedule::first(&settings),
             needs_start: true,
+            given_start: None,
+            transitions: 1,
             rounds: 0,
+            extensions: 0,
+            slowings: 0,
             restarts: 0,
             warmup: 0,
             gradients: 0,
@@ -98,8 +111,26 @@ impl Chain {
         self.restarts
     }
 
+    /// Transitions in each draw: more than one where warm-up found that the chains mix slowly.
+    pub fn transitions(&self) -> u32 {
+        self.transitions
+    }
+
     pub fn draw(&mut self, density: &mut dyn Density) -> Result<Transition, Stopped> {
-        self.advance(density, self.settings.max_depth)
+        let mut all = self.advance(density, self.settings.max_depth)?;
+        for done in 1..self.transitions {
+            let next = self.advance(density, self.settings.max_depth)?;
+            all = Transition {
+                acceptance: all.acceptance
+                    + (next.acceptance - all.acceptance) / f64::from(done + 1),
+                depth: all.depth.max(next.depth),
+                steps: all.steps.saturating_add(next.steps),
+                divergent: all.divergent || next.divergent,
+                energy_error: all.energy_error.max(next.energy_error),
+                ..next
+            };
+        }
+        Ok(all)
     }
 
     /// Does the pending warm-up, and calls `iterated` after each iteration.
@@ -108,26 +139,28 @@ impl Chain {
         density: &mut dyn Density,
         iterated: &mut dyn FnMut(),
     ) -> Result<(), Stopped> {
-        if std::mem::take(&mut self.needs_start) {
+        let is_fresh = std::mem::take(&mut self.needs_start);
+        if is_fresh {
             self.start(density)?;
         }
         let windows = std::mem::take(&mut self.windows);
         match self.settings.adaptation {
-            Adaptation::Fisher => self.adapt_by_fisher(&windows, density, iterated),
+            Adaptation::Fisher => self.adapt_by_fisher(&windows, is_fresh, density, iterated),
             Adaptation::Stan => self.adapt_as_stan(&windows, density, iterated),
         }
     }
 
     fn start(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
-        let mut position = vec![0.0; self.history.dimension];
-        let mut gradient = position.clone();
-        density.start(&mut self.random, &mut position)?;
-        let log_density = crate::evaluate(density, &position, &mut gradient)?;
-        let mut climb = Climb::from(Point { position, gradient, log_density });
-        if self.settings.adaptation == Adaptation::Fisher && self.pending_warmup() > 0 {
-            climb.ascend(density)?;
+        let climbs = self.settings.adaptation == Adaptation::Fisher && self.pending_warmup() > 0;
+        let mut climb = self.climb(density, climbs)?;
+        // Only a far better start replaces the first, so that chains still find different modes.
+        let margin = 20.0 + 2.0 * self.history.dimension as f64;
+        for _ in 1..if climbs { STARTS } else { 1 } {
+            let other = self.climb(density, climbs)?;
+            if other.point.log_density > climb.point.log_density + margin {
+                climb = other;
+            }
         }
-        self.gradients += 1 + climb.gradients;
         self.trajectory.set_metric(Metric::diagonal(&climb.scale()));
         let Point { position, gradient, log_density } = &climb.point;
         self.trajectory.move_to(position, gradient, *log_density);
@@ -136,20 +169,36 @@ impl Chain {
         self.search_step_size(density)
     }
 
+    fn climb(&mut self, density: &mut dyn Density, ascends: bool) -> Result<Climb, Stopped> {
+        let mut gradient = vec![0.0; self.history.dimension];
+        let mut position = gradient.clone();
+        match self.given_start.take() {
+            Some(given) => position = given,
+            None => density.start(&mut self.random, &mut position)?,
+        }
+        let log_density = crate::evaluate(density, &position, &mut gradient)?;
+        let mut climb = Climb::from(Point { position, gradient, log_density });
+        if ascends {
+            climb.ascend(density)?;
+        }
+        self.gradients += 1 + climb.gradients;
+        Ok(climb)
+    }
+
     fn adapt_as_stan(
         &mut self,
         windows: &[Window],
         density: &mut dyn Density,
         iterated: &mut dyn FnMut(),
     ) -> Result<(), Stopped> {
-        let mut tuner = DualAveraging::bold(self.step_size, self.acceptance);
+        let mut tuner = DualAveraging::new(self.step_size, self.acceptance);
         for window in windows {
             self.history.forget(self.history.count());
             self.explore(window.length, self.settings.max_depth, &mut tuner, density, iterated)?;
             if window.fits {
                 self.trajectory.set_metric(fisher::from_variances(&self.history));
                 self.search_step_size(density)?;
-                tuner = DualAveraging::bold(self.step_size, self.acceptance);
+                tuner = DualAveraging::new(self.step_size, self.acceptance);
             }
         }
         self.step_size = tuner.settled();
@@ -159,6 +208,7 @@ impl Chain {
     fn adapt_by_fisher(
         &mut self,
         windows: &[Window],
+        is_fresh: bool,
         density: &mut dyn Density,
         iterated: &mut dyn FnMut(),
     ) -> Result<(), Stopped> {
@@ -166,24 +216,25 @@ impl Chain {
         for (index, window) in windows.iter().enumerate() {
             let left = &windows[index + 1..];
             // A poor metric is learnt from short trajectories almost as well as from long ones.
-            let early_depth = knob("DEPTH", 5.0) as u32 + index as u32;
-            let is_early = self.rounds == 0 && left.len() > 1;
+            let early_depth = FIRST_DEPTH + index as u32;
+            let is_early = is_fresh && left.len() > 1;
             let depth = self.settings.max_depth.min(if is_early { early_depth } else { u32::MAX });
             if window.fits {
                 self.history.forget(self.history.count() - previous_draws);
                 self.recent.clear();
             }
             let (draws, gradients) = (self.history.count(), self.gradients);
-            let mut tuner = DualAveraging::calm(self.step_size, self.acceptance);
+            let weight = if is_early { 1.0 } else { 8.0 };
+            let mut tuner =
+                RobbinsMonro { target: self.acceptance, step_size: self.step_size, weight };
             self.explore(window.length, depth, &mut tuner, density, iterated)?;
-            self.step_size = tuner.settled();
             previous_draws = self.history.count() - draws;
             if window.fits {
                 let served = left[0].length + if left[0].fits { 0 } else { USUAL_DRAWS };
                 let steps = (self.gradients - gradients) as f64 / window.length as f64;
                 self.refit(density.nanoseconds(), steps * served as f64);
                 previous_draws = previous_draws.min(self.history.count());
-                if left[0].fits {
+                if is_early {
                     self.search_step_size(density)?;
                 }
             }
@@ -201,7 +252,7 @@ impl Chain {
         &mut self,
         iterations: usize,
         max_depth: u32,
-        tuner: &mut DualAveraging,
+        tuner: &mut dyn Tuner,
         density: &mut dyn Density,
         iterated: &mut dyn FnMut(),
     ) -> Result<(), Stopped> {

@@ -129,7 +129,7 @@ impl Spectrum {
         // The further the density is from normal, the more of the spectrum is noise.
         let perfect: f64 = middle.values.iter().map(|value| value.sqrt()).sum();
         let misfit = (1.0 + dot(&positions.items, &gradients.items) / perfect).max(0.0);
-        let noise = crate::knob("NOISE", 2.0) * misfit * order as f64 / (draws - order) as f64;
+        let noise = 2.0 * misfit * order as f64 / (draws - order) as f64;
         let shrunk =
             |value: f64| (value.ln().powi(2) - noise).max(0.0).sqrt().copysign(value - 1.0);
 

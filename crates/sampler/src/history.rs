@@ -69,6 +69,19 @@ impl History {
         Moments::of(&self.positions[numbers], self.dimension)
     }
 
+    /// For each coordinate, the mean square of the change from one draw to the next.
+    pub fn squared_jumps(&self) -> Vec<f64> {
+        let mut sums = vec![0.0; self.dimension];
+        let draws = self.positions.chunks_exact(self.dimension);
+        for (draw, next) in draws.clone().zip(draws.skip(1)) {
+            for ((sum, from), to) in sums.iter_mut().zip(draw).zip(next) {
+                *sum += (to - from) * (to - from);
+            }
+        }
+        sums.iter_mut().for_each(|sum| *sum /= (self.count() - 1) as f64);
+        sums
+    }
+
     /// The mean and the standard deviation of the log density.
     pub fn level(&self, draws: Range<usize>) -> (f64, f64) {
         let moments = Moments::of(&self.log_densities[draws], 1);

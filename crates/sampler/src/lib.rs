@@ -91,8 +91,3 @@ fn evaluate(
         Err(Failure::Fatal) => Err(Stopped),
     }
 }
-
-/// Tuning only.
-fn knob(_name: &str, default: f64) -> f64 {
-    default
-}

@@ -1,39 +1,54 @@
 //! Deciding from all chains together whether warm-up has done its job.
 
 use crate::history::{History, Moments};
-use crate::{Adaptation, Chain, knob, schedule};
+use crate::{Adaptation, Chain, schedule};
 
-const MOST_ROUNDS: usize = 3;
+const MOST_ROUNDS: usize = 6;
+const MOST_RESTARTS: usize = 2;
+const MOST_SLOWINGS: usize = 3;
+const MOST_EXTENSIONS: usize = 2;
 /// Warm-up gives few draws, so this is looser than the bound for results.
-const SETTLED_R_HAT: f64 = 1.1;
-/// An energy error that warns of divergences in a longer run.
-const ROUGH: f64 = 20.0;
-const HIGHEST_ACCEPTANCE: f64 = 0.95;
+const SETTLED_R_HAT: f64 = 1.15;
+/// An energy error that warns of divergences in a longer run, and how often it may occur. Each
+/// slowing doubles the error that calls for another.
+const ROUGH: f64 = 10.0;
+const TOLERATED_ROUGHNESS: f64 = 0.004;
 /// A region whose log mass is this far below another's, noise aside, does not count.
 const NEGLIGIBLE: f64 = 10.0;
+/// With draws this many apart independent, the usual 4,000 pass the checks of R-hat and ESS.
+const TOLERATED_MEMORY: f64 = 3.5;
+const MOST_TRANSITIONS: f64 = 4.0;
+/// Transitions are not added to a draw beyond this many steps.
+const MOST_STEPS: f64 = 256.0;
 
 /// Gives more warm-up to the chains that need it, and says whether any does.
 pub fn review(chains: &mut [&mut Chain]) -> bool {
     let settings = *chains[0].settings();
-    let is_open = settings.adaptation == Adaptation::Fisher && settings.warmup.is_none();
-    let goes_on =
-        is_open && chains[0].rounds < MOST_ROUNDS && (restart_stranded(chains) || extend(chains));
-    for chain in chains {
-        chain.rounds += 1;
-        if !goes_on {
-            chain.history = History::default();
+    if settings.adaptation == Adaptation::Fisher && settings.warmup.is_none() {
+        let mixing = Mixing::of(chains);
+        chains.iter_mut().for_each(|chain| chain.rounds += 1);
+        if chains[0].rounds <= MOST_ROUNDS && (restart_stranded(chains) || extend(chains, &mixing))
+        {
+            return true;
         }
+        share_caution(chains);
+        let transitions = transitions_per_draw(chains, &mixing);
+        chains.iter_mut().for_each(|chain| chain.transitions = transitions);
     }
-    goes_on
+    chains.iter_mut().for_each(|chain| chain.history = History::default());
+    false
 }
 
+/// A stranded chain tries a new random start, and then the place of the best chain.
 fn restart_stranded(chains: &mut [&mut Chain]) -> bool {
     let masses: Vec<_> = chains.iter().map(|chain| log_mass(chain)).collect();
-    let best = masses.iter().fold(f64::NEG_INFINITY, |best, mass| best.max(mass.0));
+    let best = (0..chains.len()).max_by(|&a, &b| masses[a].0.total_cmp(&masses[b].0)).unwrap_or(0);
+    let refuge = chains[best].position().to_vec();
     let mut restarted = false;
-    for (chain, (_, at_most)) in chains.iter_mut().zip(masses) {
-        if at_most + NEGLIGIBLE < best {
+    for (chain, (_, at_most)) in chains.iter_mut().zip(&masses) {
+        if at_most + NEGLIGIBLE < masses[best].0 && chain.restarts < MOST_RESTARTS {
             chain.windows = schedule::first(chain.settings());
+            chain.given_start = (chain.restarts > 0).then(|| refuge.clone());
             (chain.needs_start, restarted) = (true, true);
             chain.restarts += 1;
         }
@@ -44,38 +59,83 @@ fn restart_stranded(chains: &mut [&mut Chain]) -> bool {
 /// Bounds on the mass of the region that a chain is in: its height times its volume.
 fn log_mass(chain: &Chain) -> (f64, f64) {
     let (height, spread) = chain.history.level(0..chain.history.count());
-    let volume: f64 = chain.trajectory.metric().log_volume();
-    (height + volume - 2.0 * spread, height + volume + 2.0 * spread)
+    let mass = height + chain.trajectory.metric().log_volume();
+    (mass - 2.0 * spread, mass + 2.0 * spread)
 }
 
-fn extend(chains: &mut [&mut Chain]) -> bool {
+/// Chains that disagree fit their metrics again, and rough trajectories get smaller steps.
+fn extend(chains: &mut [&mut Chain], mixing: &Mixing) -> bool {
     let recent = || chains.iter().flat_map(|chain| &chain.recent);
-    let rough =
-        recent().filter(|transition| transition.energy_error > knob("ROUGH", ROUGH)).count();
-    let may_slow =
-        chains[0].settings().acceptance.is_none() && chains[0].acceptance < HIGHEST_ACCEPTANCE;
-    let slows = may_slow && rough as f64 > knob("RATE", 0.005) * recent().count() as f64;
-    let is_unsettled = largest_r_hat(chains) > knob("RHAT", SETTLED_R_HAT);
-    for chain in chains.iter_mut().filter(|_| slows || is_unsettled) {
+    let rough = recent()
+        .filter(|transition| transition.energy_error > ROUGH * f64::from(1 << chains[0].slowings))
+        .count();
+    let first = &chains[0];
+    let may_slow = first.settings().acceptance.is_none() && first.slowings < MOST_SLOWINGS;
+    let slows = may_slow && rough as f64 > TOLERATED_ROUGHNESS * recent().count() as f64;
+    let refits = first.extensions < MOST_EXTENSIONS && mixing.r_hat > SETTLED_R_HAT;
+    for chain in chains {
         if slows {
-            chain.acceptance = (0.5 + 0.5 * chain.acceptance).min(HIGHEST_ACCEPTANCE);
+            chain.slowings += 1;
+            chain.acceptance = chain.acceptance.midpoint(1.0);
+            chain.step_size *= std::f64::consts::FRAC_1_SQRT_2;
+            chain.recent.clear();
+            chain.windows = schedule::retuning();
         }
-        chain.windows = schedule::extension(chain.settings().planned_warmup());
+        if refits {
+            chain.extensions += 1;
+            chain.windows = schedule::extension(chain.settings().planned_warmup());
+        }
     }
-    slows || is_unsettled
+    slows || refits
 }
 
-/// Split R-hat, without ranks, over the unconstrained coordinates.
-fn largest_r_hat(chains: &[&mut Chain]) -> f64 {
-    let halves = chains.iter().flat_map(|chain| {
-        let count = chain.history.count();
-        [0..count / 2, count / 2..count].map(|half| chain.history.position_moments(half))
-    });
-    let (means, variances): (Vec<_>, Vec<_>) =
-        halves.map(|half| (half.means, half.variances)).unzip();
-    let dimension = chains[0].history.dimension;
-    let between = Moments::of(&means.concat(), dimension).variances;
-    let within = Moments::of(&variances.concat(), dimension).means;
-    let ratios = between.iter().zip(within).map(|(between, within)| between / within);
-    (1.0 + ratios.fold(0.0, f64::max)).sqrt()
+/// Where steps had to shrink, the chain with the smallest has met a region that the others will
+/// meet later. One that is merely stuck must not slow them all, so there is a floor.
+fn share_caution(chains: &mut [&mut Chain]) {
+    if chains[0].slowings > 0 {
+        let logarithms = chains.iter().map(|chain| chain.step_size.ln());
+        let typical = logarithms.clone().sum::<f64>() / chains.len() as f64;
+        let cap = logarithms.fold(typical, f64::min).exp().max(0.6 * typical.exp());
+        chains.iter_mut().for_each(|chain| chain.step_size = chain.step_size.min(cap));
+    }
+}
+
+/// The scale of a hierarchy moves little in one transition, however long. Several transitions to
+/// a draw cost less than a run that must be repeated.
+fn transitions_per_draw(chains: &[&mut Chain], mixing: &Mixing) -> u32 {
+    let recent = || chains.iter().flat_map(|chain| &chain.recent);
+    let steps: f64 = recent().map(|transition| f64::from(transition.steps)).sum();
+    let affordable = (MOST_STEPS * recent().count() as f64 / steps.max(1.0)).floor();
+    let wanted = (mixing.memory / TOLERATED_MEMORY).ceil();
+    // Chains in different modes gain nothing from it.
+    if mixing.r_hat < 2.0 { wanted.min(affordable).clamp(1.0, MOST_TRANSITIONS) as u32 } else { 1 }
+}
+
+/// How the slowest of the unconstrained coordinates has moved.
+struct Mixing {
+    /// Of half chains, without ranks.
+    r_hat: f64,
+    /// Transitions between independent draws, if only the last draw were remembered.
+    memory: f64,
+}
+
+impl Mixing {
+    fn of(chains: &[&mut Chain]) -> Mixing {
+        let halves = chains.iter().flat_map(|chain| {
+            let count = chain.history.count();
+            [0..count / 2, count / 2..count].map(|half| chain.history.position_moments(half))
+        });
+        let (means, variances): (Vec<_>, Vec<_>) =
+            halves.map(|half| (half.means, half.variances)).unzip();
+        let jumps: Vec<_> = chains.iter().map(|chain| chain.history.squared_jumps()).collect();
+        let dimension = chains[0].history.dimension;
+        let between = Moments::of(&means.concat(), dimension).variances;
+        let within = Moments::of(&variances.concat(), dimension).means;
+        let jumps = Moments::of(&jumps.concat(), dimension).means;
+        let largest = |ratio: &dyn Fn(usize) -> f64| (0..dimension).map(ratio).fold(0.0, f64::max);
+        Mixing {
+            r_hat: (1.0 + largest(&|index| between[index] / within[index])).sqrt(),
+            memory: largest(&|index| 4.0 * (within[index] + between[index]) / jumps[index] - 1.0),
+        }
+    }
 }

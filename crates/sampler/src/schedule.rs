@@ -4,6 +4,7 @@ use crate::{Adaptation, Settings};
 
 const FISHER_WARMUP: usize = 400;
 const STAN_WARMUP: usize = 1000;
+const RETUNING: usize = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
@@ -37,6 +38,11 @@ pub fn first(settings: &Settings) -> Vec<Window> {
 /// More warm-up for a chain that has had `total` iterations.
 pub fn extension(total: usize) -> Vec<Window> {
     windows(total, 0, total / 4, total / 4, |length| 2 * length)
+}
+
+/// Enough to tune the step size to a new acceptance statistic.
+pub fn retuning() -> Vec<Window> {
+    vec![Window { length: RETUNING, fits: false }]
 }
 
 /// Growing windows between an opening and a closing one. The last is stretched to fill the room.
