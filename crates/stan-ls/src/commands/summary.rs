@@ -1,8 +1,111 @@
-use crate::outcome::{Misuse, Outcome};
+//! `stan-ls summary`, and the presentation that it shares with `run`.
+
+use std::path::PathBuf;
+
+use stan_diagnostics::{Diagnostic, Sources};
+use stan_posterior::{USUAL_PROBABILITIES, selects};
+use stan_render::{printable, wants_colour};
+use stan_run::Report;
+
+use crate::outcome::{Misuse, Outcome, Verdict};
+use crate::terminal::{emit, remark};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// Stan CSV files with one chain each, or folders of them
+    #[arg(required = true, value_name = "CSV")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    presentation: Presentation,
+}
 
-pub fn run(_: Arguments) -> Outcome {
-    Err(Misuse::new("this command is not built yet"))
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Presentation {
+    /// Show only these variables or elements, such as `mu,theta[1,2]`
+    #[arg(long, value_name = "NAMES")]
+    pars: Vec<String>,
+    /// The quantiles to show
+    #[arg(long, value_delimiter = ',', value_parser = probability, default_values_t = USUAL_PROBABILITIES)]
+    pub probs: Vec<f64>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    number.ok_or("expected a probability from 0 to 1, such as 0.025")
+}
+
+impl Presentation {
+    /// The names given to `--pars`. Commas between brackets do not separate them.
+    fn choices(&self) -> Vec<String> {
+        let mut is_inside = false;
+        let separates = |letter| {
+            is_inside = letter == '[' || is_inside && letter != ']';
+            letter == ',' && !is_inside
+        };
+        let all = self.pars.join(",").replace(' ', "");
+        all.split(separates).filter(|choice| !choice.is_empty()).map(str::to_owned).collect()
+    }
+
+    pub fn check_choices(&self, exists: impl Fn(&str) -> bool) -> Result<(), Misuse> {
+        let unknown = self.choices().into_iter().find(|choice| !exists(choice));
+        unknown.map_or(Ok(()), |choice| {
+            Err(Misuse::new(format!("--pars names `{choice}`, which is not among the draws")))
+        })
+    }
+
+    /// Prints a report. `draw` gives its diagnostics as text, with colour or without.
+    pub fn show(
+        &self,
+        report: &Report,
+        sources: &Sources,
+        draw: impl Fn(bool) -> String,
+    ) -> Outcome {
+        let choices = self.choices();
+        match (self.format, &report.fit) {
+            (Format::Json, _) => emit(format!("{}\n", report.json(sources, &choices)))?,
+            (Format::Human, None) => remark(&draw(wants_colour(&std::io::stderr()))),
+            (Format::Human, Some(fit)) => {
+                let warnings = draw(wants_colour(&std::io::stdout()));
+                let gap = if warnings.is_empty() { "" } else { "\n" };
+                emit(fit.table(&choices) + gap + &warnings)?;
+            }
+        }
+        if let Some(fit) = &report.fit {
+            self.check_choices(|choice| {
+                fit.summary.rows.iter().any(|row| selects(choice, &row.name))
+            })?;
+        }
+        Ok(Verdict::failed_if(report.has_errors()))
+    }
+}
+
+/// Diagnostics on saved draws, where an excerpt of the file would show nothing of use.
+pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String {
+    let places = stan_render::json(diagnostics, sources);
+    let text = |(diagnostic, place): (&Diagnostic, serde_json::Value)| {
+        let Diagnostic { severity, code, message, help, .. } = diagnostic;
+        let file = place["file"].as_str().unwrap_or_default();
+        let place = if diagnostic.is_error() {
+            format!("{file}:{}: ", place["line"])
+        } else {
+            String::new()
+        };
+        let help = help.as_ref().map_or(String::new(), |help| format!("  help: {help}\n"));
+        printable(&format!("{}[{}]: {place}{message}\n{help}", severity.name(), code.name))
+    };
+    diagnostics.iter().zip(places).map(text).collect()
+}
+
+pub fn run(Arguments { files, presentation }: Arguments) -> Outcome {
+    let (report, sources) = stan_run::summarise_files(&files, &presentation.probs)?;
+    presentation.show(&report, &sources, |_| without_excerpts(&report.diagnostics, &sources))
 }

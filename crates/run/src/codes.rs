@@ -1,0 +1,163 @@
+//! What a run reports, apart from the model's own failures.
+
+use stan_diagnostics::{Code, Group};
+
+pub static CODES: &[&Code] = &[
+    &DIVERGENCES,
+    &FUNNEL,
+    &TREE_DEPTH,
+    &LOW_ENERGY_EXCHANGE,
+    &HIGH_R_HAT,
+    &LOW_ESS,
+    &RUNAWAY,
+    &STRANDED_CHAIN,
+    &HIGH_PARETO_K,
+    &NO_START,
+    &TOO_MANY_DRAWS,
+    &INTERRUPTED,
+    &UNUSED_INITIAL_VALUE,
+    &BAD_DRAWS_FILE,
+    &UNEVEN_CHAINS,
+    &REPEATED_CHAIN,
+];
+
+pub static DIVERGENCES: Code = Code {
+    name: "divergences",
+    group: Group::Sampler,
+    summary: "The sampler lost its way where the posterior curves sharply.",
+    explanation: "The sampler follows the posterior in steps of one size. Where that is too coarse, \
+        the path flies off, and the region beyond is visited too seldom, so estimates can be biased \
+        however long the run. Smaller steps (`--adapt-delta 0.99`) cure mild cases. Otherwise give \
+        the parameter a prior that rules out absurd values, such as `sigma ~ normal(0, 1)`.",
+};
+
+pub static FUNNEL: Code = Code {
+    name: "funnel",
+    group: Group::Sampler,
+    summary: "Divergences gather where the scale of a hierarchical prior is small.",
+    explanation: "In `theta ~ normal(mu, tau)`, a small `tau` squeezes every `theta` into a neck that \
+        the sampler cannot enter, so `tau` is overestimated. The non-centred form is the same model \
+        without the neck: declare `vector<offset=mu, multiplier=tau>[J] theta`, or sample \
+        `z ~ std_normal()` and compute `theta = mu + tau * z`.",
+};
+
+pub static TREE_DEPTH: Code = Code {
+    name: "tree-depth",
+    group: Group::Sampler,
+    summary: "Trajectories were cut off at the greatest number of steps.",
+    explanation: "This costs time and does not bias the draws. It happens where the posterior is a \
+        long, narrow ridge, as when the data tell only the sum of `a` and `b`. A prior on each, or \
+        dropping one, shortens the ridge. `--max-treedepth 12` lets the sampler travel it.",
+};
+
+pub static LOW_ENERGY_EXCHANGE: Code = Code {
+    name: "low-e-bfmi",
+    group: Group::Sampler,
+    summary: "A chain moves too slowly between high and low density (E-BFMI is below 0.3).",
+    explanation: "The tails may not have been explored. The usual causes are a hierarchical scale \
+        that the data say little about, and very heavy tails. Write the hierarchy in non-centred \
+        form, or replace a prior such as `cauchy(0, 5)` by `normal(0, 5)`.",
+};
+
+pub static HIGH_R_HAT: Code = Code {
+    name: "high-r-hat",
+    group: Group::Sampler,
+    summary: "The chains disagree (R-hat is above 1.01).",
+    explanation: "Chains that have explored the same posterior look alike, and R-hat is then near 1. \
+        A little above 1.01, more draws usually help. Far above it, the chains are in different \
+        places: the labels of a mixture may have swapped, which `ordered[K] mu` prevents, or the \
+        data may not determine a parameter that has no prior.",
+};
+
+pub static LOW_ESS: Code = Code {
+    name: "low-ess",
+    group: Group::Sampler,
+    summary: "The draws are worth fewer than 100 independent ones a chain.",
+    explanation: "Successive draws resemble each other, so the mean (bulk ESS) or the ends of the \
+        interval (tail ESS) are imprecise, and R-hat is unreliable. The effective sample size grows \
+        in proportion to `--draws`.",
+};
+
+pub static RUNAWAY: Code = Code {
+    name: "runaway-chains",
+    group: Group::Sampler,
+    summary: "A parameter drifts without limit, so the posterior is probably improper.",
+    explanation: "A parameter without a prior has a flat one. If the data do not bound it either, \
+        there is no posterior to sample, and a longer run only drifts further. Add a prior, such \
+        as `alpha ~ exponential(1)` for a positive `alpha`.",
+};
+
+pub static STRANDED_CHAIN: Code = Code {
+    name: "stranded-chain",
+    group: Group::Sampler,
+    summary: "A chain was stuck far below the others in warm-up, and was started again.",
+    explanation: "The posterior has a local mode with next to no probability. The draws are not \
+        affected, but a mode that no chain found might exist too. Tighter priors, or starting \
+        values given with `--init`, keep chains out of such places.",
+};
+
+pub static HIGH_PARETO_K: Code = Code {
+    name: "high-pareto-k",
+    group: Group::Sampler,
+    summary: "The leave-one-out estimate is unreliable for some observations.",
+    explanation: "Leaving out such an observation would change the posterior too much to be \
+        estimated from these draws. It is an outlier, or has a parameter to itself. A likelihood \
+        with heavier tails, such as `student_t` for `normal`, often helps; so does K-fold \
+        cross-validation. The posterior itself is not affected.",
+};
+
+pub static NO_START: Code = Code {
+    name: "no-starting-point",
+    group: Group::Runtime,
+    summary: "No starting point has a finite log density and gradient.",
+    explanation: "Each statement is finite, but their sum or a parameter's transform overflows. \
+        Rescale very large data, or start nearer zero with `--init 0.1`.",
+};
+
+pub static TOO_MANY_DRAWS: Code = Code {
+    name: "too-many-draws",
+    group: Group::Runtime,
+    summary: "The draws would not fit in memory.",
+    explanation: "Every parameter, transformed parameter and generated quantity takes eight bytes a \
+        draw. A `matrix[N, N]` that is only a step towards something else belongs inside braces, \
+        where it is not saved. `--thin 10` keeps every tenth draw.",
+};
+
+pub static INTERRUPTED: Code = Code {
+    name: "interrupted",
+    group: Group::Runtime,
+    summary: "The run was stopped before its end.",
+    explanation: "The summary covers the draws made until then, and CSV files keep them.",
+};
+
+pub static UNUSED_INITIAL_VALUE: Code = Code {
+    name: "unused-initial-value",
+    group: Group::Data,
+    summary: "The file of initial values names something that the model does not have.",
+    explanation: "Only variables of the `parameters` block take initial values. With `\"sgima\": 1` \
+        in the file, `sigma` starts at random.",
+};
+
+pub static BAD_DRAWS_FILE: Code = Code {
+    name: "bad-draws-file",
+    group: Group::Data,
+    summary: "A file is not Stan CSV, or does not belong with the others.",
+    explanation: "Stan CSV has comments that start with `#`, a line of column names, and a line of \
+        numbers for each draw. Files are joined only where they have the same columns.",
+};
+
+pub static UNEVEN_CHAINS: Code = Code {
+    name: "uneven-chains",
+    group: Group::Data,
+    summary: "A file of draws ends early, or the chains differ in length.",
+    explanation: "The run was stopped or is still going, or the disk was full. R-hat and ESS compare \
+        chains of one length, so the summary cuts them to the length that keeps the most draws.",
+};
+
+pub static REPEATED_CHAIN: Code = Code {
+    name: "repeated-chain",
+    group: Group::Data,
+    summary: "Two files hold the same draws.",
+    explanation: "The seed and the chain's number fix its draws. To add four chains to an earlier \
+        four, run with `--first-chain-id 5`.",
+};

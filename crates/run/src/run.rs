@@ -1,0 +1,204 @@
+//! The stages of a run: preparing the model, sampling, summarising and judging the result.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use stan_diagnostics::Diagnostic;
+use stan_engine::Model;
+use stan_posterior::{Draws, Summary};
+use stan_program::{BlockKind, Origin, Program, STACK_BYTES, Variable};
+
+use crate::chains::{self, Counter, Runner, Seat, Setup};
+use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
+use crate::target::Halt;
+use crate::warnings::{self, Evidence, Place, whole_model};
+use crate::{Effort, FileError, Fit, Hooks, Init, Job, Options, Report};
+
+const MOST_GIGABYTES: f64 = 16.0;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// Fewer columns than this do not repay starting another thread to summarise them.
+const COLUMNS_PER_THREAD: usize = 16;
+/// The engine may share a gradient that takes longer than this among idle threads.
+const SHAREABLE_NANOSECONDS: f64 = 1e4;
+
+/// Call it on a thread with [`STACK_BYTES`] of stack. What goes wrong in the model or its data is
+/// among the report's diagnostics.
+pub fn run(job: &Job, hooks: Hooks) -> Result<Report, FileError> {
+    let (options, failed) = (job.options, Arc::new(AtomicBool::new(false)));
+    let halt = Halt { cancelled: &hooks.cancel, failed: &failed };
+    let flags = (hooks.cancel.clone(), failed.clone());
+    let settings = stan_engine::Settings {
+        seed: options.seed,
+        print: hooks.print,
+        is_cancelled: Arc::new(move || Halt { cancelled: &flags.0, failed: &flags.1 }.is_set()),
+        budget: None,
+    };
+    let mut diagnostics = Vec::new();
+    let Some((model, storage)) = prepare(job, settings, &mut diagnostics) else {
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics.push(interruption(job, 0));
+        }
+        return Ok(Report { diagnostics, fit: None });
+    };
+
+    let ids = (0..options.chains).map(|index| options.first_chain_id + index);
+    let counters: Vec<Counter> = ids.clone().map(|_| Counter::default()).collect();
+    let seat = |((id, counter), values)| {
+        let claim = options.output.as_ref().map(|output| output.claim(id)).transpose()?;
+        Ok(Seat { id, counter, values, claim })
+    };
+    let seats =
+        ids.clone().zip(&counters).zip(storage).map(seat).collect::<Result<_, FileError>>()?;
+
+    let (sender, receiver) = mpsc::channel();
+    let outcome = pool(&model, options)?.in_place_scope(|scope| {
+        let model = &model;
+        scope.spawn(move |_| drop(sender.send(sample(job, model, halt, seats))));
+        loop {
+            match receiver.recv_timeout(PROGRESS_INTERVAL) {
+                Err(mpsc::RecvTimeoutError::Timeout) => {
+                    let read = |(id, counter): (u32, &Counter)| counter.read(id, options.draws);
+                    (hooks.progress)(&ids.clone().zip(&counters).map(read).collect::<Vec<_>>());
+                }
+                outcome => break outcome,
+            }
+        }
+    });
+    let mut report = outcome.expect("the scope passes on a panic in the pool")?;
+    report.diagnostics.splice(0..0, diagnostics);
+    Ok(report)
+}
+
+/// The model, ready to sample, and room for each chain's draws.
+fn prepare(
+    job: &Job,
+    settings: stan_engine::Settings,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<(Model, Vec<Vec<f64>>)> {
+    let mut model =
+        Model::new(job.program.clone(), job.sources.clone(), job.data, settings, diagnostics)?;
+    let storage = reserve(&model, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
+    let mut start = None;
+    if let Init::File(file) = &job.options.init {
+        let start = start.insert(vec![0.0; model.dimension()]);
+        diagnostics.extend(warnings::unused_initial_values(&job.program, file));
+        model.read_initial_values(file, start, diagnostics).then_some(())?;
+    }
+    model.accelerate(start.as_deref());
+    Some((model, storage))
+}
+
+fn reserve(model: &Model, options: &Options) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
+    let (columns, draws) = (model.column_count(), options.kept_draws());
+    let numbers = (chains::statistics(model).len() + columns).saturating_mul(draws);
+    let gigabytes = numbers as f64 * f64::from(options.chains) * 8e-9;
+    let refusal = |limit: &str| {
+        let message = format!(
+            "{} chains of {draws} draws of {columns} numbers need {gigabytes:.1} GB, {limit}",
+            options.chains
+        );
+        let help = "take fewer draws, use --thin, or declare large intermediate values inside \
+                    braces or in the model block, where they are not saved";
+        Box::new(
+            Diagnostic::error(&TOO_MANY_DRAWS, whole_model(model.program()), message)
+                .with_help(help),
+        )
+    };
+    if gigabytes > MOST_GIGABYTES {
+        return Err(refusal(&format!("and the limit is {MOST_GIGABYTES} GB")));
+    }
+    let room = |_| {
+        let mut values = Vec::new();
+        values.try_reserve_exact(numbers).map(|()| values)
+    };
+    let storage: Result<_, _> = (0..options.chains).map(room).collect();
+    storage.map_err(|_| refusal("which is more than this machine allows"))
+}
+
+fn pool(model: &Model, options: &Options) -> Result<rayon::ThreadPool, FileError> {
+    let useful = (options.chains as usize).max(model.column_count() / COLUMNS_PER_THREAD);
+    let useful = if model.gradient_cost() > SHAREABLE_NANOSECONDS {
+        rayon::max_num_threads()
+    } else {
+        useful
+    };
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = options.threads.unwrap_or_else(cores).min(useful);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| FileError(format!("cannot start {threads} threads: {error}")))
+}
+
+fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Report, FileError> {
+    let options = job.options;
+    let statistics = chains::statistics(model).iter().map(|&name| name.to_owned());
+    let names: Vec<String> =
+        statistics.chain(model.columns().into_iter().map(|column| column.name)).collect();
+    let prepared = Instant::now();
+    let mut runners = chains::sample(&Setup { model, options, names: &names, halt }, seats)?;
+    let sample_seconds = prepared.elapsed().as_secs_f64();
+    if let Some(runner) = runners.iter().find(|runner| !runner.target.errors.is_empty()) {
+        return Ok(Report { diagnostics: runner.target.errors.clone(), fit: None });
+    }
+
+    let take = |runner: &mut Runner| stan_posterior::Chain {
+        id: runner.seat.id,
+        values: std::mem::take(&mut runner.seat.values),
+    };
+    let chains = runners.iter_mut().map(take).collect();
+    let samplers = || runners.iter().filter_map(|runner| runner.chain.as_ref());
+    let mut effort = Effort {
+        gradient_evaluations: samplers().map(|chain| chain.gradient_evaluations()).sum(),
+        warmup: samplers().map(|chain| chain.warmup()).max().unwrap_or(0),
+        transitions: samplers().next().map_or(1, |chain| chain.transitions()),
+        prepare_seconds: (prepared - job.started).as_secs_f64(),
+        sample_seconds,
+        total_seconds: 0.0,
+    };
+    let acceptance = samplers().next().map(|chain| chain.acceptance());
+    let rejections = warnings::rejections(&runners);
+    let mut diagnostics =
+        [warnings::failures(&runners), warnings::restarts(&runners, &job.program)].concat();
+    drop(runners);
+
+    let mut draws = Draws { names, chains };
+    let is_interrupted = draws.length() < options.kept_draws();
+    let interruption = is_interrupted.then(|| interruption(job, draws.count()));
+    draws.even_out();
+    if draws.chains.is_empty() {
+        return Ok(Report { diagnostics: interruption.into_iter().collect(), fit: None });
+    }
+    let summary = Summary::of(&draws, &options.probabilities);
+    let evidence = Evidence {
+        draws: &draws,
+        summary: &summary,
+        places: output_variables(&job.program).map(place).collect(),
+        program: Some(&job.program),
+        max_depth: Some(options.sampler.max_depth),
+        acceptance,
+        has_rejections: !rejections.is_empty(),
+    };
+    diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
+    effort.total_seconds = job.started.elapsed().as_secs_f64();
+    let fit = Fit { draws, summary, seed: Some(options.seed), effort: Some(effort) };
+    Ok(Report { diagnostics, fit: Some(fit) })
+}
+
+/// The variables that a draw holds.
+pub fn output_variables(program: &Program) -> impl Iterator<Item = &Variable> {
+    let blocks =
+        [BlockKind::Parameters, BlockKind::TransformedParameters, BlockKind::GeneratedQuantities];
+    let declarations = blocks.into_iter().flat_map(|block| program.declarations(block));
+    declarations.map(|declaration| &program[declaration.variable])
+}
+
+fn place(variable: &Variable) -> (&str, Place) {
+    let is_sampled = variable.origin == Origin::Block(BlockKind::Parameters);
+    (&variable.name, Place { span: variable.span, is_sampled })
+}
+
+fn interruption(job: &Job, draws: usize) -> Diagnostic {
+    let planned = job.options.kept_draws().saturating_mul(job.options.chains as usize);
+    let message = format!("the run was stopped after {draws} of {planned} draws");
+    Diagnostic::error(&INTERRUPTED, whole_model(&job.program), message)
+}

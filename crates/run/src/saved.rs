@@ -1,0 +1,169 @@
+//! The report on draws that were saved as Stan CSV.
+
+use std::collections::HashMap;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
+use stan_posterior::csv::{self, File, Malformed};
+use stan_posterior::{Chain, Draws, Summary, variable_of};
+
+use crate::codes::{BAD_DRAWS_FILE, REPEATED_CHAIN, UNEVEN_CHAINS};
+use crate::warnings::{Evidence, Place};
+use crate::{FileError, Fit, Report};
+
+/// Joins the chains in these files, and in the `.csv` files of these folders. Diagnostics point at
+/// the column names, so the sources hold only the top of each file.
+pub fn summarise_files(
+    paths: &[PathBuf],
+    probabilities: &[f64],
+) -> Result<(Report, Sources), FileError> {
+    let paths = paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    let contents: Vec<_> = paths.par_iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    let (mut sources, mut diagnostics, mut files) = (Sources::default(), Vec::new(), Vec::new());
+    for ((path, content), id) in paths.into_iter().zip(contents).zip((0..).map(FileId)) {
+        let text: Arc<str> = match content {
+            Ok(file) => files.push_mut((id, file)).1.head.as_str().into(),
+            Err(Malformed { line, message }) => {
+                let start = TextSize::new(line as u32 - 1);
+                let span = Span::new(id, TextRange::empty(start));
+                diagnostics.push(Diagnostic::error(&BAD_DRAWS_FILE, span, message));
+                "\n".repeat(line).into()
+            }
+        };
+        sources.insert(id, Source { path, text });
+    }
+    diagnostics.extend(
+        files.iter().enumerate().filter_map(|(index, file)| check(file, &files[..index], &sources)),
+    );
+    let mut report = Report { diagnostics, fit: None };
+    if !report.has_errors() {
+        report.fit = join(files, probabilities, &mut report.diagnostics);
+    }
+    Ok((report, sources))
+}
+
+fn files_in(path: &Path) -> Result<Vec<PathBuf>, FileError> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries =
+        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.map_err(|error| FileError::new("read", path, &error))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "csv"));
+    files.sort();
+    if files.is_empty() {
+        return Err(FileError(format!("{} holds no .csv files", path.display())));
+    }
+    Ok(files)
+}
+
+fn read(path: &Path) -> Result<Result<File, Malformed>, FileError> {
+    let content = std::fs::File::open(path).and_then(|file| csv::read(BufReader::new(file)));
+    content.map_err(|error| FileError::new("read", path, &error))
+}
+
+/// The place of each column's name.
+fn headings(id: FileId, file: &File) -> impl Iterator<Item = Span> {
+    let head = file.head.trim_end();
+    let start = head.rfind('\n').map_or(0, |end| end + 1);
+    head[start..].split(',').scan(TextSize::new(start as u32), move |start, heading| {
+        let range = TextRange::at(*start, TextSize::of(heading));
+        *start = range.end() + TextSize::of(',');
+        Some(Span::new(id, range))
+    })
+}
+
+fn check(
+    (id, file): &(FileId, File),
+    earlier: &[(FileId, File)],
+    sources: &Sources,
+) -> Option<Diagnostic> {
+    let path = |id: FileId| {
+        sources.get(id).map_or(String::new(), |source| source.path.display().to_string())
+    };
+    let heading = |column: usize| headings(*id, file).take(column + 1).last().unwrap_or_default();
+    if let Some((first_id, first)) = earlier.first().filter(|(_, first)| first.names != file.names)
+    {
+        let same = file.names.iter().zip(&first.names).take_while(|(a, b)| a == b).count();
+        let name = |file: &File| {
+            file.names.get(same).map_or("missing".to_owned(), |name| format!("`{name}`"))
+        };
+        let message = format!(
+            "column {} is {} here, but {} in {}",
+            same + 1,
+            name(file),
+            name(first),
+            path(*first_id)
+        );
+        let help = "only chains of one model with the same data can be joined";
+        return Some(Diagnostic::error(&BAD_DRAWS_FILE, heading(same), message).with_help(help));
+    }
+    let bits = |file: &File| {
+        file.values.iter().take(1000).map(|value| value.to_bits()).collect::<Vec<_>>()
+    };
+    if let Some((twin, _)) =
+        earlier.iter().find(|(_, other)| !file.values.is_empty() && bits(other) == bits(file))
+    {
+        let message = format!(
+            "this chain repeats {}, so R-hat and ESS look better than they are",
+            path(*twin)
+        );
+        let help = "give each run its own --first-chain-id or --seed";
+        return Some(Diagnostic::warning(&REPEATED_CHAIN, heading(0), message).with_help(help));
+    }
+    let promise = file.promised.map_or(String::new(), |promised| format!(" of {promised}"));
+    let draws = file.values.len() / file.names.len();
+    let message = format!("{} is truncated: it ends after {draws}{promise} draws", path(*id));
+    file.is_truncated.then(|| Diagnostic::warning(&UNEVEN_CHAINS, heading(0), message))
+}
+
+fn join(
+    mut files: Vec<(FileId, File)>,
+    probabilities: &[f64],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Fit> {
+    let chain = |((_, file), number): (&mut (FileId, File), u32)| Chain {
+        id: file.chain.unwrap_or(number),
+        values: std::mem::take(&mut file.values),
+    };
+    let chains = files.iter_mut().zip(1..).map(chain).collect();
+    let (id, first) = files.first()?;
+    let (mut draws, top) =
+        (Draws { names: first.names.clone(), chains }, headings(*id, first).next()?);
+    let count = draws.count();
+    draws.even_out();
+    if draws.chains.is_empty() {
+        diagnostics.push(Diagnostic::error(&BAD_DRAWS_FILE, top, "there are no draws"));
+        return None;
+    }
+    if draws.count() < count {
+        let (kept, length) = (draws.chains.len(), draws.length());
+        let message = format!(
+            "the chains differ in length, so the summary uses the first {length} draws of {kept} of them"
+        );
+        diagnostics.push(Diagnostic::warning(&UNEVEN_CHAINS, top, message));
+    }
+
+    let summary = Summary::of(&draws, probabilities);
+    let mut places = HashMap::new();
+    for (name, span) in first.names.iter().zip(headings(*id, first)) {
+        places
+            .entry(variable_of(name))
+            .or_insert(Place { span, is_sampled: !name.ends_with("__") });
+    }
+    let evidence = Evidence {
+        draws: &draws,
+        summary: &summary,
+        places,
+        program: None,
+        max_depth: first.max_depth,
+        acceptance: None,
+        has_rejections: false,
+    };
+    diagnostics.extend(evidence.warnings());
+    let seed = first.seed.filter(|&seed| files.iter().all(|(_, file)| file.seed == Some(seed)));
+    Some(Fit { draws, summary, seed, effort: None })
+}

@@ -1,0 +1,136 @@
+//! Warnings from the summary: chains that run away, disagree or move slowly.
+
+use stan_diagnostics::Diagnostic;
+use stan_posterior::{Row, variable_of};
+
+use super::priors::{hierarchies, is_flat};
+use super::{Evidence, highest};
+use crate::codes::{HIGH_R_HAT, LOW_ESS, RUNAWAY};
+
+const GOOD_R_HAT: f64 = 1.01;
+/// Beyond this the chains are in different places, and not merely slow.
+const HOPELESS_R_HAT: f64 = 1.2;
+const ESS_PER_CHAIN: f64 = 100.0;
+/// A size that suggests a runaway where a parameter has no prior, and one that does so anyway.
+const FAR: f64 = 1e5;
+const ABSURD: f64 = 1e15;
+
+impl Evidence<'_> {
+    /// One warning for each variable that has run away.
+    pub(super) fn runaways(&self, rows: &[&Row]) -> Vec<Diagnostic> {
+        let runaway = |elements: &[&Row]| {
+            let is_adrift =
+                |row: &&&Row| row.r_hat > 1.05 || row.ess_bulk < 20.0 || !row.sd.is_finite();
+            let (row, reach) = highest(
+                elements.iter().filter(is_adrift).map(|row| (row, self.reach(row))),
+                |item| item.1.abs().ln().abs(),
+            )?;
+            let variable = variable_of(&row.name);
+            let is_flat = self.program.is_some_and(|program| is_flat(program, variable));
+            if reach.abs().max(reach.abs().recip()) < if is_flat { FAR } else { ABSURD } {
+                return None;
+            }
+            let message = format!(
+                "the chains ran away: `{}` reached {reach:.1e} and never settled",
+                row.name
+            );
+            let cause = if is_flat {
+                "has no prior, which means a flat one,"
+            } else {
+                "has too weak a prior,"
+            };
+            let help = format!(
+                "`{variable}` {cause} and the data do not bound it, so the table means nothing. Give it \
+                 a prior that covers its plausible values"
+            );
+            Some(self.warning(&RUNAWAY, &row.name, message).with_help(help))
+        };
+        rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name))
+            .filter_map(runaway)
+            .collect()
+    }
+
+    /// The most extreme draw, which for a positive quantity may be the one nearest zero. It is 1
+    /// where the draws are all of one size, as they are for a quantity in large or small units.
+    fn reach(&self, row: &Row) -> f64 {
+        let values = self.draws.column(row.column);
+        let (least, most) = values
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| {
+                (least.min(value), most.max(value))
+            });
+        let largest = if most > -least { most } else { least };
+        match largest.abs() {
+            size if most - least < 0.5 * size => 1.0,
+            size if size > FAR => largest,
+            _ if least >= 0.0 && least * ABSURD < most.min(1.0) => least,
+            _ => 1.0,
+        }
+    }
+
+    pub(super) fn r_hat(&self, rows: &[&Row], has_divergences: bool) -> Option<Diagnostic> {
+        let high = rows.iter().filter(|row| row.r_hat > GOOD_R_HAT);
+        let row = highest(high.clone(), |row| row.r_hat)?;
+        let message = format!(
+            "the chains disagree about `{}`: R-hat is {:.3}, and should be at most {GOOD_R_HAT}{}",
+            row.name,
+            row.r_hat,
+            others(high.count())
+        );
+        let variable = variable_of(&row.name);
+        let is_hopeless = row.r_hat > HOPELESS_R_HAT && self.draws.length() >= 200;
+        let help = if is_hopeless && self.program.is_some_and(|program| is_flat(program, variable))
+        {
+            format!("`{variable}` has no prior, and the data may not determine it: give it one")
+        } else if has_divergences {
+            "deal with the divergences first, since they hold chains back".to_owned()
+        } else if is_hopeless {
+            "the chains are in different places. Look for parameters that can swap roles, such as \
+             the components of a mixture, and tell them apart by an ordering or by their priors"
+                .to_owned()
+        } else {
+            self.advice_on_slowness(row)
+        };
+        Some(self.warning(&HIGH_R_HAT, &row.name, message).with_help(help))
+    }
+
+    pub(super) fn effective_size(&self, rows: &[&Row]) -> Option<Diagnostic> {
+        let wanted = ESS_PER_CHAIN * self.draws.chains.len() as f64;
+        let size = |row: &Row| row.ess_bulk.min(row.ess_tail);
+        let low = rows.iter().filter(|row| size(row) < wanted);
+        let row = highest(low.clone(), |row| -size(row))?;
+        let (part, kind) =
+            if row.ess_bulk < wanted { ("mean", "bulk") } else { ("interval", "tail") };
+        let found = if row.ess_bulk < wanted { row.ess_bulk } else { row.ess_tail };
+        let message = format!(
+            "the {part} of `{}` is imprecise: its {kind} ESS is {found:.0}, and should be at least {wanted}{}",
+            row.name,
+            others(low.count())
+        );
+        Some(self.warning(&LOW_ESS, &row.name, message).with_help(self.advice_on_slowness(row)))
+    }
+
+    fn advice_on_slowness(&self, row: &Row) -> String {
+        let shortfall =
+            2.0 * ESS_PER_CHAIN * self.draws.chains.len() as f64 / row.ess_bulk.min(row.ess_tail);
+        let longer =
+            format!("take about {:.0} times as many draws, with --draws", shortfall.max(2.0));
+        match self.advice_on_hierarchy(row) {
+            Some(advice) => format!("{longer}; or {advice}"),
+            None => longer,
+        }
+    }
+
+    /// Where the row is the scale of a centred hierarchy.
+    pub(super) fn advice_on_hierarchy(&self, row: &Row) -> Option<String> {
+        let mut all = hierarchies(self.program?).into_iter();
+        all.find(|hierarchy| hierarchy.scale == variable_of(&row.name)).map(|found| found.advice())
+    }
+}
+
+fn others(count: usize) -> String {
+    match count {
+        0 | 1 => String::new(),
+        2 => " (1 other value falls short too)".to_owned(),
+        _ => format!(" ({} other values fall short too)", count - 1),
+    }
+}

@@ -1,0 +1,94 @@
+//! Judging a run, in plain words and on the declaration most involved.
+
+mod dynamics;
+mod events;
+mod mixing;
+mod priors;
+
+use std::collections::HashMap;
+
+use stan_diagnostics::{Code, Diagnostic, Span, TextRange, TextSize};
+use stan_posterior::{Draws, Row, Summary, variable_of};
+use stan_program::{BlockKind, Program};
+
+pub use events::{failures, rejections, restarts, unused_initial_values};
+
+use crate::codes::HIGH_PARETO_K;
+
+/// Where a variable is declared, or where its first column is named.
+pub struct Place {
+    pub span: Span,
+    /// A parameter. Saved draws do not say, so there every variable counts as one.
+    pub is_sampled: bool,
+}
+
+pub struct Evidence<'a> {
+    pub draws: &'a Draws,
+    pub summary: &'a Summary,
+    pub places: HashMap<&'a str, Place>,
+    pub program: Option<&'a Program>,
+    pub max_depth: Option<u32>,
+    pub acceptance: Option<f64>,
+    pub has_rejections: bool,
+}
+
+/// The start of the `model` block, or of the last block where there is none.
+pub fn whole_model(program: &Program) -> Span {
+    let model = program.blocks.iter().find(|block| block.kind == BlockKind::Model);
+    model.or(program.blocks.last()).map_or_else(Span::default, |block| {
+        let keyword = TextSize::of(block.kind.name()).min(block.span.range.len());
+        Span::new(block.span.file, TextRange::at(block.span.range.start(), keyword))
+    })
+}
+
+impl Evidence<'_> {
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let is_sampled = |row: &&Row| self.place(&row.name).is_some_and(|place| place.is_sampled);
+        let rows: Vec<&Row> = self.summary.rows.iter().filter(is_sampled).collect();
+        // Every other symptom follows from this one, and their advice would mislead.
+        let runaways = self.runaways(&rows);
+        if !runaways.is_empty() {
+            return runaways;
+        }
+        let divergences = self.divergences(&rows);
+        let mixing =
+            self.r_hat(&rows, divergences.is_some()).or_else(|| self.effective_size(&rows));
+        let all =
+            [divergences, self.tree_depth(&rows), self.energy(&rows), mixing, self.pareto_k()];
+        all.into_iter().flatten().collect()
+    }
+
+    fn place(&self, column: &str) -> Option<&Place> {
+        self.places.get(variable_of(column))
+    }
+
+    fn warning(&self, code: &'static Code, column: &str, message: String) -> Diagnostic {
+        Diagnostic::warning(
+            code,
+            self.place(column).map_or_else(Span::default, |place| place.span),
+            message,
+        )
+    }
+
+    fn pareto_k(&self) -> Option<Diagnostic> {
+        let loo = self.summary.loo.as_ref()?;
+        let worst = highest(loo.unreliable(), |point| point.pareto_k)?;
+        let name = &self.draws.names[worst.column];
+        let message = format!(
+            "the leave-one-out estimate is unreliable for {} of {} observations; the worst is \
+             `{name}`, with a Pareto k of {:.2}",
+            loo.unreliable().count(),
+            loo.pointwise.len(),
+            worst.pareto_k
+        );
+        let help = "look at whether they are outliers; this affects only the comparison of models";
+        Some(self.warning(&HIGH_PARETO_K, name, message).with_help(help))
+    }
+}
+
+/// The item with the highest score that is not NaN.
+fn highest<T>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> f64) -> Option<T> {
+    let scored = items.into_iter().map(|item| (score(&item), item));
+    let best = scored.filter(|(score, _)| !score.is_nan()).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, item)| item)
+}
