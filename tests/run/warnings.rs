@@ -1,0 +1,84 @@
+//! Each kind of trouble is reported on its line, with advice that fits.
+
+use super::*;
+
+#[test]
+fn a_funnel_is_named_on_its_statement() {
+    let folder = with_model(
+        "parameters {
+           real<lower=0> tau;
+           vector[4] theta;
+         }
+         model {
+           tau ~ exponential(1);
+           theta ~ normal(0, tau);
+         }",
+    );
+    let (status, report) = run(&folder, "--warmup 150 --draws 600 --max-treedepth 5");
+    let (line, text) = finding(&report, "funnel");
+    assert_eq!((status, line), (0, 7));
+    assert!(text.contains("`tau` is small") && text.contains("non-centred"), "{text}");
+}
+
+#[test]
+fn chains_that_run_away_are_told_to_get_a_prior_and_not_more_draws() {
+    let folder =
+        with_model("parameters {\n  real a;\n  real b;\n}\nmodel {\n  a ~ std_normal();\n}\n");
+    let (status, report) = run(&folder, "--draws 100 --max-treedepth 3");
+    let (line, text) = finding(&report, "runaway-chains");
+    assert_eq!((status, line), (0, 3));
+    assert!(
+        text.contains("`b` has no prior") && !report["diagnostics"].to_string().contains("--draws")
+    );
+}
+
+#[test]
+fn separate_modes_and_short_runs_get_different_advice() {
+    let modes = "parameters { real x; } model { target += -40 * square(square(x) - 1); }";
+    let (_, report) =
+        run(&with_model(modes), "--chains 8 --draws 200 --adaptation stan --warmup 100");
+    assert!(!finding(&report, "high-r-hat").1.contains("--draws"));
+    let (_, report) = run(&with_model(COIN), "--draws 20");
+    assert!(report["diagnostics"][0]["help"].as_str().unwrap().contains("--draws"));
+}
+
+#[test]
+fn trajectories_that_are_cut_off_are_counted() {
+    let (_, report) = run(&with_model(COIN), "--draws 100 --max-treedepth 1");
+    assert!(finding(&report, "tree-depth").1.contains("--max-treedepth 3"));
+}
+
+#[test]
+fn low_energy_exchange_is_pinned_on_what_follows_the_energy() {
+    let rows = (0..100).map(|draw| format!("{draw},{},{draw}\n", draw % 3));
+    let folder = Folder::with(&[("a.csv", &format!("energy__,a,b\n{}", rows.collect::<String>()))]);
+    assert!(
+        finding(&folder.json(&["summary", "a.csv"]).1, "low-e-bfmi").1.contains("tails of `b`")
+    );
+}
+
+#[test]
+fn rejections_and_failed_quantities_are_reported_once_a_line() {
+    let folder = with_model(
+        "parameters { real x; }
+         model {
+           x ~ std_normal();
+           if (x > 1) reject(\"too big\");
+         }
+         generated quantities {
+           real y = normal_rng(0, x);
+         }",
+    );
+    let (status, report) = run(&folder, "--draws 200 --warmup 100");
+    let runtime = report["diagnostics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|found| found["group"] == "runtime");
+    let mut found: Vec<_> =
+        runtime.map(|found| (found["line"].as_u64(), found["message"].to_string())).collect();
+    found.sort();
+    assert_eq!((status, found.len(), found[0].0, found[1].0), (0, 2, Some(4), Some(7)));
+    assert!(found.iter().all(|(_, message)| message.contains(" times")));
+    assert!(figure(&report, "y", "mean").is_nan() && figure(&report, "x", "q95") < 1.0);
+}
