@@ -16,6 +16,7 @@ pub fn codes() -> impl Iterator<Item = &'static Code> {
         stan_data::CODES,
         stan_lints::CODES,
         stan_engine::CODES,
+        stan_run::CODES,
         OWN,
     ]
     .into_iter()
