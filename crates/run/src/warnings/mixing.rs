@@ -62,7 +62,7 @@ impl Evidence<'_> {
         match largest.abs() {
             size if most - least < 0.5 * size => 1.0,
             size if size > FAR => largest,
-            _ if least >= 0.0 && least * ABSURD < most.min(1.0) => least,
+            _ if least > 0.0 && least * ABSURD < most.min(1.0) => least,
             _ => 1.0,
         }
     }
