@@ -66,6 +66,15 @@ pub fn under_condition<T>(condition: Real, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Traces a density that is added straight to the log density, so that leaving its support rejects
+/// the point.
+pub fn as_term<T>(work: impl FnOnce() -> T) -> T {
+    let outer = with_graph(|graph| std::mem::replace(&mut graph.is_term, true));
+    let result = work();
+    with_graph(|graph| graph.is_term = outer);
+    result
+}
+
 impl Real {
     /// Fails with "the `role` is …, but must be …" outside the domain.
     #[inline]
@@ -93,12 +102,21 @@ impl Real {
             .map_or_else(|| self.watch(lower, upper, false), |x| lower <= x && x <= upper)
     }
 
-    /// For a branch that nearly always goes one way, such as the test for a density's support.
+    /// For a branch that nearly always goes one way.
     /// A plan is made for `true`, and hands any other point to the evaluator.
     #[inline]
     pub fn usually_within(self, lower: f64, upper: f64) -> bool {
         self.as_constant()
             .map_or_else(|| self.watch(lower, upper, true), |x| lower <= x && x <= upper)
+    }
+
+    /// For a density's support. The caller must give log(0) on `false`.
+    #[inline]
+    pub fn within_support(self, lower: f64, upper: f64) -> bool {
+        match self.is_constant() || !with_graph(|graph| graph.is_term) {
+            true => self.usually_within(lower, upper),
+            false => self.must_lie_within(lower, upper),
+        }
     }
 
     fn watch(self, lower: f64, upper: f64, is_guard: bool) -> bool {

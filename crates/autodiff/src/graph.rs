@@ -58,6 +58,8 @@ pub struct Graph {
     pub(crate) tracing: bool,
     /// What must hold for the code being traced to run at all.
     pub(crate) condition: Option<Real>,
+    /// Whether the density being traced is added straight to the log density.
+    pub(crate) is_term: bool,
     /// Most nodes have one user, which this finds without hashing. 0 is none.
     first_user: Vec<u32>,
     later_users: FxHashMap<Node, u32>,

@@ -170,7 +170,8 @@ impl Op {
             Op::Neg => Real::from(-1.0),
             Op::Abs => a.sign(),
             Op::Square => 2.0 * a,
-            Op::Sqrt => 0.5 / result,
+            // As in Stan, so that a variance that underflows to 0 does not stop the sampler.
+            Op::Sqrt => Real::apply(Op::When, result, 0.5 / result),
             Op::Exp => result,
             Op::Expm1 => a.exp(),
             Op::Log => 1.0 / a,

@@ -38,6 +38,8 @@ pub(crate) struct Resolved {
     pub function: &'static Builtin,
     pub is_unnormalized: bool,
     pub is_random: bool,
+    /// Whether it sums one term of a distribution for each element of its arguments.
+    pub is_univariate: bool,
     pub takes_function: bool,
     pub reads_sizes_only: bool,
     pub variate: Option<ScalarVariate>,
@@ -158,15 +160,17 @@ fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
         function: stan_library::builtin(&normalized)?,
         is_unnormalized: normalized != name,
         is_random,
+        is_univariate: is_univariate(&normalized),
         takes_function: arguments.iter().any(|argument| matches!(argument.ty, Type::Function(_))),
         reads_sizes_only: matches!(name, "size" | "dims" | "num_elements"),
         variate: is_random.then(|| scalar_variate(name)).flatten(),
     })
 }
 
-/// Whether a density sums one term for each element of its arguments.
-pub(crate) fn is_univariate_distribution(density: &str) -> bool {
-    density
-        .rsplit_once('_')
-        .is_some_and(|(distribution, _)| scalar_variate(&format!("{distribution}_rng")).is_some())
+fn is_univariate(name: &str) -> bool {
+    let distribution = ["_lpdf", "_lpmf", "_lcdf", "_lccdf"]
+        .into_iter()
+        .find_map(|suffix| name.strip_suffix(suffix));
+    distribution
+        .is_some_and(|distribution| scalar_variate(&format!("{distribution}_rng")).is_some())
 }

@@ -1,6 +1,6 @@
 //! What statements add to the log density.
 
-use stan_autodiff::Real;
+use stan_autodiff::{Real, as_term};
 use stan_diagnostics::Span;
 use stan_program::{Callee, Expr, ExprKind, Tilde, Truncation, Type};
 use stan_value::Value;
@@ -18,7 +18,15 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn increment(&mut self, amount: &Expr, place: Span) -> Evaluated<()> {
-        let value = self.evaluate(amount)?;
+        let value = match &amount.kind {
+            ExprKind::Call(callee @ Callee::Builtin(name), arguments)
+                if self.mode == Mode::Tracing && self.code.builtin(name)?.is_univariate =>
+            {
+                let values = self.evaluate_all(arguments)?;
+                as_term(|| self.call_on(callee, values, arguments, amount))?
+            }
+            _ => self.evaluate(amount)?,
+        };
         for &term in value.numbers().iter() {
             if self.mode == Mode::Explaining && !term.current().is_finite() {
                 return Err(self.not_finite(term.current(), amount, place));
@@ -51,7 +59,7 @@ impl Evaluator<'_> {
             let Some((bound, _)) = side else { continue };
             let bound = self.evaluate(bound)?.as_real();
             let is_inside =
-                |&y: &Real| y == bound || (sign * (y - bound)).usually_within(0.0, f64::INFINITY);
+                |&y: &Real| y == bound || (sign * (y - bound)).must_lie_within(0.0, f64::INFINITY);
             if !outcomes.iter().all(is_inside) {
                 return Ok(Real::NEG_INFINITY);
             }

@@ -242,7 +242,7 @@ impl Evaluator<'_> {
         let is_bad = |number: f64| !number.is_finite();
         let row = match callee {
             Some(callee @ Callee::Builtin(name))
-                if crate::code::is_univariate_distribution(name) =>
+                if self.code.builtin(name).is_ok_and(|builtin| builtin.is_univariate) =>
             {
                 let mut rows = elementwise(&values).into_iter();
                 rows.position(|row| {

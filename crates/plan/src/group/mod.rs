@@ -84,6 +84,7 @@ impl Group {
 }
 
 /// Whether an operation is a call in scalar code, and a long kernel on a tile.
+#[inline(always)]
 pub(crate) fn is_costly(op: Op) -> bool {
     !matches!(
         op,

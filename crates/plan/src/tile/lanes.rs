@@ -4,6 +4,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use pulp::Simd;
 
+const SIGN: u64 = 1 << 63;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes<S: Simd>(S, S::f64s);
 
@@ -87,7 +89,8 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     pub fn abs(self) -> Self {
-        Lanes(self.0, self.0.abs_f64s(self.1))
+        // The library's own `abs` is not inlined on every instruction set.
+        self.map_bits(|bits| bits & !SIGN)
     }
 
     #[inline(always)]
@@ -183,6 +186,6 @@ impl<S: Simd> Neg for Lanes<S> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Lanes(self.0, self.0.neg_f64s(self.1))
+        self.map_bits(|bits| bits ^ SIGN)
     }
 }
