@@ -36,17 +36,17 @@ impl Form {
 
     /// A line of the table, sizes included.
     pub(crate) fn of_line(name: &str, line: &str) -> Form {
-        let tidy = |text: &str| text.trim().replace("[_]", "[]").replace("[_, _]", "[,]");
+        let line = &line.replace("dense", "vector|row_vector|matrix");
+        let tidy = |text: &str| text.trim().replace("[_]", "[]");
         let mut clauses = line.split_once("->").map_or("", |(_, after)| after).split("; ");
         let result = tidy(clauses.next().unwrap_or_default());
         let notes: Vec<String> = clauses
             .filter_map(|clause| match clause {
                 "complex too" => Some("also with complex numbers".to_owned()),
                 "T = any" => Some("T is any scalar, vector or matrix type".to_owned()),
-                _ => clause.strip_prefix("T = ").map(|types| {
-                    let types = types.replace("dense", "vector|row_vector|matrix");
-                    format!("T is {}", types.replace('|', " or "))
-                }),
+                _ => clause
+                    .strip_prefix("T = ")
+                    .map(|types| format!("T is {}", types.replace('|', " or "))),
             })
             .collect();
         let note = (!notes.is_empty()).then(|| notes.join("; "));

@@ -52,7 +52,10 @@ fn every_function_is_described_once() {
         assert!(each.description().ends_with('.'), "{each:?}");
         let forms = each.forms();
         assert!(
-            !forms.is_empty() && forms.iter().all(|form| !form.label.contains('$')),
+            !forms.is_empty()
+                && forms
+                    .iter()
+                    .all(|form| !form.label.contains('$') && !form.label.contains("|dense")),
             "{each:?}"
         );
     }

@@ -5,7 +5,7 @@ use crate::entry::Family;
 const EACH: &[&str] = &["array[...] T $1 -> array[...] real(T); T = int|real|dense"];
 const SHOWN_UNARY: &[&str] = &["T $1 -> T; T = a number|any container of numbers"];
 const SHOWN_BINARY: &[&str] =
-    &["T $1, T $2 -> T; T = a number|a container, beside a number or its like"];
+    &["T $1, T $2 -> T; T = a number|any container, and a number may be paired with a container"];
 const SHOWN_INT_REAL: &[&str] =
     &["int $1, real $2 -> real", "ints $1, T $2 -> T; T = any container of reals"];
 const SHOWN_REAL_INT: &[&str] =
@@ -70,7 +70,9 @@ pub static REALS_TO_COMPLEX: Family = Family {
         "array[...] T $1, real|array[...] T $2 -> array[...] complex(T); T = dense",
         "array[size, ...] real $1, real|array[size, ...] real $2 -> array[size, ...] complex",
     ]],
-    shown: &["T $1, T $2 -> complex(T); T = a real|a container, beside a real or its like"],
+    shown: &[
+        "T $1, T $2 -> complex(T); T = a real|any container, and a real may be paired with a container",
+    ],
 };
 
 pub static INT_REAL: Family = Family {
