@@ -87,7 +87,7 @@ fn an_algebraic_state_has_the_sensitivity_that_its_equation_implies() {
         let flow = Real::from((x[1] * x[0].square()).current());
         let (state, slope) =
             (Value::vector(vec![x[0], flow]), Value::vector(vec![-flow, Real::ZERO]));
-        vec![residual.clone(), state, slope, 0.0.into(), Value::array([2.0]), x[1].into()]
+        vec![residual.clone(), state, slope, 2000.0.into(), Value::array([2002.0]), x[1].into()]
     };
     agree("dae", &[1.5, 0.6], 1e-7, arguments, |x| {
         let y = x[0] / (1.0 + 2.0 * x[0] * x[1]);

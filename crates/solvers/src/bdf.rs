@@ -47,6 +47,7 @@ const SETTLING_STEPS: u32 = 2;
 struct Stepper {
     states: usize,
     control: StepControl,
+    start: f64,
     time: f64,
     step: f64,
     order: usize,
@@ -86,7 +87,10 @@ pub fn bdf(
         while stepper.time < target {
             control.count_step(&mut steps, target)?;
             stepper.advance(system, last, if unsettled > 0 { problem.states } else { width })?;
-            unsettled = unsettled.saturating_sub(1);
+            if unsettled > 0 {
+                // The higher differences still hold the jump, and must not choose the order.
+                (unsettled, stepper.even_steps) = (unsettled - 1, 0);
+            }
         }
         let weights = newton_basis((target - stepper.time) / stepper.step);
         row.fill(0.0);
@@ -121,6 +125,7 @@ impl Stepper {
         let mut stepper = Stepper {
             states: problem.states,
             control,
+            start: problem.start,
             time: problem.start,
             step: 0.0,
             order: 1,
@@ -168,7 +173,12 @@ impl Stepper {
             if end == last {
                 self.rescale((last - self.time) / self.step);
             }
-            require_progress(self.time, self.step)?;
+            require_progress(self.time, self.step).map_err(|mut fault| {
+                if self.time == self.start {
+                    fault.message += "; do the initial values satisfy the equations?";
+                }
+                fault
+            })?;
             if !self.correct(system, end)? {
                 if self.jacobian_age == 0 {
                     self.rescale(0.25);
