@@ -224,9 +224,7 @@ pub(crate) fn outcome(
         (_, Type::Matrix) => {
             "to give every element this distribution, use `to_vector` on the matrix"
         }
-        _ if ty.without_arrays().0 > 0
-            && ty.without_arrays().0 + usize::from(!ty.without_arrays().1.is_scalar()) > 1 =>
-        {
+        (_, Type::Array(element)) if !element.is_scalar() => {
             "a distribution is vectorised over one dimension only: loop over the first"
         }
         _ => return None,

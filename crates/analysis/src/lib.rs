@@ -8,6 +8,8 @@ mod checked;
 mod codes;
 mod database;
 mod disk;
+#[cfg(test)]
+mod tests;
 
 pub use checked::{Checked, Occurrence, Options, Role, Target};
 pub use codes::CODES;

@@ -7,7 +7,7 @@ use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
 
 use crate::codes::{INCLUDE_CYCLE, INCLUDE_NOT_FOUND, SOURCE_LIMIT};
 use crate::lexer::{Flaw, Lexeme, first_lexeme, included_name};
-use crate::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES, SyntaxKind};
+use crate::{MAX_ERRORS, MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES, SyntaxKind};
 
 /// Finds the file behind a name in an `#include`, or says where it looked.
 pub type Resolver<'a> = dyn FnMut(&str) -> Result<(FileId, Arc<str>), String> + 'a;
@@ -80,6 +80,9 @@ pub(crate) struct Spliced {
     /// Where an open quote or comment ends, having taken the rest of its statement with it.
     pub swallowed: Vec<TextSize>,
     pub past_limit: bool,
+    /// The size of every file begun so far.
+    bytes: usize,
+    errors: usize,
     open_files: Vec<FileId>,
     invalid_names: FxHashSet<String>,
 }
@@ -99,7 +102,8 @@ impl Spliced {
     }
 
     fn has_room_for(&mut self, text: &str, span: Span) -> bool {
-        let has_room = self.text.len() + text.len() <= MAX_SOURCE_BYTES;
+        self.bytes += text.len();
+        let has_room = self.bytes <= MAX_SOURCE_BYTES;
         if !has_room {
             let megabytes = MAX_SOURCE_BYTES / 1_000_000;
             self.refuse(span, format!("the program is over the limit of {megabytes} MB of source"));
@@ -146,7 +150,10 @@ impl Spliced {
             Flaw::OpenText | Flaw::OpenComment => self.swallowed.push(end),
             _ => {}
         }
-        self.diagnostics.push(flaw.diagnostic(text, span));
+        self.errors += usize::from(!matches!(flaw, Flaw::HashComment));
+        if self.errors <= MAX_ERRORS {
+            self.diagnostics.push(flaw.diagnostic(text, span));
+        }
     }
 
     fn include(&mut self, name: &str, span: Span, resolver: &mut Option<&mut Resolver>) {
@@ -158,6 +165,8 @@ impl Spliced {
         self.includes.push(Include { span, name: name.to_owned(), target });
         match found {
             None => {}
+            _ if self.includes.len() > MAX_INCLUDES => self
+                .refuse(span, format!("the program is over the limit of {MAX_INCLUDES} includes")),
             Some(Err(help)) => {
                 let message = match name {
                     "" => "`#include` needs a file name".to_owned(),
@@ -166,8 +175,7 @@ impl Spliced {
                 self.diagnostics
                     .push(Diagnostic::error(&INCLUDE_NOT_FOUND, span, message).with_help(help));
             }
-            Some(Ok(_)) if self.includes.len() > MAX_INCLUDES => self
-                .refuse(span, format!("the program is over the limit of {MAX_INCLUDES} includes")),
+
             Some(Ok((file, _))) if self.open_files.contains(&file) => {
                 self.diagnostics.push(Diagnostic::error(
                     &INCLUDE_CYCLE,

@@ -69,7 +69,7 @@ pub(crate) fn word_kind(word: &str) -> SyntaxKind {
 /// The version of Stan that reserved a word which older programs may use as a name.
 pub fn reserved_since(word: &str) -> Option<&'static str> {
     match word {
-        "lower" | "upper" | "offset" | "multiplier" => Some("2.33"),
+        "lower" | "upper" | "offset" | "multiplier" | "array" => Some("2.33"),
         "jacobian" => Some("2.38"),
         _ => None,
     }

@@ -1,7 +1,7 @@
 //! Assignments, and what may be assigned to.
 
 use rustc_hash::FxHashSet;
-use stan_diagnostics::Diagnostic;
+use stan_diagnostics::{Diagnostic, TextRange};
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Origin, StmtKind, Type, VariableId};
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Expression, Node, Token};
@@ -66,11 +66,7 @@ impl<'a> Checker<'a> {
             SyntaxKind::DotSlashEqual => BinaryOp::ElementDivide,
             _ => {
                 let value = self.expression(value);
-                let text = self.text(node);
-                let value = self.assignable(value, &place.ty, || match text.len() {
-                    ..=40 if !text.contains('\n') => format!("`{text}`"),
-                    _ => "the left side".to_owned(),
-                });
+                let value = self.assignable(value, &place.ty, node.range());
                 return StmtKind::Assign { place, operator: None, value };
             }
         };
@@ -78,15 +74,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Promotes a value to the type of its destination, or reports that it cannot be.
-    pub(super) fn assignable(
-        &mut self,
-        value: Expr,
-        to: &Type,
-        destination: impl Fn() -> String,
-    ) -> Expr {
+    pub(super) fn assignable(&mut self, value: Expr, to: &Type, destination: TextRange) -> Expr {
         if !fits(&value.ty, to) {
-            let message =
-                format!("{} is {}, and cannot be given {}", destination(), a(to), a(&value.ty));
+            let message = format!(
+                "{} is {}, and cannot be given {}",
+                self.quote(destination, "the left side"),
+                a(to),
+                a(&value.ty)
+            );
             self.error(&TYPE_MISMATCH, value.span, message, advice::conversion(&value.ty, to));
         }
         promote(value, to)
@@ -101,7 +96,9 @@ impl<'a> Checker<'a> {
         let mut value = self.expression(value);
         let is_excluded = match operator {
             BinaryOp::Divide => matches!(value.ty, Type::Matrix | Type::ComplexMatrix),
-            BinaryOp::ElementMultiply | BinaryOp::ElementDivide => place.ty.is_scalar(),
+            BinaryOp::ElementMultiply | BinaryOp::ElementDivide => {
+                matches!(place.ty, Type::Int | Type::Real)
+            }
             _ => false,
         };
         match self.operators.resolve(operator, &place.ty, &value.ty) {
@@ -171,7 +168,7 @@ impl<'a> Checker<'a> {
                     Some(Expression::Call(_)) => "an index goes in square brackets",
                     _ => "the left side must be a variable, or a part of one",
                 };
-                let message = format!("{} cannot be assigned to", self.quote(node, "this"));
+                let message = format!("{} cannot be assigned to", self.quote(node.range(), "this"));
                 self.error(&INVALID_ASSIGNMENT, span, message, Some(help));
                 error_expr(span)
             }

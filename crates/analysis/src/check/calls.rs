@@ -3,7 +3,7 @@
 use stan_diagnostics::{Diagnostic, Fix, Span};
 use stan_program::{Expr, ExprKind, FunctionId, Type};
 use stan_syntax::SyntaxKind;
-use stan_syntax::view::{Call, Expression, Node, Token};
+use stan_syntax::view::{Call, Node, Token};
 
 use super::suffixes::{normalized, takes_bar};
 use super::{Checker, error_expr};
@@ -72,15 +72,7 @@ impl<'a> Checker<'a> {
 
     /// The first overload stands in until the call has chosen one.
     fn function_argument(&mut self, node: Node<'a>) -> Option<Expr> {
-        let name: Token = match node.kind() {
-            _ if self.user_functions.is_empty() => return None,
-            SyntaxKind::Name | SyntaxKind::Parenthesized => match node.expression()? {
-                Expression::Name(name) => name,
-                Expression::Parenthesized(inner) => return self.function_argument(inner),
-                _ => return None,
-            },
-            _ => return None,
-        };
+        let name = node.tokens().next().filter(|_| node.kind() == SyntaxKind::Name)?;
         if self.scope.get(name.text).is_some() {
             return None;
         }

@@ -12,6 +12,13 @@ use super::types::{a, contains, fits, has_error};
 use super::{Checker, error_expr};
 use crate::codes::{INTEGER_PARAMETER, INTEGER_TRANSFORMED_PARAMETER, INVALID_BOUND, INVALID_SIZE};
 
+/// What a type is part of, which decides the bounds that it may have.
+#[derive(Clone, Copy)]
+struct Around {
+    dimensions: usize,
+    is_member: bool,
+}
+
 pub(super) fn basic_type(name: &str) -> Type {
     match name {
         "void" => Type::Void,
@@ -60,8 +67,8 @@ impl<'a> Checker<'a> {
     ) {
         let mut declarators = declarators.filter_map(Node::declarator).peekable();
         let old_sizes = declarators.peek().and_then(|first| first.array_sizes);
-        let mut shared =
-            Some(self.sized_type(type_node, old_sizes.map_or(0, Node::dimensions), origin));
+        let around = Around { dimensions: old_sizes.map_or(0, Node::dimensions), is_member: false };
+        let mut shared = Some(self.sized_type(type_node, around, origin));
         while let Some(declarator) = declarators.next() {
             let element = if declarators.peek().is_some() { shared.clone() } else { shared.take() };
             let Some(element) = element else { break };
@@ -70,7 +77,7 @@ impl<'a> Checker<'a> {
             let variable = self.declare(declarator.name, ty.clone(), origin);
             let initial = declarator.value.map(|value| {
                 let value = self.expression(value);
-                self.assignable(value, &ty, || format!("`{}`", declarator.name.text))
+                self.assignable(value, &ty, declarator.name.range)
             });
             let type_span = self.span(type_node.range());
             let declaration = Declaration { variable, ty: sized, type_span, initial };
@@ -107,27 +114,23 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// `dimensions` counts the arrays around the type, which its bounds may match.
-    fn sized_type(
-        &mut self,
-        node: Node<'a>,
-        dimensions: usize,
-        origin: Origin,
-    ) -> (SizedType, Type) {
+    fn sized_type(&mut self, node: Node<'a>, around: Around, origin: Origin) -> (SizedType, Type) {
         match node.type_view() {
             Some(TypeView::Array { sizes, element }) => {
                 let sizes = self.sizes(Some(sizes), origin);
-                let element = self.sized_type(element, dimensions + sizes.len(), origin);
+                let around = Around { dimensions: around.dimensions + sizes.len(), ..around };
+                let element = self.sized_type(element, around, origin);
                 in_arrays(sizes, element)
             }
             Some(TypeView::Tuple(members)) => {
+                let around = Around { dimensions: 0, is_member: true };
                 let (sized, types): (_, Vec<_>) =
-                    members.map(|member| self.sized_type(member, 0, origin)).unzip();
+                    members.map(|member| self.sized_type(member, around, origin)).unzip();
                 (SizedType::Tuple(sized), Type::Tuple(types.into()))
             }
             Some(TypeView::Basic { name, constraints, sizes }) => {
                 let ty = basic_type(name.text);
-                let written = constraints.map(|node| self.constraint(node, &ty, dimensions));
+                let written = constraints.map(|node| self.constraint(node, &ty, around));
                 let constraint = own_constraint(name.text).or(written).unwrap_or(Constraint::None);
                 let mut sizes = self.sizes(sizes, origin).into_iter();
                 let size = sizes.next().unwrap_or_else(|| error_expr(self.span(node.range())));
@@ -195,25 +198,22 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn constraint(&mut self, node: Node<'a>, element: &Type, dimensions: usize) -> Constraint {
+    fn constraint(&mut self, node: Node<'a>, element: &Type, around: Around) -> Constraint {
         let is_complex = matches!(
             element,
             Type::Complex | Type::ComplexVector | Type::ComplexRowVector | Type::ComplexMatrix
         );
-        if is_complex {
+        if is_complex && !around.is_member {
             let message = "complex numbers have no order, so they cannot be constrained";
             self.error(&INVALID_BOUND, self.span(node.range()), message, None);
         }
-        let scalar = if *element == Type::Int { Type::Int } else { Type::Real };
-        let whole = element.clone().array_of(dimensions);
+        let whole = element.clone().array_of(around.dimensions);
+        // Stan lets integers in an array or a tuple have real bounds.
+        let scalar = if whole == Type::Int && !around.is_member { Type::Int } else { Type::Real };
         let (mut first, mut second, mut is_affine) = (None, None, false);
         for (keyword, value) in node.bounds() {
             let value = self.expression(value);
-            if !(is_complex
-                || fits(&value.ty, &scalar)
-                || value.ty == whole
-                || has_error(&value.ty))
-            {
+            if !(fits(&value.ty, &scalar) || value.ty == whole || has_error(&value.ty)) {
                 let or_whole =
                     if whole.is_scalar() { String::new() } else { format!(" or {}", a(&whole)) };
                 let message = format!(

@@ -7,8 +7,8 @@ use stan_syntax::view::{Call, Node};
 
 use super::Checker;
 use super::calls::Site;
-use super::suffixes::normalized;
-use super::types::{a, fits, has_error};
+use super::suffixes::{normalized, takes_bar};
+use super::types::{a, fits, has_error, listed};
 use crate::codes::INVALID_TRUNCATION;
 
 impl<'a> Checker<'a> {
@@ -36,6 +36,9 @@ impl<'a> Checker<'a> {
         let spellings = ["_lupmf", "_lupdf"].map(|suffix| [name, suffix].concat());
         let mut names: Vec<&str> =
             spellings.iter().map(String::as_str).filter(|name| self.is_function(name)).collect();
+        if takes_bar(name) || name.ends_with("_ccdf") {
+            names.clear();
+        }
         let old_spelling;
         if names.is_empty() {
             old_spelling = [name, "_log"].concat();
@@ -135,15 +138,14 @@ impl<'a> Checker<'a> {
         let mut arguments = [std::slice::from_ref(bound), parameters].concat();
         let choice = self.choose(&[&name], &mut arguments);
         if !choice.is_made() && !has_error(&bound.ty) {
-            let types: Vec<String> =
-                arguments.iter().map(|argument| argument.ty.to_string()).collect();
+            let types = listed(arguments.iter().map(|argument| &argument.ty));
             let is_discrete =
                 stan_builtins::distribution(site.written).is_some_and(|it| it.is_discrete());
             let help = is_discrete.then_some("the bounds of a discrete distribution are integers");
             self.cannot_truncate(
                 site.span,
                 site.written,
-                format!("`{name}` cannot take ({})", types.join(", ")),
+                format!("`{name}` cannot take ({types})"),
                 help,
             );
             return None;

@@ -87,7 +87,7 @@ impl<'a> Checker<'a> {
         if value.ty != Type::Int && !has_error(&value.ty) {
             let message = format!(
                 "{role} must be an `int`, but {} is {}",
-                self.quote(node, "this"),
+                self.quote(node.range(), "this"),
                 a(&value.ty)
             );
             self.error(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{Function, FunctionId, FunctionType, Origin, Type};
+use stan_syntax::reserved_since;
 use stan_syntax::view::{self, Node, TypeView};
 
 use super::declarations::basic_type;
@@ -43,6 +44,10 @@ impl<'a> Checker<'a> {
             self.context = Context::Function(id);
             let is_defined = self.signatures[id.0 as usize].is_defined;
             if view.body.is_none() && is_defined {
+                let names = view.parameters().filter_map(|parameter| parameter.name);
+                names
+                    .filter(|name| reserved_since(name.text).is_none())
+                    .for_each(|name| self.check_unreserved(name));
                 self.deprecate_forward_declaration(node, view.name);
                 continue;
             }
@@ -106,12 +111,8 @@ impl<'a> Checker<'a> {
     fn same_arguments(&self, name: &str, ty: &FunctionType) -> Option<FunctionId> {
         self.user_functions.get(name)?.iter().copied().find(|id| {
             let other = &self.signatures[id.0 as usize];
-            let types = |function: &'_ FunctionType| {
-                function.arguments.iter().map(|each| each.0.clone()).collect::<Vec<_>>()
-            };
-            !other.is_damaged
-                && other.ty.arguments.len() == ty.arguments.len()
-                && types(&other.ty) == types(ty)
+            let types = other.ty.arguments.iter().map(|each| &each.0);
+            !other.is_damaged && types.eq(ty.arguments.iter().map(|each| &each.0))
         })
     }
 

@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
                     _ => {
                         let message = format!(
                             "an index must be an `int` or an `array[] int`, but {} is {}",
-                            self.quote(node, "this"),
+                            self.quote(node.range(), "this"),
                             a(&index.ty)
                         );
                         let help = "declare whatever serves as an index with `int`, even if it comes from R as a number";

@@ -7,7 +7,7 @@ use stan_program::{BlockKind, Callee, Expr, ExprKind, FunctionId, Type};
 
 use super::Checker;
 use super::calls::Site;
-use super::overloads::WHY_NOT_DATA;
+use super::mismatch::WHY_NOT_DATA;
 use super::types::{a, count, fits, has_error, member_is_data, promote_all};
 use super::variadic::{Callback, Forwarded};
 use crate::codes::{DATA_ONLY, INVALID_CALLBACK, NO_OVERLOAD};

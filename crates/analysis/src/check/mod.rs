@@ -12,6 +12,7 @@ mod expressions;
 mod functions;
 mod indexing;
 mod laplace;
+mod mismatch;
 mod names;
 mod operators;
 mod overloads;
@@ -28,7 +29,7 @@ use rustc_hash::FxHashMap;
 use stan_diagnostics::{Code, Diagnostic, Edit, Span, TextRange};
 use stan_program::{Block, BlockKind, Expr, ExprKind, FunctionId, Origin, Program, Type};
 use stan_syntax::view::Node;
-use stan_syntax::{Entry, Parse, SyntaxKind};
+use stan_syntax::{Entry, MAX_ERRORS, Parse, SyntaxKind};
 
 use crate::{Occurrence, Role, Target};
 
@@ -46,6 +47,7 @@ pub(crate) struct Checker<'a> {
     allow_undefined: bool,
     program: Program,
     diagnostics: Vec<Diagnostic>,
+    errors: usize,
     occurrences: Vec<Occurrence>,
     context: Context,
     /// Whether the current statement has a syntax error.
@@ -72,6 +74,7 @@ impl<'a> Checker<'a> {
             allow_undefined,
             program: Program::default(),
             diagnostics: Vec::new(),
+            errors: 0,
             occurrences: Vec::new(),
             context: Context::Block(BlockKind::Data),
             muted: false,
@@ -138,8 +141,8 @@ impl<'a> Checker<'a> {
     }
 
     /// A piece of code for a message, or a description of it where it is long.
-    fn quote(&self, node: Node, otherwise: &str) -> String {
-        let text = self.text(node);
+    fn quote(&self, range: TextRange, otherwise: &str) -> String {
+        let text = &self.parse.text()[range];
         if text.len() > 40 || text.contains('\n') {
             otherwise.to_owned()
         } else {
@@ -152,7 +155,11 @@ impl<'a> Checker<'a> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
-        if !self.muted {
+        if self.muted {
+            return;
+        }
+        self.errors += usize::from(diagnostic.is_error());
+        if self.errors <= MAX_ERRORS {
             self.diagnostics.push(diagnostic);
         }
     }

@@ -43,12 +43,18 @@ impl<'a> Checker<'a> {
         result
     }
 
-    /// Reports a name that neither a variable nor a function may have.
     pub(super) fn check_new_name(&mut self, name: Token, target: Target) {
+        if reserved_since(name.text).is_some() {
+            self.note_newly_reserved(target, self.span(name.range));
+        } else {
+            self.check_unreserved(name);
+        }
+    }
+
+    /// Reports a name that neither a variable nor a function may have.
+    pub(super) fn check_unreserved(&mut self, name: Token) {
         let (text, span) = (name.text, self.span(name.range));
-        let reason = if reserved_since(text).is_some() {
-            return self.note_newly_reserved(target, span);
-        } else if text.ends_with("__") {
+        let reason = if text.ends_with("__") {
             "names that end in `__` are kept for Stan's own output"
         } else if is_reserved(text) {
             "it is a reserved word"

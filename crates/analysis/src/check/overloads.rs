@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use stan_builtins::{Function, Mismatch, Signature, promotion_cost};
-use stan_diagnostics::Diagnostic;
 use stan_program::{Callee, Expr, ExprKind, FunctionId, Type};
 
 use super::Checker;
 use super::calls::Site;
 use super::suffixes::{Effect, effect, normalized};
-use super::types::{a, all_data, count, fits, has_error, is_discrete, promote_all};
-use crate::codes::{AMBIGUOUS_CALL, DATA_ONLY, NO_OVERLOAD};
-use crate::{Role, Target, advice};
+use super::types::{all_data, has_error, is_discrete, promote_all};
+use crate::{Role, Target};
 
 type Resolved = Rc<Result<Signature, Mismatch>>;
 
@@ -39,7 +37,7 @@ impl Builtins {
         )
     }
 
-    fn resolve(&mut self, function: &'static Function, arguments: &[Expr]) -> Resolved {
+    pub fn resolve(&mut self, function: &'static Function, arguments: &[Expr]) -> Resolved {
         self.scratch.clear();
         self.scratch.extend(arguments.iter().map(|argument| argument.ty.clone()));
         let chosen = self.chosen.entry(function).or_default();
@@ -63,9 +61,9 @@ pub(super) enum Overload {
 #[derive(Default)]
 pub(super) struct Choice<'n> {
     best: Option<(u32, &'n str, Overload)>,
-    is_tied: bool,
+    pub is_tied: bool,
     /// An argument that is not `data`, which alone keeps some overload from fitting.
-    not_data: Option<usize>,
+    pub not_data: Option<usize>,
 }
 
 impl<'n> Choice<'n> {
@@ -81,7 +79,8 @@ impl<'n> Choice<'n> {
     ) {
         let pairs = parameters.clone().zip(arguments);
         let costs = pairs.clone().map(|((ty, _), argument)| promotion_cost(&argument.ty, ty));
-        let Some(cost) = costs.sum::<Option<u32>>().filter(|_| parameters.len() == arguments.len()) else {
+        let Some(cost) = costs.sum::<Option<u32>>().filter(|_| parameters.len() == arguments.len())
+        else {
             return;
         };
         if let Some(position) =
@@ -97,8 +96,6 @@ impl<'n> Choice<'n> {
         }
     }
 }
-
-pub(super) const WHY_NOT_DATA: &str = "use only literals and variables from `data` or `transformed data`. A local variable counts as a parameter, and so does a function's argument unless it is marked `data`";
 
 impl Checker<'_> {
     /// Calls the best function with one of these names, or reports why none will do.
@@ -131,7 +128,7 @@ impl Checker<'_> {
         }
     }
 
-    fn user_overloads(&self, name: &str) -> &[FunctionId] {
+    pub(super) fn user_overloads(&self, name: &str) -> &[FunctionId] {
         self.user_functions.get(&*normalized(name)).map_or(&[], Vec::as_slice)
     }
 
@@ -222,94 +219,6 @@ impl Checker<'_> {
                 )
             }
         }
-    }
-
-    fn report_mismatch(&mut self, names: &[&str], choice: &Choice, arguments: &[Expr], site: Site) {
-        let own: Vec<FunctionId> =
-            names.iter().flat_map(|name| self.user_overloads(name)).copied().collect();
-        let is_damaged = |id: &FunctionId| self.signatures[id.0 as usize].is_damaged;
-        if own.iter().any(is_damaged) || arguments.iter().any(|argument| has_error(&argument.ty)) {
-            return;
-        }
-        let written = site.written;
-        let types: Vec<String> = arguments.iter().map(|argument| argument.ty.to_string()).collect();
-        let types = types.join(", ");
-        if choice.is_tied {
-            let message = format!("several versions of `{written}` fit ({types}) equally well");
-            let help =
-                "give an argument the exact type of the one that you mean, such as `1.0` for `1`";
-            return self.error(&AMBIGUOUS_CALL, site.span, message, Some(help));
-        }
-        if let Some(position) = choice.not_data {
-            let message = format!(
-                "argument {} of `{written}` must be data, but this may depend on parameters",
-                position + 1
-            );
-            return self.error(&DATA_ONLY, arguments[position].span, message, Some(WHY_NOT_DATA));
-        }
-        let mut diagnostic = Diagnostic::error(
-            &NO_OVERLOAD,
-            site.span,
-            match arguments {
-                [] => format!("`{written}` needs arguments"),
-                _ => format!("`{written}` cannot take the arguments ({types})"),
-            },
-        );
-        let mut lines = Vec::new();
-        let mut forms: Vec<String> =
-            own.iter().take(5).map(|id| self.signatures[id.0 as usize].label.clone()).collect();
-        if let [only] = own[..] {
-            let parameters = &self.signatures[only.0 as usize].ty.arguments;
-            match arguments
-                .iter()
-                .zip(parameters)
-                .find(|(argument, (ty, _))| !fits(&argument.ty, ty))
-            {
-                Some((argument, (ty, _))) if parameters.len() == arguments.len() => {
-                    diagnostic = diagnostic.with_related(
-                        argument.span,
-                        format!("this is {}, where {} is needed", a(&argument.ty), a(ty)),
-                    );
-                    lines.extend(advice::conversion(&argument.ty, ty).map(str::to_owned));
-                }
-                _ => lines.push(format!("it takes {}", count(parameters.len(), "argument"))),
-            }
-        }
-        for function in names.iter().filter_map(|name| stan_builtins::function(name)) {
-            let resolved = self.builtins.resolve(function, arguments);
-            let Err(Mismatch::NoOverload(nearest)) = &*resolved else {
-                lines.push(
-                    "the function that it is given cannot have a suffix such as `_rng` or `_lp`"
-                        .to_owned(),
-                );
-                continue;
-            };
-            forms.extend(nearest.iter().map(|near| near.form.to_string()));
-            let Some(best) =
-                nearest.first().filter(|best| best.form.parameters.len() == arguments.len())
-            else {
-                continue;
-            };
-            for &position in &best.misfits {
-                let (argument, (wanted, name)) =
-                    (&arguments[position], best.form.parameter(position).unwrap_or_default());
-                let message =
-                    format!("this is {}, where `{wanted} {name}` is needed", a(&argument.ty));
-                diagnostic = diagnostic.with_related(argument.span, message);
-                if let (0, Some((distribution, _))) = (
-                    position,
-                    function.distribution().filter(|_| effect(function.name()) == Effect::Density),
-                ) {
-                    lines.extend(advice::outcome(distribution, &argument.ty).map(str::to_owned));
-                }
-            }
-        }
-        if !forms.is_empty() {
-            let heading =
-                if forms.len() == 1 { "its signature is" } else { "the nearest signatures are" };
-            lines.push(format!("{heading}\n  {}", forms.join("\n  ")));
-        }
-        self.report(diagnostic.with_help(lines.join("\n")));
     }
 }
 

@@ -173,7 +173,7 @@ impl<'a> Checker<'a> {
                 false => "assign it to a variable; only a `void` function is a statement by itself",
             };
             let message =
-                format!("the value of {} is not used", self.quote(node, "this expression"));
+                format!("the value of {} is not used", self.quote(node.range(), "this expression"));
             self.error(&UNUSED_VALUE, value.span, message, Some(help));
         }
         StmtKind::Error(vec![value])

@@ -81,3 +81,7 @@ pub(super) fn a(ty: &Type) -> String {
 pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+pub(super) fn listed<'t>(types: impl Iterator<Item = &'t Type>) -> String {
+    types.map(Type::to_string).collect::<Vec<_>>().join(", ")
+}

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use stan_builtins::Suffix;
 use stan_diagnostics::{Diagnostic, Edit, Fix, Span};
 use stan_program::Origin;
+use stan_syntax::MAX_ERRORS;
 
 use super::Checker;
 use super::suffixes::{density_stem, normalized};
@@ -55,7 +56,7 @@ impl<'a> Checker<'a> {
         let numbered = self.program.variables.iter().enumerate();
         let declared: FxHashMap<&str, _> =
             numbered.rev().map(|each| (&*each.1.name, each)).collect();
-        for &(name, span, similar, known) in &self.unknown.variables {
+        for &(name, span, similar, known) in self.unknown.variables.iter().take(MAX_ERRORS) {
             let error = |message| Diagnostic::error(&UNKNOWN_VARIABLE, span, message);
             let undeclared = error(format!("`{name}` is not declared"));
             self.diagnostics.push(if let Some(help) = advice::foreign_variable(name) {

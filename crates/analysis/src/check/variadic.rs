@@ -2,13 +2,13 @@
 
 use stan_builtins::{Function, promotion_cost};
 use stan_diagnostics::{Diagnostic, Span};
-use stan_program::{Expr, FunctionId, Type};
+use stan_program::{Expr, ExprKind, FunctionId, Type};
 
 use super::Checker;
 use super::calls::Site;
-use super::overloads::WHY_NOT_DATA;
+use super::mismatch::WHY_NOT_DATA;
 use super::suffixes::{Effect, effect};
-use super::types::{a, count, fits, has_error, promote_all};
+use super::types::{a, count, fits, has_error, listed, promote_all};
 use crate::advice;
 use crate::codes::{AMBIGUOUS_CALL, DATA_ONLY, INVALID_CALLBACK, NO_OVERLOAD};
 
@@ -186,6 +186,7 @@ impl Checker<'_> {
         forwarded: &[Forwarded],
         site: Site,
     ) -> Option<FunctionId> {
+        self.unhide(function);
         if has_error(&function.ty) || forwarded.iter().any(|argument| has_error(&argument.ty)) {
             return None;
         }
@@ -224,6 +225,20 @@ impl Checker<'_> {
         None
     }
 
+    /// Where these built-ins need a function, a variable of the same name does not hide it.
+    fn unhide(&mut self, argument: &mut Expr) {
+        if let ExprKind::Variable(variable) = argument.kind
+            && let Some(overloads) = self.user_functions.get(&*self.program[variable].name)
+        {
+            *argument = self.function_value(overloads[0], argument.span);
+            if let Some(noted) =
+                self.occurrences.iter().rposition(|each| each.span == argument.span)
+            {
+                self.occurrences.remove(noted);
+            }
+        }
+    }
+
     fn callback_cost(
         &self,
         id: FunctionId,
@@ -240,8 +255,8 @@ impl Checker<'_> {
                 .iter()
                 .map(|slot| &slot.0)
                 .chain(forwarded.iter().map(|each| &each.ty));
-            let types: Vec<String> = supplied.map(Type::to_string).collect();
-            let help = format!("this call needs `{} {name}({})`", wanted.result, types.join(", "));
+
+            let help = format!("this call needs `{} {name}({})`", wanted.result, listed(supplied));
             let message = format!("`{caller}` cannot use `{name}`: {problem}");
             Err(Box::new(Diagnostic::error(&INVALID_CALLBACK, span, message).with_help(help)))
         };

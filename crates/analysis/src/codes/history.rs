@@ -58,7 +58,8 @@ pub static OLD_NAME: Code = Code {
     name: "old-name",
     group: Group::Removed,
     summary: "A name has since become a reserved word.",
-    explanation: "`lower`, `upper`, `offset` and `multiplier` have been reserved since Stan \
+    explanation:
+        "`array`, `lower`, `upper`, `offset` and `multiplier` have been reserved since Stan \
 2.33, and `jacobian` since 2.38. A variable of `data` needs its new name in the data file too.
 
 ```stan

@@ -52,6 +52,7 @@ impl Parser<'_> {
     }
 
     fn stray_brace(&mut self) {
+        self.check_error_count();
         self.report(
             Diagnostic::error(&UNBALANCED_BRACE, self.here(), "this `}` closes nothing")
                 .with_help("remove it, or add the `{` that is missing above"),
@@ -197,7 +198,7 @@ impl Parser<'_> {
         }
         if !std::mem::replace(&mut self.unclosed, true) {
             let (range, place) = match self.kind() {
-                End => (self.previous().range, "at the end".to_owned()),
+                End => (self.previous().range.cover(self.current().range), "at the end".to_owned()),
                 _ => (self.current().range, format!("before `{}`", self.text())),
             };
             let suspect = self.token(self.suspect_brace.unwrap_or(opener)).range;

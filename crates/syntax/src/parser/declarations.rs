@@ -158,6 +158,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn function(&mut self) {
+        self.check_error_count();
         let (mark, first) = (self.start(), self.position);
         self.independently(|parser| {
             parser.signature();

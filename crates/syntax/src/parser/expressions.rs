@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::Parser;
+use super::{Parser, SPLIT_IT};
 use crate::MAX_CHAINED_OPERATIONS;
 use crate::SyntaxKind::{self, *};
 use crate::builder::Mark;
@@ -91,8 +91,7 @@ impl Parser<'_> {
             }
             if self.builder.node(mark, Binary, count) > MAX_CHAINED_OPERATIONS {
                 self.give_up(format!(
-                    "this expression is over the limit of {MAX_CHAINED_OPERATIONS} operations in a row"
-                ));
+                    "this expression is over the limit of {MAX_CHAINED_OPERATIONS} operations in a row"), SPLIT_IT);
             }
         }
     }

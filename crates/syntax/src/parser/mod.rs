@@ -19,7 +19,9 @@ use crate::builder::{Builder, Mark};
 use crate::codes::{INVALID_CHARACTER, SOURCE_LIMIT, UNEXPECTED_TOKEN};
 use crate::parse::Recovery;
 use crate::splice::Spliced;
-use crate::{Entry, MAX_NESTING};
+use crate::{Entry, MAX_ERRORS, MAX_NESTING};
+
+const SPLIT_IT: &str = "give parts of it names of their own";
 
 /// Where a declaration stands, which decides what it may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +53,7 @@ pub(crate) struct Parser<'a> {
     emitted: usize,
     builder: Builder<'a>,
     diagnostics: Vec<Diagnostic>,
+    errors: usize,
     recovery: Recovery,
     depth: usize,
     /// The index of the current statement's first token.
@@ -89,6 +92,7 @@ impl<'a> Parser<'a> {
             emitted: 0,
             builder: Builder::default(),
             diagnostics: Vec::new(),
+            errors: 0,
             recovery: Recovery { past_limit: source.past_limit, ..Recovery::default() },
             depth: 0,
             statement_start: 0,
@@ -228,9 +232,16 @@ impl<'a> Parser<'a> {
         let swallowed = &self.source.swallowed;
         let next = swallowed.get(swallowed.partition_point(|&end| end < before));
         let follows_open_token = next.is_some_and(|&end| end <= after);
-        if !(self.recovery.past_limit || self.failed || follows_open_token) {
-            self.diagnostics.push(diagnostic);
+        let repeats = |last: &Diagnostic| last.is_error() && last.span == diagnostic.span;
+        if self.recovery.past_limit
+            || self.failed
+            || follows_open_token
+            || self.diagnostics.last().is_some_and(repeats)
+        {
+            return;
         }
+        self.errors += usize::from(diagnostic.is_error());
+        self.diagnostics.push(diagnostic);
     }
 
     /// Reports a mistake after which the rest of the statement cannot be trusted.
@@ -265,21 +276,34 @@ impl<'a> Parser<'a> {
     fn nested(&mut self, parse: impl FnOnce(&mut Self)) {
         self.depth += 1;
         self.check_nesting(0);
+        self.check_error_count();
         parse(self);
         self.depth -= 1;
     }
 
     fn check_nesting(&mut self, further: usize) {
         if self.depth + further > MAX_NESTING {
-            self.give_up(format!("this is nested past the limit of {MAX_NESTING} levels"));
+            self.give_up(
+                format!("this is nested past the limit of {MAX_NESTING} levels"),
+                SPLIT_IT,
+            );
+        }
+    }
+
+    fn check_error_count(&mut self) {
+        if self.errors >= MAX_ERRORS {
+            self.give_up(
+                format!("checking stops here, at the limit of {MAX_ERRORS} errors"),
+                "is this a Stan program?",
+            );
         }
     }
 
     /// Goes to the end of the source, leaving what remains as plain tokens.
-    fn give_up(&mut self, message: String) {
+    fn give_up(&mut self, message: String, help: &str) {
         if !self.recovery.past_limit {
             let diagnostic = Diagnostic::error(&SOURCE_LIMIT, self.here(), message);
-            self.diagnostics.push(diagnostic.with_help("give parts of it names of their own"));
+            self.diagnostics.push(diagnostic.with_help(help));
             self.recovery.past_limit = true;
             self.position = self.tokens.len() - 1;
         }

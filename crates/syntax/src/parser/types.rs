@@ -162,6 +162,7 @@ impl Parser<'_> {
         let mark = self.start();
         self.bump();
         let count = self.expression_list();
+        self.check_nesting(count);
         self.close_list(RightBracket, "`,` or `]`");
         self.finish(mark, Sizes);
         count
@@ -206,7 +207,7 @@ impl Parser<'_> {
     }
 
     fn constraints(&mut self, type_name: &str) {
-        let (mark, opener) = (self.start(), self.position);
+        let mark = self.start();
         self.bump();
         let first = self.text();
         if type_name == "int" && matches!(first, "offset" | "multiplier") {
@@ -229,7 +230,7 @@ impl Parser<'_> {
                 .take(64)
                 .take_while(|token| token.kind != Semicolon);
             if let Some(ahead) = rest.position(|token| token.kind == Greater) {
-                self.skip_to((self.position + ahead + 1).max(opener));
+                self.skip_to(self.position + ahead + 1);
             }
         }
         self.finish(mark, Constraints);
