@@ -8,7 +8,7 @@ use stan_value::Registry;
 
 use crate::broadcast::{add, add_checked};
 use crate::checks::{FROM_MINUS_ONE, require, require_or_nan};
-use crate::formulas::logit;
+use crate::formulas::{logit, side};
 use crate::opaque;
 
 pub fn register(registry: &mut Registry) {
@@ -42,14 +42,17 @@ fn register_normal(registry: &mut Registry) {
         }))
     });
     add_checked(registry, "Phi", |[x]| {
-        Ok(0.5 * (require(x, 0, Domain::NOT_NAN, "argument")? * -FRAC_1_SQRT_2).erfc())
+        require(x, 0, Domain::NOT_NAN, "argument")?;
+        let outside = (side(x) * x * FRAC_1_SQRT_2).erfc();
+        // Rounded as Stan's (1 + erf) / 2 is, since `1 - Phi(x)` magnifies the last bit.
+        Ok(0.5 * x.less(0.0).select(outside, 1.0 + (1.0 - outside)))
     });
     add(registry, "Phi_approx", |[x]| (x * (0.07056 * x.square() + 1.5976)).inv_logit());
     for name in ["inv_Phi", "std_normal_qf"] {
         add_checked(registry, name, |[p]| {
             require(p, 0, Domain::PROBABILITY, "probability")?;
             Ok(opaque!([p], _ => {
-                let value = plain::normal_quantile(p);
+                let value = normal_quantile(p);
                 Dual { value, slopes: [(0.5 * value * value + LOG_SQRT_TWO_PI).exp()] }
             }))
         });
@@ -62,6 +65,17 @@ fn register_normal(registry: &mut Registry) {
         }))
     });
     add(registry, "owens_t", |[h, a]| opaque!([h, a], _ => plain::owens_t(h, a)));
+}
+
+/// Near 1, Stan scales the probability before taking its complement. That moves it by no more than
+/// its own rounding, but visibly in the quantile, so the same step is taken here.
+fn normal_quantile(p: f64) -> f64 {
+    const SCALE: f64 = 2e9;
+    if p < 0.9999 {
+        plain::normal_quantile(p)
+    } else {
+        -plain::normal_quantile((SCALE - SCALE * p) / SCALE)
+    }
 }
 
 /// A tail of the gamma distribution of rate 1.
