@@ -25,7 +25,7 @@ fn edges_have_their_limits() {
         log_diff_exp inf inf => NaN; lmultiply 0 0 => 0; log1p NaN => NaN; log_mix 0 1 2 => 2;
         lchoose 5 6 => -inf; lchoose 5 -1 => -inf; lchoose 0 0 => 0; inv_Phi [0 0.5 1] => [-inf,0,inf];
         round [-2.5 0.49999999999999994 1.5] => [-3,0,2]; fmax NaN 1 => 1; fdim NaN 1 => NaN;
-        step 0 => 1; int_step 0 => 0; modulus -7 2 => -1; modulus -2147483648 -1 => 0;
+        sqrt [4 2] => [2,1.41421]; step 0 => 1; int_step 0 => 0; modulus -7 2 => -1; modulus -2147483648 -1 => 0;
         to_int [-1.9 2.9] => [-1,2]; choose [5 3] [2 4] => [10,0]; falling_factorial 300 350 => 0;
         rising_factorial -0.5 2000000000 => -inf; inc_beta 2 3 1 => 1; inv_inc_beta 2 3 0 => 0;
         student_t_qf [0 0.5 1] 3 1 2 => [-inf,1,inf]; hypergeometric_2F1 1 1 4 1 => 1.5;
