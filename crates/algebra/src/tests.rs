@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
 use stan_autodiff::{FaultKind, Graph, Real, Rng, input};
-use stan_matrix::Matrix;
+use stan_matrix::{Complex, Matrix};
 use stan_program::Type;
 use stan_value::{Context, Form, Registry, Shape, Value};
 
@@ -229,4 +229,12 @@ fn functions_new_in_stan_2_40_follow_their_definitions() {
     assert_eq!(shown("trace_dot", &[matrix(2, 3), matrix(3, 2)], Type::Real), "86");
     let logits = Value::array([Value::row_vector(vec![Real::ZERO, 3.0_f64.ln().into()])]);
     assert_eq!(shown("softmax", &[logits], Type::RowVector.array_of(1)), "[[0.25,0.75]]");
+}
+
+/// CmdStan conjugates the row here, though in no other product.
+#[test]
+fn a_complex_row_times_a_vector_is_their_matrix_product() {
+    let imaginary = |form| Value::ComplexDense(form, Matrix::filled(1, 1, Complex::I).into());
+    let product = call("multiply", &[Form::RowVector, Form::Vector].map(imaginary), &Type::Complex);
+    assert_eq!(product.unwrap().to_string(), "(-1,0)");
 }
