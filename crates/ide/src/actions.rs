@@ -1,0 +1,103 @@
+//! What can be done at a place: fixes, and commands for the server to carry out.
+
+use stan_diagnostics::{Diagnostic, Edit, Span, TextRange};
+use stan_program::BlockKind;
+use stan_syntax::SyntaxKind;
+
+use crate::Model;
+use crate::structure::block_header;
+
+pub const RUN_MODEL: &str = "Run model";
+
+pub struct Action<'a> {
+    pub title: String,
+    pub kind: ActionKind,
+    pub effect: Effect,
+    pub fixes: Option<&'a Diagnostic>,
+    pub is_preferred: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum ActionKind {
+    Fix,
+    FixAll,
+    Other,
+}
+
+pub enum Effect {
+    Edit(Vec<Edit>),
+    Command(Command),
+}
+
+#[derive(Clone, Copy)]
+pub enum Command {
+    RunModel,
+    WriteDataSkeleton,
+}
+
+impl Action<'_> {
+    fn new(title: impl Into<String>, kind: ActionKind, effect: Effect) -> Self {
+        Action { title: title.into(), kind, effect, fixes: None, is_preferred: false }
+    }
+}
+
+fn touches(one: Span, other: Span) -> bool {
+    one.file == other.file && one.range.intersect(other.range).is_some()
+}
+
+impl<'a> Model<'a> {
+    /// The likeliest first. They are asked for at each move of the cursor, so each must be cheap.
+    pub fn actions(&self, selection: Span, has_data_file: bool) -> Vec<Action<'a>> {
+        let mut actions = self.quick_fixes(selection);
+        actions.extend(self.data_skeleton(selection).filter(|_| !has_data_file));
+        actions.extend(self.run());
+        actions.extend(self.fix_all(selection));
+        actions
+    }
+
+    fn quick_fixes(&self, selection: Span) -> Vec<Action<'a>> {
+        let mut actions = Vec::new();
+        for found in self.diagnostics.iter().filter(|found| touches(found.span, selection)) {
+            actions.extend(found.fixes.iter().map(|fix| Action {
+                fixes: Some(found),
+                is_preferred: found.fixes.len() == 1,
+                ..Action::new(&fix.title, ActionKind::Fix, Effect::Edit(fix.edits.clone()))
+            }));
+        }
+        actions
+    }
+
+    /// Editors run this on saving, so it changes no other file.
+    fn fix_all(&self, selection: Span) -> Option<Action<'a>> {
+        let stays_in_file = |found: &&Diagnostic| {
+            let mut edits = found.fixes.iter().flat_map(|fix| &fix.edits);
+            !found.fixes.is_empty() && edits.all(|edit| edit.span.file == selection.file)
+        };
+        let own: Vec<Diagnostic> = self.diagnostics.iter().filter(stays_in_file).cloned().collect();
+        let edits = Some(stan_project::safe_edits(&own)).filter(|edits| !edits.is_empty())?;
+        Some(Action::new("Apply all safe fixes", ActionKind::FixAll, Effect::Edit(edits)))
+    }
+
+    fn data_skeleton(&self, selection: Span) -> Option<Action<'a>> {
+        let block = self.parse.root().node(SyntaxKind::DataBlock)?.range();
+        let offset = self.parse.offset(selection.file, selection.range.start())?;
+        let has_variables = self.program.declarations(BlockKind::Data).next().is_some();
+        let effect = Effect::Command(Command::WriteDataSkeleton);
+        (has_variables && block.contains_inclusive(offset))
+            .then(|| Action::new("Write a data file to fill in", ActionKind::Other, effect))
+    }
+
+    fn run(&self) -> Option<Action<'a>> {
+        self.run_place()
+            .map(|_| Action::new(RUN_MODEL, ActionKind::Other, Effect::Command(Command::RunModel)))
+    }
+
+    /// The name of the block that makes the program worth running.
+    pub fn run_place(&self) -> Option<Span> {
+        use SyntaxKind::{GeneratedQuantitiesBlock, ModelBlock, ParametersBlock};
+        let blocks = [ModelBlock, ParametersBlock, GeneratedQuantitiesBlock];
+        let header: TextRange =
+            blocks.into_iter().find_map(|kind| self.parse.root().node(kind)).map(block_header)?;
+        Some(self.parse.span(header))
+    }
+}

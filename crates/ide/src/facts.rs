@@ -1,0 +1,63 @@
+//! The numbers that a data file gives to hints and hover.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use stan_program::{BlockKind, Origin, Program, Variable, VariableId};
+use stan_project::DataValues;
+use stan_sizes::Shape;
+
+use crate::Model;
+
+/// Keyed by name, so that they outlive edits, and stay in view while the program has a mistake.
+#[derive(Default)]
+pub struct DataFacts {
+    values: DataValues,
+    variables: HashMap<(Arc<str>, Origin), VariableId>,
+}
+
+impl DataFacts {
+    pub fn new(program: &Program, values: DataValues) -> DataFacts {
+        let blocks = [BlockKind::Data, BlockKind::TransformedData];
+        let ids = blocks
+            .into_iter()
+            .flat_map(|block| program.declarations(block))
+            .map(|each| each.variable);
+        let entry = |id: VariableId| ((program[id].name.clone(), program[id].origin), id);
+        DataFacts { values, variables: ids.map(entry).collect() }
+    }
+
+    /// For a program that cannot be tried, whose `transformed data` may have changed.
+    pub fn forget_transformed(&mut self) {
+        self.variables.retain(|(_, origin), _| *origin == Origin::Block(BlockKind::Data));
+    }
+
+    pub fn has_integers_of(&self, other: &DataFacts) -> bool {
+        let is_same = |(key, &id): (_, &VariableId)| {
+            other
+                .variables
+                .get(key)
+                .is_some_and(|&theirs| other.values.integer(theirs) == self.values.integer(id))
+        };
+        self.variables.len() == other.variables.len() && self.variables.iter().all(is_same)
+    }
+
+    fn id(&self, variable: &Variable) -> Option<VariableId> {
+        self.variables.get(&(variable.name.clone(), variable.origin)).copied()
+    }
+
+    pub(crate) fn integer(&self, variable: &Variable) -> Option<i32> {
+        self.values.integer(self.id(variable)?)
+    }
+
+    pub(crate) fn range(&self, variable: &Variable) -> Option<(f64, f64)> {
+        self.values.range(self.id(variable)?)
+    }
+}
+
+impl Model<'_> {
+    /// As `matrix[N=919, K=3]`, or without the numbers where the data does not give them.
+    pub(crate) fn numbered(&self, shape: Shape) -> String {
+        shape.with_values(&|variable| self.facts.integer(&self.program[variable]).map(i64::from))
+    }
+}

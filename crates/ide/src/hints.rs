@@ -1,0 +1,124 @@
+//! Inlay hints: sizes that the source does not spell out, and a run's estimates.
+
+use stan_diagnostics::{Span, TextSize};
+use stan_program::{BinaryOp, Declaration, Expr, ExprKind, Index, Origin, Stmt, StmtKind};
+
+use crate::Model;
+
+pub struct Hint {
+    pub offset: TextSize,
+    pub label: String,
+    pub tooltip: Option<&'static str>,
+}
+
+fn has_matrix_product(expression: &Expr) -> bool {
+    let mut found = false;
+    expression.walk(&mut |part| {
+        found |= matches!(&part.kind, ExprKind::Binary(BinaryOp::Multiply, left, right)
+            if !left.ty.is_scalar() && !right.ty.is_scalar());
+    });
+    found
+}
+
+/// Whether its size is plain from a declaration or from counting.
+fn is_plain(expression: &Expr) -> bool {
+    match &expression.kind {
+        ExprKind::Variable(_) | ExprKind::Array(_) | ExprKind::Row(_) | ExprKind::Tuple(_) => true,
+        ExprKind::Unary(_, inner) => is_plain(inner),
+        ExprKind::Member(base, _) => is_plain(base),
+        ExprKind::Index(base, indices) => {
+            is_plain(base) && indices.iter().all(|index| matches!(index, Index::Single(_)))
+        }
+        _ => false,
+    }
+}
+
+impl Model<'_> {
+    fn hints(&self, within: Span, hint: impl Fn(&Stmt, &mut Vec<(Span, Hint)>)) -> Vec<Hint> {
+        let is_near =
+            |span: Span| span.file == within.file && span.range.intersect(within.range).is_some();
+        let mut found = Vec::new();
+        self.program.walk(&mut |statement| {
+            if is_near(statement.span) {
+                hint(statement, &mut found);
+            }
+        });
+        found.retain(|(span, hint)| {
+            span.file == within.file && within.range.contains_inclusive(hint.offset)
+        });
+        // A fragment may be included twice.
+        found.sort_by_key(|(span, hint)| (hint.offset, span.range.start()));
+        found.dedup_by_key(|(span, _)| *span);
+        found.into_iter().map(|(_, hint)| hint).collect()
+    }
+
+    /// Sizes from the data after declared names, and sizes after computed containers.
+    pub fn size_hints(&self, within: Span) -> Vec<Hint> {
+        self.hints(within, |statement, hints| {
+            let mut add = |span: Span, label| {
+                hints.push((span, Hint { offset: span.range.end(), label, tooltip: None }))
+            };
+            match &statement.kind {
+                StmtKind::Declare(declaration) => self.declaration_hints(declaration, &mut add),
+                StmtKind::Assign { place, value, .. } => {
+                    self.value_hints(value, self.sizes.of_expression(place.span), &mut add);
+                }
+                _ => statement
+                    .for_each_expression(&mut |each| self.value_hints(each, None, &mut add)),
+            }
+        })
+    }
+
+    fn declaration_hints(&self, declaration: &Declaration, add: &mut impl FnMut(Span, String)) {
+        let variable = &self.program[declaration.variable];
+        let shape = self.sizes.of_variable(declaration.variable);
+        let is_literal = matches!(declaration.initial, Some(Expr { kind: ExprKind::Int(_), .. }));
+        if let Some(value) = self.facts.integer(variable).filter(|_| !is_literal) {
+            match &declaration.initial {
+                Some(initial) => add(initial.span, format!("= {value}")),
+                None => add(variable.span, format!("= {value}")),
+            }
+        } else if let Some(shape) = shape.filter(|&shape| self.numbered(shape) != shape.to_string())
+        {
+            add(variable.span, format!(": {}", self.numbered(shape)));
+        }
+        declaration.initial.iter().for_each(|value| self.value_hints(value, shape, add));
+    }
+
+    /// Hints only the outermost containers, and not one that plainly fits the place it is given to.
+    fn value_hints(
+        &self,
+        value: &Expr,
+        place: Option<stan_sizes::Shape>,
+        add: &mut impl FnMut(Span, String),
+    ) {
+        let value = value.unpromoted();
+        match self.sizes.of_expression(value.span).filter(|shape| shape.is_known()) {
+            Some(shape) => {
+                let fits = place.is_some_and(|place| place.to_string() == shape.to_string());
+                if !is_plain(value) && (!fits || has_matrix_product(value)) {
+                    add(value.span, format!(": {}", self.numbered(shape)));
+                }
+            }
+            None => value.for_each_child(&mut |part| self.value_hints(part, None, add)),
+        }
+    }
+
+    /// After the declaration of each variable that the last run sampled.
+    pub fn posterior_hints(&self, within: Span) -> Vec<Hint> {
+        let Some(posterior) = self.posterior else { return Vec::new() };
+        self.hints(within, |statement, hints| {
+            if let StmtKind::Declare(declaration) = &statement.kind
+                && let variable = &self.program[declaration.variable]
+                && let (Origin::Block(_), Some(label)) =
+                    (variable.origin, posterior.hint(&variable.name))
+            {
+                let tooltip = Some("The posterior mean and 90% interval in the last run");
+                hints.push((
+                    variable.span,
+                    Hint { offset: statement.span.range.end(), label, tooltip },
+                ));
+            }
+        })
+    }
+}
