@@ -1,1 +1,26 @@
 //! The language server's protocol and scheduling.
+//!
+//! `backend` puts each message on the `queue`, whose one thread owns the `server`. Diagnostics are
+//! published whenever the queue is empty. Checks with data run on a second thread, and sampling in
+//! a child process.
+
+mod backend;
+mod capabilities;
+mod commands;
+mod documents;
+mod handlers;
+mod includers;
+mod outbox;
+mod places;
+mod positions;
+mod publish;
+mod queue;
+mod roots;
+mod run;
+mod server;
+mod settings;
+mod transport;
+mod trials;
+
+pub use run::wire;
+pub use transport::serve;

@@ -1,5 +1,8 @@
-use crate::outcome::{Misuse, Outcome};
+//! `stan-ls --stdio`
+
+use crate::outcome::{Outcome, Verdict};
 
 pub fn run() -> Outcome {
-    Err(Misuse::new("this command is not built yet"))
+    // The protocol asks for status 1 after an `exit` with no `shutdown` before it.
+    Ok(Verdict::failed_if(!stan_lsp::serve()?))
 }

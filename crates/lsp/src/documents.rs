@@ -1,0 +1,55 @@
+//! The buffers that the editor has open, by path.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tower_lsp_server::ls_types::{Diagnostic, TextDocumentContentChangeEvent, Uri};
+
+use crate::positions::{Encoding, Lines};
+
+pub struct Document {
+    pub uri: Uri,
+    pub version: i32,
+    pub lines: Arc<Lines>,
+    /// Other buffers are data files or settings.
+    pub is_stan: bool,
+    /// The program that it was last checked as a part of.
+    pub root: Option<PathBuf>,
+    /// What the client has for this version.
+    pub published: Option<Vec<Diagnostic>>,
+}
+
+impl Document {
+    pub fn apply(&mut self, change: TextDocumentContentChangeEvent, encoding: Encoding) {
+        let text = match change.range.map(|range| self.lines.offsets(range)) {
+            Some(range) => {
+                let text = &self.lines.text;
+                [&text[..range.start().into()], &change.text, &text[range.end().into()..]].concat()
+            }
+            None => change.text,
+        };
+        self.lines = Arc::new(Lines::new(text.into(), encoding));
+    }
+}
+
+pub type Documents = BTreeMap<PathBuf, Document>;
+
+/// `None` for other schemes, such as `untitled:`.
+pub fn file_path(uri: &Uri) -> Option<PathBuf> {
+    let path = uri.to_file_path().filter(|_| uri.scheme().as_str().eq_ignore_ascii_case("file"))?;
+    Some(stan_project::absolute(&path))
+}
+
+/// A buffer with no file is placed in `folder`, from where it can include others.
+pub fn buffer_path(uri: &Uri, folder: &Path) -> PathBuf {
+    file_path(uri).unwrap_or_else(|| folder.join(uri.as_str().replace(['/', '\\', ':'], "-")))
+}
+
+pub fn is_stan(path: &Path, language: &str) -> bool {
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("stan" | "stanfunctions") => true,
+        Some("json" | "R" | "r" | "toml") => false,
+        _ => !matches!(language, "json" | "r" | "toml"),
+    }
+}

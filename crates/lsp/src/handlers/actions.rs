@@ -1,0 +1,81 @@
+//! Code actions and the code lens.
+
+use stan_diagnostics::Span;
+use stan_ide::{Action, ActionKind, Effect};
+use tower_lsp_server::ls_types::*;
+
+use crate::commands::command;
+use crate::places::workspace_edit;
+use crate::publish::diagnostic;
+use crate::server::Server;
+
+pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.stan");
+
+fn kind(kind: ActionKind) -> CodeActionKind {
+    match kind {
+        ActionKind::Fix => CodeActionKind::QUICKFIX,
+        ActionKind::FixAll => FIX_ALL,
+        ActionKind::Other => CodeActionKind::EMPTY,
+    }
+}
+
+/// Kinds are dotted paths, and asking for one asks for all below it.
+fn is_under(kind: &CodeActionKind, wanted: &CodeActionKind) -> bool {
+    let rest = kind.as_str().strip_prefix(wanted.as_str());
+    wanted.as_str().is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+impl Server {
+    pub fn code_action(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
+        let (uri, takes_actions) = (&params.text_document.uri, self.client.takes_actions);
+        let view = self.view(uri)?;
+        let is_wanted = |action: &Action| {
+            let only = params.context.only.as_ref();
+            only.is_none_or(|only| only.iter().any(|wanted| is_under(&kind(action.kind), wanted)))
+        };
+        let convert = |action: Action| {
+            let (edit, command) = match action.effect {
+                Effect::Edit(edits) => (Some(workspace_edit(view.places.edits(edits))), None),
+                Effect::Command(which) => (None, Some(command(which, action.title.clone(), uri))),
+            };
+            if !takes_actions {
+                return command.map(CodeActionOrCommand::Command);
+            }
+            let fixed = action.fixes.and_then(|found| diagnostic(&view.places, found));
+            Some(CodeActionOrCommand::CodeAction(CodeAction {
+                title: action.title,
+                kind: Some(kind(action.kind)),
+                diagnostics: fixed.map(|fixed| vec![fixed]),
+                is_preferred: action.is_preferred.then_some(true),
+                edit,
+                command,
+                ..Default::default()
+            }))
+        };
+        let selection = Span::new(view.file, view.lines.offsets(params.range));
+        let actions = view.model.actions(selection, view.root.data_path.is_some());
+        Some(actions.into_iter().filter(is_wanted).filter_map(convert).collect())
+    }
+
+    pub fn code_lens(&mut self, params: CodeLensParams) -> Option<Vec<CodeLens>> {
+        let uri = &params.text_document.uri;
+        let view = self.view(uri)?;
+        let lens = |header: Span| CodeLens {
+            range: view.lines.range(header.range),
+            command: Some(command(
+                stan_ide::Command::RunModel,
+                stan_ide::RUN_MODEL.to_owned(),
+                uri,
+            )),
+            data: None,
+        };
+        Some(
+            view.model
+                .run_place()
+                .filter(|header| header.file == view.file)
+                .map(lens)
+                .into_iter()
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,115 @@
+//! Hover, hints, completion and signature help.
+
+use stan_diagnostics::Span;
+use stan_ide::{CompletionKind, Signature};
+use tower_lsp_server::ls_types::*;
+
+use crate::server::Server;
+
+fn markdown(value: String) -> MarkupContent {
+    MarkupContent { kind: MarkupKind::Markdown, value }
+}
+
+fn documentation(text: Option<String>) -> Option<Documentation> {
+    text.map(markdown).map(Documentation::MarkupContent)
+}
+
+impl Server {
+    pub fn hover(&mut self, params: HoverParams) -> Option<Hover> {
+        let place = params.text_document_position_params;
+        let view = self.view(&place.text_document.uri)?;
+        let hover = view.model.hover(view.file, view.lines.offset(place.position))?;
+        let contents = HoverContents::Markup(markdown(hover.markdown));
+        Some(Hover { contents, range: Some(view.lines.range(hover.range)) })
+    }
+
+    pub fn inlay_hint(&mut self, params: InlayHintParams) -> Option<Vec<InlayHint>> {
+        let wanted = self.settings.inlay_hints.clone();
+        let view = self.view(&params.text_document.uri)?;
+        let span = Span::new(view.file, view.lines.offsets(params.range));
+        let sizes = wanted.sizes.is_on().then(|| view.model.size_hints(span));
+        let posterior = wanted.posterior.is_on().then(|| view.model.posterior_hints(span));
+        let hint = |hint: stan_ide::Hint, kind| InlayHint {
+            position: view.lines.position(hint.offset),
+            padding_left: Some(!hint.label.starts_with(':')),
+            label: hint.label.into(),
+            kind,
+            text_edits: None,
+            tooltip: hint.tooltip.map(|text| InlayHintTooltip::String(text.to_owned())),
+            padding_right: None,
+            data: None,
+        };
+        let sizes = sizes.into_iter().flatten().map(|each| hint(each, Some(InlayHintKind::TYPE)));
+        let mut hints: Vec<_> =
+            sizes.chain(posterior.into_iter().flatten().map(|each| hint(each, None))).collect();
+        hints.sort_by_key(|hint| hint.position);
+        Some(hints)
+    }
+
+    pub fn completion(&mut self, params: CompletionParams) -> Option<CompletionResponse> {
+        let (place, takes_snippets) = (params.text_document_position, self.client.takes_snippets);
+        let mut folders = self.include_paths();
+        let view = self.view(&place.text_document.uri)?;
+        folders.extend(view.root.analysis.path.parent().map(Into::into));
+        folders.extend_from_slice(&view.root.analysis.settings.include_paths);
+        let trigger = params.context.and_then(|context| context.trigger_character);
+        let found = view.model.complete(view.file, view.lines.offset(place.position), &folders)?;
+        // `<` and `/` are operators too, and then should not open a list.
+        let is_value = |item: &stan_ide::Completion| {
+            matches!(item.kind, CompletionKind::Variable | CompletionKind::Function)
+        };
+        if matches!(trigger.as_deref(), Some("<" | "/")) && found.items.iter().any(is_value) {
+            return None;
+        }
+        let range = view.lines.range(found.range);
+        let item = |(rank, item): (usize, stan_ide::Completion)| {
+            let snippet = item.snippet.filter(|_| takes_snippets);
+            let insert_text_format = snippet.is_some().then_some(InsertTextFormat::SNIPPET);
+            let text = snippet.unwrap_or_else(|| item.label.clone());
+            CompletionItem {
+                label: item.label,
+                kind: Some(match item.kind {
+                    CompletionKind::Variable => CompletionItemKind::VARIABLE,
+                    CompletionKind::Function => CompletionItemKind::FUNCTION,
+                    CompletionKind::Keyword => CompletionItemKind::KEYWORD,
+                    CompletionKind::Snippet => CompletionItemKind::SNIPPET,
+                    CompletionKind::File => CompletionItemKind::FILE,
+                    CompletionKind::Folder => CompletionItemKind::FOLDER,
+                }),
+                detail: item.detail,
+                documentation: documentation(item.documentation),
+                sort_text: Some(format!("{rank:03}")),
+                insert_text_format,
+                text_edit: Some(TextEdit::new(range, text).into()),
+                ..Default::default()
+            }
+        };
+        let items = found.items.into_iter().enumerate().map(item).collect();
+        Some(CompletionList { is_incomplete: found.is_incomplete, items }.into())
+    }
+
+    pub fn signature_help(&mut self, params: SignatureHelpParams) -> Option<SignatureHelp> {
+        let place = params.text_document_position_params;
+        let view = self.view(&place.text_document.uri)?;
+        let help = view.model.signature_help(view.file, view.lines.offset(place.position))?;
+        let signature = |signature: Signature| {
+            // Stan's names and types are ASCII, so bytes are also the protocol's columns.
+            let ranges = signature.form.parameters.iter().enumerate();
+            let parameters = ranges.map(|(position, range)| ParameterInformation {
+                label: ParameterLabel::LabelOffsets([range.start as u32, range.end as u32]),
+                documentation: documentation(signature.explain(position)),
+            });
+            SignatureInformation {
+                label: signature.form.to_string(),
+                parameters: Some(parameters.collect()),
+                documentation: documentation(signature.documentation),
+                active_parameter: None,
+            }
+        };
+        Some(SignatureHelp {
+            signatures: help.signatures.into_iter().map(signature).collect(),
+            active_signature: Some(help.active_signature as u32),
+            active_parameter: Some(help.active_parameter as u32),
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! From spans in one program's files to the protocol's locations and edits.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use stan_diagnostics::{Edit, FileId, Source, Sources, Span};
+use tower_lsp_server::ls_types::{Location, TextEdit, Uri, WorkspaceEdit};
+
+use crate::positions::Lines;
+use crate::server::Server;
+
+pub struct Places<'a> {
+    server: &'a Server,
+    sources: &'a Sources,
+    files: RefCell<HashMap<FileId, Option<(Uri, Arc<Lines>)>>>,
+}
+
+impl Server {
+    /// As the client spells it, where the file is open.
+    pub fn uri(&self, path: &Path) -> Option<Uri> {
+        self.documents.get(path).map(|open| open.uri.clone()).or_else(|| Uri::from_file_path(path))
+    }
+
+    pub fn lines(&self, source: &Source) -> Arc<Lines> {
+        match self.documents.get(&source.path).filter(|open| open.lines.text == source.text) {
+            Some(open) => Arc::clone(&open.lines),
+            None => Arc::new(Lines::new(Arc::clone(&source.text), self.client.encoding)),
+        }
+    }
+}
+
+impl<'a> Places<'a> {
+    pub fn new(server: &'a Server, sources: &'a Sources) -> Self {
+        Places { server, sources, files: RefCell::default() }
+    }
+
+    pub fn location(&self, span: Span) -> Option<Location> {
+        let mut files = self.files.borrow_mut();
+        let file = files.entry(span.file).or_insert_with(|| {
+            let source = self.sources.get(span.file)?;
+            Some((self.server.uri(&source.path)?, self.server.lines(source)))
+        });
+        file.as_ref().map(|(uri, lines)| Location::new(uri.clone(), lines.range(span.range)))
+    }
+
+    pub fn edits(&self, edits: Vec<Edit>) -> impl Iterator<Item = (Uri, TextEdit)> {
+        edits.into_iter().filter_map(|edit| {
+            let Location { uri, range } = self.location(edit.span)?;
+            Some((uri, TextEdit::new(range, edit.text)))
+        })
+    }
+}
+
+pub fn workspace_edit(edits: impl IntoIterator<Item = (Uri, TextEdit)>) -> WorkspaceEdit {
+    let mut whole = WorkspaceEdit::default();
+    for (uri, edit) in edits {
+        whole.changes.get_or_insert_default().entry(uri).or_default().push(edit);
+    }
+    whole
+}
+
+pub fn file_of(sources: &Sources, path: &Path) -> Option<FileId> {
+    sources.iter().find(|(_, source)| source.path == path).map(|(file, _)| file)
+}

@@ -1,0 +1,104 @@
+//! The one thread that owns the server's state, and applies messages to it in order.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use stan_program::STACK_BYTES;
+
+const TICK: Duration = Duration::from_millis(500);
+
+pub trait Worker: 'static {
+    /// Does one piece of the work that waits for an empty queue. Returns whether there was any.
+    fn catch_up(&mut self) -> bool;
+    /// Called twice a second.
+    fn tick(&mut self);
+}
+
+type Task<W> = Box<dyn FnOnce(&mut W) + Send>;
+
+pub struct Queue<W>(Sender<Task<W>>);
+
+impl<W> Clone for Queue<W> {
+    fn clone(&self) -> Self {
+        Queue(self.0.clone())
+    }
+}
+
+impl<W: Worker> Queue<W> {
+    pub fn spawn(make: impl FnOnce(Queue<W>) -> W + Send + 'static) -> io::Result<Queue<W>> {
+        let (sender, tasks) = mpsc::channel();
+        let queue = Queue(sender);
+        let own = queue.clone();
+        std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || work(make(own), tasks))?;
+        Ok(queue)
+    }
+
+    pub fn push(&self, task: impl FnOnce(&mut W) + Send + 'static) {
+        // The thread outlives every sender.
+        let _ = self.0.send(Box::new(task));
+    }
+}
+
+fn work<W: Worker>(mut worker: W, tasks: Receiver<Task<W>>) {
+    let mut next_tick = Instant::now() + TICK;
+    let mut behind = false;
+    loop {
+        let now = Instant::now();
+        if now >= next_tick {
+            isolated(|| worker.tick());
+            (next_tick, behind) = (now + TICK, true);
+        }
+        match tasks.recv_timeout(if behind { Duration::ZERO } else { next_tick - now }) {
+            Ok(task) => {
+                isolated(|| task(&mut worker));
+                behind = true;
+            }
+            Err(RecvTimeoutError::Timeout) => {
+                behind = isolated(|| worker.catch_up()).unwrap_or(false);
+            }
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+    }
+}
+
+/// `None` after a panic, which has then been written to standard error, the client's log.
+pub fn isolated<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Counter {
+        edits: u32,
+        reported: u32,
+        reports: Sender<u32>,
+    }
+
+    impl Worker for Counter {
+        fn catch_up(&mut self) -> bool {
+            let behind = std::mem::replace(&mut self.reported, self.edits) != self.edits;
+            behind && self.reports.send(self.edits).is_ok()
+        }
+
+        fn tick(&mut self) {}
+    }
+
+    #[test]
+    fn waiting_edits_are_reported_once_and_a_panic_loses_only_its_own_task() {
+        let (reports, received) = mpsc::channel();
+        let (open_gate, gate) = mpsc::channel::<()>();
+        let queue = Queue::spawn(|_| Counter { edits: 0, reported: 0, reports }).unwrap();
+        queue.push(move |_| gate.recv().unwrap());
+        queue.push(|counter| counter.edits += 1);
+        queue.push(|_| panic!("a fault in one request"));
+        queue.push(|counter| counter.edits += 1);
+        open_gate.send(()).unwrap();
+        assert_eq!(received.recv(), Ok(2));
+    }
+}

@@ -1,0 +1,176 @@
+//! The programs that open documents are parts of, and what is known about each.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use stan_diagnostics::{Diagnostic, FileId, Sources};
+use stan_ide::{DataFacts, Model, Posterior};
+use stan_project::{Analysis, Tried};
+use tower_lsp_server::ls_types::Uri;
+
+use crate::places::{Places, file_of};
+use crate::positions::Lines;
+use crate::server::Server;
+use crate::trials::Ticket;
+
+pub struct Root {
+    pub analysis: Analysis,
+    is_outdated: bool,
+    /// The check with data of this analysis, once it has been asked for.
+    pub trial: Option<Ticket>,
+    pub tried: Option<Tried>,
+    /// Kept through edits, so that hints do not flicker.
+    pub facts: DataFacts,
+    pub data_path: Option<PathBuf>,
+    pub last_run: Option<LastRun>,
+}
+
+pub struct LastRun {
+    pub data_path: Option<PathBuf>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub posterior: Posterior,
+}
+
+impl Root {
+    pub fn sources(&self) -> &Sources {
+        self.tried.as_ref().map_or(&self.analysis.sources, |tried| &tried.sources)
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        let checked = self.checked();
+        let is_new = |found: &&Diagnostic| {
+            !checked.iter().any(|known| (known.code, known.span) == (found.code, found.span))
+        };
+        checked.iter().chain(self.last_run.iter().flat_map(|run| &run.diagnostics).filter(is_new))
+    }
+
+    fn checked(&self) -> &[Diagnostic] {
+        self.tried.as_ref().map_or(&self.analysis.diagnostics, |tried| &tried.diagnostics)
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        file_of(&self.analysis.sources, path).is_some()
+    }
+
+    pub fn model(&self) -> Model<'_> {
+        let posterior = self.last_run.as_ref().map(|run| &run.posterior);
+        Model::new(&self.analysis, self.checked(), &self.facts, posterior)
+    }
+
+    fn outdate(&mut self) {
+        (self.is_outdated, self.trial) = (true, None);
+    }
+}
+
+/// One document as a part of one program.
+pub struct View<'a> {
+    pub root: &'a Root,
+    pub model: Model<'a>,
+    pub file: FileId,
+    pub lines: Arc<Lines>,
+    pub places: Places<'a>,
+}
+
+impl Server {
+    /// Brings the analysis of a file as a whole program up to date.
+    pub fn analyse(&mut self, path: &Path) -> Option<&mut Root> {
+        if self.roots.get(path).is_none_or(|root| root.is_outdated) {
+            let (facts, last_run) =
+                self.roots.remove(path).map(|old| (old.facts, old.last_run)).unwrap_or_default();
+            let root = Root {
+                analysis: self.workspace.analyse(path).ok()?,
+                is_outdated: false,
+                trial: None,
+                tried: None,
+                facts,
+                data_path: self.workspace.data_path(path),
+                last_run,
+            };
+            self.roots.insert(path.to_owned(), root);
+        }
+        self.roots.get_mut(path)
+    }
+
+    /// The outermost programs that include a file, open ones first; or else the file itself.
+    pub fn roots_of(&mut self, path: &Path) -> Vec<PathBuf> {
+        let mut includers = Vec::from_iter(self.includers.candidates(path));
+        includers
+            .retain(|includer| self.includes(includer, path) && !self.includes(path, includer));
+        let mut roots = includers.clone();
+        roots.retain(|inner| {
+            !includers
+                .iter()
+                .any(|outer| self.includes(outer, inner) && !self.includes(inner, outer))
+        });
+        roots.sort_by_key(|root| !self.documents.contains_key(root));
+        if roots.is_empty() { vec![path.to_owned()] } else { roots }
+    }
+
+    fn includes(&mut self, outer: &Path, inner: &Path) -> bool {
+        self.analyse(outer).is_some_and(|root| root.contains(inner))
+    }
+
+    /// The program that an open Stan document is shown as a part of, with its analysis up to date.
+    pub fn root_of(&mut self, path: &Path) -> Option<PathBuf> {
+        self.documents.get(path).filter(|open| open.is_stan)?;
+        let root = self.roots_of(path).swap_remove(0);
+        self.analyse(&root)?;
+        self.documents.get_mut(path)?.root = Some(root.clone());
+        Some(root)
+    }
+
+    pub fn view(&mut self, uri: &Uri) -> Option<View<'_>> {
+        let path = self.path(uri);
+        let root = self.root_of(&path)?;
+        self.view_in(&root, &path)
+    }
+
+    pub fn view_in(&self, root: &Path, path: &Path) -> Option<View<'_>> {
+        let root = self.roots.get(root)?;
+        let file = file_of(&root.analysis.sources, path)?;
+        let lines = self.lines(root.analysis.sources.get(file)?);
+        Some(View {
+            root,
+            model: root.model(),
+            file,
+            lines,
+            places: Places::new(self, root.sources()),
+        })
+    }
+
+    /// Forgets what rested on a file's earlier text.
+    pub fn file_changed(&mut self, path: &Path) {
+        let is_path = |other: &Option<PathBuf>| other.as_deref() == Some(path);
+        let is_other_buffer = self.documents.get(path).is_some_and(|open| !open.is_stan);
+        self.runs.file_changed(path);
+        let (mut affected, mut changes_other_views) = (Vec::new(), false);
+        for (root_path, root) in &mut self.roots {
+            let is_data = is_path(&root.data_path);
+            let is_used = is_data || root.contains(path);
+            if is_data {
+                root.facts = DataFacts::default();
+            }
+            root.last_run.take_if(|run| is_used || is_path(&run.data_path));
+            if is_used || is_other_buffer || root.model().lacks_an_include() {
+                root.outdate();
+                changes_other_views |= root_path != path;
+                affected.push(root_path.clone());
+            }
+        }
+        affected.iter().for_each(|root| self.review_parts(root));
+        if changes_other_views {
+            self.refresh_views();
+        }
+    }
+
+    pub fn outdate_all(&mut self) {
+        self.roots.values_mut().for_each(Root::outdate);
+        self.review_all();
+    }
+
+    pub fn forget_unused_roots(&mut self) {
+        let is_used =
+            |root: &PathBuf| self.documents.values().any(|open| open.root.as_ref() == Some(root));
+        self.roots.retain(|root, _| is_used(root));
+    }
+}

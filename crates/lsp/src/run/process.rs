@@ -1,0 +1,89 @@
+//! The child process that does a run.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+
+use super::wire::{RunEvent, RunRequest};
+
+/// Dropping it ends the run.
+pub struct Process {
+    child: Arc<Mutex<Child>>,
+    /// The child exits when this closes, as it does even where the server is killed.
+    _input: ChildStdin,
+}
+
+impl Process {
+    /// Unless the process is dropped first, the last event is `Finished` or `Failed`.
+    pub fn start(
+        request: &RunRequest,
+        mut on_event: impl FnMut(RunEvent) + Send + 'static,
+    ) -> io::Result<Process> {
+        let mut child = Command::new(std::env::current_exe()?)
+            .arg("editor-run")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let mut input = child.stdin.take().expect("it is piped");
+        let output = child.stdout.take().expect("it is piped");
+        let mut errors = child.stderr.take().expect("it is piped");
+        let child = Arc::new(Mutex::new(child));
+        let watched = Arc::clone(&child);
+        thread::Builder::new().spawn(move || {
+            let last_words = thread::spawn(move || {
+                let mut text = String::new();
+                let _ = errors.read_to_string(&mut text);
+                text
+            });
+            let mut ended = false;
+            let lines = BufReader::new(output).lines().map_while(Result::ok);
+            for event in lines.filter_map(|line| serde_json::from_str(&line).ok()) {
+                ended |= matches!(event, RunEvent::Finished(_));
+                on_event(event);
+            }
+            let status = watched.lock().unwrap_or_else(PoisonError::into_inner).wait();
+            if !ended {
+                let last_words = last_words.join().unwrap_or_default();
+                on_event(RunEvent::Failed(explain_death(status.ok(), last_words.trim())));
+            }
+        })?;
+        input.write_all((serde_json::to_string(request)? + "\n").as_bytes())?;
+        Ok(Process { child, _input: input })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // The lock is held only to wait for a child that is already ending.
+        if let Ok(mut child) = self.child.try_lock() {
+            let _ = child.kill();
+        }
+    }
+}
+
+fn explain_death(status: Option<ExitStatus>, last_words: &str) -> String {
+    let advice = "Try fewer draws or smaller containers.";
+    if let Some(refusal) = last_words.strip_prefix("error: ") {
+        format!("Cannot run the model: {refusal}")
+    } else if last_words.contains("memory allocation of") {
+        format!("The run used up the computer's memory. {advice}")
+    } else if status.is_some_and(was_killed) {
+        format!("The run was killed, as the system does when memory runs out. {advice}")
+    } else {
+        let status = status.map_or(String::new(), |status| format!(" ({status})"));
+        format!("The run stopped without a result{status}. {last_words}").trim_end().to_owned()
+    }
+}
+
+#[cfg(unix)]
+fn was_killed(status: ExitStatus) -> bool {
+    const SIGKILL: i32 = 9;
+    std::os::unix::process::ExitStatusExt::signal(&status) == Some(SIGKILL)
+}
+
+#[cfg(not(unix))]
+fn was_killed(_: ExitStatus) -> bool {
+    false
+}

@@ -1,0 +1,256 @@
+//! The server's state, and the messages that change it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use stan_project::{Options, Workspace, read_source};
+use tower_lsp_server::ls_types::request::{
+    InlayHintRefreshRequest, SemanticTokensRefresh, WorkspaceConfiguration,
+};
+use tower_lsp_server::ls_types::*;
+
+use crate::capabilities::{self, Client};
+use crate::commands::Scratch;
+use crate::documents::{Document, Documents, buffer_path, file_path, is_stan};
+use crate::includers::Includers;
+use crate::outbox::Outbox;
+use crate::positions::Lines;
+use crate::publish::Elsewhere;
+use crate::queue::{Queue, Worker};
+use crate::roots::Root;
+use crate::run::Runs;
+use crate::settings::{SECTION, Settings};
+use crate::trials::Trials;
+
+pub struct Server {
+    pub queue: Queue<Server>,
+    pub outbox: Outbox,
+    pub client: Client,
+    pub settings: Settings,
+    pub folders: Vec<PathBuf>,
+    pub workspace: Workspace,
+    pub documents: Documents,
+    pub includers: Includers,
+    /// Whether what may be a fragment should wait to learn of the program that includes it.
+    pub awaits_search: bool,
+    pub roots: BTreeMap<PathBuf, Root>,
+    /// The documents whose diagnostics are out of date, the most urgent last.
+    pub unreviewed: Vec<PathBuf>,
+    pub elsewhere: Elsewhere,
+    pub trials: Trials,
+    pub runs: Runs,
+    pub scratch: Scratch,
+}
+
+impl Worker for Server {
+    fn catch_up(&mut self) -> bool {
+        let must_wait = |path: &PathBuf| {
+            let is_program = |open: &Document| open.lines.text.contains("model {");
+            self.awaits_search && !self.documents.get(path).is_some_and(is_program)
+        };
+        let Some(next) = self.unreviewed.iter().rposition(|path| !must_wait(path)) else {
+            return false;
+        };
+        let path = self.unreviewed.remove(next);
+        self.review(&path);
+        true
+    }
+
+    fn tick(&mut self) {
+        self.awaits_search = false;
+        if !self.documents.is_empty() {
+            self.look_at_disk();
+        }
+    }
+}
+
+impl Server {
+    pub fn new(queue: Queue<Server>, outbox: Outbox) -> Server {
+        Server {
+            queue,
+            outbox,
+            client: Client::default(),
+            settings: Settings::default(),
+            folders: Vec::new(),
+            workspace: Workspace::new(Options::default()),
+            documents: Documents::new(),
+            includers: Includers::default(),
+            awaits_search: false,
+            roots: BTreeMap::new(),
+            unreviewed: Vec::new(),
+            elsewhere: Elsewhere::new(),
+            trials: Trials::default(),
+            runs: Runs::default(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    pub fn initialize(&mut self, params: InitializeParams) -> InitializeResult {
+        self.client = Client::new(&params);
+        #[expect(deprecated, reason = "clients without workspace folders send only `rootUri`")]
+        let folders = match params.workspace_folders {
+            Some(folders) => folders.into_iter().map(|folder| folder.uri).collect(),
+            None => Vec::from_iter(params.root_uri),
+        };
+        self.folders = folders.iter().filter_map(file_path).collect();
+        self.configure(&params.initialization_options.unwrap_or_default());
+        self.search_at_once();
+        let version = Some(env!("CARGO_PKG_VERSION").to_owned());
+        InitializeResult {
+            capabilities: capabilities::offered(self.client.encoding),
+            server_info: Some(ServerInfo { name: "stan-ls".to_owned(), version }),
+            ..Default::default()
+        }
+    }
+
+    fn search_at_once(&mut self) {
+        self.awaits_search = true;
+        self.search_workspace(true);
+    }
+
+    pub fn initialized(&mut self) {
+        self.ask_for_settings();
+    }
+
+    fn ask_for_settings(&self) {
+        if self.client.gives_configuration {
+            let item = ConfigurationItem { scope_uri: None, section: Some(SECTION.to_owned()) };
+            let (params, queue) = (ConfigurationParams { items: vec![item] }, self.queue.clone());
+            self.outbox.request::<WorkspaceConfiguration>(params, move |sections| {
+                queue.push(move |server| {
+                    sections.iter().flatten().for_each(|own| server.configure(own))
+                });
+            });
+        }
+    }
+
+    pub fn did_change_configuration(&mut self, params: DidChangeConfigurationParams) {
+        match params.settings.get(SECTION) {
+            Some(section) => self.configure(section),
+            None => self.ask_for_settings(),
+        }
+    }
+
+    fn configure(&mut self, section: &Value) {
+        if section.as_object().is_none_or(|settings| settings.is_empty()) {
+            return;
+        }
+        match Settings::deserialize(section) {
+            Ok(settings) if settings == self.settings => {}
+            Ok(settings) => {
+                self.settings = settings;
+                self.apply_settings();
+            }
+            Err(error) => {
+                let message = format!("The `{SECTION}` settings were ignored: {error}");
+                self.outbox.show(MessageType::WARNING, message);
+            }
+        }
+    }
+
+    fn apply_settings(&mut self) {
+        let include_paths = self.include_paths();
+        self.workspace.set_options(Options { include_paths, ..Options::default() });
+        self.outdate_all();
+        self.refresh_views();
+    }
+
+    pub fn did_change_workspace_folders(&mut self, params: DidChangeWorkspaceFoldersParams) {
+        let path = |folder: &WorkspaceFolder| file_path(&folder.uri);
+        let removed: Vec<PathBuf> = params.event.removed.iter().filter_map(path).collect();
+        self.folders.retain(|folder| !removed.contains(folder));
+        self.folders.extend(params.event.added.iter().filter_map(path));
+        self.apply_settings();
+        self.search_at_once();
+    }
+
+    fn first_folder(&self) -> PathBuf {
+        self.folders.first().cloned().unwrap_or_else(|| stan_project::absolute(Path::new(".")))
+    }
+
+    /// Those in the editor's settings.
+    pub fn include_paths(&self) -> Vec<PathBuf> {
+        self.settings.include_paths.iter().map(|path| self.first_folder().join(path)).collect()
+    }
+
+    pub fn path(&self, uri: &Uri) -> PathBuf {
+        buffer_path(uri, &self.first_folder())
+    }
+
+    pub fn did_open(&mut self, params: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri, language_id, version, text } = params.text_document;
+        let path = self.path(&uri);
+        let lines = Arc::new(Lines::new(text.into(), self.client.encoding));
+        let is_new = differs_from_disk(&path, &lines.text);
+        let is_stan = is_stan(&path, &language_id);
+        let document = Document { uri, version, lines, is_stan, root: None, published: None };
+        self.documents.insert(path.clone(), document);
+        self.buffer_changed(&path, is_new);
+        if self.folders.is_empty() {
+            self.search_at_once();
+        }
+    }
+
+    pub fn did_change(&mut self, params: DidChangeTextDocumentParams) {
+        let path = self.path(&params.text_document.uri);
+        let Some(document) = self.documents.get_mut(&path) else { return };
+        for change in params.content_changes {
+            document.apply(change, self.client.encoding);
+        }
+        (document.version, document.published) = (params.text_document.version, None);
+        self.buffer_changed(&path, true);
+    }
+
+    pub fn did_close(&mut self, params: DidCloseTextDocumentParams) {
+        let path = self.path(&params.text_document.uri);
+        let Some(document) = self.documents.remove(&path) else { return };
+        self.buffer_changed(&path, differs_from_disk(&path, &document.lines.text));
+        self.withdraw(&path, document.uri);
+        self.forget_unused_roots();
+    }
+
+    fn buffer_changed(&mut self, path: &Path, has_new_text: bool) {
+        let document = self.documents.get(path);
+        let text = document.map(|open| Arc::clone(&open.lines.text));
+        if document.is_none_or(|open| open.is_stan) && self.includers.note(path, text.as_deref()) {
+            self.review_all();
+        }
+        self.workspace.set_buffer(path, text);
+        if has_new_text {
+            self.file_changed(path);
+        }
+        self.review_first(path);
+    }
+
+    pub fn look_at_disk(&mut self) {
+        let mut changed = self.workspace.refresh();
+        changed.retain(|path| !self.documents.contains_key(path));
+        if !changed.is_empty() {
+            changed.iter().for_each(|path| self.file_changed(path));
+            // A new file may be an include, a data file or settings that a program lacked.
+            self.outdate_all();
+            self.refresh_views();
+        }
+        self.search_workspace(false);
+    }
+
+    /// Tells the client that hints and colours may have changed though their text has not.
+    pub fn refresh_views(&self) {
+        if self.documents.is_empty() {
+            return;
+        }
+        if self.client.refreshes_hints {
+            self.outbox.request::<InlayHintRefreshRequest>((), drop);
+        }
+        if self.client.refreshes_tokens {
+            self.outbox.request::<SemanticTokensRefresh>((), drop);
+        }
+    }
+}
+
+fn differs_from_disk(path: &Path, text: &str) -> bool {
+    read_source(path).map_or(true, |saved| *saved.text != *text)
+}

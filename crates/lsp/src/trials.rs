@@ -1,0 +1,74 @@
+//! Checks with data, which run behind the typing on a thread of their own.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Weak};
+
+use stan_ide::DataFacts;
+use stan_program::STACK_BYTES;
+use stan_project::{Trial, Tried};
+
+use crate::queue::{Queue, isolated};
+use crate::server::Server;
+
+/// Dropping it cancels the trial.
+#[derive(Default)]
+pub struct Ticket(Arc<()>);
+
+struct Job {
+    root: PathBuf,
+    trial: Trial,
+    wanted: Weak<()>,
+}
+
+/// The thread starts with the first trial.
+#[derive(Default)]
+pub struct Trials(Option<Sender<Job>>);
+
+fn spawn(queue: Queue<Server>) -> Sender<Job> {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    let work = move || {
+        for Job { root, trial, wanted } in jobs.iter().filter(|job| job.wanted.strong_count() > 0) {
+            let watched = wanted.clone();
+            let is_cancelled = Arc::new(move || watched.strong_count() == 0);
+            let Some(tried) = isolated(|| trial.run(is_cancelled)) else { continue };
+            queue.push(move |server| match tried {
+                _ if wanted.strong_count() == 0 => {}
+                Ok(tried) => server.finish_trial(&root, tried),
+                Err(error) => server.outbox.log(error.to_string()),
+            });
+        }
+    };
+    // Without the thread, jobs are dropped and the static diagnostics stand.
+    let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
+    sender
+}
+
+impl Server {
+    /// Does nothing where the program's present analysis has had its trial.
+    pub fn start_trial(&mut self, path: &Path) {
+        let Some(root) = self.roots.get_mut(path).filter(|root| root.trial.is_none()) else {
+            return;
+        };
+        let wanted = Arc::downgrade(&root.trial.insert(Ticket::default()).0);
+        if root.data_path.is_none() || !self.settings.check_with_data.is_on() {
+            root.facts = DataFacts::default();
+        } else if let Some(trial) = self.workspace.trial(&root.analysis) {
+            let jobs = self.trials.0.get_or_insert_with(|| spawn(self.queue.clone()));
+            let _ = jobs.send(Job { root: path.to_owned(), trial, wanted });
+        } else {
+            root.facts.forget_transformed();
+        }
+    }
+
+    fn finish_trial(&mut self, path: &Path, mut tried: Tried) {
+        let Some(root) = self.roots.get_mut(path) else { return };
+        let facts = DataFacts::new(root.analysis.program(), std::mem::take(&mut tried.values));
+        let has_new_facts = !facts.has_integers_of(&root.facts);
+        (root.facts, root.tried) = (facts, Some(tried));
+        self.review_parts(path);
+        if has_new_facts {
+            self.refresh_views();
+        }
+    }
+}
