@@ -8,7 +8,7 @@ use stan_special::Tail;
 
 use crate::family::{
     CONTINUOUS, FIRST_SHAPE, Family, LOCATION, PROPORTION, Parameter, SECOND_SHAPE, TINIEST, Tails,
-    certain, unrelated, usually_ordered,
+    certain, ordered_in_support, unrelated, usually_ordered,
 };
 use crate::{Terms, variate};
 
@@ -23,7 +23,7 @@ pub static FAMILIES: &[Family] = &[
             Err(unrelated(&point, 2, "upper bound", "greater than the lower bound", lower))
         }),
         log_density: |terms, [y, lower, upper, _]| {
-            if usually_ordered(lower, y) && usually_ordered(y, upper) {
+            if ordered_in_support(lower, y) && ordered_in_support(y, upper) {
                 terms.add_of([lower, upper], || -(upper - lower).ln());
             } else {
                 terms.rule_out();

@@ -18,7 +18,7 @@ pub static FAMILIES: &[Family] = &[
         outcomes: Domain::NON_NEGATIVE,
         parameters: &[Parameter::non_negative("rate")],
         log_density: |terms, [y, lambda, ..]| {
-            if !lambda.usually_within(0.0, f64::MAX) {
+            if !lambda.within_support(0.0, f64::MAX) {
                 return terms.rule_out();
             }
             terms.add(times(y, || lambda.ln()));

@@ -128,10 +128,19 @@ pub fn certain(tail: Tail, full: Tail) -> Real {
 
 /// Whether `low` ≤ `high`, as a trace expects it to be.
 pub fn usually_ordered(low: Real, high: Real) -> bool {
+    are_ordered(low, high, Real::usually_within)
+}
+
+/// Whether `low` ≤ `high`, where the density is otherwise 0.
+pub fn ordered_in_support(low: Real, high: Real) -> bool {
+    are_ordered(low, high, Real::within_support)
+}
+
+fn are_ordered(low: Real, high: Real, within: fn(Real, f64, f64) -> bool) -> bool {
     match (low.as_constant(), high.as_constant()) {
-        (Some(low), _) => high.usually_within(low, f64::INFINITY),
-        (_, Some(high)) => low.usually_within(f64::NEG_INFINITY, high),
-        _ => (high - low).usually_within(0.0, f64::INFINITY),
+        (Some(low), _) => within(high, low, f64::INFINITY),
+        (_, Some(high)) => within(low, f64::NEG_INFINITY, high),
+        _ => within(high - low, 0.0, f64::INFINITY),
     }
 }
 

@@ -6,7 +6,8 @@ use stan_special::Tail;
 
 use crate::family::{
     CONTINUOUS, FREEDOM, Family, LOCATION, Parameter, RATE, SCALE, SCALE_OR_INFINITY, SHAPE,
-    TINIEST, Tails, certain, mirrored, standardised, tail_from, unrelated, usually_ordered,
+    TINIEST, Tails, certain, mirrored, ordered_in_support, standardised, tail_from, unrelated,
+    usually_ordered,
 };
 use crate::unbounded::{add_normal, add_scale, add_standard_logistic};
 use crate::{Terms, variate};
@@ -19,7 +20,7 @@ pub static FAMILIES: &[Family] = &[
         outcomes: Domain::NON_NEGATIVE,
         parameters: &[LOCATION, SCALE],
         log_density: |terms, [y, mu, sigma, _]| {
-            if !y.usually_within(TINIEST, f64::INFINITY) {
+            if !y.within_support(TINIEST, f64::INFINITY) {
                 return terms.rule_out();
             }
             let log_y = y.ln();
@@ -101,12 +102,12 @@ pub static FAMILIES: &[Family] = &[
         outcomes: Domain::FINITE,
         parameters: &[SHAPE, SCALE],
         log_density: |terms, [y, alpha, sigma, _]| {
-            if y.usually_within(TINIEST, f64::INFINITY) {
-                add_extreme_value(terms, y, alpha, log_power(y, alpha, sigma));
-            } else if y.value() == 0.0 {
-                terms.add(times(alpha - 1.0, || y.ln()) + alpha.ln() - alpha * sigma.ln());
-            } else {
+            if !y.within_support(0.0, f64::INFINITY) {
                 terms.rule_out();
+            } else if y.usually_within(TINIEST, f64::INFINITY) {
+                add_extreme_value(terms, y, alpha, log_power(y, alpha, sigma));
+            } else {
+                terms.add(times(alpha - 1.0, || y.ln()) + alpha.ln() - alpha * sigma.ln());
             }
         },
         tails: Tails::on_half_line(|tail, [y, alpha, sigma, _]| {
@@ -170,7 +171,7 @@ pub static FAMILIES: &[Family] = &[
         name: "pareto",
         parameters: &[Parameter::positive("minimum"), SHAPE],
         log_density: |terms, [y, minimum, alpha, _]| {
-            if !usually_ordered(minimum, y) {
+            if !ordered_in_support(minimum, y) {
                 return terms.rule_out();
             }
             terms.add(log_power(minimum, alpha, y));
@@ -235,7 +236,7 @@ fn add_gamma(terms: &mut Terms, y: Real, alpha: Real, beta: Real) {
 }
 
 fn add_inverse_gamma(terms: &mut Terms, y: Real, alpha: Real, beta: Real) {
-    if !y.usually_within(TINIEST, f64::INFINITY) {
+    if !y.within_support(TINIEST, f64::INFINITY) {
         return terms.rule_out();
     }
     terms.add_of([y, alpha], || -(alpha + 1.0) * y.ln());
