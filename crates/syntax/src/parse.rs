@@ -38,7 +38,8 @@ pub struct Parse {
 pub(crate) struct Recovery {
     /// The starts of the statements and functions with a mistake of their own.
     pub damaged: FxHashSet<TextSize>,
-    pub skipped_names: FxHashSet<String>,
+    pub lost_names: FxHashSet<String>,
+    pub nameless_declarations: usize,
     pub past_limit: bool,
 }
 
@@ -120,9 +121,14 @@ impl Parse {
         inside.any(Diagnostic::is_error)
     }
 
-    /// Whether a name could be declared in text that was skipped or could not be included.
+    /// How many variables have a type and no name yet. Each may account for one unknown name.
+    pub fn nameless_declarations(&self) -> usize {
+        self.recovery.nameless_declarations
+    }
+
+    /// Whether a name could be declared in text that was misread or could not be included.
     pub fn may_have_lost(&self, name: &str) -> bool {
-        self.recovery.skipped_names.contains(name)
+        self.recovery.lost_names.contains(name)
             || self.includes.iter().any(|include| include.target.is_none())
     }
 }

@@ -187,11 +187,10 @@ impl Spliced {
                 span,
                 format!("includes are nested past the limit of {MAX_INCLUDE_DEPTH} levels"),
             ),
-            Some(Ok((file, text))) => {
-                if self.has_room_for(&text, span) {
-                    self.append(file, &text, resolver);
-                }
+            Some(Ok((file, text))) if self.has_room_for(&text, span) => {
+                self.append(file, &text, resolver)
             }
+            Some(Ok(_)) => {}
         }
     }
 }

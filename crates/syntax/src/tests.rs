@@ -104,6 +104,14 @@ fn one_mistake_gives_one_error() {
 }
 
 #[test]
+fn a_function_without_its_opening_brace_is_one_mistake() {
+    assert_eq!(
+        errors("functions {\nreal f()\nreal a;\nreturn a;\n}\n}"),
+        [(2, "unexpected-token")]
+    );
+}
+
+#[test]
 fn independent_mistakes_are_all_reported() {
     let text = "functions {\nreal f() { return 1;\nreal g() { return 2 }\n}\nparamters { real a; }\n\
                 model { a ~ normal(0 1); }\ndata { }";

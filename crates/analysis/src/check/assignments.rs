@@ -162,7 +162,8 @@ impl<'a> Checker<'a> {
                     Some(Expression::Call(call))
                         if matches!(call.name.text, "logit" | "log" | "cloglog" | "probit") =>
                     {
-                        "Stan has no link functions on the left: apply the inverse on the right, as \
+                        "Stan has no link functions on the left: apply the inverse on the \
+                         right, as \
                          in `p = inv_logit(…)` or `mu = exp(…)`"
                     }
                     Some(Expression::Call(_)) => "an index goes in square brackets",

@@ -73,6 +73,8 @@ impl<'a> Checker<'a> {
             let element = if declarators.peek().is_some() { shared.clone() } else { shared.take() };
             let Some(element) = element else { break };
             let (sized, ty) = in_arrays(self.sizes(declarator.array_sizes, origin), element);
+            // A syntax error that is not in the value may have garbled the type.
+            let ty = if self.muted && declarator.value.is_none() { Type::Error } else { ty };
             self.check_continuous(declarator.name, &ty, origin);
             let variable = self.declare(declarator.name, ty.clone(), origin);
             let initial = declarator.value.map(|value| {
@@ -96,7 +98,8 @@ impl<'a> Checker<'a> {
                 span,
                 format!("`{name}` is an integer, and Stan's parameters must be continuous"),
                 Some(
-                    "the sampler follows the slope of the density, and an integer has none. Sum the \
+                    "the sampler follows the slope of the density, and an integer has none. Sum \
+                     the \
                      likelihood over its possible values with `log_sum_exp`; `stan-ls marginalize` \
                      can write that for you",
                 ),
@@ -193,7 +196,8 @@ impl<'a> Checker<'a> {
         });
         if let Some(diagnostic) = culprit {
             self.report(diagnostic.with_help(
-                "a block's variables have one size for the whole run: compute it in `transformed data`",
+                "a block's variables have one size for the whole run: compute it in \
+                 `transformed data`",
             ));
         }
     }

@@ -66,7 +66,8 @@ impl Checker<'_> {
     pub(super) fn deprecate_target_in_transformed_parameters(&mut self, name: &str, span: Span) {
         if self.is_in(BlockKind::TransformedParameters) {
             let message = format!("calling `{name}` in `transformed parameters` is deprecated");
-            let help = "for a change of variables, write a function ending in `_jacobian` that uses \
+            let help = "for a change of variables, write a function ending in `_jacobian` that \
+                uses \
                         `jacobian +=`; otherwise call it in `model`";
             self.report(Diagnostic::warning(&DEPRECATED, span, message).with_help(help));
         }

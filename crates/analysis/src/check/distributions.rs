@@ -125,7 +125,8 @@ impl<'a> Checker<'a> {
         } else if self.is_old_distribution(&old_name, site.name_span) {
             old_name
         } else {
-            let help = "write the truncation out with `target +=`. For a parameter with fixed bounds, \
+            let help = "write the truncation out with `target +=`. For a parameter with fixed \
+                bounds, \
                         declaring them is enough";
             self.cannot_truncate(
                 site.span,

@@ -74,7 +74,8 @@ impl<'a> Checker<'a> {
                             self.quote(node.range(), "this"),
                             a(&index.ty)
                         );
-                        let help = "declare whatever serves as an index with `int`, even if it comes from R as a number";
+                        let help = "declare whatever serves as an index with `int`, even if it \
+                            comes from R as a number";
                         self.error(&INVALID_INDEX, index.span, message, Some(help));
                     }
                 }

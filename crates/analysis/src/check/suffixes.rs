@@ -71,7 +71,8 @@ impl Checker<'_> {
                 "`~` adds to the log density, and draws nothing. For a random draw, assign one: \
                  `y = normal_rng(mu, sigma);`"
             } else {
-                "it changes the log density, which only `model` and functions ending in `_lp` may do"
+                "it changes the log density, which only `model` and functions ending in `_lp` \
+                 may do"
             };
             self.misplaced(what, span, help);
         }
@@ -90,7 +91,8 @@ impl Checker<'_> {
 
     pub(super) fn require_jacobian(&mut self, what: &str, span: Span) {
         if !self.is_allowed(&[BlockKind::TransformedParameters], Effect::Jacobian) {
-            let help = "the Jacobian belongs to `transformed parameters` and to functions ending in \
+            let help = "the Jacobian belongs to `transformed parameters` and to functions \
+                ending in \
                         `_jacobian`";
             self.misplaced(what, span, help);
         }

@@ -56,7 +56,8 @@ impl<'a> Checker<'a> {
         let numbered = self.program.variables.iter().enumerate();
         let declared: FxHashMap<&str, _> =
             numbered.rev().map(|each| (&*each.1.name, each)).collect();
-        for &(name, span, similar, known) in self.unknown.variables.iter().take(MAX_ERRORS) {
+        let unexplained = self.unknown.variables.iter().skip(self.parse.nameless_declarations());
+        for &(name, span, similar, known) in unexplained.take(MAX_ERRORS) {
             let error = |message| Diagnostic::error(&UNKNOWN_VARIABLE, span, message);
             let undeclared = error(format!("`{name}` is not declared"));
             self.diagnostics.push(if let Some(help) = advice::foreign_variable(name) {
@@ -70,7 +71,8 @@ impl<'a> Checker<'a> {
                     }
                     _ if position >= known => "a variable must be declared above its first use",
                     _ => {
-                        "a local variable ends at the `}` of its block. To share one between `model` \
+                        "a local variable ends at the `}` of its block. To share one between \
+                         `model` \
                          and `generated quantities`, declare it in `transformed parameters`"
                     }
                 };
@@ -82,7 +84,10 @@ impl<'a> Checker<'a> {
             } else if matches!(name, "pi" | "e" | "positive_infinity" | "negative_infinity") {
                 suggest(undeclared, &format!("{name}()"))
             } else {
-                undeclared.with_help(format!("declare it with its type above, as in `real {name};`"))
+                undeclared.with_help(format!(
+                    "declare it with its type above, as in `real \
+                    {name};`"
+                ))
             });
         }
     }
@@ -120,7 +125,8 @@ impl<'a> Checker<'a> {
             let draws =
                 if can_draw { format!(", and `{name}_rng` draws from it") } else { String::new() };
             error.with_help(format!(
-                "`{name}` is a distribution, which follows `~`. `{density}` gives its log density{draws}"
+                "`{name}` is a distribution, which follows `~`. `{density}` gives its log \
+                 density{draws}"
             ))
         } else if self.density_of(stem).is_some()
             && matches!(suffix, "rng" | "cdf" | "lcdf" | "lccdf")

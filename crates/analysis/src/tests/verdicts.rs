@@ -75,6 +75,8 @@ fn each_mistake_in_a_statement_gives_one_error() {
         ("break;", "outside-loop"),
         ("return;", "invalid-return"),
         ("exp(1);", "unused-value"),
+        ("real ; a = 1;", "unexpected-token"),
+        ("array[2 2] real a; a[1, 1] = 1;", "unexpected-token"),
         ("double a; a = 1; y ~ normal(a, 1);", "invalid-declaration"),
         ("real a = exp(mu, ; a ~ normal(0, 1);", "unexpected-token"),
     ] {

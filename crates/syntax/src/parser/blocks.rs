@@ -133,7 +133,8 @@ impl Parser<'_> {
     }
 
     fn goes_on_after_brace(&self) -> bool {
-        !matches!(self.kind(), RightBrace | End) && self.misspelt_header().is_none()
+        let opens_block = self.at(LeftBrace) || self.at(Ident) && self.nth(1).kind == LeftBrace;
+        !matches!(self.kind(), RightBrace | End) && !opens_block && self.misspelt_header().is_none()
     }
 
     fn check_header(&mut self, kind: SyntaxKind, range: TextRange, latest: Option<SyntaxKind>) {
@@ -171,9 +172,10 @@ impl Parser<'_> {
     }
 
     fn misplaced_statement(&mut self, block: SyntaxKind) {
-        let (first, reported) = (self.current().range, self.diagnostics.len());
+        let (index, first, reported) =
+            (self.position, self.current().range, self.diagnostics.len());
         self.statement(Place::Local);
-        self.recovery.damaged.insert(first.start());
+        self.mark_damaged(index);
         self.diagnostics.truncate(if self.recovery.past_limit { usize::MAX } else { reported });
         let name = block_name(block);
         let message =

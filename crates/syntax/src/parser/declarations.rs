@@ -96,6 +96,7 @@ impl Parser<'_> {
     fn declarator(&mut self, place: Place, type_start: Option<usize>) {
         let starts_next_statement = self.current().starts_line && self.nth(1).kind == Tilde;
         if starts_next_statement || !self.at_new_name() {
+            self.recovery.nameless_declarations += 1;
             return self.expected("a name for the variable");
         }
         let mark = self.start();
@@ -160,10 +161,16 @@ impl Parser<'_> {
     pub(super) fn function(&mut self) {
         self.check_error_count();
         let (mark, first) = (self.start(), self.position);
+        let mut lacks_brace = false;
         self.independently(|parser| {
             parser.signature();
-            if !matches!(parser.kind(), LeftBrace | Semicolon) {
-                parser.expected("`{` and the function's body");
+            if matches!(parser.kind(), LeftBrace | Semicolon) {
+                return;
+            }
+            lacks_brace =
+                !parser.failed && parser.current().starts_line && !parser.at_end_of_statements();
+            parser.expected("`{` and the function's body");
+            if !lacks_brace {
                 parser.skip_until(|parser| {
                     matches!(parser.kind(), LeftBrace | Semicolon | RightBrace)
                         || parser.position > first && parser.at_function()
@@ -171,7 +178,7 @@ impl Parser<'_> {
                 });
             }
         });
-        if self.at(LeftBrace) {
+        if self.at(LeftBrace) || lacks_brace {
             self.braces();
         } else {
             self.eat(Semicolon);
@@ -234,7 +241,7 @@ impl Parser<'_> {
         } else {
             self.any_type(Place::Signature);
         }
-        self.new_name("the argument's name");
+        self.recovery.nameless_declarations += usize::from(!self.new_name("the argument's name"));
         if self.at(LeftBracket) {
             self.fail(
                 self.unexpected("brackets cannot follow an argument's name")

@@ -90,8 +90,13 @@ impl Parser<'_> {
                 count += 1;
             }
             if self.builder.node(mark, Binary, count) > MAX_CHAINED_OPERATIONS {
-                self.give_up(format!(
-                    "this expression is over the limit of {MAX_CHAINED_OPERATIONS} operations in a row"), SPLIT_IT);
+                self.give_up(
+                    format!(
+                        "this expression is over the limit of {MAX_CHAINED_OPERATIONS} operations \
+                     in a row"
+                    ),
+                    SPLIT_IT,
+                );
             }
         }
     }

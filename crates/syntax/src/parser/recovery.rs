@@ -12,13 +12,28 @@ const LOOKAHEAD: usize = 256;
 impl Parser<'_> {
     /// Runs the parser of a statement or a header, which gets one error of its own.
     pub(super) fn independently(&mut self, parse: impl FnOnce(&mut Self)) {
-        let start = self.current().range.start();
+        let first = self.position;
         (self.failed, self.open_literals, self.statement_start) = (false, 0, self.position);
         parse(self);
         // Whatever went wrong, the parser must move on.
-        self.skip_to(self.statement_start + 1);
+        self.skip_to(first + 1);
         if std::mem::take(&mut self.failed) {
-            self.recovery.damaged.insert(start);
+            self.mark_damaged(first);
+        }
+    }
+
+    /// Distrusts the statement that began at an index, and whatever it says of its names.
+    pub(super) fn mark_damaged(&mut self, first: usize) {
+        self.recovery.damaged.insert(self.token(first).range.start());
+        if !self.recovery.past_limit {
+            (first..self.position).for_each(|index| self.lose_name(index));
+        }
+    }
+
+    fn lose_name(&mut self, index: usize) {
+        let token = self.token(index);
+        if token.kind == Ident {
+            self.recovery.lost_names.insert(self.slice(token.range).to_owned());
         }
     }
 
@@ -28,9 +43,7 @@ impl Parser<'_> {
             if mark.is_none() {
                 mark = Some(self.start());
             }
-            if self.at(Ident) {
-                self.recovery.skipped_names.insert(self.text().to_owned());
-            }
+            self.lose_name(self.position);
             self.bump();
         }
         if let Some(mark) = mark {

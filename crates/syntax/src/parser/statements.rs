@@ -51,7 +51,7 @@ impl Parser<'_> {
         false
     }
 
-    fn at_end_of_statements(&self) -> bool {
+    pub(super) fn at_end_of_statements(&self) -> bool {
         matches!(self.kind(), RightBrace | End)
             || self.block_header().is_some()
             || self.in_functions && self.at_function()
@@ -59,7 +59,7 @@ impl Parser<'_> {
 
     pub(super) fn braces(&mut self) {
         let (mark, opener) = (self.start(), self.position);
-        self.bump();
+        self.eat(LeftBrace);
         while !self.at_end_of_statements() {
             self.statement(Place::Local);
         }
@@ -119,7 +119,8 @@ impl Parser<'_> {
                 );
                 parser.skip_to(parser.position + 1);
             }
-            parser.new_name("a name for the loop's variable");
+            let is_named = parser.new_name("a name for the loop's variable");
+            parser.recovery.nameless_declarations += usize::from(!is_named);
             if !parser.eat(In) {
                 parser.fail(parser.unexpected("a loop is written `for (i in 1:N)`"));
                 parser.eat(Equal);
