@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::check::Checks;
+use crate::memo::Memo;
 use crate::{Kernel, Memory, Op, Real};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +33,7 @@ pub struct ListId(pub u32);
 pub struct Lists {
     items: Vec<Real>,
     ends: Vec<usize>,
-    by_hash: FxHashMap<u64, ListId>,
+    by_hash: Memo<u64>,
 }
 
 pub struct Call {
@@ -45,7 +46,7 @@ pub struct Call {
     pub is_wanted: bool,
 }
 
-/// Operands come before their users. A trace holds each distinct operation once.
+/// Operands come before their users. A trace holds an operation that is repeated only once.
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
@@ -62,7 +63,7 @@ pub struct Graph {
     pub(crate) is_term: bool,
     /// Most nodes have one user, which this finds without hashing. 0 is none.
     first_user: Vec<u32>,
-    later_users: FxHashMap<Node, u32>,
+    later_users: Memo<Node>,
 }
 
 thread_local! {
@@ -127,8 +128,8 @@ impl Graph {
     pub fn seal(&mut self) {
         self.values = Vec::new();
         self.first_user = Vec::new();
-        self.later_users = FxHashMap::default();
-        self.lists.by_hash = FxHashMap::default();
+        self.later_users = Memo::default();
+        self.lists.by_hash = Memo::default();
     }
 
     /// Makes this the thread's current graph during `work`. Recordings nest, but a recorded value
@@ -204,7 +205,7 @@ impl Graph {
                 return Some(Real::from_node(*first));
             }
         }
-        let found = *self.later_users.entry(node).or_insert(next);
+        let found = self.later_users.number(node, next);
         (found != next).then(|| Real::from_node(found))
     }
 
@@ -212,7 +213,7 @@ impl Graph {
         let lists = &mut self.lists;
         let next = ListId(lists.ends.len() as u32);
         if self.tracing {
-            let found = *lists.by_hash.entry(FxBuildHasher.hash_one(items)).or_insert(next);
+            let found = ListId(lists.by_hash.number(FxBuildHasher.hash_one(items), next.0));
             if found != next && lists[found] == *items {
                 return found;
             }

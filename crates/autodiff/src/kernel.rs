@@ -1,6 +1,7 @@
 //! Opaque routines with a pullback of their own, shared by the tape and by plans.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::graph::with_graph;
@@ -53,13 +54,17 @@ pub fn call(kernel: Arc<dyn Kernel>, inputs: &[Real], outputs: usize) -> Result<
     let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
     let active: Vec<bool> = inputs.iter().map(|x| !x.is_constant()).collect();
     let (mut results, mut memory) = (vec![0.0; outputs], Memory::default());
-    kernel.forward(Forward {
+    let forward = Forward {
         inputs: &values,
         active: &active,
         outputs: &mut results,
         memory: &mut memory,
         rng: None,
-    })?;
+    };
+    // A failure at this point says nothing about other points.
+    kernel
+        .forward(forward)
+        .inspect_err(|_| with_graph(|graph| graph.peeked |= active.contains(&true)))?;
     if active.contains(&true) {
         Ok(record_call(kernel, inputs, &results, memory))
     } else {
@@ -99,10 +104,15 @@ pub fn record_call(
     memory: Memory,
 ) -> Vec<Real> {
     with_graph(|graph| {
-        // A plan runs both arms of a branch, and a kernel could fail in the one not taken.
-        graph.peeked |= graph.condition.is_some() && kernel.can_fail();
+        let (kernel, inputs): (Arc<dyn Kernel>, Cow<'_, [Real]>) =
+            match graph.condition.filter(|_| kernel.can_fail()) {
+                Some(condition) => {
+                    (Arc::new(Conditional(kernel)), [&[condition], inputs].concat().into())
+                }
+                None => (kernel, inputs.into()),
+            };
         let (call, first_output) = (graph.calls.len() as u32, graph.nodes.len() as u32);
-        let inputs = graph.list(inputs);
+        let inputs = graph.list(&inputs);
         let is_wanted = kernel.can_fail();
         graph.calls.push(Call {
             kernel,
@@ -114,6 +124,35 @@ pub fn record_call(
         });
         results.iter().map(|&result| graph.push(Node::Output { call }, result)).collect()
     })
+}
+
+/// A plan runs both arms of a branch, so a call in one takes its condition as a first input.
+struct Conditional(Arc<dyn Kernel>);
+
+impl Kernel for Conditional {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        if call.inputs[0] == 0.0 {
+            call.outputs.fill(0.0);
+            return Ok(());
+        }
+        self.0.forward(Forward { inputs: &call.inputs[1..], active: &call.active[1..], ..call })
+    }
+
+    fn backward(&self, call: Backward<'_>) {
+        if call.inputs[0] != 0.0 {
+            let input_adjoints = &mut call.input_adjoints[1..];
+            self.0.backward(Backward {
+                inputs: &call.inputs[1..],
+                active: &call.active[1..],
+                input_adjoints,
+                ..call
+            });
+        }
+    }
+
+    fn is_random(&self) -> bool {
+        self.0.is_random()
+    }
 }
 
 /// A function of a few numbers that fills in the partial derivatives of the active ones.

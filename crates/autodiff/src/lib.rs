@@ -14,6 +14,7 @@ mod derivative;
 mod fault;
 mod graph;
 mod kernel;
+mod memo;
 mod op;
 mod real;
 mod reduce;

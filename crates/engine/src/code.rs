@@ -38,6 +38,7 @@ pub(crate) struct Resolved {
     pub function: &'static Builtin,
     pub is_unnormalized: bool,
     pub is_random: bool,
+    pub adds_jacobian: bool,
     /// Whether it sums one term of a distribution for each element of its arguments.
     pub is_univariate: bool,
     pub takes_function: bool,
@@ -108,7 +109,7 @@ impl Code {
     }
 }
 
-fn declared_by(stmt: &Stmt) -> Option<VariableId> {
+pub(crate) fn declared_by(stmt: &Stmt) -> Option<VariableId> {
     match &stmt.kind {
         StmtKind::Declare(declaration) => Some(declaration.variable),
         StmtKind::For { variable, .. } | StmtKind::ForEach { variable, .. } => Some(*variable),
@@ -160,6 +161,7 @@ fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
         function: stan_library::builtin(&normalized)?,
         is_unnormalized: normalized != name,
         is_random,
+        adds_jacobian: name.ends_with("_jacobian"),
         is_univariate: is_univariate(&normalized),
         takes_function: arguments.iter().any(|argument| matches!(argument.ty, Type::Function(_))),
         reads_sizes_only: matches!(name, "size" | "dims" | "num_elements"),

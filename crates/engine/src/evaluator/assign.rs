@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use stan_autodiff::Real;
 use stan_diagnostics::Span;
 use stan_matrix::Matrix;
 use stan_program::{BinaryOp, BlockKind, Expr, ExprKind, Origin, VariableId};
@@ -9,6 +10,7 @@ use stan_value::{Form, Value};
 
 use super::expression::promote;
 use super::index::{Misfit, Selector, Window, position, select};
+use super::traced_index::cases;
 use super::{Evaluated, Evaluator};
 
 impl Evaluator<'_> {
@@ -69,10 +71,22 @@ impl Evaluator<'_> {
         value: &Value,
     ) -> Result<(), Misfit> {
         let slot = self.code.slot(variable);
-        if let Some(condition) = self.branches.condition_on_writing(slot) {
-            let old = select(&self.frame[slot], selectors)?;
-            let merged = self.merge(condition, value, &old);
-            return store(&mut self.frame[slot], selectors, &merged);
+        let condition = self.branches.condition_on_writing(slot);
+        if condition.is_some() || self.has_traced_index(selectors) {
+            return cases(&self.frame[slot], selectors).into_iter().try_for_each(
+                |(is_chosen, selectors)| {
+                    let old = select(&self.frame[slot], &selectors)?;
+                    if !same_sizes(&old, value) {
+                        return Err(Misfit::Sizes(sizes(&old)));
+                    }
+                    let merged = self.merge(
+                        is_chosen.select(condition.unwrap_or(Real::ONE), 0.0),
+                        value,
+                        &old,
+                    );
+                    store(&mut self.frame[slot], &selectors, &merged)
+                },
+            );
         }
         let outcome = store(&mut self.frame[slot], selectors, value);
         // Stan lets an empty container take any size. One that has columns in the output cannot.

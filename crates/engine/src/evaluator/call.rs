@@ -120,7 +120,7 @@ impl Evaluator<'_> {
             }
         };
         self.has_traced_ints |= self.mode == Mode::Tracing && holds_traced_int(&value);
-        if log_jacobian != Real::ZERO {
+        if builtin.adds_jacobian {
             self.add_term(log_jacobian, span);
         }
         if let Value::Dense(_, matrix) = &value {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stan_autodiff::Fault;
+use stan_autodiff::{Fault, Real};
 use stan_diagnostics::Span;
 use stan_matrix::Matrix;
 use stan_program::{Expr, ExprKind, Index};
@@ -11,8 +11,11 @@ use stan_value::{Form, Value};
 use super::{Evaluated, Evaluator};
 
 /// An evaluated index, counted from 1, or a tuple's member, counted from 0.
+#[derive(Clone)]
 pub(super) enum Selector {
     One(i32),
+    /// Replaced by each of its possible values before it is used.
+    Traced(Real),
     Several(Value),
     Range(Option<i32>, Option<i32>),
     Member(usize),
@@ -64,6 +67,7 @@ impl Selector {
         let checked = |index| position(index, size, remaining, unit);
         match self {
             Selector::One(index) => Ok(vec![checked(*index)?]),
+            Selector::Traced(index) => Ok(vec![checked(index.value() as i32)?]),
             Selector::Member(member) => Ok(vec![*member]),
             Selector::Several(indices) => {
                 indices.items().iter().map(|index| checked(index.as_int())).collect()
@@ -169,7 +173,11 @@ impl Evaluator<'_> {
     #[inline]
     pub(super) fn selector(&mut self, index: &Index) -> Evaluated<Selector> {
         Ok(match index {
-            Index::Single(index) => Selector::One(self.integer(index)?),
+            Index::Single(index) if !self.has_traced_ints => Selector::One(self.integer(index)?),
+            Index::Single(index) => match self.evaluate(index)? {
+                Value::TracedInt(index) => Selector::Traced(index),
+                index => Selector::One(index.as_int()),
+            },
             Index::Multiple(indices) => Selector::Several(self.evaluate(indices)?),
             Index::Range(from, to) => {
                 let mut end =
@@ -209,6 +217,10 @@ impl Evaluator<'_> {
     ) -> Evaluated {
         // Borrowing spares the chains from contending for the data's reference counts.
         let selected = match base.kind {
+            _ if self.has_traced_index(selectors) => {
+                let container = self.evaluate(base)?;
+                self.select_traced(&container, selectors)
+            }
             ExprKind::Variable(id) => select(self.variable(id), selectors),
             _ => select(&self.evaluate(base)?, selectors),
         };

@@ -10,9 +10,11 @@ mod declare;
 mod expression;
 mod index;
 mod opaque;
+mod opaque_loop;
 mod operator;
 mod statement;
 mod target;
+mod traced_index;
 mod wording;
 
 use std::sync::Arc;
@@ -57,6 +59,8 @@ pub(crate) struct Evaluator<'a> {
     pub prints: bool,
     branches: branch::Branches,
     has_traced_ints: bool,
+    /// How much the opaque loops of a trace have taken as input.
+    numbers_copied: usize,
     /// When explaining, each variable's latest shape, to name an element that was never assigned.
     shapes: Vec<Option<Shape>>,
     unpolled_steps: usize,
@@ -80,6 +84,7 @@ impl<'a> Evaluator<'a> {
             prints: mode == Mode::Plain,
             branches: branch::Branches::default(),
             has_traced_ints: false,
+            numbers_copied: 0,
             shapes,
             unpolled_steps: 0,
         }

@@ -11,16 +11,18 @@ use stan_distributions::ScalarVariate;
 use stan_program::{FunctionId, Type};
 use stan_value::{Builtin, Context, Shape, Value};
 
+use super::opaque_loop::OpaqueLoop;
 use super::{Evaluated, Evaluator, Mode};
 use crate::code::Code;
 
 pub(super) enum Routine {
     Builtin { function: &'static Builtin, result: Type, drop_constants: bool },
     User { code: Arc<Code>, function: FunctionId, drop_constants: bool },
+    Loop { code: Arc<Code>, body: OpaqueLoop },
 }
 
 impl Routine {
-    /// The result, and what the call adds to the log Jacobian.
+    /// The result, and what the call adds to the log density.
     fn run(&self, arguments: Vec<Value>, rng: &mut Rng, prints: bool) -> Evaluated<(Value, Real)> {
         match self {
             Routine::Builtin { function, result, drop_constants } => {
@@ -32,6 +34,7 @@ impl Routine {
                 };
                 Ok((function(&arguments, &mut context)?, context.log_jacobian))
             }
+            Routine::Loop { code, body } => body.run(code, arguments, rng, prints),
             Routine::User { code, function, drop_constants } => {
                 let mut evaluator = Evaluator::new(code, Mode::Plain, Vec::new(), rng);
                 evaluator.prints = prints;
@@ -45,6 +48,8 @@ struct OpaqueCall {
     routine: Routine,
     /// As they were traced: each recorded number stands for the next input.
     arguments: Vec<Value>,
+    /// Which arguments hold any.
+    varies: Vec<bool>,
     shape: Shape,
     is_random: bool,
 }
@@ -56,10 +61,17 @@ struct Replay {
     adjoints: Vec<f64>,
 }
 
-fn substitute(arguments: &[Value], inputs: &[Real]) -> Vec<Value> {
-    let mut inputs = inputs.iter().copied();
-    let mut next = |x: Real| if x.is_constant() { x } else { inputs.next().unwrap_or(Real::NAN) };
-    arguments.iter().map(|argument| argument.map_reals(&mut next)).collect()
+impl OpaqueCall {
+    fn arguments_at(&self, inputs: &[Real]) -> Vec<Value> {
+        let mut inputs = inputs.iter().copied();
+        let mut next =
+            |x: Real| if x.is_constant() { x } else { inputs.next().unwrap_or(Real::NAN) };
+        let substitute = |(argument, &varies): (&Value, &bool)| match varies {
+            true => without_traced_ints(argument.map_reals(&mut next)),
+            false => argument.clone(),
+        };
+        self.arguments.iter().zip(&self.varies).map(substitute).collect()
+    }
 }
 
 /// Integers have no derivative, so only their values enter the tape.
@@ -73,7 +85,7 @@ fn without_traced_ints(value: Value) -> Value {
 }
 
 impl Replay {
-    /// Leaves the result's numbers in `results`, followed by the log Jacobian.
+    /// Leaves the result's numbers in `results`, followed by what it adds to the log density.
     fn run(
         &mut self,
         call: &OpaqueCall,
@@ -83,15 +95,13 @@ impl Replay {
         prints: bool,
     ) -> Evaluated<Shape> {
         self.tape.clear();
-        let (value, log_jacobian) = self.tape.record(|| {
+        let (value, term) = self.tape.record(|| {
             let inputs: Vec<Real> =
                 inputs.iter().map(|&x| if taped { input(x) } else { x.into() }).collect();
-            let arguments =
-                substitute(&call.arguments, &inputs).into_iter().map(without_traced_ints);
-            call.routine.run(arguments.collect(), rng, prints)
+            call.routine.run(call.arguments_at(&inputs), rng, prints)
         })?;
         self.results.clear();
-        self.results.extend(value.numbers().iter().chain([&log_jacobian]));
+        self.results.extend(value.numbers().iter().chain([&term]));
         Ok(Shape::of(&value))
     }
 }
@@ -155,14 +165,25 @@ impl Evaluator<'_> {
         arguments: &[Value],
     ) -> Evaluated<(Value, Real)> {
         let mut inputs = Vec::new();
-        arguments.iter().for_each(|argument| argument.append_reals(&mut inputs));
-        inputs.retain(|x| !x.is_constant());
+        let append = |argument: &Value| {
+            let mut reals = Vec::new();
+            argument.append_reals(&mut reals);
+            reals.retain(|x| !x.is_constant());
+            inputs.extend_from_slice(&reals);
+            !reals.is_empty()
+        };
+        let varies = arguments.iter().map(append).collect();
         // Only `print` makes such a call opaque, and its results must not turn into recorded ones.
         if inputs.is_empty() && !is_random {
             abandon_trace();
         }
-        let mut call =
-            OpaqueCall { routine, arguments: arguments.to_vec(), shape: Shape::Real, is_random };
+        let mut call = OpaqueCall {
+            routine,
+            arguments: arguments.to_vec(),
+            varies,
+            shape: Shape::Real,
+            is_random,
+        };
         let mut replay = Replay::default();
         let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
         // It may fail here and not at other points, which a trace cannot express.
@@ -171,14 +192,14 @@ impl Evaluator<'_> {
             .inspect_err(|_| abandon_trace())?;
 
         let shape = call.shape.clone();
-        let adds_jacobian = replay.results.last() != Some(&Real::ZERO);
+
         let results: Vec<f64> =
             replay.results.iter().map(|&result| replay.tape.value(result)).collect();
         let mut outputs =
             record_call(Arc::new(call), &inputs, &results, Memory::default()).into_iter();
         let value = shape.fill(&mut || outputs.next().unwrap_or(Real::NAN));
         self.has_traced_ints = true;
-        Ok((value, outputs.next().filter(|_| adds_jacobian).unwrap_or(Real::ZERO)))
+        Ok((value, outputs.next().filter(|_| !is_random).unwrap_or(Real::ZERO)))
     }
 
     /// Records a vectorised `_rng` call as one small call for each draw.

@@ -75,7 +75,7 @@ impl Evaluator<'_> {
             StmtKind::If { condition, then, otherwise } => {
                 return self.if_else(condition, then, otherwise.as_deref());
             }
-            StmtKind::While { condition, body } => return self.while_loop(condition, body),
+            StmtKind::While { condition, body } => return self.while_loop(stmt, condition, body),
             StmtKind::For { variable, from, to, body } => {
                 let range = self.integer(from)?..=self.integer(to)?;
                 return self.repeat(*variable, range.map(Value::Int), body);
@@ -112,13 +112,22 @@ impl Evaluator<'_> {
         Ok(Flow::Next)
     }
 
-    fn while_loop(&mut self, condition: &Expr, body: &Stmt) -> Evaluated<Flow> {
-        while self.evaluate(condition)?.as_real().value() != 0.0 {
+    fn while_loop(&mut self, stmt: &Stmt, condition: &Expr, body: &Stmt) -> Evaluated<Flow> {
+        loop {
+            let outcome = self.evaluate(condition)?.as_real();
+            if self.mode == Mode::Tracing
+                && !outcome.is_constant()
+                && self.trace_loop_opaquely(stmt, condition)?
+            {
+                return Ok(Flow::Next);
+            }
+            if outcome.value() == 0.0 {
+                return Ok(Flow::Next);
+            }
             if let Some(exit) = self.pass(body)? {
                 return Ok(exit);
             }
         }
-        Ok(Flow::Next)
     }
 
     fn repeat(

@@ -146,7 +146,7 @@ impl Cutter<'_> {
             let facts = &mut self.facts[node as usize];
             (facts.is_live, facts.is_used, facts.is_root) = (true, true, true);
         }
-        for &node in requirements.bounds.keys() {
+        for &(node, ..) in &requirements.bounds {
             let facts = &mut self.facts[node as usize];
             (facts.is_live, facts.is_checked) = (true, true);
         }
@@ -261,7 +261,7 @@ impl Cutter<'_> {
         let is_root = match self.graph.nodes[index] {
             _ if facts.is_root || owner == NO_OWNER || facts.depth > DEEPEST_FORMULA => true,
             // Multiplying a column of data again is cheaper than looking the product up.
-            Node::Operation(Op::Mul, a, b) if is_shared && self.scales_stored(a, b) => false,
+            Node::Operation(Op::Mul, a, b) if self.scales_stored(a, b) => false,
             _ => class_is_stored
                 .unwrap_or(is_shared || (facts.has_two_users && facts.depth > DEEPEST_SHARING)),
         };

@@ -139,7 +139,8 @@ impl Collector<'_> {
     }
 
     fn require(&mut self, node: u32, part: u32) {
-        let (lower, upper) = self.requirements.bounds[&node];
+        let bounds = &self.requirements.bounds;
+        let (_, lower, upper) = bounds[bounds.partition_point(|&(earlier, ..)| earlier < node)];
         self.push(Part::Require(part, lower.into(), upper.into()));
     }
 

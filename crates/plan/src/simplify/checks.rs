@@ -3,13 +3,12 @@
 //! Most checks only ask for a number, or a finite one. Where a failure would reach the log density
 //! anyway, the point is rejected without them.
 
-use rustc_hash::FxHashMap;
 use stan_autodiff::{Graph, Node, Op, Real};
 
 #[derive(Default)]
 pub(crate) struct Requirements {
-    /// The closed interval that a node must lie in.
-    pub bounds: FxHashMap<u32, (f64, f64)>,
+    /// In order, each node and the closed interval that it must lie in.
+    pub bounds: Vec<(u32, f64, f64)>,
     /// Whether a failure may only mean that the point needs another trace.
     pub has_guards: bool,
 }
@@ -37,12 +36,17 @@ pub(crate) fn requirements(graph: &Graph, is_term: Vec<bool>) -> Requirements {
             }
         };
         if !is_implied {
-            let (lower, upper) =
-                requirements.bounds.entry(check.node).or_insert((check.lower, check.upper));
-            (*lower, *upper) = (lower.max(check.lower), upper.min(check.upper));
+            requirements.bounds.push((check.node, check.lower, check.upper));
             requirements.has_guards |= check.is_guard;
         }
     }
+    requirements.bounds.sort_by_key(|&(node, ..)| node);
+    requirements.bounds.dedup_by(|&mut (node, lower, upper), kept| {
+        if node == kept.0 {
+            *kept = (node, lower.max(kept.1), upper.min(kept.2));
+        }
+        node == kept.0
+    });
     requirements
 }
 
