@@ -1,6 +1,6 @@
 //! Draws against their known moments, far tails, and the faults for bad arguments.
 
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use stan_autodiff::{Fault, FaultKind, Real, Rng, value_and_gradient};
 use stan_matrix::Matrix;
 use stan_program::Type;
@@ -219,5 +219,51 @@ fn a_bad_argument_is_named() {
     for (name, arguments, kind, position) in cases {
         let fault = caller(name)(arguments).unwrap_err();
         assert_eq!((fault.kind, fault.argument), (kind, Some(position)), "{name}: {fault}");
+    }
+}
+
+/// Sizes are mostly `size`. Vectors are increasing simplexes and square matrices are identities, so
+/// that a call gets past the checks of values.
+fn plausible(ty: &Type, size: usize, rng: &mut Rng) -> Value {
+    let mut some_size = || if rng.random_bool(0.85) { size } else { rng.random_range(0..4) };
+    let (rows, columns) = (some_size(), some_size());
+    let simplex =
+        || (1..=rows).map(|k| (2.0 * k as f64 / (rows * rows + rows) as f64).into()).collect();
+    match ty {
+        Type::Int => rng.random_range(0..=size as i32).into(),
+        Type::Real => 3.5.into(),
+        Type::Vector => Value::vector(simplex()),
+        Type::RowVector => Value::row_vector(simplex()),
+        Type::Array(element) => Value::array((0..rows).map(|_| plausible(element, size, rng))),
+        _ => Value::matrix(Matrix::identity(rows, columns)),
+    }
+}
+
+#[test]
+fn empty_and_unequal_sizes_give_a_number_or_a_fault() {
+    let (mut registry, rng) = (Registry::default(), &mut Rng::seed_from_u64(5));
+    crate::register(&mut registry);
+    for function in
+        stan_builtins::functions().filter(|function| registry.get(function.name()).is_some())
+    {
+        let (mut call, mut answers) = (caller(function.name()), 0);
+        for signature in function.signatures() {
+            for size in [0, 1, 2, 3].repeat(20) {
+                let arguments: Vec<Value> = signature
+                    .parameters
+                    .iter()
+                    .map(|parameter| plausible(&parameter.ty, size, rng))
+                    .collect();
+                if let Ok(value) = call(&arguments) {
+                    answers += 1;
+                    assert!(
+                        value.numbers().iter().all(|x| !x.value().is_nan()),
+                        "{}{arguments:?}",
+                        function.name()
+                    );
+                }
+            }
+        }
+        assert!(answers > 0, "{}", function.name());
     }
 }
