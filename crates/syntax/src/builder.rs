@@ -17,6 +17,8 @@ pub(crate) struct Builder<'a> {
     /// Each element, with the height of the typed tree that it stands for.
     stack: Vec<(NodeOrToken<GreenNode, GreenToken>, u32)>,
     tokens: FxHashMap<(SyntaxKind, &'a str), GreenToken>,
+    /// The latest token of each kind, which spares most look-ups.
+    latest: Vec<Option<GreenToken>>,
     leaves: FxHashMap<&'a str, GreenNode>,
 }
 
@@ -26,8 +28,14 @@ impl<'a> Builder<'a> {
     }
 
     pub fn token(&mut self, kind: SyntaxKind, text: &'a str) {
-        let token =
-            self.tokens.entry((kind, text)).or_insert_with(|| GreenToken::new(kind.into(), text));
+        self.latest.resize(SyntaxKind::End as usize, None);
+        let token = match &mut self.latest[kind as usize] {
+            Some(latest) if latest.text() == text => latest,
+            slot => {
+                let shared = self.tokens.entry((kind, text));
+                slot.insert(shared.or_insert_with(|| GreenToken::new(kind.into(), text)).clone())
+            }
+        };
         self.stack.push((token.clone().into(), 0));
     }
 

@@ -42,7 +42,9 @@ impl<'a> Checker<'a> {
     }
 
     fn statement(&mut self, node: Node<'a>, origin: Origin, statements: &mut Vec<Stmt>) {
-        if let Some(Statement::Declaration(ty, declarators)) = node.statement() {
+        if node.kind() == SyntaxKind::Declaration
+            && let Some(Statement::Declaration(ty, declarators)) = node.statement()
+        {
             self.muted = self.parse.is_damaged(node);
             self.declaration((ty, declarators), origin, self.span(node.range()), statements);
         } else {

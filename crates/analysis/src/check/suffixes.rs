@@ -105,7 +105,8 @@ impl Checker<'_> {
                 &what(),
                 span,
                 "random draws belong in `generated quantities`, `transformed data` and functions \
-                 ending in `_rng`. In `model`, declare a parameter and give it a distribution with `~`",
+                 ending in `_rng`. In `model`, declare a parameter and give it a \
+                 distribution with `~`",
             ),
             Effect::Unnormalized if !self.is_allowed(&[BlockKind::Model], Effect::Density) => {
                 let help = format!(

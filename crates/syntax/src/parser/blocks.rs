@@ -180,10 +180,11 @@ impl Parser<'_> {
         let name = block_name(block);
         let message =
             format!("`{name}` holds only declarations, and `{}` is not a type", self.slice(first));
-        self.report(Diagnostic::error(&BLOCK_STRUCTURE, self.span(first), message).with_help(format!(
+        let help = format!(
             "a declaration looks like `real x;`. Calculations go in `transformed {name}`, and `~` \
              statements in `model`"
-        )));
+        );
+        self.report(Diagnostic::error(&BLOCK_STRUCTURE, self.span(first), message).with_help(help));
     }
 
     /// Takes the `}` for the `{` at an index.

@@ -39,18 +39,22 @@ impl<'a> Node<'a> {
         Self { green, start: TextSize::default() }
     }
 
+    #[inline]
     pub fn kind(self) -> SyntaxKind {
         self.green.kind().into()
     }
 
+    #[inline]
     pub fn range(self) -> TextRange {
         TextRange::at(self.start, self.green.text_len())
     }
 
+    #[inline]
     pub fn elements(self) -> Elements<'a> {
         Elements { children: self.green.children(), offset: self.start }
     }
 
+    #[inline]
     pub fn nodes(self) -> Nodes<'a> {
         Nodes(self.elements())
     }
@@ -78,6 +82,7 @@ impl<'a> Node<'a> {
 impl<'a> Iterator for Elements<'a> {
     type Item = NodeOrToken<Node<'a>, Token<'a>>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let child = self.children.next()?;
         let range = TextRange::at(self.offset, child.text_len());
@@ -94,7 +99,18 @@ impl<'a> Iterator for Elements<'a> {
 impl<'a> Iterator for Nodes<'a> {
     type Item = Node<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Node<'a>> {
-        self.0.find_map(|child| child.into_node().filter(|node| node.kind() != SyntaxKind::Skipped))
+        // The hottest loop of the checker, so it makes no `Token` only to drop it.
+        loop {
+            let (child, start) = (self.0.children.next()?, self.0.offset);
+            self.0.offset += child.text_len();
+            match child {
+                NodeOrToken::Node(green) if green.kind() != SyntaxKind::Skipped.into() => {
+                    return Some(Node { green, start });
+                }
+                _ => {}
+            }
+        }
     }
 }
