@@ -85,3 +85,11 @@ fn the_skeleton_action_writes_a_data_file_and_never_replaces_one() {
     assert!(!editor.actions(&model, "$matrix").iter().any(|action| action["command"] == command));
     assert!(editor.refusal("workspace/executeCommand", command).contains("exists"));
 }
+
+#[test]
+fn a_named_data_file_that_is_absent_is_reported() {
+    let settings = "[data]\n\"model.stan\" = \"absent.json\"";
+    let mut editor = Editor::start(&[("model.stan", REGRESSION), ("stan-ls.toml", settings)]);
+    editor.open("model.stan");
+    assert!(string(&editor.received("window/showMessage")["message"]).contains("absent.json"));
+}

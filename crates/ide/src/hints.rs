@@ -74,15 +74,19 @@ impl Model<'_> {
         let shape = self.sizes.of_variable(declaration.variable);
         let is_literal = matches!(declaration.initial, Some(Expr { kind: ExprKind::Int(_), .. }));
         if let Some(value) = self.facts.integer(variable).filter(|_| !is_literal) {
-            match &declaration.initial {
-                Some(initial) => add(initial.span, format!("= {value}")),
-                None => add(variable.span, format!("= {value}")),
-            }
-        } else if let Some(shape) = shape.filter(|&shape| self.numbered(shape) != shape.to_string())
-        {
-            add(variable.span, format!(": {}", self.numbered(shape)));
+            let place = declaration.initial.as_ref().map_or(variable.span, |initial| initial.span);
+            add(place, format!("= {value}"));
         }
-        declaration.initial.iter().for_each(|value| self.value_hints(value, shape, add));
+        let numbered = shape.filter(|&shape| self.numbered(shape) != shape.to_string());
+        let mut on_name = numbered.map(|shape| format!(": {}", self.numbered(shape)));
+        if let Some(value) = &declaration.initial {
+            self.value_hints(value, shape, &mut |span, label| {
+                // One line need not say the same thing twice.
+                on_name.take_if(|same| *same == label);
+                add(span, label);
+            });
+        }
+        on_name.into_iter().for_each(|label| add(variable.span, label));
     }
 
     /// Hints only the outermost containers, and not one that plainly fits the place it is given to.

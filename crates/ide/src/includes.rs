@@ -1,14 +1,17 @@
 //! `#include` lines: where they lead, and the errors behind them.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
 
 use crate::Model;
 
 impl Model<'_> {
-    pub fn lacks_an_include(&self) -> bool {
-        self.parse.includes.iter().any(|include| include.target.is_none())
+    /// Whether an `#include` that finds nothing could mean this file.
+    pub fn lacks_include(&self, path: &Path) -> bool {
+        let mut missing = self.parse.includes.iter().filter(|include| include.target.is_none());
+        missing.any(|include| Path::new(&include.name).file_name() == path.file_name())
     }
 
     /// The name in each of a file's directives, and the start of the file that it finds.

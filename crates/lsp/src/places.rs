@@ -14,8 +14,10 @@ use crate::server::Server;
 pub struct Places<'a> {
     server: &'a Server,
     sources: &'a Sources,
-    files: RefCell<HashMap<FileId, Option<(Uri, Arc<Lines>)>>>,
+    files: RefCell<HashMap<FileId, Option<File>>>,
 }
+
+type File = (Uri, Arc<Lines>);
 
 impl Server {
     /// As the client spells it, where the file is open.

@@ -75,8 +75,10 @@ impl Server {
     /// Brings the analysis of a file as a whole program up to date.
     pub fn analyse(&mut self, path: &Path) -> Option<&mut Root> {
         if self.roots.get(path).is_none_or(|root| root.is_outdated) {
-            let (facts, last_run) =
-                self.roots.remove(path).map(|old| (old.facts, old.last_run)).unwrap_or_default();
+            let old =
+                self.roots.remove(path).map(|old| (Some(old.analysis), old.facts, old.last_run));
+            let (facts, last_run);
+            (self.retired, facts, last_run) = old.unwrap_or_default();
             let root = Root {
                 analysis: self.workspace.analyse(path).ok()?,
                 is_outdated: false,
@@ -151,7 +153,11 @@ impl Server {
                 root.facts = DataFacts::default();
             }
             root.last_run.take_if(|run| is_used || is_path(&run.data_path));
-            if is_used || is_other_buffer || root.model().lacks_an_include() {
+            let may_become_used = match is_other_buffer {
+                true => root.data_path.is_none() || path.ends_with("stan-ls.toml"),
+                false => root.model().lacks_include(path),
+            };
+            if is_used || may_become_used {
                 root.outdate();
                 changes_other_views |= root_path != path;
                 affected.push(root_path.clone());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
-use stan_project::{Options, Workspace, read_source};
+use stan_project::{Analysis, Options, Workspace, read_source};
 use tower_lsp_server::ls_types::request::{
     InlayHintRefreshRequest, SemanticTokensRefresh, WorkspaceConfiguration,
 };
@@ -37,6 +37,8 @@ pub struct Server {
     /// Whether what may be a fragment should wait to learn of the program that includes it.
     pub awaits_search: bool,
     pub roots: BTreeMap<PathBuf, Root>,
+    /// The analysis that was last replaced. Freeing it can wait until its successor is published.
+    pub retired: Option<Analysis>,
     /// The documents whose diagnostics are out of date, the most urgent last.
     pub unreviewed: Vec<PathBuf>,
     pub elsewhere: Elsewhere,
@@ -52,6 +54,7 @@ impl Worker for Server {
             self.awaits_search && !self.documents.get(path).is_some_and(is_program)
         };
         let Some(next) = self.unreviewed.iter().rposition(|path| !must_wait(path)) else {
+            self.retired = None;
             return false;
         };
         let path = self.unreviewed.remove(next);
@@ -80,6 +83,7 @@ impl Server {
             includers: Includers::default(),
             awaits_search: false,
             roots: BTreeMap::new(),
+            retired: None,
             unreviewed: Vec::new(),
             elsewhere: Elsewhere::new(),
             trials: Trials::default(),

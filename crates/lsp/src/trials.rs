@@ -1,5 +1,6 @@
 //! Checks with data, which run behind the typing on a thread of their own.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Weak};
@@ -7,6 +8,7 @@ use std::sync::{Arc, Weak};
 use stan_ide::DataFacts;
 use stan_program::STACK_BYTES;
 use stan_project::{Trial, Tried};
+use tower_lsp_server::ls_types::MessageType;
 
 use crate::queue::{Queue, isolated};
 use crate::server::Server;
@@ -21,9 +23,13 @@ struct Job {
     wanted: Weak<()>,
 }
 
-/// The thread starts with the first trial.
 #[derive(Default)]
-pub struct Trials(Option<Sender<Job>>);
+pub struct Trials {
+    /// The thread starts with the first trial.
+    jobs: Option<Sender<Job>>,
+    /// Why data files could not be read. Each reason is shown once, not at every keystroke.
+    complaints: HashSet<String>,
+}
 
 fn spawn(queue: Queue<Server>) -> Sender<Job> {
     let (sender, jobs) = mpsc::channel::<Job>();
@@ -35,7 +41,9 @@ fn spawn(queue: Queue<Server>) -> Sender<Job> {
             queue.push(move |server| match tried {
                 _ if wanted.strong_count() == 0 => {}
                 Ok(tried) => server.finish_trial(&root, tried),
-                Err(error) => server.outbox.log(error.to_string()),
+                Err(error) => {
+                    server.complain(format!("The model was not checked with its data: {error}"))
+                }
             });
         }
     };
@@ -54,10 +62,16 @@ impl Server {
         if root.data_path.is_none() || !self.settings.check_with_data.is_on() {
             root.facts = DataFacts::default();
         } else if let Some(trial) = self.workspace.trial(&root.analysis) {
-            let jobs = self.trials.0.get_or_insert_with(|| spawn(self.queue.clone()));
+            let jobs = self.trials.jobs.get_or_insert_with(|| spawn(self.queue.clone()));
             let _ = jobs.send(Job { root: path.to_owned(), trial, wanted });
         } else {
             root.facts.forget_transformed();
+        }
+    }
+
+    fn complain(&mut self, message: String) {
+        if self.trials.complaints.insert(message.clone()) {
+            self.outbox.show(MessageType::WARNING, message);
         }
     }
 

@@ -26,10 +26,16 @@ pub struct Arguments {
 struct Formatter {
     arguments: Arguments,
     workspace: Workspace,
+    /// The files that `--check` finds unformatted.
+    listing: String,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut formatter = Formatter { arguments, workspace: Workspace::new(Options::default()) };
+    let mut formatter = Formatter {
+        arguments,
+        workspace: Workspace::new(Options::default()),
+        listing: String::new(),
+    };
     if formatter.arguments.paths == [Path::new("-")] {
         return formatter.filter();
     }
@@ -43,6 +49,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
         }
     }
+    emit(&formatter.listing)?;
     match unwritten {
         0 => Ok(Verdict::failed_if(failed)),
         1 => Err(Misuse::new("1 file was not formatted")),
@@ -70,9 +77,7 @@ impl Formatter {
             None => Ok(Verdict::Failed),
             Some(text) if *text == *source.text => Ok(Verdict::Passed),
             Some(_) if self.arguments.check => {
-                // The exit status still tells, where the list cannot be written.
-                let _ =
-                    emit(format!("{}\n", stan_render::printable(&source.path.to_string_lossy())));
+                self.listing += &(stan_render::printable(&source.path.to_string_lossy()) + "\n");
                 Ok(Verdict::Failed)
             }
             Some(text) => replace_file(&source.path, &text).map(|()| Verdict::Passed),
