@@ -87,3 +87,34 @@ fn links_and_permissions_are_kept_and_read_only_files_are_refused() {
     assert_eq!(fs::read_to_string(&target).unwrap(), NEW);
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn fixes_that_change_the_meaning_are_only_offered() {
+    for (before, after) in [
+        ("real h = 1 / 2;", "real h = 1.0 / 2;"),
+        ("real h = n / (n + 1);", "real h = n / (1.0 * (n + 1));"),
+        ("real h = n / n;", "real h = n / (1.0 * n);"),
+        ("int h = 0 < (a + 1) < 5;", "int h = 0 < (a + 1) && (a + 1) < 5;"),
+        ("a ~ normal(0, 1.0E-6);", "a ~ normal(0, inv_sqrt(1.0E-6));"),
+        (
+            "real p = exp(sum(log(v))); real q = prod(w); target += p / (q + p);",
+            "real p = exp(sum(log(v))); real q = prod(w); target += inv_logit(sum(log(v)) - sum(log(w)));",
+        ),
+    ] {
+        let program = |body| {
+            format!("data {{ int n; }} parameters {{ real a; vector[n] v, w; }} model {{ {body} }}")
+        };
+        assert_eq!(with_offered_fix(&program(before)), program(after));
+    }
+    let unbounded = "parameters { array[2] vector[3] s; } model { s[1] ~ gamma(2, 2); }";
+    assert_eq!(with_offered_fix(unbounded), unbounded.replace("vector", "vector<lower=0>"));
+}
+
+fn with_offered_fix(program: &str) -> String {
+    let folder = Folder::with(&[("m.stan", program)]);
+    let mut workspace = stan_project::Workspace::default();
+    assert!(workspace.fixed(&folder.path("m.stan")).unwrap().is_empty());
+    let diagnostics = workspace.analyse(&folder.path("m.stan")).unwrap().diagnostics;
+    let fixes = diagnostics.iter().flat_map(|finding| &finding.fixes);
+    stan_project::apply_edits(program, fixes.flat_map(|fix| &fix.edits))
+}

@@ -108,7 +108,10 @@ fn truncation(facts: &Facts, quotient: &Expr, left: &Expr, right: &Expr) -> Opti
     let (span, text) = match literal(left) {
         Some(_) => (left.span, format!("{}.0", facts.text(left.span))),
         None if literal(right).is_some() => (right.span, format!("{}.0", facts.text(right.span))),
-        None => (right.span, format!("(1.0 * ({}))", facts.text(right.span))),
+        None if right.span.range.end() != quotient.span.range.end() => {
+            (right.span, format!("1.0 * ({})", facts.text(right.span)))
+        }
+        None => (right.span, format!("(1.0 * {})", facts.text(right.span))),
     };
     Some(
         Diagnostic::warning(&INTEGER_DIVISION, quotient.span, message)

@@ -8,7 +8,7 @@ use stan_program::{
 };
 
 use crate::facts::{Facts, written};
-use crate::patterns::{asks_for_sizes, is_opaque_call, literal};
+use crate::patterns::{asks_for_sizes, builtin, is_opaque_call, literal};
 
 pub static UNASSIGNED: Code = Code {
     name: "unassigned",
@@ -159,7 +159,7 @@ impl Walker<'_, '_> {
             }
             _ => {
                 let is_slice = matches!(
-                    crate::patterns::builtin(expr),
+                    builtin(expr),
                     Some(("head" | "tail" | "segment" | "block" | "sub_row" | "sub_col", _))
                 );
                 expr.for_each_child(&mut |child| self.read(child, is_certain && !is_slice));

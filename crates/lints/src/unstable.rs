@@ -1,11 +1,13 @@
 //! Arithmetic that overflows or loses its digits, where Stan has a stable equivalent.
 
 use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Group, Span, TextRange, TextSize};
-use stan_program::BinaryOp::{Add, Subtract};
+use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
 use stan_program::{Expr, ExprKind, Type, UnaryOp};
 
 use crate::facts::{Density, Facts};
-use crate::patterns::{argument_of, literal, operands, plain_variable, quotient, replacement};
+use crate::patterns::{
+    argument_of, for_each_read, literal, operands, plain_variable, quotient, replacement,
+};
 
 pub static UNSTABLE_FORM: Code = Code {
     name: "unstable-form",
@@ -118,8 +120,7 @@ fn logistic<'a>(facts: &Facts, expr: &'a Expr) -> Option<&'a Expr> {
     let (_, term) =
         [(left, right), (right, left)].into_iter().find(|(one, _)| literal(one) == Some(1.0))?;
     let exponent = argument_of("exp", term)?;
-    let is_elementwise =
-        expr.ty.is_scalar() || operands(stan_program::BinaryOp::ElementDivide, expr).is_some();
+    let is_elementwise = expr.ty.is_scalar() || operands(ElementDivide, expr).is_some();
     let x = match &exponent.kind {
         ExprKind::Unary(UnaryOp::Minus, x) if literal(top) == Some(1.0) => x,
         _ => argument_of("exp", top).filter(|x| is_repeated(facts, x, exponent))?,
@@ -153,15 +154,28 @@ fn holds_product(facts: &Facts, expr: &Expr, follows_names: bool) -> bool {
             .iter()
             .take(4)
             .any(|each| holds_product(facts, each.value, false)),
-        (ExprKind::Binary(Add | stan_program::BinaryOp::Multiply, left, right), _) => {
-            holds(left) || holds(right)
-        }
+        (ExprKind::Binary(Add | Multiply, left, right), _) => holds(left) || holds(right),
         _ => {
             log_of_product(facts, expr).is_some()
                 || argument_of("sum", expr)
                     .is_some_and(|terms| plain_variable(terms).is_some() && holds(terms))
         }
     }
+}
+
+/// A variable's value, where it would mean the same if it were written in the variable's place.
+fn nearby_definition<'a>(facts: &Facts<'a>, read: &Expr) -> Option<&'a Expr> {
+    let value = facts.definition(plain_variable(read)?)?;
+    let (from, to) = (value.span.range.end(), read.span.range.start());
+    let between =
+        (value.span.file == read.span.file && from <= to).then(|| TextRange::new(from, to))?;
+    let mut is_unchanged =
+        !facts.text(Span::new(read.span.file, between)).contains(['{', '}', '#']);
+    for_each_read(value, &mut |input| {
+        let mut places = facts[input].assignments.iter().filter_map(|each| each.place);
+        is_unchanged &= !places.any(|place| between.contains_range(place.span.range));
+    });
+    is_unchanged.then_some(value)
 }
 
 fn ratio_of_products(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
@@ -182,8 +196,8 @@ fn ratio_of_products(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
         };
         Some(format!(
             "{function}({} - {})",
-            log_of_product(facts, top)?,
-            log_of_product(facts, other)?
+            log_of_product(facts, nearby_definition(facts, top).unwrap_or(top))?,
+            log_of_product(facts, nearby_definition(facts, other).unwrap_or(other))?
         ))
     };
     // A negative factor has no logarithm, so the fix is not applied unasked.

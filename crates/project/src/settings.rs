@@ -137,13 +137,16 @@ impl Settings {
 
 /// The parser's message without the names of Rust's types.
 fn plain_words(message: &str) -> String {
-    const WORDS: [(&str, &str); 6] = [
+    const WORDS: [(&str, &str); 9] = [
         ("unknown field", "unknown setting"),
         ("a nonzero usize", "a whole number above 0"),
         ("usize", "a whole number"),
         ("u64", "a whole number"),
         ("f64", "a number"),
         ("a sequence", "a list"),
+        ("a map", "a table such as `[data]`"),
+        ("struct WrittenRun", "the table `[run]`"),
+        ("struct WrittenFormat", "the table `[format]`"),
     ];
     WORDS.iter().fold(message.trim().to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
 }
