@@ -12,9 +12,9 @@ use stan_syntax::MAX_SOURCE_BYTES;
 pub(crate) type Contents = Result<Arc<str>, (io::ErrorKind, String)>;
 
 /// Changes when a file does.
-pub(crate) type Stamp = Option<(SystemTime, u64)>;
+pub type Stamp = Option<(SystemTime, u64)>;
 
-pub(crate) fn stamp(path: &Path) -> Stamp {
+pub fn stamp(path: &Path) -> Stamp {
     let metadata = fs::metadata(path).ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }
@@ -44,6 +44,6 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
 }
 
 /// The same for the usual spellings of one file, which need not exist.
-pub(crate) fn identity(path: &Path) -> PathBuf {
+pub fn identity(path: &Path) -> PathBuf {
     tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }

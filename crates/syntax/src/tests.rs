@@ -112,6 +112,14 @@ fn a_function_without_its_opening_brace_is_one_mistake() {
 }
 
 #[test]
+fn a_line_starts_a_statement_only_where_it_cannot_go_on() {
+    assert_eq!(errors("model { a +\nf(b) ~ normal(0, 1); }"), []);
+    let parse = alone("model { s ~ expon\nf(y) ~ normal(0, s); }");
+    let statements = parse.root().nodes().next().unwrap().nodes();
+    assert_eq!((statements.count(), parse.diagnostics.len()), (2, 1));
+}
+
+#[test]
 fn independent_mistakes_are_all_reported() {
     let text = "functions {\nreal f() { return 1;\nreal g() { return 2 }\n}\nparamters { real a; }\n\
                 model { a ~ normal(0 1); }\ndata { }";

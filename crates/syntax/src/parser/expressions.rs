@@ -47,7 +47,7 @@ impl Parser<'_> {
         let wants_value = precedence(previous) > 0
             || previous.is_assignment_operator()
             || matches!(previous, Comma | LeftParen | LeftBracket | Bar);
-        wants_value && self.position > self.statement_start && self.line_starts_statement()
+        wants_value && !self.on_left_side && self.line_starts_statement()
     }
 
     pub(super) fn expression(&mut self) {

@@ -56,8 +56,8 @@ pub(crate) struct Parser<'a> {
     errors: usize,
     recovery: Recovery,
     depth: usize,
-    /// The index of the current statement's first token.
-    statement_start: usize,
+    /// Whether this is a statement's first expression, which `=` or `~` may rightly follow.
+    on_left_side: bool,
     /// Whether the current statement has had its error.
     failed: bool,
     /// The `{` of array expressions that the current statement has left open.
@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
             errors: 0,
             recovery: Recovery { past_limit: source.past_limit, ..Recovery::default() },
             depth: 0,
-            statement_start: 0,
+            on_left_side: false,
             failed: false,
             open_literals: 0,
             in_functions: false,

@@ -13,7 +13,7 @@ impl Parser<'_> {
     /// Runs the parser of a statement or a header, which gets one error of its own.
     pub(super) fn independently(&mut self, parse: impl FnOnce(&mut Self)) {
         let first = self.position;
-        (self.failed, self.open_literals, self.statement_start) = (false, 0, self.position);
+        (self.failed, self.open_literals) = (false, 0);
         parse(self);
         // Whatever went wrong, the parser must move on.
         self.skip_to(first + 1);
@@ -102,7 +102,14 @@ impl Parser<'_> {
 
     /// Whether this line starts afresh, rather than going on with the line before.
     pub(super) fn line_starts_statement(&self) -> bool {
-        let next = self.token(self.after_brackets(self.position + 1)).kind;
+        let after_name = self.position + 1;
+        let end = match self.token(after_name).kind {
+            LeftParen => {
+                self.closer(after_name, RightParen).map_or(after_name, |closer| closer + 1)
+            }
+            _ => self.after_brackets(after_name),
+        };
+        let next = self.token(end).kind;
         self.at_statement_keyword()
             || self.block_header().is_some()
             || self.at(Ident) && (next == Tilde || next.is_assignment_operator())

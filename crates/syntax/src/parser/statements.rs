@@ -199,10 +199,12 @@ impl Parser<'_> {
 
     fn expression_statement(&mut self) {
         let (mark, first) = (self.start(), self.position);
+        self.on_left_side = true;
         self.operand();
         if !self.at_left_arrow() {
             self.rest_of_expression(mark);
         }
+        self.on_left_side = false;
         let is_call = self.token(first + 1).kind == LeftParen && self.previous().kind == RightParen;
         let kind = if self.kind().is_assignment_operator() || self.at_left_arrow() {
             self.assignment_operator();
