@@ -81,7 +81,7 @@ const DRAWS: &[&str] = &[
     "k[n] = categorical_rng(w) * bernoulli_rng(p);",
     "carry = k[n] > 0 ? E : uniform_rng(0, 1);", "while (carry < 0) carry = normal_rng(0, s);",
 "if (bernoulli_rng(p)) v[n] = w[categorical_rng(w)]; else k[n] = poisson_rng(s);",
-    "v[n] = sum(k) * 0.1 + dirichlet_rng(w + 1)[2];",
+    "v[n] = (sum(k) + max(head(k, 2)) + abs(k[1] - 1)) * 0.1 + dirichlet_rng(w + 1)[2];",
 ];
 
 fn expand(rng: &mut Rng, pattern: &str, depth: u32) -> String {

@@ -66,6 +66,11 @@ pub fn under_condition<T>(condition: Real, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Whether the code being traced is in an arm that this point does not take.
+pub fn is_skipped() -> bool {
+    with_graph(|graph| graph.condition.is_some_and(|condition| graph.value(condition) == 0.0))
+}
+
 /// Traces a density that is added straight to the log density, so that leaving its support rejects
 /// the point.
 pub fn as_term<T>(work: impl FnOnce() -> T) -> T {

@@ -19,7 +19,7 @@ mod op;
 mod real;
 mod reduce;
 
-pub use check::{Check, Domain, as_term, under_condition};
+pub use check::{Check, Domain, as_term, is_skipped, under_condition};
 pub use derivative::{jacobian, symbolic_gradient, value_and_gradient};
 pub use fault::{Fault, FaultKind, show};
 pub use graph::{Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_tracing};

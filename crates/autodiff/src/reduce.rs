@@ -15,6 +15,11 @@ impl Real {
         }
     }
 
+    /// As `dot` with constant weights, but one node however short, which shares nothing with others.
+    pub fn combination(weights: &[Real], terms: &[Real]) -> Real {
+        with_graph(|graph| graph.linear(terms, Some(weights)))
+    }
+
     /// Rows of data times one vector of parameters become one dense product in a plan.
     pub fn dot(a: &[Real], b: &[Real]) -> Real {
         let products = a.iter().zip(b).map(|(&a, &b)| a * b);

@@ -43,6 +43,8 @@ pub(crate) struct Resolved {
     pub is_univariate: bool,
     pub takes_function: bool,
     pub reads_sizes_only: bool,
+    /// Whether it does to integers in its first argument just what it does to reals.
+    pub treats_ints_as_reals: bool,
     pub variate: Option<ScalarVariate>,
 }
 
@@ -165,6 +167,20 @@ fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
         is_univariate: is_univariate(&normalized),
         takes_function: arguments.iter().any(|argument| matches!(argument.ty, Type::Function(_))),
         reads_sizes_only: matches!(name, "size" | "dims" | "num_elements"),
+        treats_ints_as_reals: matches!(
+            name,
+            "sum"
+                | "min"
+                | "max"
+                | "abs"
+                | "to_vector"
+                | "to_row_vector"
+                | "to_array_1d"
+                | "head"
+                | "tail"
+                | "segment"
+                | "reverse"
+        ),
         variate: is_random.then(|| scalar_variate(name)).flatten(),
     })
 }

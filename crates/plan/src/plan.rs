@@ -14,6 +14,9 @@ use crate::simplify::{Objective, requirements, simplify};
 use crate::sparse::Sparse;
 use crate::tile::Program;
 
+/// Values are computed once a draw, which does not repay compiling a shorter function.
+const SHORTEST_NATIVE_FOR_VALUES: usize = 48;
+
 /// What runs a plan. The default is the fastest that this machine has.
 #[derive(Clone, Copy, Debug)]
 pub struct Backend {
@@ -105,7 +108,9 @@ impl Plan {
         has_guards: bool,
         backend: Backend,
     ) -> Plan {
-        let native = backend.native_code.then(|| Native::compile(&mut parts.codes)).flatten();
+        let shortest = if parts.outputs.is_empty() { 0 } else { SHORTEST_NATIVE_FOR_VALUES };
+        let native =
+            backend.native_code.then(|| Native::compile(&mut parts.codes, shortest)).flatten();
         Plan { parts, inputs, constant, has_guards, vectors: backend.vectors, _native: native }
     }
 

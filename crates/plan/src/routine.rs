@@ -50,7 +50,7 @@ impl Routine {
                 .map(|(&result, place)| (result, Effect::Store(Address::Fixed(place)))),
         );
         let mut code = draft.finish(false);
-        let native = Native::compile(std::slice::from_mut(&mut code));
+        let native = Native::compile(std::slice::from_mut(&mut code), 0);
         Some(Routine { code, inputs: at.len(), outputs: results.len(), _native: native })
     }
 

@@ -107,6 +107,12 @@ impl Evaluator<'_> {
             direct(self).map(|(value, log_jacobian)| (self.settle(value, result), log_jacobian))?
         } else if let Some(variate) = builtin.variate {
             (self.trace_variates(variate, values, routine)?, Real::ZERO)
+        } else if self.has_traced_ints
+            && builtin.treats_ints_as_reals
+            && holds_traced_int(&values[0])
+            && !values[1..].iter().any(|value| holds_traced_int(value) || values[0].is_scalar())
+        {
+            return self.invoke_on_reals(builtin, values, result, span);
         } else if builtin.is_random
             || (self.has_traced_ints
                 && !builtin.reads_sizes_only
@@ -127,6 +133,23 @@ impl Evaluator<'_> {
             self.spend(matrix.items.len() / 8)?;
         }
         Ok(value)
+    }
+
+    /// Keeps a call such as the sum of drawn integers in the plan's own arithmetic.
+    fn invoke_on_reals(
+        &mut self,
+        builtin: &Resolved,
+        values: &[Value],
+        result: &Type,
+        span: Span,
+    ) -> Evaluated {
+        let mut values = values.to_vec();
+        values[0] = map_scalars(&values[0], &|n| n.as_real().into());
+        let (dimensions, Type::Int) = result.without_arrays() else {
+            return self.invoke(builtin, &values, result, span);
+        };
+        let reals = self.invoke(builtin, &values, &Type::Real.array_of(dimensions), span)?;
+        Ok(map_scalars(&reals, &|x| Value::int_from(x.as_real())))
     }
 
     /// Outside a trace, an integer that came from comparing recorded reals is just its value.
@@ -224,6 +247,13 @@ impl Evaluator<'_> {
             function,
             unnormalized,
         })))
+    }
+}
+
+fn map_scalars(value: &Value, change: &dyn Fn(&Value) -> Value) -> Value {
+    match value {
+        Value::Array(items) => Value::array(items.iter().map(|item| map_scalars(item, change))),
+        _ => change(value),
     }
 }
 

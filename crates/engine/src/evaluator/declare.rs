@@ -160,7 +160,7 @@ impl Evaluator<'_> {
         let layout = self.layout(&declaration.ty, &shape, with_bounds)?;
         work(&layout).map_err(|mut fault| {
             let variable = &self.code.program[declaration.variable];
-            fault.message = format!("in the declaration of `{}`: {}", variable.name, fault.message);
+            fault.message = format!("`{}` {}", variable.name, fault.message);
             at(fault, variable.span)
         })
     }
@@ -206,10 +206,7 @@ impl Evaluator<'_> {
         };
         let variable = &self.code.program[declaration.variable];
         let part = format!("`{}{}`", variable.name, subscript(&shape, &indices));
-        fault.message = match fault.kind {
-            FaultKind::Domain => format!("{part} {}", fault.message),
-            _ => format!("in the declaration of `{}`: {}", variable.name, fault.message),
-        };
+        fault.message = format!("{part} {}", fault.message);
         if fault.message.contains("NaN") {
             let first_nan = self
                 .variable(declaration.variable)

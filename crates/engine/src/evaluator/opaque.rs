@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use stan_autodiff::{
     Backward, Fault, FaultKind, Forward, Graph, Kernel, Memory, Real, Rng, abandon_trace, input,
-    record_call,
+    is_skipped, record_call,
 };
 use stan_distributions::ScalarVariate;
 use stan_program::{FunctionId, Type};
@@ -225,7 +225,8 @@ impl Evaluator<'_> {
             let inputs: Vec<Real> =
                 columns.iter().map(|column| column[row.min(column.len() - 1)]).collect();
             let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
-            let drawn = variate.draw(&values, self.rng).inspect_err(|_| abandon_trace())?;
+            let drawn = if is_skipped() { Ok(0.0) } else { variate.draw(&values, self.rng) };
+            let drawn = drawn.inspect_err(|_| abandon_trace())?;
             let drawn = record_call(kernel.clone(), &inputs, &[drawn], Memory::default())[0];
             Ok(if variate.is_integer { Value::TracedInt(drawn) } else { drawn.into() })
         };

@@ -33,10 +33,14 @@ impl Drop for Native {
 }
 
 impl Native {
-    /// Gives the codes their functions. `None` where this system has no native back end, or forbids
+    /// Gives functions to loops, and to codes of `shortest` instructions or more.
+    /// `None` where this system has no native back end, or forbids
     /// executable memory; the codes are then interpreted.
-    pub fn compile(codes: &mut [Code]) -> Option<Native> {
-        if codes.is_empty() || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+    pub fn compile(codes: &mut [Code], shortest: usize) -> Option<Native> {
+        let is_worthwhile = |code: &Code| code.is_loop || code.instructions.len() >= shortest;
+        if !codes.iter().any(is_worthwhile)
+            || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
+        {
             return None;
         }
         let flags = [("opt_level", "none"), ("enable_verifier", "false"), ("unwind_info", "false")];
@@ -47,7 +51,7 @@ impl Native {
         let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
         let mut budget = MOST_INSTRUCTIONS;
         let mut functions = Vec::new();
-        for (index, code) in codes.iter().enumerate() {
+        for (index, code) in codes.iter().enumerate().filter(|(_, code)| is_worthwhile(code)) {
             if !code.is_loop {
                 let Some(left) = budget.checked_sub(code.instructions.len()) else { continue };
                 budget = left;

@@ -15,6 +15,8 @@ const FEWEST_ROWS: usize = 6;
 const MOST_EXPANSIONS: usize = 200;
 /// From this order, the last rows of the factor are padded into one dense product.
 const DENSE_FROM: usize = 10;
+/// From this many rows the factor runs on tiles, where one shape is worth some zeros.
+const MANY_ROWS: usize = 40;
 
 /// Nanoseconds for a coefficient in a dense column, and for one that is looked up.
 const DENSE_COST: f64 = 0.15;
@@ -110,29 +112,40 @@ fn shrink_group(
         return None;
     }
 
-    let atoms: Vec<Real> = atoms.into_iter().map(Real::from_node).collect();
-    let residual = |row: usize| {
-        let (columns, values, constant) = factor.row(row);
-        let (used, coefficients): (Vec<Real>, Vec<Real>) = if columns[0] as usize >= dense_start {
-            let mut padded = vec![Real::ZERO; atoms.len() - dense_start];
-            columns
-                .iter()
-                .zip(values)
-                .for_each(|(&atom, &value)| padded[atom as usize - dense_start] = value.into());
-            (atoms[dense_start..].to_vec(), padded)
-        } else {
-            columns
-                .iter()
-                .zip(values)
-                .map(|(&atom, &value)| (atoms[atom as usize], Real::from(value)))
-                .unzip()
-        };
-        Real::dot(&coefficients, &used) + constant
-    };
     Some(graph.record(|| {
-        let squares = (0..factor.len()).map(|row| ((residual(row) * scale).square(), -1.0));
+        let squares = residuals(&factor, &atoms, dense_start)
+            .into_iter()
+            .map(|residual| ((residual * scale).square(), -1.0));
         squares.chain([(scale.square(), -leftover)]).collect()
     }))
+}
+
+/// Records the factor's rows, padded so that they have few shapes.
+fn residuals(factor: &Rows, atoms: &[u32], dense_start: usize) -> Vec<Real> {
+    let mut uses = vec![0; atoms.len()];
+    factor.columns.iter().for_each(|&atom| uses[atom as usize] += 1);
+    let common: Vec<u32> = (0..atoms.len() as u32)
+        .filter(|&atom| factor.len() >= MANY_ROWS && 5 * uses[atom as usize] > factor.len())
+        .collect();
+    // In the order of the trace, neighbouring rows read neighbouring values.
+    let mut rows: Vec<usize> = (0..factor.len()).collect();
+    rows.sort_by_key(|&row| atoms[factor.row(row).0[0] as usize]);
+    let residual = |row: usize| {
+        let (columns, values, constant) = factor.row(row);
+        let mut used: Vec<u32> = match columns[0] as usize >= dense_start {
+            true => (dense_start as u32..atoms.len() as u32).collect(),
+            false => [columns, &common].concat(),
+        };
+        used.sort_unstable();
+        used.dedup();
+        let weight = |atom: &u32| {
+            Real::from(columns.binary_search(atom).map_or(0.0, |position| values[position]))
+        };
+        let terms: Vec<Real> =
+            used.iter().map(|&atom| Real::from_node(atoms[atom as usize])).collect();
+        Real::combination(&used.iter().map(weight).collect::<Vec<Real>>(), &terms) + constant
+    };
+    rows.into_iter().map(residual).collect()
 }
 
 /// Each weighted residual as multiples of atoms plus a constant, and the atoms' nodes.
