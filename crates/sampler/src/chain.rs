@@ -3,8 +3,8 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use crate::climb::{Climb, Point};
-use crate::cost::Costs;
+use crate::climb::{Climb, Point, Summit};
+use crate::cost::{Benefit, Costs};
 use crate::history::History;
 use crate::metric::Metric;
 use crate::schedule::{self, Window};
@@ -17,6 +17,8 @@ const USUAL_ACCEPTANCE: f64 = 0.8;
 const STARTS: usize = 3;
 /// The deepest tree in the first window. Each later one allows a level more.
 const FIRST_DEPTH: u32 = 4;
+/// Iterations that a step size is still worth after a small change of the metric.
+const TUNED_WEIGHT: f64 = 8.0;
 /// Draws that the last metric is assumed to serve. The real number would make a short run differ
 /// from the start of a long one.
 const USUAL_DRAWS: usize = 1000;
@@ -25,6 +27,7 @@ pub struct Chain {
     settings: Settings,
     random: Random,
     pub(crate) trajectory: Trajectory,
+    benefit: Benefit,
     pub(crate) step_size: f64,
     pub(crate) acceptance: f64,
     pub(crate) history: History,
@@ -53,6 +56,7 @@ impl Chain {
             settings,
             random: Random::from_rng(&mut source),
             trajectory: Trajectory::new(dimension, settings.max_depth),
+            benefit: Benefit::NONE,
             step_size: 1.0,
             acceptance: settings.acceptance.unwrap_or(USUAL_ACCEPTANCE),
             history: History { dimension, ..History::default() },
@@ -152,24 +156,24 @@ impl Chain {
 
     fn start(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
         let climbs = self.settings.adaptation == Adaptation::Fisher && self.pending_warmup() > 0;
-        let mut climb = self.climb(density, climbs)?;
+        let mut summit = self.climb(density, climbs)?;
         // Only a far better start replaces the first, so that chains still find different modes.
         let margin = 20.0 + 2.0 * self.history.dimension as f64;
         for _ in 1..if climbs { STARTS } else { 1 } {
             let other = self.climb(density, climbs)?;
-            if other.point.log_density > climb.point.log_density + margin {
-                climb = other;
+            if other.log_mass > summit.log_mass + margin {
+                summit = other;
             }
         }
-        self.trajectory.set_metric(Metric::diagonal(&climb.scale()));
-        let Point { position, gradient, log_density } = &climb.point;
+        self.trajectory.set_metric(Metric::diagonal(&summit.scale));
+        let Point { position, gradient, log_density } = &summit.point;
         self.trajectory.move_to(position, gradient, *log_density);
         self.history.forget(self.history.count());
-        self.step_size = 1.0;
+        (self.benefit, self.step_size) = (Benefit::NONE, 1.0);
         self.search_step_size(density)
     }
 
-    fn climb(&mut self, density: &mut dyn Density, ascends: bool) -> Result<Climb, Stopped> {
+    fn climb(&mut self, density: &mut dyn Density, ascends: bool) -> Result<Summit, Stopped> {
         let mut gradient = vec![0.0; self.history.dimension];
         let mut position = gradient.clone();
         match self.given_start.take() {
@@ -178,11 +182,9 @@ impl Chain {
         }
         let log_density = crate::evaluate(density, &position, &mut gradient)?;
         let mut climb = Climb::from(Point { position, gradient, log_density });
-        if ascends {
-            climb.ascend(density)?;
-        }
+        let summit = if ascends { climb.ascend(density)? } else { climb.here() };
         self.gradients += 1 + climb.gradients;
-        Ok(climb)
+        Ok(summit)
     }
 
     fn adapt_as_stan(
@@ -212,29 +214,35 @@ impl Chain {
         density: &mut dyn Density,
         iterated: &mut dyn FnMut(),
     ) -> Result<(), Stopped> {
-        let mut previous_draws = self.history.count();
+        let (mut previous_draws, mut is_guessing) = (self.history.count(), is_fresh);
         for (index, window) in windows.iter().enumerate() {
             let left = &windows[index + 1..];
             // A poor metric is learnt from short trajectories almost as well as from long ones.
-            let early_depth = FIRST_DEPTH + index as u32;
-            let is_early = is_fresh && left.len() > 1;
-            let depth = self.settings.max_depth.min(if is_early { early_depth } else { u32::MAX });
+            let depth =
+                if is_fresh && left.len() > 1 { FIRST_DEPTH + index as u32 } else { u32::MAX };
             if window.fits {
                 self.history.forget(self.history.count() - previous_draws);
                 self.recent.clear();
             }
             let (draws, gradients) = (self.history.count(), self.gradients);
-            let weight = if is_early { 1.0 } else { 8.0 };
+            let weight = if is_guessing { 1.0 } else { TUNED_WEIGHT };
             let mut tuner =
                 RobbinsMonro { target: self.acceptance, step_size: self.step_size, weight };
-            self.explore(window.length, depth, &mut tuner, density, iterated)?;
+            self.explore(
+                window.length,
+                depth.min(self.settings.max_depth),
+                &mut tuner,
+                density,
+                iterated,
+            )?;
             previous_draws = self.history.count() - draws;
             if window.fits {
                 let served = left[0].length + if left[0].fits { 0 } else { USUAL_DRAWS };
                 let steps = (self.gradients - gradients) as f64 / window.length as f64;
-                self.refit(density.nanoseconds(), steps * served as f64);
+                let change = self.refit(density.nanoseconds(), steps * served as f64);
                 previous_draws = previous_draws.min(self.history.count());
-                if is_early {
+                is_guessing = is_fresh && left.len() > 3 || !(0.5..2.0).contains(&change);
+                if is_guessing {
                     self.search_step_size(density)?;
                 }
             }
@@ -242,10 +250,15 @@ impl Chain {
         Ok(())
     }
 
-    fn refit(&mut self, gradient: f64, steps_ahead: f64) {
+    /// Returns the factor by which the metric's saving has changed.
+    fn refit(&mut self, gradient: f64, steps_ahead: f64) -> f64 {
         self.history.forget_approach();
-        let costs = Costs { dimension: self.history.dimension, gradient, steps_ahead };
-        self.trajectory.set_metric(fisher::fit(&self.history, self.trajectory.metric(), &costs));
+        let (dimension, present) = (self.history.dimension, self.benefit);
+        let costs = Costs { dimension, gradient, steps_ahead, present };
+        let (metric, benefit) = fisher::fit(&self.history, self.trajectory.metric(), &costs);
+        self.trajectory.set_metric(metric);
+        self.benefit = benefit;
+        benefit.saving / present.saving
     }
 
     fn explore(

@@ -26,9 +26,18 @@ struct Secant {
     curvature: f64,
 }
 
-pub struct Climb {
+/// A place to start from.
+pub struct Summit {
     pub point: Point,
+    /// A first guess at each coordinate's standard deviation.
+    pub scale: Vec<f64>,
+    /// The logarithm of the height times the volume.
+    pub log_mass: f64,
+}
+
+pub struct Climb {
     pub gradients: u64,
+    point: Point,
     secants: VecDeque<Secant>,
 }
 
@@ -37,29 +46,36 @@ impl Climb {
         Climb { point, gradients: 0, secants: VecDeque::new() }
     }
 
-    /// Stops short of the mode, which in a hierarchical model lies far down a funnel.
-    pub fn ascend(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
+    pub fn here(&self) -> Summit {
+        let scale = self.scale();
+        let volume: f64 = scale.iter().map(|scale| scale.ln()).sum();
+        Summit { point: self.point.clone(), scale, log_mass: self.point.log_density + volume }
+    }
+
+    /// Seeks mass and not height: down a hierarchy's funnel the density rises without end, but the
+    /// volume shrinks as fast.
+    pub fn ascend(&mut self, density: &mut dyn Density) -> Result<Summit, Stopped> {
         // Draws lie about half the dimension below the mode.
         let worthwhile = 1.0 + 0.5 * self.point.position.len() as f64;
-        let mut heights = vec![self.point.log_density];
-        let mut trial = self.point.clone();
-        for _ in 0..MOST_ITERATIONS {
-            if !self.search_line(density, &mut trial)? {
-                break;
-            }
+        let mut best = Summit { log_mass: f64::NEG_INFINITY, ..self.here() };
+        let (mut records, mut trial) = (Vec::new(), self.point.clone());
+        while records.len() < MOST_ITERATIONS && self.search_line(density, &mut trial)? {
             self.remember(&trial);
             std::mem::swap(&mut self.point, &mut trial);
-            heights.push(self.point.log_density);
-            let earlier = heights.iter().nth_back(PATIENCE);
-            if earlier.is_some_and(|earlier| self.point.log_density - earlier < worthwhile) {
+            let here = self.here();
+            if here.log_mass > best.log_mass {
+                best = here;
+            }
+            records.push(best.log_mass);
+            let earlier = records.iter().nth_back(PATIENCE);
+            if earlier.is_some_and(|earlier| best.log_mass - earlier < worthwhile) {
                 break;
             }
         }
-        Ok(())
+        Ok(best)
     }
 
-    /// A first guess at each coordinate's standard deviation.
-    pub fn scale(&self) -> Vec<f64> {
+    fn scale(&self) -> Vec<f64> {
         let guess = |index: usize| {
             let (mut moved, mut fall) = (0.0, 0.0);
             for secant in &self.secants {

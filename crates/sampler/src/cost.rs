@@ -17,11 +17,25 @@ pub enum Choice {
     Dense,
 }
 
+/// What a fit has achieved.
+#[derive(Clone, Copy)]
+pub struct Benefit {
+    /// How many times fewer steps a draw takes than with a diagonal metric.
+    pub saving: f64,
+    /// How many directions were studied to find it.
+    pub directions: usize,
+}
+
+impl Benefit {
+    pub const NONE: Benefit = Benefit { saving: 1.0, directions: 0 };
+}
+
 pub struct Costs {
     pub dimension: usize,
     pub gradient: f64,
-    /// Leapfrog steps that the next metric will serve, at the present rate.
+    /// Leapfrog steps until the next fit, at the present rate.
     pub steps_ahead: f64,
+    pub present: Benefit,
 }
 
 impl Costs {
@@ -36,35 +50,42 @@ impl Costs {
     }
 
     /// How many directions can be studied in this many draws, and are worth the time.
-    pub fn affordable_directions(&self, draws: usize) -> usize {
+    pub fn affordable_directions(&self, draws: usize) -> Option<usize> {
         let budget = FITTING_SHARE * self.steps_ahead * self.step(Choice::Diagonal);
         let is_affordable = |&directions: &usize| {
-            let numbers = (draws * self.dimension) as f64;
-            let directions = directions as f64;
-            5.0 * directions.powi(3) + numbers * (5.0 + 0.5 * directions) <= budget
+            // Steps are few thanks to the last fit, so one like it is worth more than they are.
+            let saving =
+                if directions <= self.present.directions { self.present.saving } else { 1.0 };
+            let (numbers, directions) = ((draws * self.dimension) as f64, directions as f64);
+            5.0 * directions.powi(3) + numbers * (5.0 + 0.5 * directions) <= budget * saving
         };
         let all = Some(self.dimension).filter(|&all| all > 1 && draws >= all + 4);
         let most = HIGHEST_RANK.min(draws / 3).min(self.dimension / 2);
         let some = (1..=most / RANK_STEP).rev().map(|groups| groups * RANK_STEP);
-        all.into_iter().chain(some).find(is_affordable).unwrap_or(0)
+        all.into_iter().chain(some).find(is_affordable)
     }
 
     /// The quickest metric, given the logarithms of the variances that a diagonal metric leaves
     /// along some directions, the worst first.
     pub fn choose(&self, log_variances: &[f64]) -> Choice {
         let time = |choice: Choice| {
-            let (left, handicap) = match choice {
-                Choice::Diagonal => (log_variances, 1.0),
-                Choice::LowRank(rank) => (&log_variances[rank..], REQUIRED_GAIN),
-                Choice::Dense => (&[][..], REQUIRED_GAIN),
-            };
-            self.steps_per_draw(left) * self.step(choice) * handicap
+            let handicap = if choice == Choice::Diagonal { 1.0 } else { REQUIRED_GAIN };
+            self.step(choice) * handicap / self.saving(choice, log_variances)
         };
         let ranks = (RANK_STEP..=log_variances.len()).step_by(RANK_STEP).map(Choice::LowRank);
         let dense = Some(Choice::Dense).filter(|_| log_variances.len() == self.dimension);
         let choices = ranks.chain(dense);
         choices
             .fold(Choice::Diagonal, |best, next| if time(next) < time(best) { next } else { best })
+    }
+
+    pub fn saving(&self, choice: Choice, log_variances: &[f64]) -> f64 {
+        let left = match choice {
+            Choice::Diagonal => log_variances,
+            Choice::LowRank(rank) => &log_variances[rank..],
+            Choice::Dense => &[],
+        };
+        self.steps_per_draw(log_variances) / self.steps_per_draw(left)
     }
 
     /// A trajectory must cross the widest direction in steps that the narrow ones allow.
@@ -82,7 +103,12 @@ mod tests {
 
     #[test]
     fn the_metric_is_as_rich_as_the_correlations_repay() {
-        let costs = |dimension| Costs { dimension, gradient: 300.0, steps_ahead: 1e4 };
+        let costs = |dimension| Costs {
+            dimension,
+            gradient: 300.0,
+            steps_ahead: 1e4,
+            present: Benefit::NONE,
+        };
         assert_eq!(costs(3).choose(&[0.05, -0.04, 0.0]), Choice::Diagonal);
         assert_eq!(costs(3).choose(&[3.0, -3.0, 0.0]), Choice::Dense);
         let few = [vec![4.0, -4.0, 3.0], vec![0.0; 197]].concat();

@@ -6,7 +6,7 @@
 
 use stan_linalg::{Matrix, Qr, SymmetricEigen, cholesky, dot, product};
 
-use crate::cost::{Choice, Costs};
+use crate::cost::{Benefit, Choice, Costs};
 use crate::history::{History, Moments};
 use crate::metric::{Metric, Shape};
 use crate::rows::{LINE, Rows};
@@ -25,7 +25,7 @@ pub fn from_variances(history: &History) -> Metric {
     Metric::diagonal(&variances.into_iter().map(scale).collect::<Vec<_>>())
 }
 
-pub fn fit(history: &History, previous: &Metric, costs: &Costs) -> Metric {
+pub fn fit(history: &History, previous: &Metric, costs: &Costs) -> (Metric, Benefit) {
     let dimension = history.dimension;
     let positions = Moments::of(&history.positions, dimension);
     let gradients = Moments::of(&history.gradients, dimension);
@@ -37,17 +37,18 @@ pub fn fit(history: &History, previous: &Metric, costs: &Costs) -> Metric {
         fitted.unwrap_or(previous.scale.row(0)[index]).min(WIDEST_SCALE)
     };
     let scale: Vec<f64> = (0..dimension).map(scale_of).collect();
-    let shape = match costs.affordable_directions(history.count()) {
-        0 => None,
-        directions => {
-            let inverse: Vec<f64> = scale.iter().map(|scale| scale.recip()).collect();
-            let positions = standardise(&history.positions, &positions.means, &inverse);
-            let gradients = standardise(&history.gradients, &gradients.means, &scale);
-            Spectrum::fit(positions, gradients, directions)
-                .and_then(|spectrum| spectrum.shape(&scale, costs))
-        }
+    let richer = || {
+        let directions = costs.affordable_directions(history.count())?;
+        let inverse: Vec<f64> = scale.iter().map(|scale| scale.recip()).collect();
+        let positions = standardise(&history.positions, &positions.means, &inverse);
+        let gradients = standardise(&history.gradients, &gradients.means, &scale);
+        let spectrum = Spectrum::fit(positions, gradients, directions)?;
+        let choice = costs.choose(&spectrum.log_variances);
+        let saving = costs.saving(choice, &spectrum.log_variances);
+        Some((spectrum.shape(choice, &scale)?, Benefit { saving, directions }))
     };
-    Metric::new(&scale, shape.unwrap_or(Shape::Diagonal))
+    let (shape, benefit) = richer().unwrap_or((Shape::Diagonal, Benefit::NONE));
+    (Metric::new(&scale, shape), benefit)
 }
 
 /// One column for each draw.
@@ -143,11 +144,11 @@ impl Spectrum {
         })
     }
 
-    fn shape(self, scale: &[f64], costs: &Costs) -> Option<Shape> {
+    fn shape(self, choice: Choice, scale: &[f64]) -> Option<Shape> {
         let dimension = scale.len();
         let spread = |index: usize| (0.5 * self.log_variances[index]).exp();
-        match costs.choose(&self.log_variances) {
-            Choice::Diagonal => None,
+        match choice {
+            Choice::Diagonal => Some(Shape::Diagonal),
             Choice::LowRank(rank) => Some(Shape::LowRank {
                 directions: Rows::from_fn(rank, dimension, |row, index| {
                     self.directions.column(row)[index]

@@ -5,7 +5,9 @@ use crate::{Adaptation, Chain, schedule};
 
 const MOST_ROUNDS: usize = 6;
 const MOST_RESTARTS: usize = 2;
-const MOST_SLOWINGS: usize = 3;
+const MOST_SLOWINGS: usize = 2;
+/// The factor by which a slowing shrinks the steps. Rejections shrink by its square.
+const SLOWING: f64 = 0.65;
 const MOST_EXTENSIONS: usize = 2;
 /// Warm-up gives few draws, so this is looser than the bound for results.
 const SETTLED_R_HAT: f64 = 1.15;
@@ -71,13 +73,16 @@ fn extend(chains: &mut [&mut Chain], mixing: &Mixing) -> bool {
         .count();
     let first = &chains[0];
     let may_slow = first.settings().acceptance.is_none() && first.slowings < MOST_SLOWINGS;
-    let slows = may_slow && rough as f64 > TOLERATED_ROUGHNESS * recent().count() as f64;
+    let is_rough = rough as f64 > TOLERATED_ROUGHNESS * recent().count() as f64;
+    // Chains that move slowly have not yet seen where the density is sharpest.
+    let is_untested = first.slowings == 0 && mixing.memory > 2.0 * TOLERATED_MEMORY;
+    let slows = may_slow && (is_rough || is_untested);
     let refits = first.extensions < MOST_EXTENSIONS && mixing.r_hat > SETTLED_R_HAT;
     for chain in chains {
         if slows {
             chain.slowings += 1;
-            chain.acceptance = chain.acceptance.midpoint(1.0);
-            chain.step_size *= std::f64::consts::FRAC_1_SQRT_2;
+            chain.acceptance = 1.0 - (1.0 - chain.acceptance) * SLOWING * SLOWING;
+            chain.step_size *= SLOWING;
             chain.recent.clear();
             chain.windows = schedule::retuning();
         }

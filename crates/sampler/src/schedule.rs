@@ -27,7 +27,7 @@ pub fn first(settings: &Settings) -> Vec<Window> {
     let total = settings.planned_warmup();
     match settings.adaptation {
         _ if total < 20 => vec![Window { length: total, fits: false }],
-        Adaptation::Fisher => windows(total, 0, 6, total / 6, |length| length * 7 / 4),
+        Adaptation::Fisher => windows(total, 0, 6, total / 6, |length| length * 5 / 3),
         Adaptation::Stan if total < 150 => {
             windows(total, total * 15 / 100, total, total / 10, |length| length)
         }

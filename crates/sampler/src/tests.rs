@@ -183,3 +183,52 @@ fn a_flat_density_ends() {
     let (moments, _) = sample(&mut chain, &mut density, 10);
     assert!(moments.means.iter().all(|mean| mean.is_finite() && mean.abs() > 1e6));
 }
+
+/// `log τ` is standard normal, and the other coordinates are normal with scale `τ`.
+fn funnel(dimension: usize) -> impl Density {
+    formula(dimension, |position, gradient| {
+        let (log_scale, effects) = (position[0], &position[1..]);
+        let precision = (-2.0 * log_scale).exp();
+        let squares = precision * stan_linalg::dot(effects, effects);
+        gradient[0] = squares - effects.len() as f64 - log_scale;
+        gradient[1..]
+            .iter_mut()
+            .zip(effects)
+            .for_each(|(slope, effect)| *slope = -effect * precision);
+        Ok(-0.5 * (log_scale * log_scale + squares) - effects.len() as f64 * log_scale)
+    })
+}
+
+#[test]
+fn the_start_does_not_slide_down_a_funnel() {
+    // The mode has `log τ = -29`.
+    for stream in 0..10 {
+        let settings = Settings { warmup: Some(1), ..Settings::default() };
+        let mut chain = Chain::new(30, settings, 1, stream);
+        chain.warm_up(&mut funnel(30), &mut || {}).unwrap();
+        assert!(chain.position()[0] > -10.0, "{}", chain.position()[0]);
+    }
+}
+
+#[test]
+fn only_a_hard_density_gets_smaller_steps_and_more_transitions() {
+    let effort = |density: &mut dyn Density, settings| {
+        let chain = warmed(density, settings, 2).remove(0);
+        (chain.warmup() > 400, chain.acceptance() > 0.9, chain.transitions() > 1)
+    };
+    let usual = Settings { max_depth: 5, ..Settings::default() };
+    assert_eq!(effort(&mut normal(5, 0.5), usual), (false, false, false));
+    assert_eq!(effort(&mut funnel(5), usual), (true, true, true));
+    assert_eq!(
+        effort(&mut funnel(5), Settings { warmup: Some(400), ..usual }),
+        (false, false, false)
+    );
+}
+
+#[test]
+fn a_rich_metric_is_kept_once_it_has_made_steps_few() {
+    let mut density = normal(6, 0.99999);
+    for chain in warmed(&mut density, Settings::default(), 4) {
+        assert!(chain.gradient_evaluations() < 5000, "{}", chain.gradient_evaluations());
+    }
+}
