@@ -75,7 +75,7 @@ impl Summary {
         // Each share sets up its own scratch space, so small summaries are not divided finely.
         let shares = rayon::current_num_threads() * (1 + columns.len() / 500).min(8);
         let (rows, pointwise): (Vec<Row>, Vec<Option<Pointwise>>) = columns
-            .par_chunks(columns.len().div_ceil(shares).max(1))
+            .par_chunks(columns.len().div_ceil(shares).max(BLOCK / 2))
             .flat_map_iter(|share| {
                 analyse(draws, share, Analyst::new(chains, length, probabilities, &scores))
             })

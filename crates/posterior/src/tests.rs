@@ -139,6 +139,8 @@ fn written(values: &[f64]) -> String {
         warmup: 10,
         draws: values.len() / 2,
         thin: 1,
+        warmup_done: 10,
+        transitions_per_draw: 1,
         max_depth: 10,
         acceptance: 0.8,
         step_size: 0.5,

@@ -183,10 +183,12 @@ impl<'a> Runner<'a> {
             names: setup.names,
             chain: self.seat.id,
             seed: options.seed,
-            // Readers that join chains insist on one length, though a restarted chain had more.
+            // Readers that join chains insist on one length, though a chain may have had more.
             warmup: chain.map_or(0, |_| options.sampler.planned_warmup()),
             draws: options.draws,
             thin: options.thin,
+            warmup_done: chain.map_or(0, Chain::warmup),
+            transitions_per_draw: chain.map_or(1, Chain::transitions),
             max_depth: options.sampler.max_depth,
             acceptance: chain.map_or(0.8, Chain::acceptance),
             step_size: chain.map_or(0.0, Chain::step_size),

@@ -15,6 +15,9 @@ pub struct Header<'a> {
     /// Before thinning.
     pub draws: usize,
     pub thin: usize,
+    /// What warm-up came to, where the adaptation decides it.
+    pub warmup_done: usize,
+    pub transitions_per_draw: u32,
     pub max_depth: u32,
     pub acceptance: f64,
     pub step_size: f64,
@@ -60,8 +63,12 @@ impl<W: Write> Writer<W> {
 # random
 #   seed = {seed}
 # generator = stan-ls {}
+# warmup_done = {}
+# transitions_per_draw = {}
 {}",
             env!("CARGO_PKG_VERSION"),
+            header.warmup_done,
+            header.transitions_per_draw,
             headings.join(",")
         )?;
         if has_parameters {
