@@ -19,6 +19,7 @@ mod roots;
 mod run;
 mod server;
 mod settings;
+mod stdio;
 mod transport;
 mod trials;
 

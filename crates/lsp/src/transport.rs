@@ -1,4 +1,4 @@
-//! Standard input and output.
+//! Starting and ending the server.
 
 use std::future::{Future, ready};
 use std::io;
@@ -6,7 +6,6 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tokio::io::AsyncWriteExt;
 use tower_lsp_server::jsonrpc::{Error, Request, Response};
 use tower_lsp_server::{ExitedError, LspService};
 use tower_service::Service;
@@ -15,10 +14,10 @@ use crate::backend::Backend;
 use crate::outbox::Outbox;
 use crate::queue::Queue;
 use crate::server::Server;
+use crate::stdio;
 
 /// A pending run holds a slot, and with every slot taken nothing more would be read.
 const CONCURRENT_MESSAGES: usize = 1024;
-const INPUT_BUFFER_BYTES: usize = 1 << 20;
 /// How long unanswered requests may delay the end once the client has gone.
 const LAST_REPLIES: Duration = Duration::from_millis(500);
 
@@ -35,22 +34,18 @@ pub fn serve() -> io::Result<bool> {
     .finish();
     let shut_down = service.inner().shut_down();
 
+    let (input, closed) = stdio::input(runtime.handle().clone())?;
+    let server = tower_lsp_server::Server::new(input, stdio::output()?, socket);
+    let client_gone = async {
+        let _ = closed.await;
+        tokio::time::sleep(LAST_REPLIES).await;
+    };
     runtime.block_on(async {
-        let (input, mut feed) = tokio::io::duplex(INPUT_BUFFER_BYTES);
-        let client_gone = async {
-            let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut feed).await;
-            let _ = feed.shutdown().await;
-            tokio::time::sleep(LAST_REPLIES).await;
-        };
-        let server = tower_lsp_server::Server::new(input, tokio::io::stdout(), socket)
-            .concurrency_level(CONCURRENT_MESSAGES);
         tokio::select! {
-            () = server.serve(AnswersEveryRequest(service)) => {}
+            () = server.concurrency_level(CONCURRENT_MESSAGES).serve(AnswersEveryRequest(service)) => {}
             () = client_gone => {}
         }
     });
-    // A read of standard input cannot be interrupted, so it must not be waited for.
-    runtime.shutdown_background();
     Ok(shut_down.get().is_some())
 }
 
