@@ -1,0 +1,73 @@
+// How the sampler fared in each chain: its statistics and the energy plot.
+
+import { controls, legend } from "./controls.js";
+import { figure, html, note } from "./dom.js";
+import { chainColour, fit, unpack } from "./fit.js";
+import { count, fixed, rounded } from "./format.js";
+import { Plot } from "./plot.js";
+import { bulk, density, mean, meanSquare, pooled } from "./statistics.js";
+
+const LOWEST_GOOD_BFMI = 0.3;
+const MOST_ENERGY_PLOTS = 16;
+
+function energies() {
+  if (!fit.sampler.energy) return [];
+  const changesByChain = unpack(fit.sampler.energyChange);
+  return unpack(fit.sampler.energy).map((levels, chain) => {
+    const centre = mean(levels);
+    const centred = levels.map((level) => level - centre);
+    const changes = changesByChain[chain].filter(Number.isFinite);
+    return { centred, changes, bfmi: meanSquare(changes) / meanSquare(centred) };
+  });
+}
+
+function energyPlot({ centred, changes }, range, width) {
+  const curves = [centred, changes].map((values) => density(values, range));
+  const y = { range: [0, Math.max(...curves.flat().map(([, height]) => height))], isBare: true };
+  const plot = new Plot({ width, height: 135, x: { range }, y, label: "Energy" });
+  ["chain-7", "accent"].forEach((colour, place) => {
+    plot.area(curves[place], colour);
+    plot.line(curves[place], `curve ${colour}`);
+  });
+  return plot.element;
+}
+
+function energyFigures(chains) {
+  const range = bulk(pooled(chains.flatMap(({ centred, changes }) => [centred, changes])));
+  const small = (energy, chain) =>
+    figure(`Energy in chain ${fit.chains[chain].id}`, "", (width) => energyPlot(energy, range, width));
+  return [
+    controls(legend([["chain-7", "energy, centred"], ["accent", "change between draws"]])),
+    html("div", { class: "figures multiples" }, chains.map(small)),
+    note(
+      "Where the changes are much narrower than the energy itself (E-BFMI below ",
+      `${LOWEST_GOOD_BFMI}), the sampler is slow to reach the posterior's tails.`,
+    ),
+  ];
+}
+
+function chainRow(chain, place, bfmi = NaN) {
+  const cell = (text, tone) => html("td", { class: tone }, text);
+  return html(
+    "tr",
+    {},
+    cell([html("span", { class: chainColour(place) }, "● "), String(chain.id)]),
+    cell(count(chain.divergences), chain.divergences > 0 && "bad"),
+    cell(rounded(chain.stepSize)),
+    cell(fixed(chain.acceptance, 2)),
+    cell(fixed(chain.steps, 1)),
+    cell(count(chain.deepest)),
+    cell(fixed(bfmi, 2), bfmi < LOWEST_GOOD_BFMI && "caution"),
+  );
+}
+
+export function samplerDetails() {
+  if (!fit.chains.some((chain) => chain.stepSize > 0)) return [];
+  const energy = energies();
+  const labels = ["chain", "divergences", "step size", "acceptance", "steps a draw", "deepest tree"];
+  const head = html("tr", {}, [...labels, "E-BFMI"].map((label) => html("th", {}, label)));
+  const body = fit.chains.map((chain, place) => chainRow(chain, place, energy[place]?.bfmi));
+  const table = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
+  const figures = energy[0]?.bfmi > 0 ? energyFigures(energy.slice(0, MOST_ENERGY_PLOTS)) : [];
+  return [html("div", { class: "scroller" }, table), ...figures];
+}
