@@ -8,30 +8,50 @@ mod document;
 mod selection;
 mod series;
 
+use std::path::Path;
+use std::sync::Arc;
+
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_program::Program;
-use stan_run::Fit;
+use stan_run::{Fit, Report};
 
 pub use destination::Destination;
 
 pub struct Page<'a> {
-    pub fit: &'a Fit,
-    pub diagnostics: &'a [Diagnostic],
-    pub sources: &'a Sources,
-    /// Absent for saved draws.
-    pub model: Option<Model<'a>>,
-    /// The variables or elements that come first where the page cannot hold everything.
-    pub choices: &'a [String],
+    fit: &'a Fit,
+    diagnostics: &'a [Diagnostic],
+    sources: &'a Sources,
+    model: Option<Model<'a>>,
+    choices: &'a [String],
 }
 
+/// The program that was run, which saved draws lack.
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
-    pub path: &'a std::path::Path,
+    path: &'a Path,
     pub program: &'a Program,
 }
 
-impl Page<'_> {
-    pub fn html(&self) -> String {
-        document::assemble(&content::of(self), "")
+impl<'a> Model<'a> {
+    pub fn of(path: &'a Path, program: &'a Option<Arc<Program>>) -> Option<Self> {
+        Some(Model { path, program: program.as_deref()? })
+    }
+}
+
+impl<'a> Page<'a> {
+    /// A run without draws has no page. `choices` are the variables or elements that come first
+    /// where the page cannot hold everything.
+    pub fn of(
+        report: &'a Report,
+        sources: &'a Sources,
+        model: Option<Model<'a>>,
+        choices: &'a [String],
+    ) -> Option<Self> {
+        let fit = report.fit.as_ref()?;
+        Some(Page { fit, diagnostics: &report.diagnostics, sources, model, choices })
+    }
+
+    pub fn html(self) -> String {
+        document::assemble(&content::of(&self), "")
     }
 }

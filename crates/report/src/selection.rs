@@ -39,7 +39,8 @@ pub fn select<'a>(
         Some(beyond) => (beyond < in_outline).then_some(outline),
     };
     let order = by_interest(rows, choices).into_iter().take(MOST_ROWS).enumerate();
-    let mut rows: Vec<Held> = order.map(|(place, row)| Held { row, stride: stride(place) }).collect();
+    let mut rows: Vec<Held> =
+        order.map(|(place, row)| Held { row, stride: stride(place) }).collect();
     rows.sort_by_key(|held| held.row.column);
     Selection { rows, stride: detailed }
 }

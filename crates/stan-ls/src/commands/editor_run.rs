@@ -11,6 +11,7 @@ use stan_ide::{Estimate, Posterior};
 use stan_lsp::wire::{self, Finding, RunEvent, RunRequest, RunResult};
 use stan_posterior::{Row, USUAL_PROBABILITIES};
 use stan_project::{Options, RunSettings, Workspace};
+use stan_report::{Destination, Model, Page};
 use stan_run::{Hooks, Progress, Report};
 
 use super::run::Sampling;
@@ -42,6 +43,7 @@ fn send(event: &RunEvent) -> Result<(), Misuse> {
 fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
     let started = Instant::now();
     let RunRequest { model, buffers, include_paths, data, chosen, usual, output_dir, .. } = request;
+    let destination = request.report.map(Destination::new).transpose()?;
     let mut workspace = Workspace::new(Options { include_paths, data, ..Options::default() });
     buffers.into_iter().for_each(|(path, text)| workspace.set_buffer(&path, Some(text.into())));
     let mut loaded = workspace.load(&model)?;
@@ -68,6 +70,13 @@ fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
 
     let mut reply = report.json(&loaded.sources, &[]);
     reply["table"] = table(&report, &loaded.sources).into();
+    let page = Page::of(&report, &loaded.sources, Model::of(&model, &loaded.program), &[]);
+    if let Some(html) = page.filter(|_| request.html || destination.is_some()).map(Page::html) {
+        destination.map(|destination| destination.write(&html)).transpose()?;
+        if request.html {
+            reply["html"] = html.into();
+        }
+    }
     let findings =
         report.diagnostics.iter().filter_map(|found| Finding::new(found, &loaded.sources));
     let rows = report.fit.iter().flat_map(|fit| &fit.summary.rows);

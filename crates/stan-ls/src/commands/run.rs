@@ -11,6 +11,7 @@ use clap::ValueEnum;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use stan_diagnostics::FileId;
 use stan_project::{Loaded, RunSettings, Workspace};
+use stan_report::Model;
 use stan_run::{
     DEEPEST_TREE, Hooks, Init, Job, Options, Output, Progress, Report, SamplerSettings,
 };
@@ -235,8 +236,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let report = sampling.run(&model, &mut loaded, &presentation.probs, started, hooks);
     bars.iter().for_each(ProgressBar::finish_and_clear);
     let (report, sources) = (report?, &loaded.sources);
-    let verdict = presentation
-        .show(&report, sources, |colour| stan_render::text(&report.diagnostics, sources, colour));
+    let model = Model::of(&model, &loaded.program);
+    let verdict = presentation.show(&report, sources, model, |colour| {
+        stan_render::text(&report.diagnostics, sources, colour)
+    });
     // The process is about to end, which frees everything at once.
     std::mem::forget((report, loaded, workspace));
     verdict

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_posterior::{USUAL_PROBABILITIES, selects};
 use stan_render::{printable, wants_colour};
+use stan_report::{Destination, Model, Page};
 use stan_run::Report;
 
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -36,6 +38,9 @@ pub struct Presentation {
     /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
+    /// Also write a report with plots, to open in a browser
+    #[arg(long, value_name = "FILE.html", value_parser = PathBufValueParser::new().try_map(Destination::new))]
+    report: Option<Destination>,
 }
 
 fn probability(text: &str) -> Result<f64, &'static str> {
@@ -67,9 +72,13 @@ impl Presentation {
         &self,
         report: &Report,
         sources: &Sources,
+        model: Option<Model>,
         draw: impl Fn(bool) -> String,
     ) -> Outcome {
         let choices = self.choices();
+        // Neither a closed pipe nor a file that cannot be written loses the other output.
+        let page = self.report.as_ref().zip(Page::of(report, sources, model, &choices));
+        let written = page.map(|(destination, page)| destination.write(&page.html()));
         match (self.format, &report.fit) {
             (Format::Json, _) => emit(format!("{}\n", report.json(sources, &choices)))?,
             (Format::Human, None) => remark(&draw(wants_colour(&std::io::stderr()))),
@@ -79,6 +88,7 @@ impl Presentation {
                 emit(fit.table(&choices) + gap + &warnings)?;
             }
         }
+        written.transpose()?;
         if let Some(fit) = &report.fit {
             self.check_choices(|choice| {
                 fit.summary.rows.iter().any(|row| selects(choice, &row.name))
@@ -107,5 +117,5 @@ pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String
 
 pub fn run(Arguments { files, presentation }: Arguments) -> Outcome {
     let (report, sources) = stan_run::summarise_files(&files, &presentation.probs)?;
-    presentation.show(&report, &sources, |_| without_excerpts(&report.diagnostics, &sources))
+    presentation.show(&report, &sources, None, |_| without_excerpts(&report.diagnostics, &sources))
 }
