@@ -150,10 +150,10 @@ impl Editor {
 
     /// Takes the first message that fits, waiting for it if need be.
     pub fn message(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
+        if let Some(index) = self.unread.iter().position(&fits) {
+            return self.unread.remove(index);
+        }
         loop {
-            if let Some(index) = self.unread.iter().position(&fits) {
-                return self.unread.remove(index);
-            }
             let Ok(message) = self.incoming.recv_timeout(PATIENCE) else {
                 panic!("no such message came; only {:#}", Value::from(self.unread.clone()))
             };
@@ -161,6 +161,9 @@ impl Editor {
                 let shown = message["method"] == "window/showDocument";
                 let result = if shown { json!({"success": true}) } else { Value::Null };
                 self.write(json!({"id": message["id"], "result": result}));
+            }
+            if fits(&message) {
+                return message;
             }
             self.unread.push(message);
         }

@@ -110,11 +110,9 @@ fn symbols_folds_and_selections_follow_the_blocks() {
     );
 
     // The workspace is searched in the background.
-    let mut found = Vec::new();
-    while found.len() < 2 {
-        found = names(&editor.request("workspace/symbol", json!({"query": "sigm"})));
-    }
-    assert_eq!(found, ["sigma", "sigma_prior"]);
+    let search = |_| names(&editor.request("workspace/symbol", json!({"query": "sigm"})));
+    let found = (0..100_000).map(search).find(|found| found.len() > 1);
+    assert_eq!(found.unwrap(), ["sigma", "sigma_prior"]);
 }
 
 #[test]

@@ -106,6 +106,19 @@ fn failures_and_sampler_warnings_land_on_their_lines() {
     });
 }
 
+#[test]
+fn a_long_run_reports_its_progress_and_its_printing_is_cut_off() {
+    let mut editor = Editor::start(&[]);
+    let model = editor.open_text("model.stan", &NORMAL.replace("mu ~", "print(mu);\n  mu ~"));
+    let mut params = run(&model);
+    params["arguments"][0]["warmup"] = 2_000_000.into();
+    editor.send(EXECUTE, params);
+    let notice = "(Only the first 10000 printed lines are shown.)\n";
+    editor.message(|message| message["params"]["text"] == notice);
+    let report = editor.message(|message| message["params"]["value"]["message"] == "Warming up");
+    assert!(number(&report["params"]["value"]["percentage"]) < 100.0);
+}
+
 /// Starts a run that never ends, and waits until it is under way.
 fn start_endless(editor: &mut Editor) -> (Buffer, u64) {
     let model = editor.open_text("model.stan", ENDLESS);
