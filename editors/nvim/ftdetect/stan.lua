@@ -1,0 +1,3 @@
+-- Recognises Stan files.
+
+vim.filetype.add({ extension = { stan = "stan", stanfunctions = "stan" } })

@@ -1,0 +1,78 @@
+-- The `name=value` arguments of :StanRun.
+
+local M = {}
+
+---@class stan_ls.RunOptions
+---@field data? string
+---@field chains? integer
+---@field warmup? integer
+---@field draws? integer
+---@field seed? integer
+---@field adaptDelta? number
+---@field maxTreedepth? integer
+---@field outputDir? string
+---@field report? string
+
+--- They have the names of the options of `stan-ls run`.
+---@type table<string, { field: string, path?: "file"|"dir" }>
+local OPTIONS = {
+  ["adapt-delta"] = { field = "adaptDelta" },
+  chains = { field = "chains" },
+  data = { field = "data", path = "file" },
+  draws = { field = "draws" },
+  ["max-treedepth"] = { field = "maxTreedepth" },
+  ["output-dir"] = { field = "outputDir", path = "dir" },
+  report = { field = "report", path = "file" },
+  seed = { field = "seed" },
+  warmup = { field = "warmup" },
+}
+
+local NAMES = vim.tbl_keys(OPTIONS)
+table.sort(NAMES)
+
+--- A path as in any other command: from the current directory, or from `~`.
+---@param typed string
+---@return string
+function M.absolute(typed)
+  return vim.fn.fnamemodify(typed, ":p")
+end
+
+---@param words string[]
+---@return stan_ls.RunOptions? options
+---@return string? mistake
+function M.parse(words)
+  local options = {}
+  for _, word in ipairs(words) do
+    local name, text = word:match("^([^=]+)=(.+)$")
+    local option = OPTIONS[name]
+    if not option then
+      local names = table.concat(NAMES, ", ")
+      return nil, ("`%s` is not name=value with one of these names: %s."):format(word, names)
+    end
+    options[option.field] = option.path and M.absolute(text) or tonumber(text)
+    if not options[option.field] then
+      return nil, ("`%s` needs a number, not `%s`."):format(name, text)
+    end
+  end
+  return options
+end
+
+---@param typed string
+---@return string[]
+function M.complete(typed)
+  local name, text = typed:match("^([^=]+)=(.*)$")
+  if not name then
+    return vim
+      .iter(NAMES)
+      :map(function(known)
+        return vim.startswith(known, typed) and known .. "=" or nil
+      end)
+      :totable()
+  end
+  local kind = vim.tbl_get(OPTIONS, name, "path")
+  return vim.tbl_map(function(path)
+    return name .. "=" .. vim.fn.escape(path, " ")
+  end, kind and vim.fn.getcompletion(text, kind) or {})
+end
+
+return M

@@ -1,0 +1,5 @@
+# The globals that selene should expect.
+base: lua51
+globals:
+  vim:
+    any: true

@@ -1,0 +1,204 @@
+-- Uses the plugin as a person would. Run: STAN_LS=… nvim --headless --clean -n -l test/editor.lua
+
+package.path = vim.fn.fnamemodify(arg[0], ":p:h") .. "/?.lua;" .. package.path
+local support = require("support")
+local test, open, sees, equal = support.test, support.open, support.sees, support.equal
+local other_windows = support.other_windows
+
+local COIN = [[
+data {
+  int N;
+  int heads;
+}
+transformed data {
+  print("tosses: ", N);
+}
+parameters {
+  real<lower=0, upper=1> p;
+}
+model {
+  heads ~ binomial(N, p);
+}]]
+
+--- Under a flat prior the posterior is beta(heads + 1, N - heads + 1).
+---@param heads integer
+---@param tosses integer
+local function sees_coin_posterior(heads, tosses)
+  local mean = tonumber(sees(other_windows, "\np%s+(%S+)"))
+  assert(math.abs(mean - (heads + 1) / (tosses + 2)) < 0.02, other_windows())
+end
+
+support.load_plugin()
+vim.fn.writefile({ '{"N": 10, "heads": 2}' }, "coin.data.json")
+vim.fn.writefile({ '{"N": 20, "heads": 18}' }, "other tosses.json")
+
+test("file types, comments and indentation", function()
+  equal(vim.filetype.match({ filename = "shared.stanfunctions" }), "stan")
+  open("hierarchical.stan")
+  equal(vim.bo.commentstring, "// %s")
+  local written = vim.fn.getline(1, "$")
+  vim.cmd("silent %left")
+  vim.cmd("silent normal! gg=G")
+  equal(vim.fn.getline(1, "$"), written)
+  vim.cmd("silent edit!")
+end)
+
+test("highlighting", function()
+  open(
+    "colours.stan",
+    [[
+#include parts.stan
+model { /* real
+  */ simplex[3] x2; real<lower=1.5e-3> y; // if
+  y ~ normal(x2', 1) T[0, ];
+  print("for");
+}]]
+  )
+  for text, group in pairs({
+    ["#include"] = "stanInclude",
+    parts = "stanPath",
+    model = "stanBlock",
+    real = "stanComment",
+    simplex = "stanType",
+    ["2;"] = "",
+    lower = "stanBound",
+    ["-3"] = "stanNumber",
+    ["if"] = "stanComment",
+    normal = "stanFunction",
+    ["T["] = "stanStatement",
+    ["for"] = "stanString",
+  }) do
+    support.go_to(text)
+    local found = vim.fn.synID(vim.fn.line("."), vim.fn.col("."), 1)
+    equal({ text, vim.fn.synIDattr(found, "name") }, { text, group })
+  end
+end)
+
+test("a size hint and a hover", function()
+  open("regression.stan")
+  sees(support.hints, "N%s*=%s*%d+")
+  support.go_to("X * beta")
+  vim.lsp.buf.hover()
+  sees(other_windows, "matrix%[N")
+end)
+
+test("a diagnostic while typing, which stops a run", function()
+  open("regression.stan")
+  vim.cmd([[silent %substitute/X \* beta/X * betta/]])
+  sees(support.diagnostics, "17: [^\n]*betta")
+  vim.cmd.StanRun()
+  sees(other_windows, "betta")
+  vim.cmd("silent edit!")
+end)
+
+test(":StanRun shows the table, and the posterior as hints", function()
+  open("regression.stan")
+  vim.cmd("StanRun chains=2 seed=1 output-dir=draws report=fit.html")
+  sees(other_windows, "mean.*r_hat.*\nbeta%[2%].*\nsigma.*2 chains")
+  equal(vim.bo.filetype, "stan")
+  sees(support.hints, "22%.2")
+  equal(vim.fn.readdir("draws"), { "regression_1.csv", "regression_2.csv" })
+  assert(vim.fn.getfsize("fit.html") > 0, "there is no report")
+end)
+
+test("the code action runs the model and shows what it prints", function()
+  open("coin.stan", COIN)
+  support.go_to("model")
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return vim.startswith(action.title, "Run")
+    end,
+  })
+  sees_coin_posterior(2, 10)
+  sees(other_windows, "Printed by the model:\ntosses: 10")
+end)
+
+test(":StanData changes the data, also from the results", function()
+  open("coin.stan")
+  vim.cmd("StanData other\\ tosses.json")
+  sees(support.notified, "coin.stan uses other tosses.json")
+  vim.cmd.StanRun()
+  sees_coin_posterior(18, 20)
+  vim.cmd("wincmd j | StanData!")
+  sees(support.notified, "coin.stan uses coin.data.json")
+  vim.cmd.normal("q")
+  equal(#vim.api.nvim_list_wins(), 1)
+end)
+
+test("progress, and :StanCancel ends the run's process", function()
+  open("regression.stan")
+  local server = vim.api.nvim_get_proc_children(vim.fn.getpid())
+  local function runs()
+    local children = vim.iter(server):map(function(process)
+      return vim.fn.systemlist({ "pgrep", "-P", tostring(process) })
+    end)
+    return tostring(#children:flatten():totable())
+  end
+  vim.cmd("StanRun chains=1 warmup=100000000")
+  sees(other_windows, "Running regression.stan: Warming up, %d+%%")
+  sees(runs, "^1$")
+  vim.cmd.StanCancel()
+  sees(other_windows, "^The run was cancelled.$")
+  sees(runs, "^0$")
+end)
+
+test("wrong arguments are explained", function()
+  open("regression.stan")
+  vim.cmd("StanRun iter=5")
+  sees(support.notified, "`iter=5` is not name=value.*draws")
+  vim.cmd("StanRun draws=many")
+  sees(support.notified, "`draws` needs a number")
+  vim.cmd("StanRun data=absent.json")
+  sees(other_windows, "error: .*absent.json")
+  equal(vim.fn.getcompletion("StanRun d", "cmdline"), { "data=", "draws=" })
+  equal(vim.fn.getcompletion("StanRun data=coin.d", "cmdline"), { "data=coin.data.json" })
+end)
+
+test(":StanGraph", function()
+  open("regression.stan")
+  vim.cmd("StanGraph dot")
+  sees(other_windows, "digraph.*height")
+  local picture = ""
+  support.replace(vim.ui, "open", function(path)
+    picture = table.concat(vim.fn.readfile(path))
+  end)
+  vim.cmd.StanGraph()
+  sees(function()
+    return picture
+  end, "<svg.*sigma")
+end)
+
+test("a server that stops ends the run", function()
+  open("regression.stan")
+  vim.cmd("StanRun chains=1 warmup=100000000")
+  sees(other_windows, "Warming up")
+  vim.lsp.get_clients({ bufnr = 0 })[1]:stop(true)
+  sees(other_windows, "^error: ")
+end)
+
+test(":checkhealth finds the executable, or says that it cannot", function()
+  local function health()
+    return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\n")
+  end
+  vim.cmd("silent checkhealth stan-ls")
+  sees(health, "OK stan%-ls %d+%.%d+")
+  vim.lsp.config("stan-ls", { cmd = { "no-such-stan-ls" } })
+  vim.cmd("silent checkhealth stan-ls")
+  sees(health, "ERROR `no%-such%-stan%-ls` was not found")
+end)
+
+test("the help covers every command", function()
+  vim.fn.mkdir("doc")
+  local help = vim.api.nvim_get_runtime_file("doc/stan-ls.txt", false)[1]
+  vim.uv.fs_copyfile(help, "doc/stan-ls.txt")
+  vim.cmd.helptags("doc")
+  local tags = table.concat(vim.fn.readfile("doc/tags"), "\n")
+  local commands = vim.fn.getcompletion("Stan", "command")
+  equal(#commands, 4)
+  for _, command in ipairs(commands) do
+    assert(tags:find(":" .. command .. "\t", 1, true), command)
+  end
+end)
+
+support.finish()

@@ -1,0 +1,73 @@
+// The entry point: connects the commands to the parts that carry them out.
+
+import * as vscode from "vscode";
+import { CurrentModel } from "./current-model.ts";
+import { DataFiles } from "./data.ts";
+import { Graph } from "./graph.ts";
+import { inform } from "./messages.ts";
+import { Results } from "./results.ts";
+import { Runs } from "./runs.ts";
+import { Server } from "./server.ts";
+
+let stopServer: (() => Promise<void>) | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = new Server(context.extensionPath);
+  const current = new CurrentModel();
+  const dataFiles = new DataFiles(server, current, context.workspaceState);
+  const results = new Results();
+  const runs = new Runs(server, results);
+  const graph = new Graph(server);
+
+  // A button passes its editor's file. A key or the palette passes nothing.
+  const onModel = (action: (model: vscode.Uri) => Promise<void>) => (given: unknown) => {
+    const model = given instanceof vscode.Uri ? given : current.uri;
+    if (!model) {
+      throw new Error("Open a Stan file first.");
+    }
+    return action(model);
+  };
+
+  context.subscriptions.push(
+    current,
+    dataFiles,
+    results,
+    runs,
+    graph,
+    ...register({
+      "stan.run": onModel((model) => runs.run(model)),
+      "stan.cancel": () => runs.cancel(),
+      "stan.chooseData": onModel((model) => dataFiles.choose(model)),
+      "stan.graph": onModel((model) => graph.show(model)),
+      "stan.showResults": () => results.show(),
+      "stan.saveDraws": () => results.saveDraws(),
+      "stan.saveReport": () => results.saveReport(),
+      "stan.saveGraph": () => graph.save(),
+      "stan.restart": () => server.restart(),
+    }),
+    // Trusting a workspace that sets the path also fires this.
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("stan.serverPath")) {
+        server.restart();
+      }
+    }),
+  );
+  stopServer = () => server.stop();
+  server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await stopServer?.();
+}
+
+function register(commands: Record<string, (given: unknown) => unknown>): vscode.Disposable[] {
+  return Object.entries(commands).map(([name, action]) =>
+    vscode.commands.registerCommand(name, async (given: unknown) => {
+      try {
+        await action(given);
+      } catch (error) {
+        inform("error", (error as Error).message);
+      }
+    }),
+  );
+}

@@ -1,0 +1,113 @@
+// Runs models, with progress, cancelling and their printed output.
+
+import * as vscode from "vscode";
+import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { fileName, inform, withoutLinks } from "./messages.ts";
+import type { RunReply } from "./protocol.ts";
+import { Draws, type Results } from "./results.ts";
+import type { Server } from "./server.ts";
+
+export class Runs implements vscode.Disposable {
+  private readonly output = vscode.window.createOutputChannel("Stan", "plaintext");
+  private readonly running = new Map<Draws, vscode.CancellationTokenSource>();
+  private readonly listener: vscode.Disposable;
+  private hasPrinted = false;
+
+  constructor(
+    private readonly server: Server,
+    private readonly results: Results,
+  ) {
+    this.listener = server.onPrint((text) => this.print(text));
+  }
+
+  async run(model: vscode.Uri): Promise<void> {
+    this.output.clear();
+    this.hasPrinted = false;
+    const draws = new Draws();
+    const reply = await this.sample(model, draws).catch((error: unknown) => {
+      draws.dispose();
+      if (!isCancellation(error)) {
+        throw error;
+      }
+    });
+    if (!reply) {
+      return;
+    }
+    this.output.appendLine(this.hasPrinted ? `\n${reply.table}` : reply.table);
+    if (reply.html) {
+      this.results.keep({ model, report: reply.html, draws });
+    } else {
+      draws.dispose();
+      this.explainFailure(model, reply);
+    }
+  }
+
+  cancel(): void {
+    for (const cancellation of this.running.values()) {
+      cancellation.cancel();
+    }
+  }
+
+  dispose(): void {
+    for (const draws of this.running.keys()) {
+      draws.dispose();
+    }
+    this.listener.dispose();
+    this.output.dispose();
+  }
+
+  private async sample(model: vscode.Uri, draws: Draws): Promise<RunReply> {
+    const cancellation = new vscode.CancellationTokenSource();
+    const options = {
+      location: vscode.ProgressLocation.Notification,
+      title: withoutLinks(`Running ${fileName(model)}`),
+      cancellable: true,
+    };
+    this.running.set(draws, cancellation);
+    this.announce();
+    try {
+      return await vscode.window.withProgress(options, (bar, cancelButton) => {
+        cancelButton.onCancellationRequested(() => cancellation.cancel());
+        let shown = 0;
+        return this.server.execute(
+          "stan.runModel",
+          { uri: model.toString(), html: true, outputDir: draws.folder },
+          {
+            cancellation: cancellation.token,
+            onProgress: ({ message, percentage = shown }) => {
+              bar.report({ message, increment: percentage - shown });
+              shown = percentage;
+            },
+          },
+        );
+      });
+    } finally {
+      this.running.delete(draws);
+      this.announce();
+    }
+  }
+
+  private announce(): void {
+    void vscode.commands.executeCommand("setContext", "stan.isRunning", this.running.size > 0);
+  }
+
+  private print(text: string): void {
+    this.output.append(text);
+    if (!this.hasPrinted) {
+      this.hasPrinted = true;
+      this.output.show(true);
+    }
+  }
+
+  private explainFailure(model: vscode.Uri, reply: RunReply): void {
+    const [first, ...others] = reply.diagnostics.filter(({ severity }) => severity === "error");
+    const more = others.length > 0 ? ` (and ${others.length} more)` : "";
+    inform("error", `${fileName(model)} cannot run: ${first?.message}${more}`, {
+      "Show Details": () => this.output.show(true),
+    });
+  }
+}
+
+function isCancellation(error: unknown): boolean {
+  return error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled;
+}

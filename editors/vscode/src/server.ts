@@ -1,0 +1,142 @@
+// Starts, stops and talks to the language server.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+import { findExecutable } from "./executable.ts";
+import { inform } from "./messages.ts";
+import { type Commands, PRINT, type Target } from "./protocol.ts";
+
+/** Code lenses carry these. Their replies need showing, so our commands take over. */
+const TAKEN_OVER: Record<string, string> = {
+  "stan.runModel": "stan.run",
+  "stan.showGraph": "stan.graph",
+};
+
+const DATA_FILES = [{ scheme: "file", pattern: "**/*.{json,R}" }];
+
+export interface Following {
+  cancellation: vscode.CancellationToken;
+  onProgress(progress: { message?: string; percentage?: number }): void;
+}
+
+export class Server {
+  private readonly log = vscode.window.createOutputChannel("Stan Language Server", { log: true });
+  private readonly printed = new vscode.EventEmitter<string>();
+  private readonly opened = new vscode.EventEmitter<vscode.Uri>();
+  private client: Promise<lsp.LanguageClient | undefined> = Promise.resolve(undefined);
+
+  readonly onPrint = this.printed.event;
+  /** Fires once the server has a model, and again after each restart. */
+  readonly onOpen = this.opened.event;
+
+  constructor(private readonly extensionFolder: string) {}
+
+  restart(): void {
+    this.client = this.stop()
+      .then(() => this.start())
+      .catch((error: Error) => {
+        inform("error", error.message, {
+          "Open Settings": () =>
+            vscode.commands.executeCommand("workbench.action.openSettings", "stan.serverPath"),
+        });
+        return undefined;
+      });
+  }
+
+  async stop(): Promise<void> {
+    const client = await this.client;
+    await client?.dispose().catch((error: Error) => this.log.warn(error.message));
+  }
+
+  async execute<Name extends keyof Commands>(
+    command: Name,
+    argument: Commands[Name]["argument"],
+    following?: Following,
+  ): Promise<Commands[Name]["reply"]> {
+    const client = await this.client;
+    if (!client) {
+      throw new Error('stan-ls is not running. Try the command "Stan: Restart Server".');
+    }
+    const request = { command, arguments: [argument] };
+    if (!following) {
+      return client.sendRequest(lsp.ExecuteCommandRequest.type, request);
+    }
+    const workDoneToken = randomUUID();
+    const listener = client.onProgress(lsp.WorkDoneProgress.type, workDoneToken, (progress) =>
+      following.onProgress(progress),
+    );
+    return client
+      .sendRequest(
+        lsp.ExecuteCommandRequest.type,
+        { ...request, workDoneToken },
+        following.cancellation,
+      )
+      .finally(() => listener.dispose());
+  }
+
+  private async start(): Promise<lsp.LanguageClient> {
+    const settings = vscode.workspace.getConfiguration("stan");
+    const command = findExecutable({
+      setting: settings.get("serverPath", ""),
+      extensionFolder: this.extensionFolder,
+      trustedFolder: vscode.workspace.isTrusted
+        ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath
+        : undefined,
+      searchPath: process.env.PATH ?? "",
+    });
+    this.log.info(`Starting ${command}`);
+    const client = new lsp.LanguageClient(
+      "stan",
+      "stan-ls",
+      { command, args: ["--stdio"] },
+      {
+        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "stan" })),
+        initializationOptions: { ...settings, showsResults: true },
+        synchronize: { configurationSection: "stan" },
+        outputChannel: this.log,
+        middleware: {
+          didOpen: async (document, next) => {
+            await next(document);
+            if (document.languageId === "stan") {
+              this.opened.fire(document.uri);
+            }
+          },
+          // These have buttons. As actions they would put a light bulb on every line.
+          provideCodeActions: async (document, range, context, token, next) =>
+            (await next(document, range, context, token))?.filter(
+              ({ command }) => !(typeof command === "object" && command.command in TAKEN_OVER),
+            ),
+          executeCommand: (name, args, next) => {
+            const ours = TAKEN_OVER[name];
+            return ours
+              ? vscode.commands.executeCommand(ours, vscode.Uri.parse((args[0] as Target).uri))
+              : next(name, args);
+          },
+        },
+      },
+    );
+    client.onNotification(PRINT, ({ text }) => this.printed.fire(text));
+    client.onDidChangeState(({ newState }) => {
+      if (newState === lsp.State.Running) {
+        void client.start().then(() => shareDataFiles(client));
+      }
+    });
+    await client.start();
+    return client;
+  }
+}
+
+/** Sends the unsaved text of data files, without becoming their formatter or anything else. */
+function shareDataFiles(client: lsp.LanguageClient): void {
+  const registration = (): lsp.RegistrationData<lsp.TextDocumentChangeRegistrationOptions> => ({
+    id: randomUUID(),
+    registerOptions: {
+      documentSelector: DATA_FILES,
+      syncKind: lsp.TextDocumentSyncKind.Incremental,
+    },
+  });
+  client.getFeature(lsp.DidOpenTextDocumentNotification.method).register(registration());
+  client.getFeature(lsp.DidChangeTextDocumentNotification.method).register(registration());
+  client.getFeature(lsp.DidCloseTextDocumentNotification.method).register(registration());
+}

@@ -1,0 +1,183 @@
+// Uses the packaged extension in a real VS Code, as a person would. The tests share one window.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { after, afterEach, before, test } from "node:test";
+import { CodeServer, EXECUTABLE } from "./code-server.ts";
+import { eventually, Workbench } from "./workbench.ts";
+
+const COIN = `data {
+  int N;
+  int heads;
+}
+transformed data {
+  print("tosses: ", N);
+  if (N > 100) reject("too many, see [this](command:stan.restart)");
+}
+parameters {
+  real<lower=0, upper=1> p;
+}
+model {
+  heads ~ binomial(N, p);
+}
+`;
+
+const editor = new CodeServer();
+const workspaceServerRan = path.join(editor.home, "workspace-server-ran");
+let window: Workbench;
+
+before(async () => {
+  editor.write("coin.stan", COIN);
+  editor.write("coin.data.json", '{"N": 10, "heads": 2}');
+  editor.write("more-tosses.json", '{"N": 20, "heads": 18}');
+  editor.write("slow/stan-ls.toml", "[run]\nchains = 1\nwarmup = 1000000000\n");
+  editor.write("slow/slow.stan", "parameters {\n  real x;\n}\nmodel {\n  x ~ normal(0, 1);\n}\n");
+  const script = `#!/bin/sh\ntouch '${workspaceServerRan}'\nexec '${EXECUTABLE}' "$@"\n`;
+  const serverPath = editor.write("own-server.sh", script, 0o755);
+  editor.write(".vscode/settings.json", JSON.stringify({ "stan.serverPath": serverPath }));
+  window = new Workbench(await editor.start());
+});
+afterEach((context) => window.screenshot(context.name.replaceAll(/\W+/g, "-")));
+after(() => editor.stop());
+
+/** The mean of a row of the table in the results panel. */
+async function shownMean(name: string): Promise<number> {
+  const row = window.panel
+    .locator("tbody tr")
+    .filter({ has: window.panel.getByText(name, { exact: true }) });
+  const text = await row.first().innerText({ timeout: 3000 });
+  return Number(text.slice(text.indexOf(name) + name.length).match(/-?\d+\.\d+/)?.[0]);
+}
+
+/** Under a flat prior the posterior is beta(heads + 1, N - heads + 1). */
+function seesCoinPosterior(heads: number, tosses: number): Promise<void> {
+  return eventually(async () => {
+    const mean = await shownMean("p");
+    assert.ok(Math.abs(mean - (heads + 1) / (tosses + 2)) < 0.02, `the mean is ${mean}`);
+  });
+}
+
+/** The processes of the executable inside the extension: the server, and one for each run. */
+function processCount(): number {
+  const commands = execFileSync("ps", ["-e", "-ww", "-o", "args="], { encoding: "utf8" }).split(
+    "\n",
+  );
+  return commands.filter((line) => line.startsWith(`${editor.home}/extensions/`)).length;
+}
+
+test("an example shows size hints, its data file and a hover", async () => {
+  await window.open("regression.stan");
+  await window.sees(".view-line", /N=\d+/);
+  await window.sees(".statusbar-item", "regression.data.json");
+  const use = window.editor
+    .locator(".view-line", { hasText: /height\s~/ })
+    .getByText("X", { exact: true });
+  assert.match(await window.hover(use), /matrix\[N/);
+});
+
+test("a mistake is underlined while typing", async () => {
+  await window.editor.locator(".view-line", { hasText: "exponential" }).click();
+  await window.page.keyboard.press("End");
+  await window.page.keyboard.insertText(" sigmma ~ normal(0, 1);");
+  const underline = window.page.locator(".squiggly-error");
+  await underline.waitFor({ state: "attached" });
+  assert.match(await window.hover(underline), /sigmma/);
+  await window.screenshot("mistake");
+  await window.command("File: Revert File");
+  await underline.waitFor({ state: "detached" });
+});
+
+test("the Run button shows the table, and the posterior in the code", async () => {
+  await window.press("Run Model");
+  const data = JSON.parse(readFileSync(`${editor.workspace}/regression.data.json`, "utf8"));
+  const [least, most] = [Math.min(...data.height), Math.max(...data.height)];
+  const alpha = await eventually(() => shownMean("alpha"));
+  assert.ok(least < alpha && alpha < most, `alpha is ${alpha}`);
+  await window.sees(".view-line", /real\salpha.*\d\d\.\d/);
+});
+
+test("the draws and the report that are shown can be saved", async () => {
+  const folder = path.join(editor.home, "saved");
+  mkdirSync(folder);
+  await window.page.getByRole("tab", { name: "Results of regression.stan" }).click();
+  await window.press("Save Draws");
+  await window.answerPath(`${folder}/`);
+  await window.sees(".notification-toast", "regression_4.csv");
+  const files = readdirSync(folder).map((name) => path.join(folder, name));
+  const { summary } = JSON.parse(
+    execFileSync(EXECUTABLE, ["summary", "--format=json", ...files], { encoding: "utf8" }),
+  );
+  const saved = summary.find((row: { name: string }) => row.name === "sigma").mean;
+  assert.equal(files.length, 4);
+  assert.ok(Math.abs(saved - (await shownMean("sigma"))) < 0.006);
+
+  await window.press("Save Report");
+  await window.answerPath(`${folder}/fit.html`);
+  await eventually(() => assert.match(readFileSync(`${folder}/fit.html`, "utf8"), /<html.*sigma/s));
+});
+
+test("the graph opens beside the model", async () => {
+  await window.open("regression.stan");
+  await window.press("Show Model Graph");
+  await window.sees(".tab.active", "Graph of regression.stan");
+  await eventually(() =>
+    window.panel
+      .locator("body > svg text", { hasText: "height" })
+      .first()
+      .waitFor({ timeout: 3000 }),
+  );
+});
+
+test("the code lens runs the model, and print() reaches the output", async () => {
+  await window.open("coin.stan");
+  await window.page.locator(".codelens-decoration a", { hasText: "Run model" }).click();
+  await seesCoinPosterior(2, 10);
+  await window.sees(".part.panel .view-line", /tosses:\s10/);
+});
+
+test("the key runs the model on the chosen data", async () => {
+  await window.page.locator(".statusbar-item", { hasText: "coin.data.json" }).click();
+  await window.screenshot("data");
+  await window.row("more-tosses.json").click();
+  await window.sees(".statusbar-item", "more-tosses.json");
+  await window.open("coin.stan");
+  await window.page.keyboard.press("Control+Shift+Enter");
+  await seesCoinPosterior(18, 20);
+});
+
+test("a run uses unsaved data, and its failure is shown as plain text", async () => {
+  await window.open("more-tosses.json");
+  await window.page.keyboard.press("Control+A");
+  await window.page.keyboard.insertText('{"N": 200, "heads": 18}');
+  await window.command("Stan: Run Model");
+  await window.sees(".notification-toast", /coin.stan cannot run.*too many/);
+  assert.equal(await window.page.locator(".notification-list-item-message a").count(), 0);
+  await window.screenshot("failure");
+  await window.command("File: Revert File");
+});
+
+test("a long run shows progress, and Cancel ends its process", async () => {
+  await window.page.getByRole("treeitem", { name: "slow", exact: true }).click();
+  await window.open("slow.stan");
+  await window.press("Run Model");
+  await window.sees(".notification-toast", "Running slow.stan: Warming up");
+  await window.screenshot("progress");
+  assert.equal(processCount(), 2);
+  await window.page.locator(".notification-toast").getByRole("button", { name: "Cancel" }).click();
+  await eventually(() => assert.equal(processCount(), 1));
+  await window.page
+    .locator('.editor-actions [aria-label^="Cancel Run"]')
+    .waitFor({ state: "detached" });
+});
+
+test("the workspace chooses the executable only once it is trusted", async () => {
+  assert.ok(!existsSync(workspaceServerRan));
+  await window.command("Workspaces: Manage Workspace Trust");
+  await window.page
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
+  await eventually(() => assert.ok(existsSync(workspaceServerRan)));
+});
