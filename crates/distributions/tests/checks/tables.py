@@ -55,7 +55,11 @@ def von_mises(low, high, mu, kappa):
 
 def owen(h, a):
     steps = [0] + [a / 2**k for k in range(9, -1, -1)]
-    return exp(-h * h / 2) * integral(lambda x: exp(-((h * x) ** 2) / 2) / (1 + x * x), steps) / (2 * pi)
+    return (
+        exp(-h * h / 2)
+        * integral(lambda x: exp(-((h * x) ** 2) / 2) / (1 + x * x), steps)
+        / (2 * pi)
+    )
 
 
 def root(function, low, high):
@@ -83,9 +87,17 @@ def delayed(y, mu, sigma, rate):
 
 def passage(t, a, w, v, sv=0):
     """The density at the upper boundary, as a sum of images."""
-    images = [a * (1 - w + 2 * k) for k in range(-2 - int(9 * sqrt(t) / a), 3 + int(9 * sqrt(t) / a))]
-    pull = exp(((sv * a * (1 - w)) ** 2 + 2 * a * v * (1 - w) - v * v * t) / (2 * (1 + sv * sv * t)))
-    return pull * sum(r * exp(-r * r / (2 * t)) for r in images) / sqrt(2 * pi * t**3 * (1 + sv * sv * t))
+    images = [
+        a * (1 - w + 2 * k) for k in range(-2 - int(9 * sqrt(t) / a), 3 + int(9 * sqrt(t) / a))
+    ]
+    pull = exp(
+        ((sv * a * (1 - w)) ** 2 + 2 * a * v * (1 - w) - v * v * t) / (2 * (1 + sv * sv * t))
+    )
+    return (
+        pull
+        * sum(r * exp(-r * r / (2 * t)) for r in images)
+        / sqrt(2 * pi * t**3 * (1 + sv * sv * t))
+    )
 
 
 def passage_cdf(t, a, w, v, sv=0):
@@ -131,7 +143,9 @@ def hypergeometric(upper, lower):
 
 GAMMA = "0.001 0.3; 2.5 1e-30; 3. 2.; 3. 9.; 0.5 900.; 120. 20.; 120. 121.5; 1e4 9900.; 1e4 10300."
 BETA = "0.2 0.5 0.5; 1e-20 2. 3.; 0.9 4. 2.; 0.3 0.01 0.02; 0.49 3000. 3000.; 0.01 700. 2.5; 1e-8 2.5 1e8"
-STUDENT = "-1e8 2.5 0. 1.; 0. 3. 0. 1.; 1e-5 3. 0. 1.; -40. 300. 1. 2.; 1.5 1e7 0. 1.; 30. 0.2 0. 1."
+STUDENT = (
+    "-1e8 2.5 0. 1.; 0. 3. 0. 1.; 1e-5 3. 0. 1.; -40. 300. 1. 2.; 1.5 1e7 0. 1.; 30. 0.2 0. 1."
+)
 SKEW = "-3. 0. 1. 4.; -0.01 0. 1. 50.; 0.5 1. 2. -3.; -45. 0. 1. -2.; 1.5 0. 1. 0.7; -1. 0. 1. 2."
 CIRCLE = "0.3 0.5 2.; -2.9 2.8 60.; -1. 1. 120.; 3. -7. 0.1"
 COUNTS = "0 2.5 1.5; 40 2. 3.; 3 500. 20.; 7 5. 1e9"
@@ -169,11 +183,15 @@ FUNCTIONS = {
     "gamma_q": (gamma_upper, "2. 3.; 0.2 300."),
     "inc_beta": (beta_lower, "2. 3. 0.4; 1e5 1e5 0.4995"),
     "inv_inc_beta": (
-        lambda a, b, p: 1 / (1 + exp(-root(lambda u: log(beta_lower(a, b, 1 / (1 + exp(-u))) / p), -150, 50))),
+        lambda a, b, p: (
+            1 / (1 + exp(-root(lambda u: log(beta_lower(a, b, 1 / (1 + exp(-u))) / p), -150, 50)))
+        ),
         "2. 3. 0.4; 0.05 4. 0.01; 30. 0.7 0.99; 5. 8. 1e-60",
     ),
     "student_t_qf": (
-        lambda p, nu, mu, s: mu + s * sinh(root(lambda u: log(student_cdf(sinh(u), nu) / p), -90, 91)),
+        lambda p, nu, mu, s: (
+            mu + s * sinh(root(lambda u: log(student_cdf(sinh(u), nu) / p), -90, 91))
+        ),
         "0.975 4. 1. 2.; 1e-12 1.5 0. 1.; 0.4999 30. 0. 1.; 0.2 900. 0. 1.",
     ),
     "bessel_first_kind": (besselj, "0 0.5; -3 7.; 40 3.; 2 -900."),
@@ -188,52 +206,103 @@ FUNCTIONS = {
         hyp2f1,
         "1.5 2. 3.2 0.6; 1. 1. 2. 0.999999; 0.5 1.2 4.1 -1e5; 2. 3. 1.5 -0.8; 0.3 0.4 3.5 0.9995; -3. 2. 1.5 0.4",
     ),
-    "hypergeometric_3F2": (hypergeometric(3, 2), "[1. 2. 0.5] [2.5 3.] 0.9; [1. 2. 0.5] [2.5 3.] -0.9"),
+    "hypergeometric_3F2": (
+        hypergeometric(3, 2),
+        "[1. 2. 0.5] [2.5 3.] 0.9; [1. 2. 0.5] [2.5 3.] -0.9",
+    ),
     "hypergeometric_pFq": (hypergeometric(1, 1), "[1.5] [2.2] -60.; [-2.5] [0.3] 12."),
     "normal_lcdf": (lambda y, m, s: log(ncdf(y, m, s)), "-300. 1. 2.; 9. 0. 1."),
     "cauchy_lccdf": (lambda y, m, s: log(0.5 - atan((y - m) / s) / pi), "1e20 0. 1.; -1e12 1. 2."),
     "student_t_lpdf": (
-        lambda y, n, m, s: log((1 + ((y - m) / s) ** 2 / n) ** (-(n + 1) / 2) / (s * sqrt(n) * beta(n / 2, 0.5))),
+        lambda y, n, m, s: log(
+            (1 + ((y - m) / s) ** 2 / n) ** (-(n + 1) / 2) / (s * sqrt(n) * beta(n / 2, 0.5))
+        ),
         "1.5 1e14 0. 2.; 1e9 0.1 0. 1.",
     ),
     "student_t_lcdf": (lambda y, n, m, s: log(student_cdf((y - m) / s, n)), STUDENT),
     "skew_normal_lcdf": (lambda y, m, s, a: log(skew_cdf((y - m) / s, a)), SKEW),
-    "exp_mod_normal_lpdf": (lambda *x: log(x[3] * delayed(*x)), "-50. 0. 1. 2.; 0.5 0. 1. 90.; 0.5 0. 1. 1100.; 1. 0. 2. 1e9"),
-    "exp_mod_normal_lcdf": (lambda *x: log(ncdf(*x[:3]) - delayed(*x)), "-12. 0. 1. 2.; 15. 0. 1. 2."),
+    "exp_mod_normal_lpdf": (
+        lambda *x: log(x[3] * delayed(*x)),
+        "-50. 0. 1. 2.; 0.5 0. 1. 90.; 0.5 0. 1. 1100.; 1. 0. 2. 1e9",
+    ),
+    "exp_mod_normal_lcdf": (
+        lambda *x: log(ncdf(*x[:3]) - delayed(*x)),
+        "-12. 0. 1. 2.; 15. 0. 1. 2.",
+    ),
     "gamma_lcdf": (lambda y, a, b: log(gamma_lower(a, b * y)), "1e-50 30. 1.; 40. 2. 1.5"),
-    "gamma_lccdf": (lambda y, a, b: log(gamma_upper(a, b * y)), "5000. 3. 2.; 1e-4 4. 1.; 2. 1e-4 1."),
+    "gamma_lccdf": (
+        lambda y, a, b: log(gamma_upper(a, b * y)),
+        "5000. 3. 2.; 1e-4 4. 1.; 2. 1e-4 1.",
+    ),
     "gamma_cdf": (lambda y, a, b: gamma_lower(a, b * y), "1.2 2.5 0.8"),
     "chi_square_lcdf": (lambda y, n: log(gamma_lower(n / 2, y / 2)), "1.2 2.5"),
     "inv_gamma_lccdf": (lambda y, a, b: log(gamma_lower(a, b / y)), "1.2 2.5 0.8"),
     "inv_chi_square_lcdf": (lambda y, n: log(gamma_upper(n / 2, 0.5 / y)), "0.2 2.5"),
-    "scaled_inv_chi_square_lcdf": (lambda y, n, s: log(gamma_upper(n / 2, n * s * s / (2 * y))), "1.2 2.5 0.8"),
+    "scaled_inv_chi_square_lcdf": (
+        lambda y, n, s: log(gamma_upper(n / 2, n * s * s / (2 * y))),
+        "1.2 2.5 0.8",
+    ),
     "beta_lcdf": (lambda y, a, b: log(beta_lower(a, b, y)), BETA),
-    "beta_lccdf": (lambda y, a, b: log(beta_lower(b, a, 1 - y)), "0.999 2. 400.; 1e-6 3. 2.; 0.51 3000. 3000."),
-    "von_mises_lpdf": (lambda y, m, k: k * cos(y - m) - log(2 * pi * besseli(0, k)), "0.51 0.5 2000."),
+    "beta_lccdf": (
+        lambda y, a, b: log(beta_lower(b, a, 1 - y)),
+        "0.999 2. 400.; 1e-6 3. 2.; 0.51 3000. 3000.",
+    ),
+    "von_mises_lpdf": (
+        lambda y, m, k: k * cos(y - m) - log(2 * pi * besseli(0, k)),
+        "0.51 0.5 2000.",
+    ),
     "von_mises_lcdf": (lambda y, m, k: von_mises(-pi, y, m, k), CIRCLE),
     "von_mises_lccdf": (lambda y, m, k: von_mises(y, pi, m, k), "0.3 0.5 2.; 1. -0.5 80."),
     "poisson_lcdf": (lambda n, x: log(gamma_upper(n + 1, x)), "2 900.; 0 0.001"),
     "poisson_lccdf": (lambda n, x: log(gamma_lower(n + 1, x)), "300 2.; 0 30."),
-    "binomial_lccdf": (lambda k, n, p: log(beta_lower(mpf(k + 1), n - k, p)), "900 1000 0.1; 0 5 1e-12"),
+    "binomial_lccdf": (
+        lambda k, n, p: log(beta_lower(mpf(k + 1), n - k, p)),
+        "900 1000 0.1; 0 5 1e-12",
+    ),
     "binomial_logit_lpmf": (
         lambda k, n, x: log(binomial(n, k)) + k * x - n * log1p(exp(x)),
         "5 5 40.; 0 5 -40.; 3 2000000000 -20.",
     ),
     "neg_binomial_2_lpmf": (lambda *x: log(negative_binomial(*x)), COUNTS),
-    "neg_binomial_2_lcdf": (lambda n, *x: log(sum(negative_binomial(k, *x) for k in range(n + 1))), COUNTS),
-    "neg_binomial_2_lccdf": (lambda n, *x: log(1 - sum(negative_binomial(k, *x) for k in range(n + 1))), COUNTS),
+    "neg_binomial_2_lcdf": (
+        lambda n, *x: log(sum(negative_binomial(k, *x) for k in range(n + 1))),
+        COUNTS,
+    ),
+    "neg_binomial_2_lccdf": (
+        lambda n, *x: log(1 - sum(negative_binomial(k, *x) for k in range(n + 1))),
+        COUNTS,
+    ),
     "beta_binomial_lpmf": (lambda *x: log(beta_binomial(*x)), "3 10 2e12 5e12"),
     "beta_binomial_lcdf": (lambda n, *x: log(sum(beta_binomial(k, *x) for k in range(n + 1))), URN),
-    "beta_binomial_lccdf": (lambda n, *x: log(sum(beta_binomial(k, *x) for k in range(n + 1, x[0] + 1))), URN),
-    "beta_neg_binomial_lcdf": (lambda n, *x: log(sum(beta_negative(k, *x) for k in range(n + 1))), WAITS),
-    "beta_neg_binomial_lccdf": (lambda n, *x: log(1 - sum(beta_negative(k, *x) for k in range(n + 1))), WAITS),
-        "beta_neg_binomial_cdf": (lambda n, r, a, b: 1 - beta(n + 1 + b, a) / beta(b, a), "2000000000 1 0.2 3."),
+    "beta_binomial_lccdf": (
+        lambda n, *x: log(sum(beta_binomial(k, *x) for k in range(n + 1, x[0] + 1))),
+        URN,
+    ),
+    "beta_neg_binomial_lcdf": (
+        lambda n, *x: log(sum(beta_negative(k, *x) for k in range(n + 1))),
+        WAITS,
+    ),
+    "beta_neg_binomial_lccdf": (
+        lambda n, *x: log(1 - sum(beta_negative(k, *x) for k in range(n + 1))),
+        WAITS,
+    ),
+    "beta_neg_binomial_cdf": (
+        lambda n, r, a, b: 1 - beta(n + 1 + b, a) / beta(b, a),
+        "2000000000 1 0.2 3.",
+    ),
     "wiener_lpdf": (
         lambda *x: log(wiener(*x)),
-        TIMES + "; 0.8 1.5 0.2 0.6 1. 2.; 0.8 1.5 0.2 0.6 1. 0.7 0.3 0.2; 0.3 1.2 0.2 0.45 -1. 0.5 0.4 0.25",
+        TIMES
+        + "; 0.8 1.5 0.2 0.6 1. 2.; 0.8 1.5 0.2 0.6 1. 0.7 0.3 0.2; 0.3 1.2 0.2 0.45 -1. 0.5 0.4 0.25",
     ),
-    "wiener_lcdf_unnorm": (lambda *x: log(wiener_cdf(*x)), TIMES + "; 0.9 1.5 0.2 0.6 -3. 2. 0 0.2"),
-    "wiener_lccdf_unnorm": (lambda *x: log(wiener_ccdf(*x)), TIMES + "; 0.9 1.5 0.2 0.6 1. 0 0 0.2"),
+    "wiener_lcdf_unnorm": (
+        lambda *x: log(wiener_cdf(*x)),
+        TIMES + "; 0.9 1.5 0.2 0.6 -3. 2. 0 0.2",
+    ),
+    "wiener_lccdf_unnorm": (
+        lambda *x: log(wiener_ccdf(*x)),
+        TIMES + "; 0.9 1.5 0.2 0.6 1. 0 0 0.2",
+    ),
 }
 
 
@@ -250,5 +319,7 @@ def line(name, function, text):
     return f"{name} {text.strip()} => " + " ".join(repr(float(re(x))) for x in results) + "\n"
 
 
-lines = [line(name, f, text) for name, (f, points) in FUNCTIONS.items() for text in points.split(";")]
+lines = [
+    line(name, f, text) for name, (f, points) in FUNCTIONS.items() for text in points.split(";")
+]
 Path(__file__).with_suffix(".txt").write_text("".join(lines))
