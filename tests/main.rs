@@ -4,6 +4,7 @@ mod check;
 mod data;
 mod engine;
 mod format;
+mod limits;
 mod reference;
 mod rewrite;
 mod run;

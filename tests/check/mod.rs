@@ -3,6 +3,7 @@
 mod command;
 mod explain;
 mod fix;
+mod generated;
 mod lints;
 mod settings;
 

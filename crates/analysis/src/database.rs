@@ -78,7 +78,7 @@ impl Database {
     pub fn set_buffer(&mut self, path: &Path, text: Option<Arc<str>>) {
         let (contents, stamp) = text.map_or_else(|| self.read(path), |text| (Ok(text), None));
         let file = self.file_or(path, || (contents.clone(), stamp));
-        self.known().insert(disk::identity(path), Known { file, stamp });
+        self.known().insert(disk::absolute(path), Known { file, stamp });
         self.update(file, contents);
     }
 
@@ -105,7 +105,7 @@ impl Database {
     fn file_or(&self, path: &Path, load: impl FnOnce() -> (Contents, Option<Stamp>)) -> File {
         let mut known = self.known();
         let id = FileId(known.len() as u32);
-        let entry = known.entry(disk::identity(path)).or_insert_with(|| {
+        let entry = known.entry(disk::absolute(path)).or_insert_with(|| {
             let (contents, stamp) = load();
             Known { file: File::new(self, id, disk::tidy(path), contents), stamp }
         });

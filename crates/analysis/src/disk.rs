@@ -11,12 +11,12 @@ use stan_syntax::MAX_SOURCE_BYTES;
 /// A file's text, or why there is none.
 pub(crate) type Contents = Result<Arc<str>, (io::ErrorKind, String)>;
 
-/// Changes when a file does.
-pub type Stamp = Option<(SystemTime, u64)>;
+/// A file's length and the time of its last change. Nothing where it is absent or is a folder.
+pub type Stamp = Option<(u64, Option<SystemTime>)>;
 
 pub fn stamp(path: &Path) -> Stamp {
-    let metadata = fs::metadata(path).ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
+    let metadata = fs::metadata(path).ok().filter(|metadata| !metadata.is_dir())?;
+    Some((metadata.len(), metadata.modified().ok()))
 }
 
 /// Reads no more than the parser needs in order to refuse a file.
@@ -43,7 +43,21 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
     tidied
 }
 
-/// The same for the usual spellings of one file, which need not exist.
-pub fn identity(path: &Path) -> PathBuf {
-    tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+/// A path from the root without `.` and `..`. The file need not exist.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        if component != Component::ParentDir {
+            plain.push(component);
+            continue;
+        }
+        // The parent of a linked folder is that of its target.
+        if plain.is_symlink()
+            && let Ok(target) = fs::canonicalize(&plain)
+        {
+            plain = target;
+        }
+        plain.pop();
+    }
+    plain
 }

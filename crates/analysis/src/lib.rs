@@ -14,5 +14,5 @@ mod tests;
 pub use checked::{Checked, Occurrence, Options, Role, Target};
 pub use codes::CODES;
 pub use database::Database;
-pub use disk::{Stamp, identity, stamp};
+pub use disk::{Stamp, absolute, stamp};
 pub use salsa::Cancelled;

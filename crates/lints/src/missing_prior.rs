@@ -6,7 +6,7 @@ use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BinaryOp, Expr, ExprKind, VariableId};
 
 use crate::facts::{Density, Facts};
-use crate::patterns::{builtin, is_compact};
+use crate::patterns::builtin;
 
 pub static MISSING_PRIOR: Code = Code {
     name: "missing-prior",
@@ -131,6 +131,6 @@ fn factors(facts: &Facts, expr: &Expr) -> Vec<VariableId> {
 
 fn has_upper_bound(facts: &Facts, parameter: VariableId) -> bool {
     let constraint = facts.constraint(parameter);
-    is_compact(constraint)
+    constraint.is_compact()
         || matches!(constraint, stan_program::Constraint::Bounds { upper: Some(_), .. })
 }

@@ -1,7 +1,7 @@
 //! Recognising the forms of expressions.
 
 use stan_diagnostics::{Edit, Fix, Span};
-use stan_program::{BinaryOp, Callee, Constraint, Expr, ExprKind, UnaryOp, VariableId};
+use stan_program::{BinaryOp, Callee, Expr, ExprKind, UnaryOp, VariableId};
 
 /// The name and the arguments of a call of a built-in function.
 pub fn builtin(expr: &Expr) -> Option<(&str, &[Expr])> {
@@ -88,20 +88,6 @@ pub fn is_opaque_call(expr: &Expr) -> bool {
         }
         _ => false,
     }
-}
-
-/// Whether a flat density over the constraint's values has a finite total.
-pub fn is_compact(constraint: &Constraint) -> bool {
-    matches!(
-        constraint,
-        Constraint::Bounds { lower: Some(_), upper: Some(_) }
-            | Constraint::Simplex
-            | Constraint::UnitVector
-            | Constraint::CholeskyCorr
-            | Constraint::Correlation
-            | Constraint::StochasticRows
-            | Constraint::StochasticColumns
-    )
 }
 
 pub fn replacement(title: String, span: Span, text: String, keeps_meaning: bool) -> Fix {

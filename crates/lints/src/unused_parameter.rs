@@ -4,7 +4,6 @@ use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::BlockKind;
 
 use crate::facts::Facts;
-use crate::patterns::is_compact;
 
 pub static UNUSED_PARAMETER: Code = Code {
     name: "unused-parameter",
@@ -35,7 +34,7 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
             continue;
         }
         let (name, span) = (facts.name(parameter), facts.program[parameter].span);
-        let finding = if !is_compact(declaration.ty.constraint()) {
+        let finding = if !declaration.ty.constraint().is_compact() {
             let message =
                 format!("nothing in the model depends on `{name}`, so its posterior is improper");
             Diagnostic::warning(&UNUSED_PARAMETER, span, message)

@@ -141,6 +141,20 @@ pub enum Constraint {
 }
 
 impl Constraint {
+    /// Whether a flat density over the constraint's values has a finite total.
+    pub fn is_compact(&self) -> bool {
+        matches!(
+            self,
+            Constraint::Bounds { lower: Some(_), upper: Some(_) }
+                | Constraint::Simplex
+                | Constraint::UnitVector
+                | Constraint::CholeskyCorr
+                | Constraint::Correlation
+                | Constraint::StochasticRows
+                | Constraint::StochasticColumns
+        )
+    }
+
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let (first, second) = match self {
             Constraint::Bounds { lower: first, upper: second }

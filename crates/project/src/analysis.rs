@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stan_analysis::Checked;
+use stan_analysis::{Checked, absolute};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_program::Program;
 use stan_sizes::{Sizes, Values};
 
-use crate::disk::{absolute, failure};
+use crate::disk::failure;
 use crate::settings::{SETTINGS_FILE, Settings};
 use crate::silence::Filter;
 use crate::workspace::Workspace;

@@ -4,12 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use stan_analysis::{Stamp, stamp};
 use stan_data::DataFile;
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
 use stan_program::{BlockKind, Program};
 
 use crate::disk::read_source;
-use crate::files::{Stamp, stamp};
 
 /// A model's data file among its sources.
 pub const DATA_FILE: FileId = FileId(u32::MAX);

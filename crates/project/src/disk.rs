@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use stan_analysis::absolute;
 
 /// No file is read beyond this, which is past the limits on both programs and data.
 const MOST_BYTES: u64 = (512 << 20) + 1;
@@ -74,25 +76,6 @@ pub fn stan_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(absolute(file)));
     Ok(files)
-}
-
-/// A path from the root without `.` and `..`. The file need not exist.
-pub fn absolute(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
-        if component != Component::ParentDir {
-            plain.push(component);
-            continue;
-        }
-        // The parent of a linked folder is that of its target.
-        if plain.is_symlink()
-            && let Ok(target) = fs::canonicalize(&plain)
-        {
-            plain = target;
-        }
-        plain.pop();
-    }
-    plain
 }
 
 pub fn failure(action: &str, path: &Path, error: io::Error) -> io::Error {

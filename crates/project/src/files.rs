@@ -4,17 +4,10 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use crate::disk::{absolute, read_source};
+use stan_analysis::{Stamp, absolute, stamp};
 
-/// A file's length and the time of its last change. Nothing where it is absent or is a folder.
-pub type Stamp = Option<(u64, Option<SystemTime>)>;
-
-pub fn stamp(path: &Path) -> Stamp {
-    let metadata = std::fs::metadata(path).ok().filter(|metadata| !metadata.is_dir())?;
-    Some((metadata.len(), metadata.modified().ok()))
-}
+use crate::disk::read_source;
 
 /// Both maps are keyed by absolute path.
 #[derive(Default)]

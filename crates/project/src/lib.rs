@@ -21,11 +21,12 @@ mod workspace;
 
 pub use analysis::Analysis;
 pub use data::{DATA_FILE, read_data};
-pub use disk::{SourceText, absolute, read_source, replace_file, stan_files};
+pub use disk::{SourceText, read_source, replace_file, stan_files};
 pub use edits::{apply_edits, safe_edits};
 pub use loading::Loaded;
 pub use policy::{Policy, Selector};
 pub use settings::{RunSettings, Settings};
 pub use skeleton::data_skeleton;
+pub use stan_analysis::absolute;
 pub use trial::{DataValues, Trial, Tried};
 pub use workspace::{Options, Workspace};

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_data::DataFile;
-use stan_diagnostics::{Diagnostic, Sources};
+use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::Program;
 
 use crate::analysis::Compiled;
-use crate::settings::{RunSettings, Settings};
+use crate::settings::RunSettings;
 use crate::workspace::Workspace;
 
 pub struct Loaded {
@@ -21,17 +21,39 @@ pub struct Loaded {
     pub data: Arc<DataFile>,
     pub data_path: Option<PathBuf>,
     pub run: RunSettings,
-    /// Those of the front end that are not silenced. Nothing is denied.
+    /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Workspace {
     /// A program with its data.
     pub fn load(&mut self, path: &Path) -> io::Result<Loaded> {
-        let (mut loaded, settings) = self.load_with_settings(path)?;
-        if let (Some(program), Some(request)) =
-            (&loaded.program, self.data_request(path, &settings))
-        {
+        let compiled = self.compile(path)?;
+        self.with_data(path, compiled)
+    }
+
+    /// As [`Workspace::load`], with the warnings of the lints too. Sizes are left to the run,
+    /// which meets them with their numbers.
+    pub fn load_with_lints(&mut self, path: &Path) -> io::Result<Loaded> {
+        let mut compiled = self.compile(path)?;
+        if !compiled.front.has_errors() {
+            let lints = stan_lints::lint(&compiled.front.program, &compiled.sources);
+            compiled
+                .findings
+                .extend(lints.into_iter().filter(|lint| lint.severity != Severity::Hint));
+        }
+        self.with_data(path, compiled)
+    }
+
+    /// A program without its data.
+    pub fn load_program(&mut self, path: &Path) -> io::Result<Loaded> {
+        self.compile(path).map(Loaded::new)
+    }
+
+    fn with_data(&mut self, path: &Path, compiled: Compiled) -> io::Result<Loaded> {
+        let request = self.data_request(path, &compiled.settings);
+        let mut loaded = Loaded::new(compiled);
+        if let (Some(program), Some(request)) = (&loaded.program, request) {
             match request.open(program, &mut loaded.sources, &mut loaded.diagnostics)? {
                 Some(data) => loaded.data = data,
                 None => loaded.program = None,
@@ -40,19 +62,15 @@ impl Workspace {
         }
         Ok(loaded)
     }
+}
 
-    /// A program without its data.
-    pub fn load_program(&mut self, path: &Path) -> io::Result<Loaded> {
-        self.load_with_settings(path).map(|(loaded, _)| loaded)
-    }
-
-    fn load_with_settings(&mut self, path: &Path) -> io::Result<(Loaded, Settings)> {
-        let Compiled { front, sources, settings, findings: mut diagnostics, filter } =
-            self.compile(path)?;
+impl Loaded {
+    fn new(compiled: Compiled) -> Loaded {
+        let Compiled { front, sources, settings, findings: mut diagnostics, filter } = compiled;
         filter.silence(&mut diagnostics);
         let program =
             (!diagnostics.iter().any(Diagnostic::is_error)).then(|| front.program.clone());
-        let (data, run) = (Arc::new(DataFile::empty()), settings.run.clone());
-        Ok((Loaded { program, sources, data, data_path: None, run, diagnostics }, settings))
+        let data = Arc::new(DataFile::empty());
+        Loaded { program, sources, data, data_path: None, run: settings.run, diagnostics }
     }
 }

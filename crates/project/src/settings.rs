@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use stan_analysis::absolute;
 use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Span, TextRange, TextSize};
 use toml::Spanned;
 
-use crate::disk::absolute;
 use crate::policy::{Policy, Selector};
 
 pub static INVALID_SETTINGS: Code = Code {

@@ -1,10 +1,11 @@
 //! Comments that silence codes for one line, and the policies that apply after them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use stan_diagnostics::{
     Code, Diagnostic, FileId, Group, Severity, Sources, Span, TextRange, TextSize,
 };
+use stan_syntax::MAX_ERRORS;
 
 use crate::policy::{Policy, Ruling, Selector};
 
@@ -53,6 +54,7 @@ impl Filter {
                 && seen.insert((finding.span, finding.code.name, finding.message.clone()))
         });
         findings.sort_by_key(|finding| (finding.span.file, finding.span.range.start()));
+        shorten(findings);
     }
 
     /// Makes what is denied an error.
@@ -108,6 +110,25 @@ impl Filter {
                     .extend(waiting.drain(..).map(|selector| (Span::new(file, range), selector)));
             }
             start = range.end();
+        }
+    }
+}
+
+/// Keeps the first findings of each code, and counts the others on the last that is kept.
+fn shorten(findings: &mut Vec<Diagnostic>) {
+    if findings.len() <= MAX_ERRORS {
+        return;
+    }
+    let kind = |finding: &Diagnostic| (finding.code.name, finding.is_error());
+    let mut counts = HashMap::new();
+    findings.retain(|finding| {
+        let count = counts.entry(kind(finding)).or_insert(0);
+        *count += 1;
+        *count <= MAX_ERRORS
+    });
+    for finding in findings.iter_mut().rev() {
+        if let Some(count) = counts.remove(&kind(finding)).filter(|&count| count > MAX_ERRORS) {
+            finding.message += &format!(" ({} more like this are not shown)", count - MAX_ERRORS);
         }
     }
 }

@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use stan_analysis::absolute;
 use stan_diagnostics::{Diagnostic, Source};
 
 use crate::data::{DataCache, DataRequest};
-use crate::disk::absolute;
 use crate::files::Files;
 use crate::policy::Policy;
 use crate::settings::{FILE_NAME, Settings};

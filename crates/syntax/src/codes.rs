@@ -1,6 +1,8 @@
 //! The kinds of finding that need no types.
 
-use stan_diagnostics::{Code, Group};
+use stan_diagnostics::{Code, Diagnostic, Group, Span};
+
+use crate::MAX_ERRORS;
 
 pub static CODES: &[&Code] = &[
     &UNEXPECTED_TOKEN,
@@ -190,3 +192,9 @@ int<lower=0> y[N, J];        // old
 array[N, J] int<lower=0> y;  // current
 ```",
 };
+
+/// Stands in the place of the first error that is not reported.
+pub fn too_many_errors(span: Span) -> Diagnostic {
+    let message = format!("checking stops here, at the limit of {MAX_ERRORS} errors");
+    Diagnostic::error(&SOURCE_LIMIT, span, message)
+}

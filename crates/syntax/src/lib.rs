@@ -16,7 +16,7 @@ mod tests;
 pub mod view;
 mod words;
 
-pub use codes::CODES;
+pub use codes::{CODES, too_many_errors};
 pub use kind::{Stan, SyntaxElement, SyntaxKind, SyntaxNode, SyntaxToken};
 pub use lexer::tokenize;
 pub use parse::{Entry, Parse, parse, parse_alone};
@@ -24,7 +24,7 @@ pub use splice::{Include, Resolver};
 pub use words::{BLOCKS, TYPE_NAMES, is_reserved, reserved_since};
 
 /// A program's size, with its includes.
-pub const MAX_SOURCE_BYTES: usize = 10_000_000;
+pub const MAX_SOURCE_BYTES: usize = 4_000_000;
 /// Brackets, blocks, `else if` arms and prefix or postfix operators inside one another.
 pub const MAX_NESTING: usize = 1_000;
 /// Operations that each need the one before, as in a long sum.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
 
-use crate::codes::{INCLUDE_CYCLE, INCLUDE_NOT_FOUND, SOURCE_LIMIT};
+use crate::codes::{INCLUDE_CYCLE, INCLUDE_NOT_FOUND, SOURCE_LIMIT, too_many_errors};
 use crate::lexer::{Flaw, Lexeme, first_lexeme, included_name};
 use crate::{MAX_ERRORS, MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES, SyntaxKind};
 
@@ -150,10 +150,14 @@ impl Spliced {
             Flaw::OpenText | Flaw::OpenComment => self.swallowed.push(end),
             _ => {}
         }
-        self.errors += usize::from(!matches!(flaw, Flaw::HashComment));
-        if self.errors <= MAX_ERRORS {
-            self.diagnostics.push(flaw.diagnostic(text, span));
+        if self.errors > MAX_ERRORS {
+            return;
         }
+        self.errors += usize::from(!matches!(flaw, Flaw::HashComment));
+        self.diagnostics.push(match self.errors {
+            ..=MAX_ERRORS => flaw.diagnostic(text, span),
+            _ => too_many_errors(span),
+        });
     }
 
     fn include(&mut self, name: &str, span: Span, resolver: &mut Option<&mut Resolver>) {

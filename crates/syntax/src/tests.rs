@@ -165,7 +165,7 @@ fn limits_refuse_with_one_error() {
         (in_model("{".repeat(100_000)), "1000 levels"),
         (in_model(format!("a = b{};", "'".repeat(100_000))), "1000 levels"),
         (in_model(format!("a = 1{};", "+1".repeat(50_001))), "50000 operations"),
-        (in_model(" ".repeat(MAX_SOURCE_BYTES)), "10 MB"),
+        (in_model(" ".repeat(MAX_SOURCE_BYTES)), "4 MB"),
         (chain(1, 100), "64 levels"),
         (chain(2, 40), "10000 includes"),
     ] {

@@ -155,13 +155,14 @@ impl<'a> Checker<'a> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
-        if self.muted {
+        if self.muted || self.errors > MAX_ERRORS {
             return;
         }
         self.errors += usize::from(diagnostic.is_error());
-        if self.errors <= MAX_ERRORS {
-            self.diagnostics.push(diagnostic);
-        }
+        self.diagnostics.push(match self.errors {
+            ..=MAX_ERRORS => diagnostic,
+            _ => stan_syntax::too_many_errors(diagnostic.span),
+        });
     }
 
     fn error(

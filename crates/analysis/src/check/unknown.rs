@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use stan_builtins::Suffix;
 use stan_diagnostics::{Diagnostic, Edit, Fix, Span};
 use stan_program::Origin;
-use stan_syntax::MAX_ERRORS;
+use stan_syntax::{MAX_ERRORS, too_many_errors};
 
 use super::Checker;
 use super::suffixes::{density_stem, normalized};
@@ -56,8 +56,9 @@ impl<'a> Checker<'a> {
         let numbered = self.program.variables.iter().enumerate();
         let declared: FxHashMap<&str, _> =
             numbered.rev().map(|each| (&*each.1.name, each)).collect();
-        let unexplained = self.unknown.variables.iter().skip(self.parse.nameless_declarations());
-        for &(name, span, similar, known) in unexplained.take(MAX_ERRORS) {
+        let mut unexplained =
+            self.unknown.variables.iter().skip(self.parse.nameless_declarations());
+        for &(name, span, similar, known) in unexplained.by_ref().take(MAX_ERRORS) {
             let error = |message| Diagnostic::error(&UNKNOWN_VARIABLE, span, message);
             let undeclared = error(format!("`{name}` is not declared"));
             self.diagnostics.push(if let Some(help) = advice::foreign_variable(name) {
@@ -90,6 +91,7 @@ impl<'a> Checker<'a> {
                 ))
             });
         }
+        self.diagnostics.extend(unexplained.next().map(|&(_, span, ..)| too_many_errors(span)));
     }
 
     fn is_in_a_function(&self, span: Span) -> bool {

@@ -107,16 +107,7 @@ pub fn is_flat(program: &Program, name: &str) -> bool {
     else {
         return false;
     };
-    let mut has_prior = matches!(
-        declaration.ty.constraint(),
-        Constraint::Bounds { lower: Some(_), upper: Some(_) }
-            | Constraint::Simplex
-            | Constraint::UnitVector
-            | Constraint::CholeskyCorr
-            | Constraint::Correlation
-            | Constraint::StochasticRows
-            | Constraint::StochasticColumns
-    );
+    let mut has_prior = declaration.ty.constraint().is_compact();
     for_each_density(program, |_, _, arguments| {
         has_prior |= arguments
             .first()

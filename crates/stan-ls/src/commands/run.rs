@@ -212,7 +212,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { model, data, include_paths, sampling, presentation } = arguments;
     let mut workspace =
         Workspace::new(stan_project::Options { include_paths, data, ..Default::default() });
-    let mut loaded = workspace.load(&model)?;
+    let mut loaded = workspace.load_with_lints(&model)?;
     if let Some(program) = &loaded.program {
         let outputs = stan_run::output_variables(program).map(|variable| &*variable.name);
         let outputs: Vec<&str> = outputs.chain([stan_posterior::statistic::LOG_DENSITY]).collect();

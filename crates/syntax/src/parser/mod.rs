@@ -16,7 +16,7 @@ use stan_diagnostics::{Diagnostic, Edit, Span, TextRange, TextSize};
 
 use crate::SyntaxKind::{self, *};
 use crate::builder::{Builder, Mark};
-use crate::codes::{INVALID_CHARACTER, SOURCE_LIMIT, UNEXPECTED_TOKEN};
+use crate::codes::{INVALID_CHARACTER, SOURCE_LIMIT, UNEXPECTED_TOKEN, too_many_errors};
 use crate::parse::Recovery;
 use crate::splice::Spliced;
 use crate::{Entry, MAX_ERRORS, MAX_NESTING};
@@ -292,10 +292,7 @@ impl<'a> Parser<'a> {
 
     fn check_error_count(&mut self) {
         if self.errors >= MAX_ERRORS {
-            self.give_up(
-                format!("checking stops here, at the limit of {MAX_ERRORS} errors"),
-                "is this a Stan program?",
-            );
+            self.give_up(too_many_errors(self.here()).message, "is this a Stan program?");
         }
     }
 

@@ -1,0 +1,19 @@
+//! Stan CSV, through its summary and table.
+#![no_main]
+
+use stan_posterior::{Chain, Draws, Summary, USUAL_PROBABILITIES, csv, table};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(Ok(file)) = csv::read(bytes) else { return };
+    assert_eq!(file.values.len() % file.names.len(), 0);
+    let chain = |id| Chain { id, values: file.values.clone() };
+    let chains = (0..=bytes.len() as u32 % 2).map(chain).collect();
+    let mut draws = Draws { names: file.names, chains };
+    draws.even_out();
+    if draws.chains.is_empty() {
+        return;
+    }
+    let summary = Summary::of(&draws, &USUAL_PROBABILITIES);
+    table::summary(&summary.rows.iter().collect::<Vec<_>>(), &USUAL_PROBABILITIES, false);
+    summary.loo.as_ref().map(table::loo);
+});
