@@ -12,6 +12,9 @@ fn chains_saved_in_two_runs_join_into_the_same_summary() {
         refusal(&folder, "run model.stan --output-dir out").contains("model_1.csv already exists")
     );
     run(&folder, &format!("{options} --chains 2 --output-dir out --first-chain-id 3"));
+    let configuration = std::fs::read(folder.path("out/model_3_config.json")).unwrap();
+    let configuration: Value = serde_json::from_slice(&configuration).unwrap();
+    assert!(configuration["id"] == 3 && configuration["output"]["file"] == "model_3.csv");
     let (status, joined) = folder.json(&["summary", "out"]);
     assert_eq!((status, &joined["summary"]), (0, &whole["summary"]));
 }

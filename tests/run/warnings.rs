@@ -82,3 +82,9 @@ fn rejections_and_failed_quantities_are_reported_once_a_line() {
     assert!(found.iter().all(|(_, message)| message.contains(" times")));
     assert!(figure(&report, "y", "mean").is_nan() && figure(&report, "x", "q95") < 1.0);
 }
+
+#[test]
+fn a_saved_quantity_that_is_infinite_has_not_run_away() {
+    let folder = Folder::with(&[("a.csv", "x,y\n-inf,nan\n-inf,1\n1,2\n2,3\n")]);
+    assert_eq!(folder.json(&["summary", "a.csv"]).1["diagnostics"].to_string(), "[]");
+}

@@ -94,7 +94,7 @@ pub fn rounded(value: f64, precision: f64) -> String {
         return text.replace("inf", "Inf");
     }
     let decimals = 2.0 - precision.abs().log10().floor();
-    if decimals > 7.0 && value.abs() < 1e-3 || value.abs() >= 1e9 {
+    if decimals > 7.0 && value.abs() < 1e-3 || decimals < -6.0 || value.abs() >= 1e15 {
         format!("{value:.2e}")
     } else {
         format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize)

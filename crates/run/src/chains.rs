@@ -194,6 +194,7 @@ impl<'a> Runner<'a> {
             step_size: chain.map_or(0.0, Chain::step_size),
             variances: &chain.map_or(Vec::new(), Chain::variances),
         };
+        output.describe(&header)?;
         Writer::start(file, &header).map(Some)
     }
 }

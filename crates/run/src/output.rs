@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use stan_posterior::csv::Header;
+
 /// Chain `i` is written to `folder/name_i.csv`.
 pub struct Output {
     pub folder: PathBuf,
@@ -36,10 +38,20 @@ pub(crate) struct Claim {
 }
 
 impl Output {
+    fn file_name(&self, chain: u32) -> String {
+        format!("{}_{chain}.csv", self.name)
+    }
+
+    /// Writes `name_i_config.json` beside a chain's file.
+    pub(crate) fn describe(&self, header: &Header) -> io::Result<()> {
+        let path = self.folder.join(format!("{}_{}_config.json", self.name, header.chain));
+        std::fs::write(path, format!("{:#}\n", header.configuration(&self.file_name(header.chain))))
+    }
+
     pub(crate) fn claim(&self, chain: u32) -> Result<Claim, FileError> {
         std::fs::create_dir_all(&self.folder)
             .map_err(|error| FileError::new("create the folder", &self.folder, &error))?;
-        let path = self.folder.join(format!("{}_{chain}.csv", self.name));
+        let path = self.folder.join(self.file_name(chain));
         match File::create_new(&path) {
             Ok(file) => Ok(Claim { path, file: Some(file) }),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(FileError(format!(

@@ -157,8 +157,8 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Repo
     };
     let acceptance = samplers().next().map(|chain| chain.acceptance());
     let rejections = warnings::rejections(&runners);
-    let mut diagnostics =
-        [warnings::failures(&runners), warnings::restarts(&runners, &job.program)].concat();
+    let restarts = warnings::restarts(&runners, &job.program);
+    let mut diagnostics = warnings::failures(&runners);
     drop(runners);
 
     let mut draws = Draws { names, chains };
@@ -177,6 +177,7 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Repo
         max_depth: Some(options.sampler.max_depth),
         acceptance,
         has_rejections: !rejections.is_empty(),
+        restarts,
     };
     diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
     effort.total_seconds = job.started.elapsed().as_secs_f64();

@@ -162,6 +162,7 @@ fn join(
         max_depth: first.max_depth,
         acceptance: None,
         has_rejections: false,
+        restarts: None,
     };
     diagnostics.extend(evidence.warnings());
     let seed = first.seed.filter(|&seed| files.iter().all(|(_, file)| file.seed == Some(seed)));

@@ -2,6 +2,8 @@
 
 use std::io::{BufWriter, Result, Write};
 
+use serde_json::{Value, json};
+
 use super::END_OF_WARMUP;
 use crate::names::to_csv;
 
@@ -25,15 +27,46 @@ pub struct Header<'a> {
     pub variances: &'a [f64],
 }
 
+impl Header<'_> {
+    fn model_name(&self) -> String {
+        self.model.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_") + "_model"
+    }
+
+    fn algorithm(&self) -> &'static str {
+        if self.variances.is_empty() { "fixed_param" } else { "hmc" }
+    }
+
+    /// The same settings as CmdStan saves them beside a file, where cmdstanpy 2 looks for them.
+    pub fn configuration(&self, file_name: &str) -> Value {
+        let nuts = json!({"value": "nuts", "nuts": {"max_depth": self.max_depth}});
+        let sample = json!({
+            "num_samples": self.draws,
+            "num_warmup": self.warmup,
+            "save_warmup": false,
+            "thin": self.thin,
+            "algorithm": {"value": self.algorithm(), "hmc": {"engine": nuts}},
+            "num_chains": 1,
+        });
+        json!({
+            "stan_major_version": "2",
+            "stan_minor_version": "40",
+            "stan_patch_version": "0",
+            "model_name": self.model_name(),
+            "method": {"value": "sample", "sample": sample},
+            "id": self.chain,
+            "random": {"seed": self.seed},
+            "output": {"file": file_name},
+        })
+    }
+}
+
 pub struct Writer<W: Write>(BufWriter<W>);
 
 impl<W: Write> Writer<W> {
     pub fn start(output: W, header: &Header) -> Result<Writer<W>> {
         let Header { chain, seed, warmup, draws, thin, max_depth, acceptance, step_size, .. } =
             header;
-        let model = header.model.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        let has_parameters = !header.variances.is_empty();
-        let algorithm = if has_parameters { "hmc" } else { "fixed_param" };
+        let (model, algorithm) = (header.model_name(), header.algorithm());
         let headings: Vec<String> = header.names.iter().map(|name| to_csv(name)).collect();
         let mut writer = Writer(BufWriter::with_capacity(1 << 16, output));
         writeln!(
@@ -42,7 +75,7 @@ impl<W: Write> Writer<W> {
 # stan_version_major = 2
 # stan_version_minor = 40
 # stan_version_patch = 0
-# model = {model}_model
+# model = {model}
 # method = sample
 #   sample
 #     num_samples = {draws}
@@ -71,7 +104,7 @@ impl<W: Write> Writer<W> {
             header.transitions_per_draw,
             headings.join(",")
         )?;
-        if has_parameters {
+        if !header.variances.is_empty() {
             writeln!(writer.0, "# {END_OF_WARMUP}\n# Step size = {step_size}")?;
             write!(writer.0, "# Diagonal elements of inverse mass matrix:\n# ")?;
             writer.numbers(header.variances, b", ")?;

@@ -46,17 +46,14 @@ pub fn failures(runners: &[Runner]) -> Vec<Diagnostic> {
     )
 }
 
-pub fn restarts(runners: &[Runner], program: &Program) -> Vec<Diagnostic> {
-    let has_restarted =
-        |runner: &&Runner| runner.chain.as_ref().is_some_and(|chain| chain.restarts() > 0);
-    let hint = |runner: &Runner| {
-        let message = format!(
-            "chain {} was stuck far below the others during warm-up, and was started again",
-            runner.seat.id
-        );
-        Diagnostic::hint(&STRANDED_CHAIN, whole_model(program), message)
-    };
-    runners.iter().filter(has_restarted).map(hint).collect()
+pub fn restarts(runners: &[Runner], program: &Program) -> Option<Diagnostic> {
+    let chains = runners.iter().filter_map(|runner| runner.chain.as_ref());
+    let count = chains.filter(|chain| chain.restarts() > 0).count();
+    let message = format!(
+        "{count} of {} chains got stuck far below the best one during warm-up, and started again",
+        runners.len()
+    );
+    (count > 0).then(|| Diagnostic::hint(&STRANDED_CHAIN, whole_model(program), message))
 }
 
 /// A file may hold a whole draw, so only names that no block declares are suspect.

@@ -19,8 +19,10 @@ impl Evidence<'_> {
     /// One warning for each variable that has run away.
     pub(super) fn runaways(&self, rows: &[&Row]) -> Vec<Diagnostic> {
         let runaway = |elements: &[&Row]| {
+            // Saved draws include generated quantities, which may well be infinite.
+            let has_overflowed = |row: &Row| self.program.is_some() && !row.sd.is_finite();
             let is_adrift =
-                |row: &&&Row| row.r_hat > 1.05 || row.ess_bulk < 20.0 || !row.sd.is_finite();
+                |row: &&&Row| row.r_hat > 1.05 || row.ess_bulk < 20.0 || has_overflowed(row);
             let (row, reach) = highest(
                 elements.iter().filter(is_adrift).map(|row| (row, self.reach(row))),
                 |item| item.1.abs().ln().abs(),

@@ -30,6 +30,7 @@ pub struct Evidence<'a> {
     pub max_depth: Option<u32>,
     pub acceptance: Option<f64>,
     pub has_rejections: bool,
+    pub restarts: Option<Diagnostic>,
 }
 
 /// The start of the `model` block, or of the last block where there is none.
@@ -55,7 +56,7 @@ impl Evidence<'_> {
             self.r_hat(&rows, divergences.is_some()).or_else(|| self.effective_size(&rows));
         let all =
             [divergences, self.tree_depth(&rows), self.energy(&rows), mixing, self.pareto_k()];
-        all.into_iter().flatten().collect()
+        all.into_iter().chain([self.restarts.clone()]).flatten().collect()
     }
 
     fn place(&self, column: &str) -> Option<&Place> {
