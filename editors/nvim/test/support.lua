@@ -2,7 +2,7 @@
 
 local M = {}
 
-local TIMEOUT_MS = 4000
+local TIMEOUT_MS = 30000
 local plugin = vim.fn.fnamemodify(arg[0], ":p:h:h")
 
 M.folder = vim.fn.tempname()

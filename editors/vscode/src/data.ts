@@ -19,19 +19,17 @@ export class DataFiles implements vscode.Disposable {
   );
   private readonly listeners: vscode.Disposable;
 
-  /** `remembered` keeps choices, which the server forgets when it stops. */
   constructor(
     private readonly server: Server,
     private readonly current: CurrentModel,
-    private readonly remembered: vscode.Memento,
+    private readonly chosenData: vscode.Memento,
   ) {
     this.status.name = "Stan Data File";
     this.status.command = "stan.chooseData";
     this.listeners = vscode.Disposable.from(
       this.status,
-      server.onOpen((model) => this.restore(model)),
       current.onChange(() => this.showStatus()),
-      // A data file that appears or goes changes the model's diagnostics.
+      // These arrive when the server starts, and when a data file appears or goes.
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
         if (uris.some((uri) => uri.toString() === current.uri?.toString())) {
           void this.showStatus();
@@ -64,7 +62,7 @@ export class DataFiles implements vscode.Disposable {
       { label: "", kind: vscode.QuickPickItemKind.Separator },
       { label: "$(folder-opened) Browse…", choose: () => this.browse(model) },
     ];
-    if (this.remembered.get(key(model))) {
+    if (this.chosenData.get(model.toString())) {
       others.push({
         label: "$(discard) Use the usual file",
         description: "the one that stan-ls.toml names, or that is named after the model",
@@ -93,19 +91,10 @@ export class DataFiles implements vscode.Disposable {
 
   private async set(model: vscode.Uri, data: string | null): Promise<void> {
     await this.server.execute("stan.setData", { uri: model.toString(), data });
-    await this.remembered.update(key(model), data ?? undefined);
+    await this.chosenData.update(model.toString(), data ?? undefined);
   }
 
-  private async restore(model: vscode.Uri): Promise<void> {
-    const data = this.remembered.get<string>(key(model));
-    if (data) {
-      // The file may have gone since.
-      await this.set(model, data).catch(() => this.remembered.update(key(model), undefined));
-    }
-    await this.showStatus();
-  }
-
-  private async showStatus(): Promise<void> {
+  async showStatus(): Promise<void> {
     const model = this.current.uri;
     const reply =
       model &&
@@ -120,10 +109,6 @@ export class DataFiles implements vscode.Disposable {
     this.status.tooltip = `Choose the data file of ${fileName(model)}`;
     this.status.show();
   }
-}
-
-function key(model: vscode.Uri): string {
-  return `data of ${model.toString()}`;
 }
 
 async function filesNear(model: vscode.Uri): Promise<vscode.Uri[]> {

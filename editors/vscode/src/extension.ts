@@ -12,7 +12,7 @@ import { Server } from "./server.ts";
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = new Server(context.extensionPath);
+  const server = new Server(context.extensionPath, context.workspaceState);
   const current = new CurrentModel();
   const dataFiles = new DataFiles(server, current, context.workspaceState);
   const results = new Results();
@@ -54,6 +54,7 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   stopServer = () => server.stop();
   server.restart();
+  void dataFiles.showStatus();
 }
 
 export async function deactivate(): Promise<void> {

@@ -6,7 +6,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { fileName } from "./messages.ts";
 import { Panel } from "./panel.ts";
-import { type Place, reportPage, reveal } from "./report-page.ts";
+import { type PageMessage, reportPage, reveal } from "./report-page.ts";
 import { saveDraws, saveText } from "./saving.ts";
 
 /** A private temporary folder into which one run writes its draws. */
@@ -26,8 +26,8 @@ interface Fit {
 }
 
 export class Results implements vscode.Disposable {
-  private readonly panel = new Panel("stan.results", (place: Place) =>
-    reveal(this.fit().model, place),
+  private readonly panel = new Panel("stan.results", (message: PageMessage) =>
+    this.answer(message),
   );
   private last: Fit | undefined;
 
@@ -57,6 +57,14 @@ export class Results implements vscode.Disposable {
   dispose(): void {
     this.last?.draws.dispose();
     this.panel.dispose();
+  }
+
+  private answer(message: PageMessage): Thenable<unknown> {
+    return "reveal" in message
+      ? reveal(this.fit().model, message.reveal)
+      : vscode.commands.executeCommand(
+          message.save === "draws" ? "stan.saveDraws" : "stan.saveReport",
+        );
   }
 
   private fit(): Fit {

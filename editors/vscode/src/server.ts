@@ -23,14 +23,17 @@ export interface Following {
 export class Server {
   private readonly log = vscode.window.createOutputChannel("Stan Language Server", { log: true });
   private readonly printed = new vscode.EventEmitter<string>();
-  private readonly opened = new vscode.EventEmitter<vscode.Uri>();
   private client: Promise<lsp.LanguageClient | undefined> = Promise.resolve(undefined);
+  /** Commands wait for this, so that no run starts before its data is chosen. */
+  private opening: Promise<unknown> = Promise.resolve();
 
   readonly onPrint = this.printed.event;
-  /** Fires once the server has a model, and again after each restart. */
-  readonly onOpen = this.opened.event;
 
-  constructor(private readonly extensionFolder: string) {}
+  /** `chosenData` has a data file by a model's URI. The server forgets them when it stops. */
+  constructor(
+    private readonly extensionFolder: string,
+    private readonly chosenData: vscode.Memento,
+  ) {}
 
   restart(): void {
     this.client = this.stop()
@@ -58,6 +61,7 @@ export class Server {
     if (!client) {
       throw new Error('stan-ls is not running. Try the command "Stan: Restart Server".');
     }
+    await this.opening;
     const request = { command, arguments: [argument] };
     if (!following) {
       return client.sendRequest(lsp.ExecuteCommandRequest.type, request);
@@ -75,6 +79,15 @@ export class Server {
       .finally(() => listener.dispose());
   }
 
+  private async restoreData(client: lsp.LanguageClient, model: vscode.Uri): Promise<void> {
+    const uri = model.toString();
+    const data = this.chosenData.get<string>(uri);
+    if (data) {
+      const request = { command: "stan.setData", arguments: [{ uri, data }] };
+      await client.sendRequest(lsp.ExecuteCommandRequest.type, request);
+    }
+  }
+
   private async start(): Promise<lsp.LanguageClient> {
     const settings = vscode.workspace.getConfiguration("stan");
     const command = findExecutable({
@@ -86,7 +99,7 @@ export class Server {
       searchPath: process.env.PATH ?? "",
     });
     this.log.info(`Starting ${command}`);
-    const client = new lsp.LanguageClient(
+    const client: lsp.LanguageClient = new lsp.LanguageClient(
       "stan",
       "stan-ls",
       { command, args: ["--stdio"] },
@@ -96,11 +109,11 @@ export class Server {
         synchronize: { configurationSection: "stan" },
         outputChannel: this.log,
         middleware: {
-          didOpen: async (document, next) => {
-            await next(document);
-            if (document.languageId === "stan") {
-              this.opened.fire(document.uri);
-            }
+          didOpen: (document, next) => {
+            const sent = next(document);
+            const restored = sent.then(() => this.restoreData(client, document.uri));
+            this.opening = Promise.allSettled([this.opening, restored]);
+            return sent;
           },
           // These have buttons. As actions they would put a light bulb on every line.
           provideCodeActions: async (document, range, context, token, next) =>

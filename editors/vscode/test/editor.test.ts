@@ -32,6 +32,10 @@ before(async () => {
   editor.write("coin.stan", COIN);
   editor.write("coin.data.json", '{"N": 10, "heads": 2}');
   editor.write("more-tosses.json", '{"N": 20, "heads": 18}');
+  editor.write(
+    "flat.stan",
+    "parameters {\n  real<lower=0, upper=1> p;\n  real unbounded;\n}\nmodel {\n}\n",
+  );
   editor.write("slow/stan-ls.toml", "[run]\nchains = 1\nwarmup = 1000000000\n");
   editor.write("slow/slow.stan", "parameters {\n  real x;\n}\nmodel {\n  x ~ normal(0, 1);\n}\n");
   const script = `#!/bin/sh\ntouch '${workspaceServerRan}'\nexec '${EXECUTABLE}' "$@"\n`;
@@ -101,8 +105,7 @@ test("the Run button shows the table, and the posterior in the code", async () =
 test("the draws and the report that are shown can be saved", async () => {
   const folder = path.join(editor.home, "saved");
   mkdirSync(folder);
-  await window.page.getByRole("tab", { name: "Results of regression.stan" }).click();
-  await window.press("Save Draws");
+  await window.panel.getByRole("button", { name: "Save draws" }).click();
   await window.answerPath(`${folder}/`);
   await window.sees(".notification-toast", "regression_4.csv");
   const files = readdirSync(folder).map((name) => path.join(folder, name));
@@ -113,6 +116,7 @@ test("the draws and the report that are shown can be saved", async () => {
   assert.equal(files.length, 4);
   assert.ok(Math.abs(saved - (await shownMean("sigma"))) < 0.006);
 
+  await window.page.getByRole("tab", { name: "Results of regression.stan" }).click();
   await window.press("Save Report");
   await window.answerPath(`${folder}/fit.html`);
   await eventually(() => assert.match(readFileSync(`${folder}/fit.html`, "utf8"), /<html.*sigma/s));
@@ -158,6 +162,15 @@ test("a run uses unsaved data, and its failure is shown as plain text", async ()
   await window.command("File: Revert File");
 });
 
+test("a warning in the results leads to its line", async () => {
+  await window.open("flat.stan");
+  await window.press("Run Model");
+  await eventually(() =>
+    window.panel.getByRole("button", { name: "flat.stan:3" }).first().click({ timeout: 3000 }),
+  );
+  await window.sees(".statusbar-item", "Ln 3,");
+});
+
 test("a long run shows progress, and Cancel ends its process", async () => {
   await window.page.getByRole("treeitem", { name: "slow", exact: true }).click();
   await window.open("slow.stan");
@@ -170,6 +183,18 @@ test("a long run shows progress, and Cancel ends its process", async () => {
   await window.page
     .locator('.editor-actions [aria-label^="Cancel Run"]')
     .waitFor({ state: "detached" });
+});
+
+test("a restarted server has the chosen data", async () => {
+  await window.open("coin.stan");
+  await window.command("Stan: Restart Server");
+  await eventually(async () => {
+    await window.press("Run Model");
+    await window.page
+      .locator(".tab", { hasText: "Results of coin.stan" })
+      .waitFor({ timeout: 10_000 });
+  });
+  await seesCoinPosterior(18, 20);
 });
 
 test("the workspace chooses the executable only once it is trusted", async () => {

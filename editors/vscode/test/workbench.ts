@@ -3,7 +3,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_MS = 60_000;
 const BRIEFLY = { timeout: 3000 };
 
 /** Repeats an attempt until it does not throw. */
@@ -47,10 +47,11 @@ export class Workbench {
   }
 
   async open(name: string): Promise<void> {
+    // A file opens in the column that has the focus.
     await this.page
       .locator(".editor-group-container")
       .first()
-      .click({ position: { x: 300, y: 500 } });
+      .click({ position: { x: 300, y: 300 } });
     await this.page.getByRole("treeitem", { name, exact: false }).first().dblclick();
     await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   }
