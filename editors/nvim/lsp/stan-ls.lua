@@ -16,6 +16,10 @@ return {
     end,
   },
   handlers = {
+    ["workspace/inlayHint/refresh"] = function(_, _, context)
+      require("stan-ls.hints").refresh(context.client_id)
+      return vim.NIL
+    end,
     ["stan/print"] = function(_, printed)
       require("stan-ls.run").print(printed.text)
     end,

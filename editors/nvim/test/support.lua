@@ -20,6 +20,8 @@ function M.load_plugin()
   vim.opt.runtimepath:prepend(plugin)
   vim.cmd("filetype plugin indent on")
   vim.cmd("syntax on")
+  -- A terminal may be redrawn while any request is pending.
+  vim.api.nvim_create_autocmd("LspRequest", { command = "redraw" })
   vim.cmd("runtime! ftdetect/stan.lua plugin/stan-ls.lua")
   vim.lsp.config("stan-ls", { cmd = { M.executable, "--stdio" } })
   M.replace(vim, "notify", function(message)
@@ -102,14 +104,18 @@ function M.diagnostics()
     :join("\n")
 end
 
+--- What is drawn, with the inlay hints.
 ---@return string
-function M.hints()
-  return vim
-    .iter(vim.lsp.inlay_hint.get({ bufnr = 0 }))
-    :map(function(hint)
-      return hint.inlay_hint.label
-    end)
-    :join("\n")
+function M.screen()
+  vim.cmd.redraw()
+  local cells = {}
+  for row = 1, vim.o.lines do
+    for column = 1, vim.o.columns do
+      table.insert(cells, vim.fn.screenstring(row, column))
+    end
+    table.insert(cells, "\n")
+  end
+  return table.concat(cells)
 end
 
 ---@return string

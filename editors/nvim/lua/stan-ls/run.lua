@@ -90,16 +90,10 @@ local group = vim.api.nvim_create_augroup("stan-ls.run", {})
 
 vim.api.nvim_create_autocmd("LspProgress", {
   group = group,
+  pattern = { "begin", "report" },
   callback = function(event)
-    local progress = event.data.params
-    if not current or progress.token ~= current.token then
-      return
-    end
-    if progress.value.kind == "end" then
-      -- It stays only where the server itself cancelled the run, since no reply then arrives.
-      current.split:write(0, 1, { "The run has ended." })
-    else
-      show_progress(current, progress.value)
+    if current and event.data.params.token == current.token then
+      show_progress(current, event.data.params.value)
     end
   end,
 })
