@@ -184,7 +184,7 @@ impl<'a> Runner<'a> {
             chain: self.seat.id,
             seed: options.seed,
             // Readers that join chains insist on one length, though a chain may have had more.
-            warmup: chain.map_or(0, |_| options.sampler.planned_warmup()),
+            warmup: options.sampler.planned_warmup(),
             draws: options.draws,
             thin: options.thin,
             warmup_done: chain.map_or(0, Chain::warmup),
