@@ -37,7 +37,7 @@ struct Compiler<'a> {
     groups: &'a [Group],
     schedule: &'a Schedule,
     has_gradient: bool,
-    has_masks: bool,
+
     layout: Layout,
     parts: Parts,
     tiler: Tiler,
@@ -72,14 +72,12 @@ pub(crate) fn compile(
     schedule.batches.append(&mut sinks);
 
     let methods = methods(&graph, &groups, &schedule, first_sink);
-    let has_masks =
-        graph.nodes.iter().any(|node| matches!(node, Node::Operation(op, ..) if op.is_mask()));
     let mut compiler = Compiler {
         graph: &graph,
         groups: &groups,
         schedule: &schedule,
         has_gradient: outputs.is_none(),
-        has_masks,
+
         layout: lay_out(&graph, &groups, &schedule, &methods, inputs),
         parts: Parts::default(),
         tiler: Tiler::default(),
@@ -182,7 +180,7 @@ fn lay_out(
         let count = results().count();
         let is_padded = matches!(method, Method::Tiles | Method::Dense) && count > 0;
         let start = if is_padded { layout.allocate_lines(count) } else { layout.allocate(count) };
-        layout.padded_ends.extend(is_padded.then_some(start + count as u32));
+
         results().zip(start..).for_each(|(node, slot)| layout.slots[node as usize] = slot);
     }
     layout.adjoints = layout.allocate_lines(layout.size as usize);
@@ -227,8 +225,7 @@ impl Compiler<'_> {
         }
         match (&group.kind, method) {
             (Kind::Formula(template), Method::Tiles) => {
-                let (forward, reverse) =
-                    self.tiler.build(&mut self.layout, template, group, rows, self.has_masks);
+                let (forward, reverse) = self.tiler.build(&mut self.layout, template, group, rows);
                 self.push(Step::Tiles(forward), reverse.map(Step::Tiles));
             }
             (Kind::Formula(template), Method::Rolled) => self.roll(batch.group, template, rows),
@@ -268,13 +265,8 @@ impl Compiler<'_> {
     }
 
     fn unroll(&mut self, group: u32, template: &Template, row: u32) {
-        let forward = self.unroller.forward(
-            &mut self.layout,
-            template,
-            &self.groups[group as usize],
-            row,
-            self.has_masks,
-        );
+        let forward =
+            self.unroller.forward(&mut self.layout, template, &self.groups[group as usize], row);
         if template.role == (Role::Value { differentiated: true }) {
             self.later.push(Later::Row { group, row, forward });
         }
@@ -285,14 +277,8 @@ impl Compiler<'_> {
 
     fn roll(&mut self, index: u32, template: &Template, rows: &[u32]) {
         let group = &self.groups[index as usize];
-        let drafts = self.roller.prepare(
-            &self.layout,
-            index,
-            group,
-            template,
-            self.drafts.len() as u32,
-            self.has_masks,
-        );
+        let drafts =
+            self.roller.prepare(&self.layout, index, group, template, self.drafts.len() as u32);
         self.drafts.extend(drafts.into_iter().flatten().map(|draft| (draft, true)));
         if !matches!(self.parts.steps.last(), Some(Step::Scan(..))) {
             let scan = self.parts.scans.len();
@@ -315,14 +301,7 @@ impl Compiler<'_> {
                 Later::Row { group, row, forward } => {
                     let group = &self.groups[group as usize];
                     if let Kind::Formula(template) = &group.kind {
-                        self.unroller.reverse(
-                            &self.layout,
-                            template,
-                            group,
-                            row,
-                            &forward,
-                            self.has_masks,
-                        );
+                        self.unroller.reverse(&self.layout, template, group, row, &forward);
                     }
                     if self.unroller.is_full() {
                         self.end_draft();
@@ -349,7 +328,8 @@ impl Compiler<'_> {
         Parts {
             codes: codes.collect(),
             data: self.tiler.data,
-            memory_size: self.layout.size as usize,
+            // A tile reads whole lines, also of a column that ends within one.
+            memory_size: self.layout.size as usize + LANES,
             constants: self.layout.constants,
             adjoints: self.layout.adjoints as usize,
             target: self.layout.target as usize,

@@ -55,32 +55,83 @@ impl Template {
         Formula { value: values[self.result as usize], checks, edges }
     }
 
-    /// The adjoint of each operand, given the result's. `has_masks` says whether an adjoint may be
-    /// 0 because its arm was not taken, with NaN for a partial.
-    pub fn pull_back(&self, edges: &[Edge], seed: Real, has_masks: bool) -> Vec<Real> {
-        let mut adjoints = vec![Real::ZERO; self.parts.len()];
-        adjoints[self.result as usize] = seed;
-        for &Edge { from, to, partial } in edges.iter().rev() {
-            let adjoint = adjoints[from as usize];
-            if adjoint != Real::ZERO && partial != Real::ZERO {
-                let may_leak = has_masks
-                    && !adjoint.is_constant()
-                    && !partial.as_constant().is_some_and(f64::is_finite);
-                let amount = if may_leak {
-                    adjoint.scale(partial)
-                } else {
-                    simplified(Op::Mul, adjoint, partial)
-                };
-                adjoints[to as usize] = simplified(Op::Add, adjoints[to as usize], amount);
-            }
+    /// The adjoint of each operand, given the result's. Factors that are the same for every row
+    /// are kept apart, so that they are applied once.
+    pub fn pull_back(
+        &self,
+        edges: &[Edge],
+        seed: Real,
+        is_uniform: &dyn Fn(Real) -> bool,
+    ) -> Vec<Scaled> {
+        let mut adjoints: Vec<Option<Scaled>> = vec![None; self.parts.len()];
+        adjoints[self.result as usize] = Some(Scaled::of(seed, is_uniform));
+        for &Edge { from, to, partial } in
+            edges.iter().rev().filter(|edge| edge.partial != Real::ZERO)
+        {
+            let Some(adjoint) = adjoints[from as usize] else { continue };
+            let may_leak = self.is_masked && !partial.as_constant().is_some_and(f64::is_finite);
+            let amount = match may_leak && adjoint.rest != Real::ONE {
+                true => Scaled { rest: adjoint.rest.scale(partial), ..adjoint },
+                false if may_leak => Scaled { rest: partial, ..adjoint },
+                false => adjoint.times(Scaled::of(partial, is_uniform)),
+            };
+            adjoints[to as usize] =
+                Some(adjoints[to as usize].map_or(amount, |sum| sum.plus(amount)));
         }
         let is_operand = |part: &Part| matches!(part, Part::Stored | Part::Constant);
-        self.parts
-            .iter()
-            .zip(adjoints)
-            .filter(|(part, _)| is_operand(part))
-            .map(|(_, adjoint)| adjoint)
-            .collect()
+        let operands = self.parts.iter().zip(adjoints).filter(|(part, _)| is_operand(part));
+        operands.map(|(_, adjoint)| adjoint.unwrap_or(Scaled::ZERO)).collect()
+    }
+
+    /// As `pull_back`, for a single row.
+    pub fn adjoints(&self, edges: &[Edge], seed: Real) -> Vec<Real> {
+        self.pull_back(edges, seed, &Real::is_constant).into_iter().map(Scaled::product).collect()
+    }
+}
+
+/// A product whose first factor is the same for every row.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Scaled {
+    pub factor: Real,
+    pub rest: Real,
+}
+
+impl Scaled {
+    pub const ZERO: Scaled = Scaled { factor: Real::ZERO, rest: Real::ZERO };
+
+    pub fn of(x: Real, is_uniform: &dyn Fn(Real) -> bool) -> Scaled {
+        let uniform = |factor: Real| Scaled { factor, rest: Real::ONE };
+        match x.definition() {
+            _ if is_uniform(x) => uniform(x),
+            Some(Node::Operation(Op::Neg, a, _)) => {
+                uniform((-1.0).into()).times(Scaled::of(a, is_uniform))
+            }
+            // Only a constant is split off a product, which has been computed anyway if it is a value.
+            Some(Node::Operation(Op::Mul, a, b)) if a.is_constant() => {
+                uniform(a).times(Scaled::of(b, is_uniform))
+            }
+            _ => Scaled { factor: Real::ONE, rest: x },
+        }
+    }
+
+    pub fn times(self, other: Scaled) -> Scaled {
+        Scaled {
+            factor: simplified(Op::Mul, self.factor, other.factor),
+            rest: simplified(Op::Mul, self.rest, other.rest),
+        }
+    }
+
+    pub fn plus(self, other: Scaled) -> Scaled {
+        let add = |a, b| simplified(Op::Add, a, b);
+        match (self, other) {
+            (Scaled::ZERO, only) | (only, Scaled::ZERO) => only,
+            _ if self.factor == other.factor => Scaled { rest: add(self.rest, other.rest), ..self },
+            _ => Scaled { factor: Real::ONE, rest: add(self.product(), other.product()) },
+        }
+    }
+
+    pub fn product(self) -> Real {
+        simplified(Op::Mul, self.factor, self.rest)
     }
 }
 

@@ -60,8 +60,6 @@ pub(crate) struct Layout {
     pub size: u32,
     /// Numbers that a new workspace starts with.
     pub constants: Vec<(u32, f64)>,
-    /// The ends of the tiles' results, after which the last row repeats to a whole line.
-    pub padded_ends: rustc_hash::FxHashSet<u32>,
 }
 
 impl Layout {

@@ -195,7 +195,7 @@ fn grouped_and_crossed_gaussians_shrink() {
             };
             Ok(y.iter().enumerate().map(|(n, &y)| normal(y.into(), mean(n), p[0].exp())).sum())
         });
-        assert!(!plan.contains("904 rows"), "{plan}");
+        assert!(!plan.contains("900 rows"), "{plan}");
     }
 }
 
@@ -210,7 +210,7 @@ fn a_logistic_regression_runs_on_tiles_with_any_order_of_groups() {
             };
             Ok(x.chunks(6).enumerate().map(row).sum())
         });
-        assert!(plan.contains("704 rows") && plan.contains("dense"), "{plan}");
+        assert!(plan.contains("701 rows") && plan.contains("dense"), "{plan}");
     }
 }
 

@@ -34,6 +34,8 @@ pub(super) struct Facts {
     pub is_live: bool,
     pub is_differentiated: bool,
     pub is_checked: bool,
+    /// Whether a branch may discard it.
+    pub is_masked: bool,
     /// Whether anything reads it, apart from the sum of terms.
     pub is_used: bool,
     /// Whether it is the result of a row of its own.
@@ -154,12 +156,16 @@ impl Cutter<'_> {
             let user = self.facts[node as usize];
             if user.is_live {
                 let reads_stored = !self.is_fusable(node);
+                let masks = user.is_differentiated
+                    && (user.is_masked
+                        || matches!(self.graph.nodes[node as usize], Node::Operation(op, ..) if op.is_mask()));
                 self.facts[node as usize].is_root |= reads_stored;
                 for_each_operand(self.graph, node, |operand| {
                     let Some(operand) = operand.node() else { return };
                     let facts = &mut self.facts[operand as usize];
                     (facts.is_live, facts.is_used) = (true, true);
                     facts.is_differentiated |= user.is_differentiated;
+                    facts.is_masked |= masks;
                     facts.is_root |= reads_stored;
                 });
             }

@@ -15,6 +15,8 @@ pub(crate) struct Template {
     pub parts: Vec<Part>,
     pub result: u32,
     pub role: Role,
+    /// Whether an adjoint may be 0 because its arm is not taken, with NaN for a partial.
+    pub is_masked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -110,6 +110,7 @@ impl Collector<'_> {
 
     fn describe(&mut self, node: u32) -> u32 {
         let graph = self.graph;
+        self.template.is_masked |= self.facts[node as usize].is_masked;
         let part = match graph.nodes[node as usize] {
             Node::Operation(op, a, b) => {
                 let first = self.operand(a);
@@ -165,6 +166,7 @@ impl Collector<'_> {
         group.operands.append(&mut self.operands);
         group.weights.extend(weight);
         self.template.parts.clear();
+        self.template.is_masked = false;
         self.seen.clear();
     }
 

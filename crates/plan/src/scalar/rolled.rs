@@ -58,7 +58,6 @@ impl Roller {
         group: &Group,
         template: &Template,
         next_code: u32,
-        has_masks: bool,
     ) -> Option<[Draft; 2]> {
         if self.loops.contains_key(&index) {
             return None;
@@ -117,9 +116,7 @@ impl Roller {
             };
             let edges: Vec<Edge> =
                 edges.iter().map(|&edge| Edge { partial: fetch(edge.partial), ..edge }).collect();
-            for (address, adjoint) in
-                addresses.iter().zip(template.pull_back(&edges, seed, has_masks))
-            {
+            for (address, adjoint) in addresses.iter().zip(template.adjoints(&edges, seed)) {
                 if let Some(address) =
                     address.filter(|_| adjoint != Real::ZERO && template.is_differentiated())
                 {

@@ -68,7 +68,6 @@ impl Unroller {
         template: &Template,
         group: &Group,
         row: u32,
-        has_masks: bool,
     ) -> Unrolled {
         let known = &mut self.known;
         self.draft.record(|draft| {
@@ -85,11 +84,7 @@ impl Unroller {
                 Role::Term => {
                     let weight = Real::from(group.weights[row as usize]);
                     known.increase(layout.target, simplified(Op::Mul, weight, formula.value));
-                    known.spread(
-                        layout,
-                        group.row(row),
-                        template.pull_back(&formula.edges, weight, has_masks),
-                    );
+                    known.spread(layout, group.row(row), template.adjoints(&formula.edges, weight));
                 }
                 Role::Value { .. } => {
                     known.store(
@@ -116,7 +111,6 @@ impl Unroller {
         group: &Group,
         row: u32,
         forward: &Unrolled,
-        has_masks: bool,
     ) {
         let known = &mut self.known;
         self.draft.record(|draft| {
@@ -132,7 +126,7 @@ impl Unroller {
                 .iter()
                 .map(|&Edge { from, to, partial }| Edge { from, to, partial: fetch(partial) })
                 .collect();
-            known.spread(layout, group.row(row), template.pull_back(&edges, seed, has_masks));
+            known.spread(layout, group.row(row), template.adjoints(&edges, seed));
         });
     }
 }

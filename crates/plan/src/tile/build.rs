@@ -1,13 +1,15 @@
 //! From a batch of rows to its tile programs.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Graph, Node, Op, Real, input};
 
 use super::emit::{Effect, Emitter};
 use super::{Extent, Lookup, Place, Program};
-use crate::formula::simplified;
+use crate::formula::Scaled;
 use crate::group::{Group, Role, Template};
-use crate::memory::{Aligned, LANES, Layout};
+use crate::memory::{Aligned, Layout};
 
 /// What all of a plan's tile programs share.
 #[derive(Default)]
@@ -38,7 +40,6 @@ impl Tiler {
         template: &Template,
         group: &Group,
         rows: &[u32],
-        has_masks: bool,
     ) -> (Program, Option<Program>) {
         let mut graph = Graph::trace();
         let mut sources = Vec::new();
@@ -47,37 +48,47 @@ impl Tiler {
         graph.record(|| {
             let operands = self.operands(layout, group, rows, &mut sources);
             let results = layout.slots[group.nodes[rows[0] as usize] as usize];
-            let seed = input(0.0);
-            sources.push(Source::Column(match template.role {
-                Role::Term => column(
-                    self.data.append(rows.iter().map(|&row| group.weights[row as usize]), 0.0),
-                    true,
-                ),
-                _ => column(results.wrapping_add(layout.adjoints), false),
-            }));
+            let weights = || rows.iter().map(|&row| group.weights[row as usize]);
+            let seed = match template.role {
+                Role::Term if weights().all(|weight| weight == group.weights[rows[0] as usize]) => {
+                    group.weights[rows[0] as usize].into()
+                }
+                role => {
+                    sources.push(Source::Column(match role {
+                        Role::Term => column(self.data.append(weights(), 0.0), true),
+                        _ => column(results.wrapping_add(layout.adjoints), false),
+                    }));
+                    input(0.0)
+                }
+            };
+            let known = RefCell::default();
+            let is_uniform = |x: Real| is_uniform(x, &sources, &known);
             let formula = template.record(&operands);
             forward.extend(
                 formula.checks.iter().map(|&(x, lower, upper)| Effect::Require(x, lower, upper)),
             );
             match template.role {
-                Role::Term => forward.push(Effect::Sum(layout.target, seed, formula.value)),
+                Role::Term => {
+                    let term =
+                        Scaled::of(seed, &is_uniform).times(Scaled::of(formula.value, &is_uniform));
+                    forward.push(sum(layout.target, term));
+                }
                 Role::Value { .. } => {
                     forward.push(Effect::Store(column(results, false), formula.value))
                 }
                 Role::Check => {}
             }
             if template.is_differentiated() {
-                let mut adjoints = vec![Real::ZERO; sources.len()];
+                let mut adjoints = vec![Scaled::ZERO; sources.len()];
                 for (operand, adjoint) in
-                    operands.iter().zip(template.pull_back(&formula.edges, seed, has_masks))
+                    operands.iter().zip(template.pull_back(&formula.edges, seed, &is_uniform))
                 {
                     if let Some(source) = operand.node() {
-                        adjoints[source as usize] =
-                            simplified(Op::Add, adjoints[source as usize], adjoint);
+                        adjoints[source as usize] = adjoints[source as usize].plus(adjoint);
                     }
                 }
                 let effects =
-                    sources.iter().zip(adjoints).filter(|(_, adjoint)| *adjoint != Real::ZERO);
+                    sources.iter().zip(adjoints).filter(|(_, adjoint)| *adjoint != Scaled::ZERO);
                 let effects =
                     effects.map(|(source, adjoint)| spread(source, adjoint, layout.adjoints));
                 if template.role == Role::Term { &mut forward } else { &mut reverse }
@@ -85,8 +96,7 @@ impl Tiler {
                 reverse_seed = seed.node().filter(|_| template.role != Role::Term);
             }
         });
-        let padded_rows = rows.len().next_multiple_of(LANES);
-        let mut emitter = Emitter::new(self, layout, &graph, &sources, padded_rows);
+        let mut emitter = Emitter::new(self, layout, &graph, &sources, rows.len());
         let (mut forward, mut reverse) = emitter.emit_all(forward, reverse, reverse_seed);
         std::iter::once(&mut forward)
             .chain(&mut reverse)
@@ -118,10 +128,9 @@ impl Tiler {
                             true,
                         )),
                         Some(slot) if is_uniform => Source::Uniform(slot),
-                        Some(_) => stored_source(
-                            layout,
-                            values(position).filter_map(|x| layout.slot(x)).collect(),
-                        ),
+                        Some(_) => {
+                            stored_source(values(position).filter_map(|x| layout.slot(x)).collect())
+                        }
                     });
                     input(0.0)
                 }
@@ -132,27 +141,54 @@ impl Tiler {
     }
 }
 
-/// Consecutive values are read in place, if the rows' padding falls on padding.
-fn stored_source(layout: &Layout, slots: Vec<u32>) -> Source {
-    let (first, end) = (slots[0], slots[0] + slots.len() as u32);
-    let padding_agrees = slots.len().is_multiple_of(LANES)
-        || (layout.padded_ends.contains(&end) && first.is_multiple_of(LANES as u32));
-    if padding_agrees && slots.iter().copied().eq(first..end) {
-        Source::Column(column(first, false))
-    } else {
-        Source::Scattered(Lookup::new(slots))
+/// Consecutive values are read in place.
+fn stored_source(slots: Vec<u32>) -> Source {
+    match slots.iter().copied().eq(slots[0]..slots[0] + slots.len() as u32) {
+        true => Source::Column(column(slots[0], false)),
+        false => Source::Scattered(Lookup::new(slots)),
     }
 }
 
-fn spread(source: &Source, adjoint: Real, adjoints: u32) -> Effect {
-    let (a, b) = match adjoint.definition() {
+fn is_uniform(x: Real, sources: &[Source], known: &RefCell<FxHashMap<Real, bool>>) -> bool {
+    let remembered = known.borrow().get(&x).copied();
+    remembered.unwrap_or_else(|| {
+        let answer = match (x.definition(), x.node()) {
+            (Some(Node::Operation(_, a, b)), _) => {
+                is_uniform(a, sources, known) && is_uniform(b, sources, known)
+            }
+            (_, Some(source)) => matches!(sources[source as usize], Source::Uniform(_)),
+            _ => true,
+        };
+        known.borrow_mut().insert(x, answer);
+        answer
+    })
+}
+
+/// Two numbers whose product is `x`, since an instruction that adds can multiply for free.
+fn factors(x: Real) -> (Real, Real) {
+    match x.definition() {
         Some(Node::Operation(Op::Mul, a, b)) => (a, b),
-        Some(Node::Operation(Op::Neg, a, _)) => (a, Real::from(-1.0)),
-        _ => (adjoint, Real::ONE),
-    };
+        Some(Node::Operation(Op::Square, a, _)) => (a, a),
+        _ => (x, Real::ONE),
+    }
+}
+
+fn sum(slot: u32, amount: Scaled) -> Effect {
+    let (a, b) = factors(amount.rest);
+    Effect::Sum { slot, factor: amount.factor, a, b }
+}
+
+fn spread(source: &Source, adjoint: Scaled, adjoints: u32) -> Effect {
     match source {
-        Source::Uniform(slot) => Effect::Sum(slot + adjoints, a, b),
-        Source::Column(place) => Effect::Accumulate(column(place.start + adjoints, false), a, b),
+        Source::Uniform(slot) => sum(slot + adjoints, adjoint),
+        Source::Column(place) => {
+            let (a, b) = if adjoint.factor == Real::ONE {
+                factors(adjoint.rest)
+            } else {
+                (adjoint.factor, adjoint.rest)
+            };
+            Effect::Accumulate(column(place.start + adjoints, false), a, b)
+        }
         Source::Scattered(lookup) => Effect::Scatter(lookup.clone(), adjoint),
     }
 }

@@ -54,12 +54,13 @@ impl Program {
             Instruction::Scatter { to, .. } => {
                 to.span().len() * division.parts() <= division.rows()
             }
-            Instruction::MulAdd { result: Place { start, extent: Extent::Column, .. }, .. } => {
+            Instruction::Accumulate { result: Place { start, .. }, .. } => {
                 let start = *start as usize;
                 written.push(start);
-                written
-                    .iter()
-                    .all(|&other| other == start || other.abs_diff(start) >= division.rows())
+                written.iter().all(|&other| {
+                    other == start
+                        || other.abs_diff(start) >= division.rows().next_multiple_of(LANES)
+                })
             }
             _ => true,
         })
@@ -69,7 +70,9 @@ impl Program {
 impl Instruction {
     fn places(&mut self) -> impl Iterator<Item = &mut Place> {
         let places = match self {
-            Instruction::Apply { result, a, b, .. } => vec![result, a, b],
+            Instruction::Apply { result, a, b, .. } | Instruction::Accumulate { result, a, b } => {
+                vec![result, a, b]
+            }
             Instruction::MulAdd { result, a, b, c } => vec![result, a, b, c],
             Instruction::Dot { a, b, .. } => vec![a, b],
             Instruction::Splat { result: only, .. }

@@ -5,22 +5,30 @@ use stan_autodiff::{Graph, Node, Op, Real};
 use super::build::{Source, Tiler, column};
 use super::{Extent, Instruction, Lookup, Place, Program, TILE};
 use crate::division::Division;
+use crate::formula::Scaled;
 use crate::memory::{LANES, Layout};
 
 pub(super) enum Effect {
     Require(Real, f64, f64),
-    /// Adds the rows' products to one number.
-    Sum(u32, Real, Real),
+    /// Adds a multiple of the rows' products to one number.
+    Sum {
+        slot: u32,
+        factor: Real,
+        a: Real,
+        b: Real,
+    },
     Accumulate(Place, Real, Real),
-    Scatter(Lookup, Real),
+    Scatter(Lookup, Scaled),
     Store(Place, Real),
 }
 
 impl Effect {
-    fn operands(&self) -> [Real; 2] {
+    fn operands(&self) -> [Real; 3] {
         match *self {
-            Effect::Sum(_, a, b) | Effect::Accumulate(_, a, b) => [a, b],
-            Effect::Require(x, ..) | Effect::Scatter(_, x) | Effect::Store(_, x) => [x, Real::ZERO],
+            Effect::Sum { factor, a, b, .. } => [a, b, factor],
+            Effect::Accumulate(_, a, b) => [a, b, Real::ZERO],
+            Effect::Scatter(_, Scaled { factor, rest }) => [rest, Real::ZERO, factor],
+            Effect::Require(x, ..) | Effect::Store(_, x) => [x, Real::ZERO, Real::ZERO],
         }
     }
 }
@@ -47,13 +55,13 @@ impl<'a> Emitter<'a> {
         layout: &'a mut Layout,
         graph: &'a Graph,
         sources: &'a [Source],
-        padded_rows: usize,
+        rows: usize,
     ) -> Self {
         let size = graph.nodes.len();
         let is_uniform = derived(graph, |node| matches!(sources[node], Source::Uniform(_)), true);
         let (free, program) = (
             tiler.temporaries.clone(),
-            Program { division: Division::whole(padded_rows), ..Program::default() },
+            Program { division: Division::whole(rows), ..Program::default() },
         );
         Emitter {
             tiler,
@@ -128,15 +136,18 @@ impl<'a> Emitter<'a> {
 
     fn emit(&mut self, effect: Effect) {
         let operands = effect.operands();
-        let [a, b] = operands.map(|x| self.place(x));
+        let [a, b, factor] = operands.map(|x| self.place(x));
         let is_uniform = a.extent == Extent::Uniform;
         let instruction = match effect {
             Effect::Require(_, lower, upper) => Some(Instruction::Require { x: a, lower, upper }),
-            Effect::Sum(slot, ..) => Some(Instruction::Dot { slot, a, b }),
-            Effect::Accumulate(result, ..) => Some(Instruction::MulAdd { result, a, b, c: result }),
-            Effect::Scatter(to, _) => {
-                Some(Instruction::Scatter { amounts: a, to, shift: self.layout.adjoints })
-            }
+            Effect::Sum { slot, .. } => Some(Instruction::Dot { slot, factor, a, b }),
+            Effect::Accumulate(result, ..) => Some(Instruction::Accumulate { result, a, b }),
+            Effect::Scatter(to, _) => Some(Instruction::Scatter {
+                amounts: self.for_each_row(a, b),
+                factor,
+                to,
+                shift: self.layout.adjoints,
+            }),
             Effect::Store(result, _) => {
                 (result != a).then_some(Instruction::Apply { op: Op::Sub, result, a, b })
             }
@@ -145,6 +156,17 @@ impl<'a> Emitter<'a> {
         if is_once { &mut self.program.prologue } else { &mut self.program.body }
             .extend(instruction);
         operands.into_iter().for_each(|x| self.release(x));
+    }
+
+    /// A uniform number spread over a tile, for the very next instruction; any other as it is.
+    fn for_each_row(&mut self, x: Place, zero: Place) -> Place {
+        if x.extent != Extent::Uniform {
+            return x;
+        }
+        let result = self.temporary();
+        self.program.body.push(Instruction::Apply { op: Op::Sub, result, a: x, b: zero });
+        self.free.push(result.start);
+        result
     }
 
     /// Computes a number, unless that has been done.
@@ -214,15 +236,17 @@ impl<'a> Emitter<'a> {
                 extent: Extent::Uniform,
             };
         }
-        self.reserved[node].unwrap_or_else(|| {
-            let start = self.free.pop().unwrap_or_else(|| {
-                // An odd number of lines keeps temporaries from aliasing in the cache.
-                let start = self.layout.allocate_lines(TILE + LANES);
-                self.tiler.temporaries.push(start);
-                start
-            });
-            Place { start, is_data: false, extent: Extent::Temporary }
-        })
+        self.reserved[node].unwrap_or_else(|| self.temporary())
+    }
+
+    fn temporary(&mut self) -> Place {
+        let start = self.free.pop().unwrap_or_else(|| {
+            // An odd number of lines keeps temporaries from aliasing in the cache.
+            let start = self.layout.allocate_lines(TILE + LANES);
+            self.tiler.temporaries.push(start);
+            start
+        });
+        Place { start, is_data: false, extent: Extent::Temporary }
     }
 
     fn release(&mut self, x: Real) {

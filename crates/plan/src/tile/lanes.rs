@@ -152,6 +152,11 @@ impl<S: Simd> Mask<S> {
     }
 
     #[inline(always)]
+    pub fn implies(self, other: Self) -> Self {
+        Mask(self.0, self.0.or_m64s(self.0.not_m64s(self.1), other.1))
+    }
+
+    #[inline(always)]
     pub fn all(self) -> bool {
         self.0.first_true_m64s(self.0.not_m64s(self.1)) >= Lanes::<S>::COUNT
     }

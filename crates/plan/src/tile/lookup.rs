@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::TILE;
-use crate::memory::LANES;
 
 /// Stretches shorter than this on average are quicker by single indices.
 const LONG_STRETCH: usize = 12;
@@ -32,8 +31,7 @@ impl Stretch {
 }
 
 impl Lookup {
-    pub fn new(mut slots: Vec<u32>) -> Lookup {
-        slots.resize(slots.len().next_multiple_of(LANES), slots[slots.len() - 1]);
+    pub fn new(slots: Vec<u32>) -> Lookup {
         let tiles: Vec<Vec<Stretch>> = slots.chunks(TILE).map(stretches).collect();
         if tiles.iter().map(Vec::len).sum::<usize>() * LONG_STRETCH <= slots.len() {
             Lookup::Stretches(tiles.into())
@@ -66,14 +64,15 @@ impl Lookup {
     pub unsafe fn gather(&self, memory: *const f64, first_row: usize, mut tile: &mut [f64]) {
         match self {
             Lookup::Indices(slots) => {
-                for (line, slots) in
-                    tile.chunks_exact_mut(LANES).zip(slots[first_row..].chunks_exact(LANES))
-                {
-                    for lane in 0..LANES {
-                        // SAFETY: the caller's promise.
-                        line[lane] = unsafe { *memory.add(slots[lane] as usize) };
-                    }
+                let (quads, rest) = tile.as_chunks_mut::<4>();
+                let (slot_quads, last_slots) =
+                    slots[first_row..][..4 * quads.len() + rest.len()].as_chunks::<4>();
+                // SAFETY: the caller's promise.
+                let read = |slot: u32| unsafe { *memory.add(slot as usize) };
+                for (quad, slots) in quads.iter_mut().zip(slot_quads) {
+                    *quad = [read(slots[0]), read(slots[1]), read(slots[2]), read(slots[3])];
                 }
+                rest.iter_mut().zip(last_slots).for_each(|(x, &slot)| *x = read(slot));
             }
             Lookup::Stretches(tiles) => {
                 for stretch @ &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
@@ -91,21 +90,26 @@ impl Lookup {
     /// # Safety
     /// Every slot can be written after `memory`, and none lies in `amounts`.
     #[inline(always)]
-    pub unsafe fn scatter(&self, memory: *mut f64, first_row: usize, mut amounts: &[f64]) {
+    pub unsafe fn scatter(
+        &self,
+        memory: *mut f64,
+        first_row: usize,
+        factor: f64,
+        mut amounts: &[f64],
+    ) {
         match self {
             Lookup::Indices(slots) => {
                 // Four parts in turn keep additions to one slot apart.
                 let (slots, quarter) = (&slots[first_row..][..amounts.len()], amounts.len() / 4);
+                // SAFETY: the caller's promise, and every row below lies in both slices.
+                let add = |row: usize| unsafe {
+                    *memory.add(*slots.get_unchecked(row) as usize) +=
+                        factor * amounts.get_unchecked(row)
+                };
                 for row in 0..quarter {
-                    for part in 0..4 {
-                        let row = part * quarter + row;
-                        // SAFETY: the caller's promise, and the row lies in both slices.
-                        unsafe {
-                            *memory.add(*slots.get_unchecked(row) as usize) +=
-                                amounts.get_unchecked(row)
-                        };
-                    }
+                    (0..4).for_each(|part| add(part * quarter + row));
                 }
+                (4 * quarter..amounts.len()).for_each(add);
             }
             Lookup::Stretches(tiles) => {
                 for stretch @ &Stretch { slot, length, repeats } in &tiles[first_row / TILE] {
@@ -116,9 +120,9 @@ impl Lookup {
                     let part;
                     (part, amounts) = amounts.split_at(length);
                     if repeats {
-                        sums[0] += total(part);
+                        sums[0] += factor * total(part);
                     } else {
-                        sums.iter_mut().zip(part).for_each(|(sum, amount)| *sum += amount);
+                        sums.iter_mut().zip(part).for_each(|(sum, amount)| *sum += factor * amount);
                     }
                 }
             }

@@ -59,15 +59,23 @@ enum Instruction {
         result: Place,
         from: Lookup,
     },
-    /// Adds to what the lookup names, moved on by `shift`.
+    /// The three that follow add to adjoints. This adds `a * b` to a column.
+    Accumulate {
+        result: Place,
+        a: Place,
+        b: Place,
+    },
+    /// Adds multiples of the amounts to what the lookup names, moved on by `shift`.
     Scatter {
         amounts: Place,
+        factor: Place,
         to: Lookup,
         shift: u32,
     },
-    /// Adds the sum of the products to one number.
+    /// Adds a multiple of the sum of the products to one number.
     Dot {
         slot: u32,
+        factor: Place,
         a: Place,
         b: Place,
     },
@@ -80,7 +88,7 @@ enum Instruction {
 
 #[derive(Default)]
 pub(crate) struct Program {
-    /// Rows are padded to whole lines by repeating the last, with no weight.
+    /// The last line is computed whole, but lanes past the last row have no effect.
     division: Division,
     /// How far apart the parts' temporaries and sums lie.
     part_stride: usize,
@@ -109,6 +117,7 @@ impl std::fmt::Debug for Program {
         self.body.iter().try_for_each(|instruction| match instruction {
             Instruction::Apply { op, .. } => write!(f, " {op:?}"),
             Instruction::MulAdd { .. } => write!(f, " MulAdd"),
+            Instruction::Accumulate { .. } => write!(f, " Accumulate"),
             Instruction::Splat { .. } => write!(f, " Splat"),
             Instruction::Gather { from: Lookup::Indices(_), .. } => write!(f, " Gather"),
             Instruction::Gather { .. } => write!(f, " Copy"),

@@ -108,6 +108,13 @@ impl<S: Simd> Tile<S> {
         Operand { start: base.wrapping_add(place.start as usize + row), row_mask }
     }
 
+    /// Which lanes of the vector that starts at a row are rows of the tile.
+    #[inline(always)]
+    fn are_rows(&self, row: usize) -> Mask<S> {
+        Lanes::read(self.simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
+            .less((self.rows - row) as i32 as f64)
+    }
+
     #[inline(always)]
     fn result(&self, place: Place) -> *mut f64 {
         self.operand(place).start.cast_mut()
@@ -125,7 +132,9 @@ impl<S: Simd> Tile<S> {
     /// The instruction's places and slots lie within the tile's memory and data.
     #[inline(always)]
     unsafe fn execute(&self, instruction: &Instruction) -> bool {
-        let rows = (0..self.rows / Lanes::<S>::COUNT).map(|vector| vector * Lanes::<S>::COUNT);
+        let count = Lanes::<S>::COUNT;
+        let (whole, has_rest) = (self.rows / count * count, !self.rows.is_multiple_of(count));
+        let starts = |rows: usize| (0..rows.div_ceil(count)).map(move |vector| vector * count);
         // SAFETY: every access below is to a row of this tile in one of those places, or to a slot.
         unsafe {
             match *instruction {
@@ -144,10 +153,24 @@ impl<S: Simd> Tile<S> {
                 Instruction::MulAdd { result, a, b, c } => {
                     let (result, a, b, c) =
                         (self.result(result), self.operand(a), self.operand(b), self.operand(c));
-                    for row in rows {
+                    for row in starts(self.rows) {
                         self.read(a, row)
                             .mul_add(self.read(b, row), self.read(c, row))
                             .store(result.add(row));
+                    }
+                }
+                Instruction::Accumulate { result, a, b } => {
+                    let (result, a, b) = (self.result(result), self.operand(a), self.operand(b));
+                    for row in starts(whole) {
+                        self.read(a, row)
+                            .mul_add(self.read(b, row), Lanes::load(self.simd, result.add(row)))
+                            .store(result.add(row));
+                    }
+                    if has_rest {
+                        let old = Lanes::load(self.simd, result.add(whole));
+                        self.are_rows(whole)
+                            .select(self.read(a, whole).mul_add(self.read(b, whole), old), old)
+                            .store(result.add(whole));
                     }
                 }
                 Instruction::Splat { result, slot } => {
@@ -162,18 +185,29 @@ impl<S: Simd> Tile<S> {
                         std::slice::from_raw_parts_mut(self.result(result), self.rows),
                     );
                 }
-                Instruction::Scatter { amounts, ref to, shift } => {
+                Instruction::Scatter { amounts, factor, ref to, shift } => {
                     let amounts =
                         std::slice::from_raw_parts(self.operand(amounts).start, self.rows);
-                    to.scatter(self.own.add(shift as usize), self.first_row, amounts);
+                    to.scatter(
+                        self.own.add(shift as usize),
+                        self.first_row,
+                        *self.operand(factor).start,
+                        amounts,
+                    );
                 }
-                Instruction::Dot { slot, a, b } => {
-                    *self.own.add(slot as usize) += self.dot(self.operand(a), self.operand(b))
+                Instruction::Dot { slot, factor, a, b } => {
+                    *self.own.add(slot as usize) +=
+                        *self.operand(factor).start * self.dot(self.operand(a), self.operand(b))
                 }
                 Instruction::Require { x, lower, upper } => {
                     let (x, mut holds) = (self.operand(x), Mask::everywhere(self.simd));
-                    for row in rows {
+                    for row in starts(whole) {
                         holds = holds.and(self.read(x, row).within(lower, upper));
+                    }
+                    if has_rest {
+                        holds = holds.and(
+                            self.are_rows(whole).implies(self.read(x, whole).within(lower, upper)),
+                        );
                     }
                     return holds.all();
                 }
@@ -190,10 +224,10 @@ impl<S: Simd> Tile<S> {
         let mut is_right = Mask::everywhere(self.simd);
         // SAFETY: the rows lie in the tile.
         unsafe {
-            for vector in 0..self.rows / Lanes::<S>::COUNT {
+            for vector in 0..self.rows.div_ceil(Lanes::<S>::COUNT) {
                 let row = vector * Lanes::<S>::COUNT;
                 let (value, is_usual) = apply(self.simd, op, self.read(a, row), self.read(b, row));
-                is_right = is_right.and(is_usual);
+                is_right = is_right.and(self.are_rows(row).implies(is_usual));
                 if crate::group::is_costly(op) { is_usual.select(value, f64::NAN) } else { value }
                     .store(result.add(row));
             }
@@ -217,9 +251,14 @@ impl<S: Simd> Tile<S> {
                     row += count;
                 }
             }
-            while row < self.rows {
+            while row + count <= self.rows {
                 sums[0] = self.read(a, row).mul_add(self.read(b, row), sums[0]);
                 row += count;
+            }
+            if row < self.rows {
+                sums[1] = self
+                    .are_rows(row)
+                    .select(self.read(a, row).mul_add(self.read(b, row), sums[1]), sums[1]);
             }
         }
         ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum()
