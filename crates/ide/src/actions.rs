@@ -32,6 +32,7 @@ pub enum Effect {
 #[derive(Clone, Copy)]
 pub enum Command {
     RunModel,
+    ShowGraph,
     WriteDataSkeleton,
 }
 
@@ -51,6 +52,7 @@ impl<'a> Model<'a> {
         let mut actions = self.quick_fixes(selection);
         actions.extend(self.data_skeleton(selection).filter(|_| !has_data_file));
         actions.extend(self.run());
+        actions.extend(self.graph(selection));
         actions.extend(self.fix_all(selection));
         actions
     }
@@ -90,6 +92,12 @@ impl<'a> Model<'a> {
     fn run(&self) -> Option<Action<'a>> {
         self.run_place()
             .map(|_| Action::new(RUN_MODEL, ActionKind::Other, Effect::Command(Command::RunModel)))
+    }
+
+    fn graph(&self, selection: Span) -> Option<Action<'a>> {
+        let effect = Effect::Command(Command::ShowGraph);
+        touches(self.run_place()?, selection)
+            .then(|| Action::new("Show the model's graph", ActionKind::Other, effect))
     }
 
     /// The name of the block that makes the program worth running.

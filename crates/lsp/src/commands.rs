@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use stan_graph::{Format, Graph};
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::request::ShowDocument;
 use tower_lsp_server::ls_types::{
@@ -20,11 +21,13 @@ const RUN_MODEL: &str = "stan.runModel";
 const CANCEL_RUN: &str = "stan.cancelRun";
 const SET_DATA: &str = "stan.setData";
 const WRITE_DATA_SKELETON: &str = "stan.writeDataSkeleton";
-pub const ALL: &[&str] = &[RUN_MODEL, CANCEL_RUN, SET_DATA, WRITE_DATA_SKELETON];
+const SHOW_GRAPH: &str = "stan.showGraph";
+pub const ALL: &[&str] = &[RUN_MODEL, CANCEL_RUN, SET_DATA, WRITE_DATA_SKELETON, SHOW_GRAPH];
 
 pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command {
     let name = match command {
         stan_ide::Command::RunModel => RUN_MODEL,
+        stan_ide::Command::ShowGraph => SHOW_GRAPH,
         stan_ide::Command::WriteDataSkeleton => WRITE_DATA_SKELETON,
     };
     Command::new(title, name.to_owned(), Some(vec![json!({"uri": uri})]))
@@ -66,6 +69,7 @@ impl Server {
             CANCEL_RUN => self.cancel_run(argument),
             SET_DATA => self.set_data(argument),
             WRITE_DATA_SKELETON => self.write_data_skeleton(argument),
+            SHOW_GRAPH => self.show_graph(argument),
             unknown => Err(Error::invalid_params(format!("There is no command `{unknown}`."))),
         };
         let _ = reply.send(result);
@@ -117,6 +121,20 @@ impl Server {
         self.look_at_disk();
         self.show_file(&path, format!("Wrote {}. Fill in its values.", path.display()));
         Ok(json!({"uri": self.uri(&path)}))
+    }
+
+    fn show_graph(&mut self, argument: &Value) -> Result<Value> {
+        let root = self.named_root(argument)?;
+        let named = read::<Option<String>>(&argument["format"])?.map(|name| name.parse());
+        let format: Format = named.transpose().map_err(Error::invalid_params)?.unwrap_or_default();
+        let graph = Graph::of_checked(&self.roots[&root].analysis.front).map_err(|errors| {
+            failure(format!("The model has no graph while it has errors: {}", errors[0].message))
+        })?;
+        let text = graph.write(format).map_err(failure)?;
+        if !self.client.shows_results {
+            self.show_result(&root.with_extension(format.name()), text.clone());
+        }
+        Ok(json!({"format": format.name(), "graph": text}))
     }
 
     /// Shows a result to a client that does not show replies. `name` is its temporary file's.

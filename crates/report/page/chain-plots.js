@@ -2,7 +2,15 @@
 
 import { chainColour, fit, unpack } from "./fit.js";
 import { Plot, padded } from "./plot.js";
-import { autocorrelation, bulk, density, extent, pooled, rankShares, shares } from "./statistics.js";
+import {
+  autocorrelation,
+  bulk,
+  density,
+  extent,
+  pooled,
+  rankShares,
+  shares,
+} from "./statistics.js";
 
 const RANK_BINS = 20;
 const MOST_RANK_ROWS = 16;
@@ -22,9 +30,14 @@ export function tracePlot(row, width, height) {
   const x = { range: [0, fit.length], isWhole: true };
   const y = { range: padded(extent(pooled(chains))), isWhole: row.draws.isWhole };
   const plot = new Plot({ width, height, x, y, label: `Trace of ${row.name}` });
-  const lines = chains.map((chain) => Array.from(chain, (value, draw) => [draw * stride + 1, value]));
-  lines.forEach((points, chain) => plot.line(points, `trace ${chainColour(chain)}`));
-  plot.rug(atDivergences(lines, stride).map(([draw]) => draw), "bad");
+  const lines = chains.map((chain) =>
+    Array.from(chain, (value, draw) => [draw * stride + 1, value]),
+  );
+  for (const [chain, points] of lines.entries()) plot.line(points, `trace ${chainColour(chain)}`);
+  plot.rug(
+    atDivergences(lines, stride).map(([draw]) => draw),
+    "bad",
+  );
   return plot.element;
 }
 
@@ -56,8 +69,11 @@ export function densityPlot(row, width, height) {
   const curves = chains.map((chain) => density(chain, range));
   const tallest = pooled(curves.map((curve) => curve.map(([, height]) => height))).at(-1);
   const plot = new Plot({ ...frame, x: { range }, y: { range: [0, tallest], isBare: true } });
-  plot.area(density(sorted, range).map(([x, y]) => [x, Math.min(y, tallest)]), "chain-7");
-  curves.forEach((curve, chain) => plot.line(curve, `curve ${chainColour(chain)}`));
+  plot.area(
+    density(sorted, range).map(([x, y]) => [x, Math.min(y, tallest)]),
+    "chain-7",
+  );
+  for (const [chain, curve] of curves.entries()) plot.line(curve, `curve ${chainColour(chain)}`);
   plot.rug(atDivergences(chains, row.draws.stride), "bad");
   return plot.element;
 }
@@ -85,14 +101,17 @@ export function autocorrelationPlot(row, width, height) {
   const plot = new Plot({ width, height, x, y, label: `Autocorrelation of ${row.name}` });
   plot.horizontal(0, "guide");
   lines.forEach((line, chain) => {
-    plot.line(line.map((value, lag) => [lag * stride, value]), `curve ${chainColour(chain)}`);
+    plot.line(
+      line.map((value, lag) => [lag * stride, value]),
+      `curve ${chainColour(chain)}`,
+    );
   });
   return plot.element;
 }
 
 /** Why a quantity has no plots, if it has none. */
 export function whyUnplotted(row) {
-  if (!row.draws) return `The report has no room for these draws. Ask for them with --pars.`;
+  if (!row.draws) return "These draws did not fit in the report. Name them in --pars to keep them.";
   const [least, most] = extent(pooled(unpack(row.draws)));
   if (least === undefined) return "No draw is a finite number.";
   return least === most ? "The draws are all the same." : undefined;

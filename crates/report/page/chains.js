@@ -1,6 +1,12 @@
 // The chains of the chosen quantity.
 
-import { autocorrelationPlot, densityPlot, rankPlot, tracePlot, whyUnplotted } from "./chain-plots.js";
+import {
+  autocorrelationPlot,
+  densityPlot,
+  rankPlot,
+  tracePlot,
+  whyUnplotted,
+} from "./chain-plots.js";
 import { onChoice } from "./choice.js";
 import { chainEntries, controls, legend, rowPicker, stepButton } from "./controls.js";
 import { figure, html, note } from "./dom.js";
@@ -39,5 +45,8 @@ export function chainExplorer() {
   show(first);
   onChoice(show);
   const entries = [...chainEntries(), ...(divergences ? [["bad", "divergence"]] : [])];
-  return [controls(rowPicker("chain-names", "Choose a quantity", show), steps, legend(entries)), figures];
+  return [
+    controls(rowPicker("chain-names", "Choose a quantity", show), steps, legend(entries)),
+    figures,
+  ];
 }

@@ -36,7 +36,12 @@ export function rowPicker(id, placeholder, onPick) {
     onPick(row);
   };
   const names = { type: "search", list: id, placeholder, "aria-label": placeholder };
-  return html("span", {}, html("input", { ...names, focus: suggest, input: suggest, change }), list);
+  return html(
+    "span",
+    {},
+    html("input", { ...names, focus: suggest, input: suggest, change }),
+    list,
+  );
 }
 
 export function stepButton(direction, isPossible, click) {

@@ -17,7 +17,7 @@ export function fixed(number, decimals) {
 
 /** A value to the place of the third significant digit of `precision`, as in the terminal. */
 export function rounded(value, precision = value) {
-  if (!Number.isFinite(value) || value === 0 && !precision) return fixed(value, 0);
+  if (!Number.isFinite(value) || (value === 0 && !precision)) return fixed(value, 0);
   const decimals = 2 - Math.floor(Math.log10(Math.abs(precision || value)));
   if (decimals > 7 && Math.abs(value) < 1e-3) return value.toExponential(2).replace(/^-/, "−");
   return fixed(value, Math.min(Math.max(decimals, 0), 9));

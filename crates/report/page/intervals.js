@@ -35,7 +35,8 @@ function intervalPlot(page, width) {
     ? { x: values, y: places([0.4 - page.length, 0.6]), margins: { left } }
     : { x: places([-1, page.length]), y: values };
   const plot = new Plot({ ...frame, width, height, label: "Posterior intervals" });
-  if (values.range[0] < 0 && values.range[1] > 0) plot[isNamed ? "vertical" : "horizontal"](0, "guide");
+  if (values.range[0] < 0 && values.range[1] > 0)
+    plot[isNamed ? "vertical" : "horizontal"](0, "guide");
   const namesApart = isNamed ? 1 : Math.ceil((page.length * (left + 30)) / width);
   intervals.forEach(({ row, outer, inner, title }, place) => {
     const point = (value) => (isNamed ? [value, -place] : [place, value]);
@@ -43,7 +44,7 @@ function intervalPlot(page, width) {
     plot.line(outer.map(point), isNamed ? "curve accent" : "trace accent", title);
     plot.line(inner.map(point), isNamed ? "thick accent" : "curve accent", title);
     const marks = isNamed ? ["ring accent", "hole"] : ["dots accent"];
-    marks.forEach((kind) => plot.dots([point(row.mean)], kind, title));
+    for (const kind of marks) plot.dots([point(row.mean)], kind, title);
     if (isNamed) plot.text(names[place], plot.left - 8, plot.y(-place) + 4, "end", link);
     else if (place % namesApart === 0 && plot.x(place) + left / 2 < width) {
       plot.text(names[place], plot.x(place), plot.bottom + 16, "middle", link);
@@ -98,8 +99,16 @@ export function intervalExplorer() {
   update({});
   return [
     controls(
-      menu("Variable", groups.map(([label]) => label), (group) => update({ group })),
-      menu("Show", VIEWS.map(({ name }) => name), (view) => update({ view })),
+      menu(
+        "Variable",
+        groups.map(([label]) => label),
+        (group) => update({ group }),
+      ),
+      menu(
+        "Show",
+        VIEWS.map(({ name }) => name),
+        (view) => update({ view }),
+      ),
       checkbox("Sort by mean", false, (isSorted) => update({ isSorted })),
       pages.element,
     ),

@@ -45,6 +45,7 @@ export function leaveOneOut() {
       ),
     ),
     figure("Pareto k", hint, (width) => paretoPlot(points, width)),
-    unreliable > 0 && note("Highest: ", worst.map(({ name, k }) => `${name} (${fixed(k, 2)})`).join(", ")),
+    unreliable > 0 &&
+      note("Highest: ", worst.map(({ name, k }) => `${name} (${fixed(k, 2)})`).join(", ")),
   ];
 }

@@ -33,8 +33,10 @@ for (const [id, build] of Object.entries(SECTIONS)) {
   else dropSection(id);
 }
 if (!document.querySelector("#graph svg")) dropSection("graph");
-document.querySelector("footer").append(
-  fit.seconds === null ? "" : `Sampled in ${rounded(fit.seconds, 10 * fit.seconds)} s. `,
-  fit.seed === null ? "" : `Seed ${fit.seed}. `,
-  `Written by stan-ls ${fit.version}.`,
-);
+document
+  .querySelector("footer")
+  .append(
+    fit.seconds === null ? "" : `Sampled in ${rounded(fit.seconds, 10 * fit.seconds)} s. `,
+    fit.seed === null ? "" : `Seed ${fit.seed}. `,
+    `Written by stan-ls ${fit.version}.`,
+  );

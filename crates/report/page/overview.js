@@ -52,7 +52,7 @@ function finding(warning) {
     html("code", { class: "code" }, warning.code),
     html("p", { class: "message" }, sentence(warning.message)),
     warning.excerpt !== null && placeOf(warning),
-    warning.help && html("p", {}, sentence(warning.help)),
+    warning.help && html("p", {}, sentence(warning.help), "."),
   );
 }
 

@@ -21,10 +21,13 @@ const GUTTER = { left: 64, bottom: 38 };
 function firstPaired() {
   const warnings = fit.warnings.filter((warning) => warning.group === "sampler");
   const quoted = warnings.flatMap(({ message }) => message.split("`").filter((_, at) => at % 2));
-  const usable = modelRows.filter((row) => row.draws && row.sd > 0);
+  const usable = modelRows.filter((row) => row.draws && row.sd > 0 && row.variable !== "log_lik");
   const firsts = usable.filter((row, place) => row.variable !== usable[place - 1]?.variable);
   const named = quoted.map(findRow).filter((row) => usable.includes(row));
-  return [...new Set([...named, ...firsts, ...usable])].slice(0, USUAL_PAIRED);
+  return [...new Set([...named, ...firsts.filter((row) => !row.draws.isWhole), ...usable])].slice(
+    0,
+    USUAL_PAIRED,
+  );
 }
 
 /** A positive quantity that reaches towards zero goes on a log scale, where a funnel shows. */
@@ -49,11 +52,14 @@ function scatter(plot, across, up, stride) {
   const points = chains.flat();
   const spacing = CLOUD_LAYERS * Math.ceil(points.length / MOST_CLOUD_POINTS);
   for (let layer = 0; layer < CLOUD_LAYERS; layer++) {
-    plot.dots(points.filter((_, place) => place % spacing === layer), "cloud accent");
+    plot.dots(
+      points.filter((_, place) => place % spacing === layer),
+      "cloud accent",
+    );
   }
   plot.dots(atDivergences(chains, stride), "dots bad");
   const asDrawn = correlation(points.map(([x, y]) => [plot.x(x), -plot.y(y)]));
-  plot.text(`r = ${fixed(asDrawn, 2)}`, plot.right - 2, plot.top + 10, "end");
+  plot.text(`r = ${fixed(asDrawn, 2)}`, plot.right - 2, plot.top + 10, "end", { class: "haloed" });
 }
 
 function histogram(plot, { heights }) {
@@ -113,7 +119,8 @@ export function pairsExplorer() {
     holder.replaceChildren(...pairGrid(paired, allowsLog));
   };
   const add = (row) => {
-    if (!whyUnplotted(row)) update({ paired: [...new Set([...state.paired, row])].slice(-MOST_PAIRED) });
+    if (!whyUnplotted(row))
+      update({ paired: [...new Set([...state.paired, row])].slice(-MOST_PAIRED) });
     else holder.prepend(note(`${row.name}: ${whyUnplotted(row)}`));
   };
   update({});

@@ -83,7 +83,13 @@ export class Plot {
   }
 
   dots(points, kind, title) {
-    this.path(this.pixels(points).map((pixel) => `M${pixel}h0`).join(""), kind, title);
+    this.path(
+      this.pixels(points)
+        .map((pixel) => `M${pixel}h0`)
+        .join(""),
+      kind,
+      title,
+    );
   }
 
   /** Equal bars across a range, standing on `base`. */
@@ -91,7 +97,12 @@ export class Plot {
     const width = (to - from) / heights.length;
     const bar = (height, place) => {
       const [left, right] = [0.05, 0.95].map((side) => from + (place + side) * width);
-      const corners = [[left, base], [left, base + height], [right, base + height], [right, base]];
+      const corners = [
+        [left, base],
+        [left, base + height],
+        [right, base + height],
+        [right, base],
+      ];
       return height > 0 ? `M${this.pixels(corners).join("L")}Z` : "";
     };
     this.path(heights.map(bar).join(""), `bars ${colour}`);

@@ -35,9 +35,16 @@ function energyPlot({ centred, changes }, range, width) {
 function energyFigures(chains) {
   const range = bulk(pooled(chains.flatMap(({ centred, changes }) => [centred, changes])));
   const small = (energy, chain) =>
-    figure(`Energy in chain ${fit.chains[chain].id}`, "", (width) => energyPlot(energy, range, width));
+    figure(`Energy in chain ${fit.chains[chain].id}`, "", (width) =>
+      energyPlot(energy, range, width),
+    );
   return [
-    controls(legend([["chain-7", "energy, centred"], ["accent", "change between draws"]])),
+    controls(
+      legend([
+        ["chain-7", "energy, centred"],
+        ["accent", "change between draws"],
+      ]),
+    ),
     html("div", { class: "figures multiples" }, chains.map(small)),
     note(
       "Where the changes are much narrower than the energy itself (E-BFMI below ",
@@ -64,8 +71,19 @@ function chainRow(chain, place, bfmi = NaN) {
 export function samplerDetails() {
   if (!fit.chains.some((chain) => chain.stepSize > 0)) return [];
   const energy = energies();
-  const labels = ["chain", "divergences", "step size", "acceptance", "steps a draw", "deepest tree"];
-  const head = html("tr", {}, [...labels, "E-BFMI"].map((label) => html("th", {}, label)));
+  const labels = [
+    "chain",
+    "divergences",
+    "step size",
+    "acceptance",
+    "steps a draw",
+    "deepest tree",
+  ];
+  const head = html(
+    "tr",
+    {},
+    [...labels, "E-BFMI"].map((label) => html("th", {}, label)),
+  );
   const body = fit.chains.map((chain, place) => chainRow(chain, place, energy[place]?.bfmi));
   const table = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
   const figures = energy[0]?.bfmi > 0 ? energyFigures(energy.slice(0, MOST_ENERGY_PLOTS)) : [];

@@ -62,7 +62,9 @@ export function density(values, [from, to]) {
 export function rankShares(chains, bins) {
   const sorted = pooled(chains);
   const spans = new Map();
-  sorted.forEach((value, rank) => spans.set(value, [spans.get(value)?.[0] ?? rank, rank + 1]));
+  for (const [rank, value] of sorted.entries()) {
+    spans.set(value, [spans.get(value)?.[0] ?? rank, rank + 1]);
+  }
   return chains.map((chain) => {
     const result = new Array(bins).fill(0);
     for (const value of chain.filter(Number.isFinite)) {

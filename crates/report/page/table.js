@@ -9,29 +9,38 @@ import { Plot } from "./plot.js";
 
 const ROWS_IN_A_PAGE = 20;
 
-function estimateColumn(label, value, title) {
+function estimateColumn(label, value, more) {
   const text = (number, row) => rounded(number, row.sd > 0 ? row.sd : number / 10);
-  return { label, value, title, text };
+  return { label, value, text, ...more };
 }
 
+/** A narrow page leaves out the minor ones. */
 const COLUMNS = [
   { label: "name", value: (row) => row.index, text: (_, row) => rowLink(row) },
   estimateColumn("mean", (row) => row.mean),
   {
     label: "mcse",
+    isMinor: true,
     title: "Monte Carlo standard error of the mean",
     value: (row) => row.mcse,
     text: (error) => rounded(error, 10 * error),
   },
-  estimateColumn("sd", (row) => row.sd, "Posterior standard deviation"),
+  estimateColumn("sd", (row) => row.sd, { title: "Posterior standard deviation" }),
   ...fit.probabilities.map((probability, place) =>
-    estimateColumn(percent(probability), (row) => row.quantile(place), "Posterior quantile"),
+    estimateColumn(percent(probability), (row) => row.quantile(place), {
+      title: "Posterior quantile",
+      isMinor: probability === 0.5,
+    }),
   ),
-  ...[["bulk", "essBulk"], ["tail", "essTail"]].map(([part, key]) => ({
+  ...[
+    ["bulk", "essBulk"],
+    ["tail", "essTail"],
+  ].map(([part, key]) => ({
     label: `${part} ESS`,
     title: `Effective sample size in the ${part}; aim for 100 a chain or more`,
     value: (row) => row[key],
     text: count,
+    isMinor: part === "tail",
     tone: essTone,
   })),
   {
@@ -53,7 +62,8 @@ function sparkline(row) {
 }
 
 function tableRow(row) {
-  const cell = ({ value, text, tone }) => html("td", { class: tone?.(value(row)) }, text(value(row), row));
+  const cell = ({ value, text, tone, isMinor }) =>
+    html("td", { class: tone?.(value(row)), "data-minor": isMinor }, text(value(row), row));
   return html("tr", {}, COLUMNS.map(cell), html("td", {}, sparkline(row)));
 }
 
@@ -68,7 +78,9 @@ export function summaryTable() {
   const state = { sorted: rows, words: [], onlyPoor: false };
   const body = html("tbody");
   const nothing = html("tr", {}, html("td", { colspan: COLUMNS.length + 1 }, "Nothing matches."));
-  const pages = pager((page) => body.replaceChildren(...(page[0] ? page.map(tableRow) : [nothing])));
+  const pages = pager((page) =>
+    body.replaceChildren(...(page[0] ? page.map(tableRow) : [nothing])),
+  );
   const update = (changes) => {
     const { sorted, words, onlyPoor } = Object.assign(state, changes);
     const isNamed = (row) => words.some((word) => row.name.toLowerCase().includes(word));
@@ -79,11 +91,15 @@ export function summaryTable() {
     const click = () => {
       const before = headings[place].ariaSort;
       const descends = before ? before === "ascending" : column.isWorstHigh;
-      headings.forEach((heading) => heading.removeAttribute("aria-sort"));
+      for (const heading of headings) heading.removeAttribute("aria-sort");
       headings[place].ariaSort = descends ? "descending" : "ascending";
       update({ sorted: sortedBy(column, descends ? -1 : 1) });
     };
-    return html("th", { title: column.title }, html("button", { click }, column.label));
+    return html(
+      "th",
+      { title: column.title, "data-minor": column.isMinor },
+      html("button", { class: "link", click }, column.label),
+    );
   });
   const input = ({ target }) => update({ words: target.value.toLowerCase().trim().split(/\s+/) });
   const placeholder = "Filter by name";

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+/// The page may load nothing.
+const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";
 const BODY: &str = include_str!("../page/body.html");
 const STYLES: [&str; 3] = [
     include_str!("../page/theme.css"),
@@ -28,7 +30,7 @@ const MODULES: [&str; 16] = [
     include_str!("../page/main.js"),
 ];
 
-/// A webview gives the one `<style>` and the one `<script>` a nonce by replacing those tags.
+/// A webview can give the one `<style>` and the one `<script>` a nonce by replacing those tags.
 pub fn assemble(content: &Value, graph: &str) -> String {
     let (style, script) = (STYLES.concat(), MODULES.map(without_linkage).concat());
     let body = BODY.replace("<!-- graph -->", graph);
@@ -36,6 +38,7 @@ pub fn assemble(content: &Value, graph: &str) -> String {
     let content = content.to_string().replace('<', "\\u003c");
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <title>Stan report</title>\n<style>\n{style}</style>\n</head>\n<body>\n{body}\
          <script type=\"application/json\" id=\"content\">{content}</script>\n\

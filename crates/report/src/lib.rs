@@ -12,6 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Sources};
+use stan_graph::{Format, Graph};
 use stan_program::Program;
 use stan_run::{Fit, Report};
 
@@ -29,7 +30,7 @@ pub struct Page<'a> {
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
     path: &'a Path,
-    pub program: &'a Program,
+    program: &'a Program,
 }
 
 impl<'a> Model<'a> {
@@ -52,6 +53,8 @@ impl<'a> Page<'a> {
     }
 
     pub fn html(self) -> String {
-        document::assemble(&content::of(&self), "")
+        let graph = self.model.map(|model| Graph::of(model.program, self.sources));
+        let picture = graph.and_then(|graph| graph.write(Format::Svg).ok());
+        document::assemble(&content::of(&self), &picture.unwrap_or_default())
     }
 }
