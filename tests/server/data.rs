@@ -20,7 +20,7 @@ fn hints_and_hover_gain_the_numbers_and_keep_them_through_a_mistake() {
     for wanted in [
         "int<lower=0> N«= 3»",
         "matrix[N, K] X«: matrix[N=3, K=2]»",
-        "centred(y) ~ normal(X * beta«: vector[N=3]»",
+        "centred(y) ~ normal(X * beta«→ vector[N=3]»",
     ] {
         assert!(hints.contains(&wanted.to_owned()), "{hints:?}");
     }

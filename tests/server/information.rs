@@ -40,7 +40,7 @@ fn hover_explains_variables_expressions_and_functions() {
 fn hints_give_the_sizes_of_computed_containers_only() {
     let mut editor = Editor::start(&[]);
     let mut model = editor.open_text("model.stan", REGRESSION);
-    let wanted = ["centred(y)«: vector[N]»", "centred(y) ~ normal(X * beta«: vector[N]»"];
+    let wanted = ["centred(y)«→ vector[N]»", "centred(y) ~ normal(X * beta«→ vector[N]»"];
     let in_model = |hints: Vec<String>| {
         Vec::from_iter(hints.into_iter().filter(|hint| !hint.starts_with("return")))
     };

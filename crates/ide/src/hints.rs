@@ -82,7 +82,7 @@ impl Model<'_> {
         if let Some(value) = &declaration.initial {
             self.value_hints(value, shape, &mut |span, label| {
                 // One line need not say the same thing twice.
-                on_name.take_if(|same| *same == label);
+                on_name.take_if(|own| own.strip_prefix(':') == label.strip_prefix('→'));
                 add(span, label);
             });
         }
@@ -101,7 +101,8 @@ impl Model<'_> {
             Some(shape) => {
                 let fits = place.is_some_and(|place| place.to_string() == shape.to_string());
                 if !is_plain(value) && (!fits || has_matrix_product(value)) {
-                    add(value.span, format!(": {}", self.numbered(shape)));
+                    // A `:` would seem to give the type of the last name in the value.
+                    add(value.span, format!("→ {}", self.numbered(shape)));
                 }
             }
             None => value.for_each_child(&mut |part| self.value_hints(part, None, add)),
