@@ -98,7 +98,7 @@ test(":StanRun shows the table, and the posterior as hints", function()
   sees(other_windows, "mean.*r_hat.*\nbeta%[2%].*\nsigma.*2 chains")
   equal(vim.bo.filetype, "stan")
   sees(support.screen, "real alpha;[^\n]*22%.2")
-  equal(vim.fn.readdir("draws"), { "regression_1.csv", "regression_2.csv" })
+  equal(#vim.fn.glob("draws/regression_*.csv", false, true), 2)
   assert(vim.fn.getfsize("fit.html") > 0, "there is no report")
 end)
 

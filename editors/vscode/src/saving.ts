@@ -40,7 +40,7 @@ export async function saveDraws(model: vscode.Uri, source: vscode.Uri): Promise<
     const [from, to] = [vscode.Uri.joinPath(source, name), vscode.Uri.joinPath(folder, name)];
     await vscode.workspace.fs.copy(from, to, { overwrite: true });
   }
-  inform("information", `Saved ${names.join(", ")} in ${folder.fsPath}.`);
+  inform("information", `Saved the draws in ${folder.fsPath}.`);
 }
 
 async function confirmReplacing(names: string[]): Promise<boolean> {

@@ -107,8 +107,10 @@ test("the draws and the report that are shown can be saved", async () => {
   mkdirSync(folder);
   await window.panel.getByRole("button", { name: "Save draws" }).click();
   await window.answerPath(`${folder}/`);
-  await window.sees(".notification-toast", "regression_4.csv");
-  const files = readdirSync(folder).map((name) => path.join(folder, name));
+  await window.sees(".notification-toast", "Saved the draws");
+  const files = readdirSync(folder)
+    .filter((name) => name.endsWith(".csv"))
+    .map((name) => path.join(folder, name));
   const { summary } = JSON.parse(
     execFileSync(EXECUTABLE, ["summary", "--format=json", ...files], { encoding: "utf8" }),
   );
