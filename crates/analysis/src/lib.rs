@@ -12,7 +12,7 @@ mod disk;
 mod tests;
 
 pub use checked::{Checked, Occurrence, Options, Role, Target};
-pub use codes::CODES;
+pub use codes::{CODES, INTEGER_PARAMETER};
 pub use database::Database;
 pub use disk::{Stamp, absolute, stamp};
 pub use salsa::Cancelled;

@@ -1,8 +1,44 @@
-use crate::outcome::{Misuse, Outcome};
+//! `stan-ls marginalize`: the program with its integer parameters summed out.
+
+use std::path::PathBuf;
+
+use stan_analysis::INTEGER_PARAMETER;
+use stan_diagnostics::Diagnostic;
+use stan_project::{Options, Workspace, apply_edits, read_source};
+
+use crate::outcome::{Misuse, Outcome, Verdict};
+use crate::terminal::{emit, remark};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    model: PathBuf,
+    /// A folder to search for includes
+    #[arg(long, value_name = "DIR")]
+    include_path: Vec<PathBuf>,
+}
 
-pub fn run(_: Arguments) -> Outcome {
-    Err(Misuse::new("this command is not built yet"))
+pub fn run(arguments: Arguments) -> Outcome {
+    let options = Options { include_paths: arguments.include_path, ..Options::default() };
+    let front = Workspace::new(options).analyse(&arguments.model)?.front;
+    let path = arguments.model.display();
+    if !read_source(&arguments.model)?.is_intact {
+        return Err(Misuse::new(format!("{path} is not UTF-8, so its comments would be damaged")));
+    }
+    let blocks = |found: &&Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
+    let mut errors: Vec<Diagnostic> = front.diagnostics.iter().filter(blocks).cloned().collect();
+    if errors.is_empty() {
+        match stan_rewrite::marginalize(&front.program, &front.sources, front.root) {
+            Ok(fix) => {
+                if fix.edits.is_empty() {
+                    remark(&format!("note: {path} has no integer parameter, so it is unchanged\n"));
+                }
+                let text = front.sources.get(front.root).map_or("", |source| &source.text);
+                emit(apply_edits(text, &fix.edits))?;
+            }
+            Err(refusal) => errors.push(*refusal),
+        }
+    }
+    let colour = stan_render::wants_colour(&std::io::stderr());
+    remark(&stan_render::text(&errors, &front.sources, colour));
+    Ok(Verdict::failed_if(!errors.is_empty()))
 }

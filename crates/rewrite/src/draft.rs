@@ -1,0 +1,114 @@
+//! The program being rewritten, with the variables that a rewrite adds.
+
+use std::collections::{HashMap, HashSet};
+
+use stan_diagnostics::{Sources, Span};
+use stan_program::{
+    Block, BlockKind, Expr, ExprKind, Origin, Program, SizedType, StmtKind, Type, Variable,
+    VariableId,
+};
+
+use crate::tree::{Variables, expression, variables_in};
+
+pub struct Draft<'a> {
+    pub program: &'a Program,
+    pub sources: &'a Sources,
+    added: Vec<Variable>,
+    declared: HashMap<VariableId, &'a SizedType>,
+    taken: HashSet<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(program: &'a Program, sources: &'a Sources) -> Self {
+        let mut declared = HashMap::new();
+        program.walk(&mut |stmt| {
+            if let StmtKind::Declare(declaration) = &stmt.kind {
+                declared.insert(declaration.variable, &declaration.ty);
+            }
+        });
+        let variables = program.variables.iter().map(|variable| &variable.name);
+        let functions = program.functions.iter().map(|function| &function.name);
+        let taken = variables.chain(functions).map(|name| name.to_string()).collect();
+        Draft { program, sources, added: Vec::new(), declared, taken }
+    }
+
+    pub fn variable(&self, id: VariableId) -> &Variable {
+        match (id.0 as usize).checked_sub(self.program.variables.len()) {
+            Some(position) => &self.added[position],
+            None => &self.program[id],
+        }
+    }
+
+    pub fn name(&self, id: VariableId) -> &str {
+        &self.variable(id).name
+    }
+
+    pub fn read(&self, id: VariableId) -> Expr {
+        expression(ExprKind::Variable(id), self.variable(id).ty.clone())
+    }
+
+    pub fn block(&self, kind: BlockKind) -> Option<&'a Block> {
+        self.program.blocks.iter().find(|block| block.kind == kind)
+    }
+
+    pub fn declared_type(&self, id: VariableId) -> Option<&'a SizedType> {
+        self.declared.get(&id).copied()
+    }
+
+    pub fn is_from(&self, id: VariableId, kind: BlockKind) -> bool {
+        self.variable(id).origin == Origin::Block(kind)
+    }
+
+    /// Whether it reads only data and loop counters, and so has one value wherever it can stand.
+    pub fn is_fixed(&self, expr: &Expr) -> bool {
+        use BlockKind::{Data, TransformedData};
+        variables_in(expr).into_iter().all(|id| {
+            let Variable { origin, ty, .. } = self.variable(id);
+            matches!(
+                (origin, ty),
+                (Origin::Block(Data | TransformedData), _) | (Origin::Loop, Type::Int)
+            )
+        })
+    }
+
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.taken.contains(name)
+    }
+
+    /// Takes `wanted`, or the nearest name to it that is free.
+    pub fn fresh_name(&mut self, wanted: &str) -> String {
+        let numbered = (2..).map(|number| format!("{wanted}{number}"));
+        let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
+        let name = names.find(|name| !self.is_taken(name)).expect("the names have no end");
+        self.taken.insert(name.clone());
+        name
+    }
+
+    pub fn add(&mut self, name: &str, ty: Type, origin: Origin) -> VariableId {
+        self.added.push(Variable { name: name.into(), ty, origin, span: Span::default() });
+        VariableId((self.program.variables.len() + self.added.len() - 1) as u32)
+    }
+
+    /// A loop counter for use around or among `nearby`. Separate loops share their counters' names.
+    pub fn add_counter(&mut self, nearby: &Variables) -> VariableId {
+        let name = counter_names()
+            .find(|name| !self.is_taken(name) && nearby.iter().all(|&id| self.name(id) != name))
+            .expect("the names have no end");
+        self.add(&name, Type::Int, Origin::Loop)
+    }
+
+    /// Names for the counters of loops that stand inside none of the user's.
+    pub fn outer_counters(&self) -> impl Iterator<Item = String> {
+        counter_names().filter(|name| {
+            let hides =
+                |variable: &Variable| *variable.name == **name && variable.origin != Origin::Loop;
+            !self.program.variables.iter().any(hides)
+                && self.program.functions.iter().all(|function| *function.name != **name)
+        })
+    }
+}
+
+fn counter_names() -> impl Iterator<Item = String> {
+    let letters = ["i", "j", "k", "n", "m"].into_iter().map(String::from);
+    letters.chain((1..).map(|number| format!("i{number}")))
+}

@@ -1,0 +1,151 @@
+//! A term that only asks on which side of a scalar state it lies has two values, however many
+//! states there are. Running sums then make the cost linear, where it would be quadratic.
+
+use stan_diagnostics::Span;
+use stan_program::{BinaryOp, Expr, ExprKind, Origin, Stmt, StmtKind, Type, VariableId};
+
+use super::dependence::Dependence;
+use super::groups::{Group, Thresholds};
+use super::prepare::assume;
+use crate::draft::Draft;
+use crate::tree::*;
+
+pub struct Cases {
+    region: Vec<Stmt>,
+    comparison: Comparison,
+    /// The place in the tables of the least state on the upper side. It may lie outside them.
+    position: Expr,
+    count: Expr,
+    tables: Thresholds,
+    span: Span,
+}
+
+struct Comparison {
+    expr: Expr,
+    /// The least state on the upper side.
+    threshold: Expr,
+    holds_above: bool,
+}
+
+fn comparison(draft: &Draft, expr: &Expr, state: VariableId) -> Option<Comparison> {
+    let ExprKind::Binary(operator, left, right) = &expr.kind else { return None };
+    // As `low < high + slack`.
+    let (low, high, slack) = match operator {
+        _ if left.ty != Type::Int || right.ty != Type::Int => return None,
+        BinaryOp::Less => (left, right, 0),
+        BinaryOp::LessOrEqual => (left, right, 1),
+        BinaryOp::Greater => (right, left, 0),
+        BinaryOp::GreaterOrEqual => (right, left, 1),
+        _ => return None,
+    };
+    let value = counter(state);
+    let sides = [
+        (draft.sum(&[low, &value], &[high], 1 - slack), true),
+        (draft.sum(&[high, &value], &[low], slack), false),
+    ];
+    let (threshold, holds_above) =
+        sides.into_iter().find(|(threshold, _)| !variables_in(threshold).contains(&state))?;
+    Some(Comparison { expr: expr.clone(), threshold, holds_above })
+}
+
+/// Where the region uses its state in one comparison and nowhere else.
+pub fn cases(
+    draft: &mut Draft,
+    dependence: &Dependence,
+    group: &mut Group,
+    region: &[Stmt],
+) -> Option<Cases> {
+    let [member] = &group.members[..] else { return None };
+    let latent = Some(&member.latent).filter(|latent| latent.sizes.is_empty())?;
+    let (mut found, own) = (None, declared_under(region));
+    for stmt in region {
+        for_each_part(stmt, &mut |_, part| {
+            found = found.take().or_else(|| comparison(draft, part, latent.variable))
+        });
+    }
+    let comparison = found.filter(|found| !mentions(&found.threshold, &own))?;
+    let rest = settled(draft, region, &comparison.expr, true);
+    if rest.iter().any(|stmt| !variables_under(stmt).is_disjoint(&dependence.states)) {
+        return None;
+    }
+    let (position, count) =
+        (draft.sum(&[&comparison.threshold], &[&latent.lower], 1), latent.count(draft));
+    let tables = *group.thresholds.get_or_insert_with(|| {
+        let [from, until] = ["from", "until"].map(|side| {
+            let name = draft.fresh_name(&format!("{}_{side}", group.name));
+            draft.add(&name, Type::Vector, Origin::Local)
+        });
+        Thresholds { from, until }
+    });
+    Some(Cases {
+        region: region.to_vec(),
+        comparison,
+        position,
+        count,
+        tables,
+        span: region[0].span,
+    })
+}
+
+/// The statements, given the outcome of a comparison.
+fn settled(draft: &Draft, region: &[Stmt], comparison: &Expr, holds: bool) -> Vec<Stmt> {
+    let (mut region, text) = (region.to_vec(), draft.text(comparison));
+    assume(draft, &mut region, comparison, holds);
+    if let [stmt @ Stmt { kind: StmtKind::If { condition, .. }, .. }] = &region[..]
+        && draft.text(condition) == text
+    {
+        region = bodies(stmt).get(usize::from(!holds)).map_or(Vec::new(), |arm| arm.to_vec());
+    }
+    change_expressions(&mut region, &mut |expr| {
+        replace(expr, &mut |part| {
+            (part.ty == Type::Int && draft.text(part) == text).then(|| integer(holds.into()))
+        });
+    });
+    region
+}
+
+impl Cases {
+    /// `add` sends a case's terms to a cell of a table.
+    pub fn into_statements(
+        self,
+        mut add: impl FnMut(&mut Draft, &mut Vec<Stmt>, &Expr),
+        draft: &mut Draft,
+    ) -> Vec<Stmt> {
+        let before = draft.sum(&[&self.position], &[], -1);
+        let upper = (
+            true,
+            self.tables.from,
+            self.position,
+            BinaryOp::LessOrEqual,
+            self.count.clone(),
+            "max",
+            integer(1),
+        );
+        let lower = (
+            false,
+            self.tables.until,
+            before,
+            BinaryOp::GreaterOrEqual,
+            integer(1),
+            "min",
+            self.count,
+        );
+        let sides =
+            [upper, lower].map(|(is_above, table, position, reaches, far_end, clamp, near_end)| {
+                let mut case = settled(
+                    draft,
+                    &self.region,
+                    &self.comparison.expr,
+                    is_above == self.comparison.holds_above,
+                );
+                let cell = draft.element(
+                    &draft.read(table),
+                    &call(clamp, vec![position.clone(), near_end], Type::Int),
+                );
+                add(draft, &mut case, &cell);
+                (!case.is_empty())
+                    .then(|| branch(test(position, reaches, far_end), case, Vec::new(), self.span))
+            });
+        sides.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,138 @@
+//! The integer parameters, and the values that they range over.
+
+use stan_program::{
+    BinaryOp, BlockKind, Constraint, Expr, Program, Stmt, StmtKind, Type, VariableId,
+};
+
+use crate::codes::{Refusal, refusal};
+use crate::draft::Draft;
+use crate::tree::*;
+
+pub struct Latent {
+    pub variable: VariableId,
+    pub sizes: Vec<Expr>,
+    /// The least and greatest value of any element.
+    pub lower: Expr,
+    pub upper: Expr,
+}
+
+pub fn integer_parameters(program: &Program) -> impl Iterator<Item = VariableId> {
+    fn holds_integer(ty: &Type) -> bool {
+        match ty.without_arrays().1 {
+            Type::Tuple(members) => members.iter().any(holds_integer),
+            element => *element == Type::Int,
+        }
+    }
+    let variables =
+        program.declarations(BlockKind::Parameters).map(|declaration| declaration.variable);
+    variables.filter(|&variable| holds_integer(&program[variable].ty))
+}
+
+impl Latent {
+    /// Also gives statements that rule out the values beyond bounds that differ between elements,
+    /// or that depend on another integer.
+    pub fn all(draft: &mut Draft) -> Result<(Vec<Latent>, Vec<Stmt>), Refusal> {
+        let states: Variables = integer_parameters(draft.program).collect();
+        let (mut latents, mut limits) = (Vec::new(), Vec::new());
+        for declaration in draft.program.declarations(BlockKind::Parameters) {
+            let variable = declaration.variable;
+            let (name, span) = (draft.name(variable).to_owned(), draft.variable(variable).span);
+            if !states.contains(&variable) {
+                let mut depends = false;
+                declaration.ty.for_each_expression(&mut |part| depends |= mentions(part, &states));
+                if depends {
+                    let reason =
+                        format!("the declaration of `{name}` depends on an integer parameter");
+                    return Err(refusal(
+                        span,
+                        reason,
+                        "give it bounds that hold for every value of the integer",
+                    ));
+                }
+                continue;
+            }
+            if *draft.variable(variable).ty.without_arrays().1 != Type::Int {
+                return Err(refusal(
+                    span,
+                    format!("`{name}` is a tuple"),
+                    "declare its integer on its own",
+                ));
+            }
+            let Constraint::Bounds { lower: Some(lower), upper: Some(upper) } =
+                declaration.ty.constraint()
+            else {
+                let reason = format!(
+                    "`{name}` needs a lower and an upper bound, since the sum visits every value"
+                );
+                let help = "write `int<lower=0, upper=K>`; for a count, choose a `K` far above any plausible value";
+                return Err(refusal(span, reason, help));
+            };
+            let sizes: Vec<Expr> = declaration.ty.sizes().into_iter().cloned().collect();
+            let mut ends = Vec::new();
+            for (bound, is_lower) in [(lower, true), (upper, false)] {
+                ends.push(extreme(draft, &latents, bound, is_lower).ok_or_else(|| {
+                    let reason = format!("this bound of `{name}` is neither data nor another integer parameter plus a constant");
+                    refusal(bound.span, reason, "declare wider bounds, and `reject` the other values in the model")
+                })?);
+                if !bound.ty.is_scalar() || !draft.is_fixed(bound) {
+                    limits.push(limit(draft, variable, &sizes, bound, is_lower));
+                }
+            }
+            let (upper, lower) = (ends.remove(1), ends.remove(0));
+            latents.push(Latent { variable, sizes, lower, upper });
+        }
+        Ok((latents, limits))
+    }
+
+    pub fn count(&self, draft: &Draft) -> Expr {
+        draft.sum(&[&self.upper], &[&self.lower], 1)
+    }
+
+    pub fn is_binary(&self, draft: &Draft) -> bool {
+        draft.are_equal(&self.lower, &integer(0)) && draft.are_equal(&self.upper, &integer(1))
+    }
+}
+
+/// The furthest that a bound reaches.
+fn extreme(draft: &Draft, earlier: &[Latent], bound: &Expr, is_lower: bool) -> Option<Expr> {
+    if !draft.is_fixed(bound) {
+        return earlier.iter().find_map(|other| {
+            let offset = draft.difference(bound, &draft.read(other.variable))?;
+            Some(draft.sum(&[if is_lower { &other.lower } else { &other.upper }], &[], offset))
+        });
+    }
+    let flat = match bound.ty.without_arrays() {
+        (0, Type::Int) => return Some(bound.clone()),
+        (1, Type::Int) => bound.clone(),
+        (_, Type::Int) => call("to_array_1d", vec![bound.clone()], Type::Int.array_of(1)),
+        _ => return None,
+    };
+    Some(call(if is_lower { "min" } else { "max" }, vec![flat], Type::Int))
+}
+
+fn limit(
+    draft: &mut Draft,
+    variable: VariableId,
+    sizes: &[Expr],
+    bound: &Expr,
+    is_lower: bool,
+) -> Stmt {
+    let (span, mut nearby) = (draft.variable(variable).span, Variables::new());
+    for _ in sizes {
+        nearby.insert(draft.add_counter(&nearby));
+    }
+    let positions: Vec<Expr> = nearby.iter().copied().map(counter).collect();
+    let bound =
+        if bound.ty.is_scalar() { bound.clone() } else { draft.element_at(bound, &positions) };
+    let beyond = if is_lower { BinaryOp::Less } else { BinaryOp::Greater };
+    let is_beyond = test(draft.element_at(&draft.read(variable), &positions), beyond, bound);
+    let check = branch(
+        is_beyond,
+        vec![Stmt { kind: StmtKind::Reject(Vec::new()), span }],
+        Vec::new(),
+        span,
+    );
+    nearby.iter().zip(sizes).rev().fold(check, |inner, (&position, size)| {
+        repeat(position, integer(1), size.clone(), vec![inner], span)
+    })
+}

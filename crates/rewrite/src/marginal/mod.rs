@@ -1,0 +1,119 @@
+//! Summing integer parameters out of a program.
+//!
+//! Every statement that uses a state stays where it is, inside a loop over the state's values, and
+//! adds its term to a table of log probabilities instead of to `target`. The tables are summed at
+//! the end of the model. Generated quantities build them again, to recover the states.
+
+mod chain;
+mod change_point;
+mod dependence;
+mod groups;
+mod guards;
+mod latent;
+mod output;
+mod prepare;
+mod regions;
+mod safe;
+mod split;
+mod tables;
+mod transformed;
+
+use stan_diagnostics::{Diagnostic, FileId, Fix, Sources};
+use stan_program::{BlockKind, Program, Stmt, StmtKind, Variable};
+
+use crate::codes::{Refusal, refusal};
+use crate::draft::Draft;
+use crate::print::{Layout, Printer, comment_lines};
+use crate::slice::slice;
+use crate::tree::{Variables, regular};
+use dependence::Dependence;
+use groups::Group;
+use guards::Guards;
+use latent::Latent;
+use transformed::Transformed;
+
+pub use latent::integer_parameters;
+
+/// The edits to `root` that sum out every integer parameter, or why there are none. The program must have
+/// no other error. There are no edits where it has no integer parameter.
+pub fn marginalize(
+    program: &Program,
+    sources: &Sources,
+    root: FileId,
+) -> Result<Fix, Box<Diagnostic>> {
+    let parameters: Vec<&Variable> = integer_parameters(program).map(|id| &program[id]).collect();
+    let names: Vec<String> =
+        parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
+    let mut fix = Fix {
+        title: format!("Marginalise {}", names.join(" and ")),
+        edits: Vec::new(),
+        keeps_meaning: false,
+    };
+    if !parameters.is_empty() {
+        let mut draft = Draft::new(program, sources);
+        let mut layout = Layout::new(&draft, root)?;
+        rewrite(&mut draft, &mut layout)?;
+        fix.edits = layout.edits;
+    }
+    Ok(fix)
+}
+
+fn rewrite(draft: &mut Draft, layout: &mut Layout) -> Result<(), Refusal> {
+    let (latents, limits) = Latent::all(draft)?;
+    let states: Variables = latents.iter().map(|latent| latent.variable).collect();
+    let first = draft.variable(latents[0].variable).span;
+    let Some(model) = draft.block(BlockKind::Model) else {
+        return Err(refusal(
+            first,
+            "there is no `model` block to sum over",
+            "give the integer a distribution",
+        ));
+    };
+    let transformed = Transformed::split(draft, &states)?;
+    let body = [transformed.as_locals(), limits, regular(&model.body)].concat();
+    let (body, footprints) = prepare::prepare(draft, &body, &states)?;
+    let dependence = Dependence::of(&body, &states);
+    let for_states = slice(&body, &Variables::new(), &|stmt| dependence.decides_states(stmt));
+    dependence::forbid_target(draft, &model.body, &for_states)?;
+
+    let mut groups = Group::all(draft, latents, &footprints)?;
+    let mut guards = Guards::new(draft, &dependence, &for_states)?;
+    let mut lower = |body| tables::lower(draft, &dependence, &mut groups, &mut guards, body);
+    let (body, for_states) = (lower(body)?, lower(for_states)?);
+
+    let mut functions = guards.finish(draft, layout);
+    let chain =
+        groups.iter().any(|group| group.chain.is_some()).then(|| chain::Functions::new(draft));
+    functions.extend(chain.iter().flat_map(chain::Functions::definitions));
+    if !functions.is_empty() {
+        let text = safe::avoiding_functions(draft, &functions.join("\n"))
+            + if draft.program.functions.is_empty() { "" } else { "\n" };
+        layout.add_functions(!draft.program.functions.is_empty(), &text).ok_or_else(|| {
+            let help = "write `functions { }` in this file, with the `#include` inside it";
+            refusal(
+                first,
+                "the `functions` block opens in another file, and the sum needs functions there",
+                help,
+            )
+        })?;
+    }
+
+    let parts = output::Parts::new(draft, layout, &groups, chain.as_ref());
+    let statements = Printer::new(draft, model).rest(&body);
+    layout.replace_block(model, &format!("{}\n{statements}\n{}", parts.tables, parts.sums));
+    let again = comment_lines("The same terms as in the model.")
+        + &parts.bare_tables
+        + &Printer::new(draft, model).bare(&for_states);
+    let moved = transformed.finish(draft, layout);
+    let generated = format!("{}{{\n{again}\n{}}}\n{moved}", parts.declarations, parts.recovery);
+    match draft.block(BlockKind::GeneratedQuantities) {
+        Some(block) => layout.insert(block, None, &generated),
+        None => layout.add_block_after(model, BlockKind::GeneratedQuantities, &generated),
+    }
+    Ok(())
+}
+
+/// Whether a statement changes the density or rules out the point.
+fn is_term(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Tilde(_) | StmtKind::TargetIncrement(_) | StmtKind::Reject(_))
+}

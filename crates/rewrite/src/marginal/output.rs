@@ -1,0 +1,293 @@
+//! The text around the user's statements: the tables, their sums, and the states' recovery.
+
+use stan_program::{BlockKind, Expr, Origin, Stmt, Type};
+
+use super::chain::Functions;
+use super::groups::{Group, Member};
+use crate::draft::Draft;
+use crate::print::{Layout, comment_lines};
+use crate::tree::{counter, declared_by, integer};
+
+#[derive(Default)]
+pub struct Parts {
+    /// For the top of the model.
+    pub tables: String,
+    pub bare_tables: String,
+    /// For the end of the model.
+    pub sums: String,
+    /// The new generated quantities, and the statements that set them.
+    pub declarations: String,
+    pub recovery: String,
+}
+
+impl Parts {
+    /// Also takes the integers out of `parameters`.
+    pub fn new(
+        draft: &mut Draft,
+        layout: &mut Layout,
+        groups: &[Group],
+        chain: Option<&Functions>,
+    ) -> Parts {
+        let mut parts = Parts::default();
+        let with_units = groups.iter().filter(|group| units(group) > 0).count();
+        for group in groups {
+            let log_lik =
+                (units(group) > 0).then(|| match with_units == 1 && !draft.is_taken("log_lik") {
+                    true => draft.fresh_name("log_lik"),
+                    false => draft.fresh_name(&format!("{}_log_lik", group.name)),
+                });
+            let probabilities = group
+                .members
+                .iter()
+                .map(|member| format!("{}_prob", draft.name(member.latent.variable)))
+                .collect::<Vec<_>>();
+            let probabilities = probabilities.iter().map(|name| draft.fresh_name(name)).collect();
+            let [forward, given, drawn] = ["forward", "given_data", "drawn"]
+                .map(|role| draft.fresh_name(&format!("{}_{role}", group.name)));
+            let counters = draft.outer_counters().take(group.sizes().len()).collect();
+            let position = draft.add("", Type::Int, Origin::Local);
+            let chain = chain.filter(|_| group.chain.is_some());
+            let writer = Writer {
+                draft,
+                group,
+                chain,
+                counters,
+                log_lik,
+                probabilities,
+                forward,
+                given,
+                drawn,
+                position: counter(position),
+            };
+            parts.tables += &writer.tables(comment_lines);
+            parts.bare_tables += &writer.tables(|_| String::new());
+            parts.sums += &writer.sum();
+            parts.declarations += &writer.declarations(layout);
+            parts.recovery += &writer.recovery();
+        }
+        parts
+    }
+}
+
+/// The number of dimensions over independent units.
+fn units(group: &Group) -> usize {
+    group.sizes().len() - usize::from(group.chain.is_some())
+}
+
+fn indexed(name: &str, indices: &[String]) -> String {
+    if indices.is_empty() { name.to_owned() } else { format!("{name}[{}]", indices.join(", ")) }
+}
+
+struct Writer<'a> {
+    draft: &'a Draft<'a>,
+    group: &'a Group,
+    chain: Option<&'a Functions>,
+    /// For each of the states' dimensions.
+    counters: Vec<String>,
+    log_lik: Option<String>,
+    /// For each member.
+    probabilities: Vec<String>,
+    forward: String,
+    given: String,
+    drawn: String,
+    /// A counter without a name, to see what a sum adds to it.
+    position: Expr,
+}
+
+impl Writer<'_> {
+    fn array(&self, sizes: &[Expr]) -> String {
+        if sizes.is_empty() { String::new() } else { format!("array[{}] ", self.draft.list(sizes)) }
+    }
+
+    fn member_names(&self) -> String {
+        self.group
+            .members
+            .iter()
+            .map(|member| self.draft.name(member.latent.variable))
+            .collect::<Vec<_>>()
+            .join(" and ")
+    }
+
+    fn tables(&self, comment: impl Fn(&str) -> String) -> String {
+        let (draft, group, names) = (self.draft, self.group, self.member_names());
+        let (sizes, count) = (group.arrange(group.sizes()), draft.text(&group.count(draft)));
+        let table = |variable, ty: &str, shape: &str| {
+            // `rep_array` adds at most three dimensions.
+            let zeros = sizes.rchunks(3).fold(format!("rep_{ty}(0, {shape})"), |inner, sizes| {
+                format!("rep_array({inner}, {})", draft.list(sizes))
+            });
+            format!("{}{ty}[{shape}] {} = {zeros};\n", self.array(&sizes), draft.name(variable))
+        };
+        let mut text =
+            comment(&format!("The log probability that each value of {names} contributes."))
+                + &table(group.table, "vector", &count);
+        if let Some(chain) = &group.chain {
+            text += &comment("The same for each step from the value before to this one.");
+            text += &table(chain.table, "matrix", &format!("{count}, {count}"));
+        }
+        if let Some(thresholds) = group.thresholds {
+            text += &comment(
+                "What holds for every value from this one on, and for every value up to it.",
+            );
+            text += &(table(thresholds.from, "vector", &count)
+                + &table(thresholds.until, "vector", &count));
+        }
+        text
+    }
+
+    fn unit(&self) -> Vec<String> {
+        self.group.arrange(&self.counters)[..units(self.group)].to_vec()
+    }
+
+    fn for_each_unit(&self, body: String) -> String {
+        let (draft, table) = (self.draft, self.draft.name(self.group.table));
+        let gathered = self.group.thresholds.map_or(String::new(), |thresholds| {
+            let (from, until) = (draft.name(thresholds.from), draft.name(thresholds.until));
+            format!(
+                "{table} += cumulative_sum({from}) + reverse(cumulative_sum(reverse({until})));\n"
+            )
+        });
+        let loops = self.unit().into_iter().zip(self.group.arrange(self.group.sizes())).rev();
+        gathered
+            + &loops.fold(body, |inner, (counter, size)| {
+                format!("for ({counter} in 1:{}) {{\n{inner}}}\n", draft.end_text(&size))
+            })
+    }
+
+    /// For a chain: its length, its steps' table, and the call of the forward algorithm.
+    fn chain_parts(&self) -> Option<(&Expr, String, String)> {
+        let (chain, unit) = (self.group.chain.as_ref()?, self.unit());
+        let [table, steps] =
+            [self.group.table, chain.table].map(|table| indexed(self.draft.name(table), &unit));
+        let forward = format!("{}({table}, {steps})", self.chain?.forward);
+        Some((&self.group.sizes()[chain.axis], steps, forward))
+    }
+
+    fn sum(&self) -> String {
+        let last = match self.chain_parts() {
+            Some((length, _, forward)) => format!("{forward}[{}]", self.draft.text(length)),
+            None => indexed(self.draft.name(self.group.table), &self.unit()),
+        };
+        comment_lines(&format!("Sum over {}.", self.member_names()))
+            + &self.for_each_unit(format!("target += log_sum_exp({last});\n"))
+    }
+
+    fn declarations(&self, layout: &mut Layout) -> String {
+        let (draft, group) = (self.draft, self.group);
+        let mut text = self.log_lik.as_ref().map_or(String::new(), |name| {
+            let sizes = &group.arrange(group.sizes())[..units(group)];
+            comment_lines(&format!(
+                "The log likelihood of each unit, with {} summed out.",
+                self.member_names()
+            )) + &format!("{}real {name};\n", self.array(sizes))
+        });
+        for (Member { latent, .. }, probability) in group.members.iter().zip(&self.probabilities) {
+            let (name, array) = (draft.name(latent.variable), self.array(&latent.sizes));
+            let [lower, upper, count] =
+                [&latent.lower, &latent.upper, &latent.count(draft)].map(|end| draft.text(end));
+            let (meaning, ty) = match latent.is_binary(draft) {
+                true => (format!("that {name} is 1"), "real".to_owned()),
+                false => (
+                    format!("of each value of {name}, from {lower} to {upper}"),
+                    format!("vector[{count}]"),
+                ),
+            };
+            text += &comment_lines(&format!(
+                "The posterior probability {meaning}, and a draw of {name}."
+            ));
+            text += &format!(
+                "{array}{ty} {probability};\n{}",
+                self.move_declaration(layout, latent.variable)
+            );
+        }
+        text
+    }
+
+    fn move_declaration(&self, layout: &mut Layout, variable: stan_program::VariableId) -> String {
+        let parameters = self.draft.program.body(BlockKind::Parameters);
+        let declares = |stmt: &&Stmt| declared_by(stmt) == Some(variable);
+        let stmt = parameters.iter().find(declares).expect("a state is a parameter");
+        // All the variables of `int a, b;` are states, and the first takes the text away.
+        let is_first = parameters
+            .iter()
+            .find(|other| other.span == stmt.span)
+            .is_some_and(|first| declares(&first));
+        let (above, beside) = if is_first { layout.take_declaration(stmt.span) } else { ("", "") };
+        format!("{above}{}; {beside}\n", self.draft.simple_statement(stmt))
+    }
+
+    fn recovery(&self) -> String {
+        let (draft, unit, Writer { forward, given, drawn, .. }) = (self.draft, self.unit(), self);
+        let count = draft.text(&self.group.count(draft));
+        let log_lik = |last: &str| {
+            self.log_lik.as_ref().map_or(String::new(), |name| {
+                format!("{} = log_sum_exp({last});\n", indexed(name, &unit))
+            })
+        };
+        self.for_each_unit(match self.chain_parts().zip(self.chain) {
+            Some(((length, steps, forward_call), Functions { smooth, draw, .. })) => {
+                let step = self.group.arrange(&self.counters).pop().unwrap_or_default();
+                let (end, length) = (draft.end_text(length), draft.text(length));
+                format!(
+                    "array[{length}] vector[{count}] {forward} = {forward_call};\n\
+                     array[{length}] vector[{count}] {given} = {smooth}({forward}, {steps});\n\
+                     array[{length}] int {drawn} = {draw}({forward}, {steps});\n\
+                     {}for ({step} in 1:{end}) {{\n{}}}\n",
+                    log_lik(&format!("{forward}[{length}]")),
+                    self.store(&format!("{given}[{step}]"), &format!("{drawn}[{step}]")),
+                )
+            }
+            None => {
+                let table = indexed(draft.name(self.group.table), &unit);
+                format!(
+                    "vector[{count}] {given} = softmax({table});\nint {drawn} = categorical_rng({given});\n{}{}",
+                    log_lik(&table),
+                    self.store(given, drawn)
+                )
+            }
+        })
+    }
+
+    /// Sets one element's outputs from the probabilities of its states, and the place of its draw.
+    fn store(&self, given: &str, drawn: &str) -> String {
+        let (draft, members) = (self.draft, &self.group.members);
+        let state = |member: &Member| indexed(draft.name(member.latent.variable), &self.counters);
+        if let ([member], [probability]) = (&members[..], &self.probabilities[..]) {
+            let shift = draft.text(&draft.sum(&[&self.position, &member.latent.lower], &[], -1));
+            let which = if member.latent.is_binary(draft) { "[2]" } else { "" };
+            return format!(
+                "{} = {given}{which};\n{} = {drawn}{shift};\n",
+                indexed(probability, &self.counters),
+                state(member)
+            );
+        }
+        let joint = draft.text(&self.group.position(draft, |member| member.current));
+        let (mut zeros, mut additions, mut draws) = (String::new(), String::new(), String::new());
+        for (member, probability) in members.iter().zip(&self.probabilities) {
+            let (latent, value, own) =
+                (&member.latent, draft.name(member.current), indexed(probability, &self.counters));
+            if latent.is_binary(draft) {
+                zeros += &format!("{own} = 0;\n");
+                additions += &format!("{own} += {value} * {given}[{joint}];\n");
+            } else {
+                let place =
+                    draft.sum(&[&counter(member.current), &integer(1)], &[&latent.lower], 0);
+                zeros += &format!("{own} = rep_vector(0, {});\n", draft.text(&latent.count(draft)));
+                additions += &format!("{own}[{}] += {given}[{joint}];\n", draft.text(&place));
+            }
+            draws += &format!("{} = {value};\n", state(member));
+        }
+        zeros
+            + &members.iter().rev().fold(
+                format!("{additions}if ({drawn} == {joint}) {{\n{draws}}}\n"),
+                |inner, member| {
+                    let [lower, upper] =
+                        [&member.latent.lower, &member.latent.upper].map(|end| draft.end_text(end));
+                    format!(
+                        "for ({} in {lower}:{upper}) {{\n{inner}}}\n",
+                        draft.name(member.current)
+                    )
+                },
+            )
+    }
+}

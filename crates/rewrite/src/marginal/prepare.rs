@@ -1,0 +1,185 @@
+//! Reshaping the model, without changing its density, until each use of the states stands alone.
+
+use std::collections::BTreeSet;
+
+use stan_program::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+
+use super::dependence::Dependence;
+use super::regions::{Footprint, change_regions};
+use super::split::{split_terms, split_where};
+use crate::codes::Refusal;
+use crate::draft::Draft;
+use crate::inline::inline;
+use crate::sites::Sites;
+use crate::slice::{hidden_term, slice};
+use crate::tree::*;
+
+pub fn prepare(
+    draft: &mut Draft,
+    body: &[Stmt],
+    states: &Variables,
+) -> Result<(Vec<Stmt>, Vec<Footprint>), Refusal> {
+    let mut body = body.to_vec();
+    remove_continues(&Dependence::of(&body, states), &mut body);
+    let dependence = Dependence::of(&body, states);
+    let body = slice(&body, &Variables::new(), &|stmt| {
+        written_by(stmt).is_empty()
+            || !dependence.involves(stmt)
+            || hidden_term(draft, std::slice::from_ref(stmt)).is_some()
+    });
+    // The user's names for the steps inside a loop are worth keeping, where that works.
+    let sites = Sites::of(&body);
+    let is_inner = |variable: &VariableId| {
+        sites.writes(*variable).next().is_some_and(|site| !site.path.is_empty())
+    };
+    let derived: Variables = (&dependence.variables - states)
+        .into_iter()
+        .filter(|id| sites.writes(*id).next().is_some())
+        .collect();
+    let outer = derived.iter().copied().filter(|variable| !is_inner(variable)).collect();
+    attempt(draft, body.clone(), states, &outer)
+        .or_else(|_| attempt(draft, body.clone(), states, &derived))
+}
+
+fn attempt(
+    draft: &mut Draft,
+    mut body: Vec<Stmt>,
+    states: &Variables,
+    inlined: &Variables,
+) -> Result<(Vec<Stmt>, Vec<Footprint>), Refusal> {
+    for &variable in inlined.iter().rev() {
+        let assigned_depth = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Assign { place, .. } => access(place).map_or(0, |(_, indices)| indices.len()),
+            _ => 0,
+        };
+        let depth = Sites::of(&body).writes(variable).map(|site| assigned_depth(site.stmt)).max();
+        let mut parts = body.clone();
+        split_terms(draft, &mut parts, variable, depth.unwrap_or(0));
+        if hidden_term(
+            draft,
+            &slice(&parts, &Variables::new(), &|stmt| written_by(stmt).contains(&variable)),
+        )
+        .is_none()
+        {
+            body = inline(draft, &parts, variable).unwrap_or(body);
+        }
+    }
+    change_expressions(&mut body, &mut |expr| {
+        change_upwards(expr, &mut |part| push_index(draft, part, states))
+    });
+    for &state in states {
+        split_terms(draft, &mut body, state, draft.variable(state).ty.without_arrays().0);
+    }
+    let dependence = Dependence::of(&body, states);
+    split_where(draft, &mut body, &|draft, stmt| match &stmt.kind {
+        StmtKind::Tilde(tilde) => tilde.truncation.is_some() && dependence.involves(stmt),
+        // A sum of terms may hold those of several elements.
+        StmtKind::TargetIncrement(term) => {
+            matches!(term.kind, ExprKind::Binary(..)) && elements_in(draft, term, states).len() > 1
+        }
+        _ => false,
+    });
+    change_statements(&mut body, &mut |stmt| lift_choice(draft, &dependence, stmt));
+    let mut footprints = Vec::new();
+    let body = change_regions(
+        draft,
+        &Dependence::of(&body, states),
+        body,
+        &mut |_, region, footprint| {
+            footprints.push(footprint);
+            Ok(region)
+        },
+    )?;
+    Ok((body, footprints))
+}
+
+/// In a loop, `if (z[i] == 0) continue; rest` becomes `if (z[i] == 0) {} else { rest }`.
+fn remove_continues(dependence: &Dependence, body: &mut [Stmt]) {
+    fn restructure(dependence: &Dependence, body: &mut Vec<Stmt>) {
+        let skips = |stmt: &Stmt| {
+            matches!(stmt.kind, StmtKind::If { otherwise: None, .. })
+                && dependence.steers(stmt)
+                && bodies(stmt)[0].last().is_some_and(|last| last.kind == StmtKind::Continue)
+        };
+        let Some(position) = body.iter().position(skips) else { return };
+        let mut rest = body.split_off(position + 1);
+        restructure(dependence, &mut rest);
+        let stmt = &mut body[position];
+        let (_, then) = bodies(stmt)[0].split_last().expect("it ends with `continue`");
+        *stmt = branch(expressions(stmt)[0].clone(), then.to_vec(), rest, stmt.span);
+    }
+    change_statements(body, &mut |stmt| {
+        if is_loop(stmt) {
+            restructure(dependence, bodies_mut(stmt).remove(0));
+        }
+    });
+}
+
+/// `(p * to_vector(z))[i]` becomes `p * z[i]`.
+fn push_index(draft: &Draft, expr: &mut Expr, states: &Variables) {
+    if let ExprKind::Index(base, indices) = &expr.kind
+        && singles(indices).len() == indices.len()
+        && mentions(base, states)
+        && !matches!(base.kind, ExprKind::Variable(_))
+    {
+        *expr = draft.element_at(base, singles(indices));
+    }
+}
+
+fn elements_in(draft: &Draft, expr: &Expr, states: &Variables) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for_each_access(expr, &mut |used, variable, _| {
+        found.extend(states.contains(&variable).then(|| draft.text(used)))
+    });
+    found
+}
+
+/// Turns `t == 1 ? psi : phi * z[t - 1]` into an `if` around the term, since the elements that it
+/// uses differ between the two cases.
+fn lift_choice(draft: &Draft, dependence: &Dependence, stmt: &mut Stmt) {
+    fn first<'a>(draft: &Draft, dependence: &Dependence, expr: &'a Expr) -> Option<&'a Expr> {
+        if let ExprKind::Conditional(condition, then, otherwise) = &expr.kind {
+            let elements = |arm| elements_in(draft, arm, &dependence.states);
+            return (!dependence.affects(condition) && elements(then) != elements(otherwise))
+                .then_some(expr);
+        }
+        let mut found = None;
+        if !matches!(
+            expr.kind,
+            ExprKind::Binary(stan_program::BinaryOp::And | stan_program::BinaryOp::Or, ..)
+        ) {
+            expr.for_each_child(&mut |child| {
+                found = found.or_else(|| first(draft, dependence, child))
+            });
+        }
+        found
+    }
+    if !matches!(stmt.kind, StmtKind::Tilde(_) | StmtKind::TargetIncrement(_)) {
+        return;
+    }
+    let Some(ExprKind::Conditional(condition, ..)) =
+        first(draft, dependence, expressions(stmt)[0]).map(|choice| &choice.kind)
+    else {
+        return;
+    };
+    let [then, otherwise] = [true, false].map(|holds| {
+        let mut case = vec![stmt.clone()];
+        assume(draft, &mut case, condition, holds);
+        case
+    });
+    *stmt = branch((**condition).clone(), then, otherwise, stmt.span);
+}
+
+/// Takes the arm of each `? :` on this condition.
+pub fn assume(draft: &Draft, body: &mut [Stmt], condition: &Expr, holds: bool) {
+    let text = draft.text(condition);
+    change_expressions(body, &mut |expr| {
+        change_upwards(expr, &mut |part| {
+            if let ExprKind::Conditional(tested, then, otherwise) = &part.kind
+                && draft.text(tested) == text
+            {
+                *part = (**if holds { then } else { otherwise }).clone();
+            }
+        });
+    });
+}

@@ -1,0 +1,486 @@
+//! Rewriting `theta ~ normal(mu, tau)` as `theta = mu + tau * theta_raw` with a standard `theta_raw`.
+
+use stan_diagnostics::{Diagnostic, Fix, Sources, Span};
+use stan_program::{
+    BinaryOp, BlockKind, Constraint, Expr, ExprKind, Origin, Program, Stmt, StmtKind, Type,
+    VariableId,
+};
+
+use crate::codes::{Refusal, refusal};
+use crate::draft::Draft;
+use crate::elements::is_flat;
+use crate::inline::inline;
+use crate::print::{Layout, Printer};
+use crate::sites::{Site, Sites};
+use crate::slice::{hidden_term, slice};
+use crate::tree::*;
+
+/// A term that gives a parameter a location and a scale.
+struct Prior<'a> {
+    family: &'a str,
+    parameter: VariableId,
+    /// The parameter's part that it is about.
+    place: &'a Expr,
+    /// Arguments before the location, which stay.
+    shape: &'a [Expr],
+    location: &'a Expr,
+    scale: &'a Expr,
+}
+
+impl<'a> Prior<'a> {
+    fn of(program: &Program, stmt: &'a Stmt) -> Option<Self> {
+        let term = match &stmt.kind {
+            StmtKind::Tilde(tilde) if tilde.truncation.is_none() => &tilde.density,
+            StmtKind::TargetIncrement(term) => term,
+            _ => return None,
+        };
+        let (name, [outcome, shape @ .., location, scale]) = builtin_call(term)? else {
+            return None;
+        };
+        let family = distribution_of(name)?;
+        let families = [
+            "normal",
+            "lognormal",
+            "student_t",
+            "cauchy",
+            "logistic",
+            "double_exponential",
+            "multi_normal",
+            "multi_normal_cholesky",
+        ];
+        let place = match builtin_call(outcome) {
+            Some(("to_vector" | "to_array_1d", [whole]))
+                if location.ty.is_scalar() && scale.ty.is_scalar() =>
+            {
+                whole
+            }
+            _ => outcome,
+        };
+        let parameter = place.root_variable()?;
+        let is_parameter = program[parameter].origin == Origin::Block(BlockKind::Parameters);
+        (families.contains(&family) && is_parameter).then_some(Prior {
+            family,
+            parameter,
+            place,
+            shape,
+            location,
+            scale,
+        })
+    }
+
+    fn is_multivariate(&self) -> bool {
+        self.family.starts_with("multi_")
+    }
+}
+
+/// The rewrite of the model's statement at `place`, or why it has none. `None` where that
+/// statement is not a prior whose scale is itself estimated.
+pub fn non_centre(
+    program: &Program,
+    sources: &Sources,
+    place: Span,
+) -> Option<Result<Fix, Box<Diagnostic>>> {
+    let mut found = None;
+    for stmt in program.body(BlockKind::Model) {
+        stmt.walk(&mut |inner| {
+            if inner.span.file == place.file
+                && inner.span.range.contains_inclusive(place.range.start())
+            {
+                found = Prior::of(program, inner).map(|prior| (inner, prior)).or(found.take());
+            }
+        });
+    }
+    let (stmt, prior) = found?;
+    let mut draft = Draft::new(program, sources);
+    let title = format!("Non-centre `{}`", draft.name(prior.parameter));
+    (!draft.is_fixed(prior.scale)).then(|| {
+        let mut layout = Layout::new(&draft, stmt.span.file)?;
+        rewrite(&mut draft, &mut layout, stmt, &prior)?;
+        Ok(Fix { title, edits: layout.edits, keeps_meaning: false })
+    })
+}
+
+fn rewrite(
+    draft: &mut Draft,
+    layout: &mut Layout,
+    stmt: &Stmt,
+    prior: &Prior,
+) -> Result<(), Refusal> {
+    let name = draft.name(prior.parameter).to_owned();
+    check_declarations(draft, stmt.span, prior)?;
+    let body = without_locals(draft, stmt.span)?;
+    let sites = Sites::of(&body);
+    let (site, closed) = find(draft, &sites, stmt.span).expect("inlining keeps every term");
+    if !covers_parameter(draft, site, &closed) {
+        let reason =
+            format!("this statement is not seen to cover each element of `{name}` exactly once");
+        return Err(refusal(
+            stmt.span,
+            reason,
+            "state the prior for the whole parameter, or in loops from 1 to its sizes",
+        ));
+    }
+
+    let raw_name = draft.fresh_name(&format!("{name}_raw"));
+    let raw = draft.add(&raw_name, draft.variable(prior.parameter).ty.clone(), Origin::Local);
+    let counters = site.path.iter().filter_map(|frame| declared_by(frame.stmt)).collect();
+    let mut definition = define(
+        draft,
+        &closed,
+        raw,
+        closed.place.clone(),
+        [closed.location.clone(), closed.scale.clone()],
+        counters,
+    );
+    for frame in site.path.iter().rev() {
+        if let StmtKind::For { variable, from, to, .. } = &frame.stmt.kind {
+            definition =
+                repeat(*variable, from.clone(), to.clone(), vec![definition], Span::default());
+        }
+    }
+    declare(draft, layout, prior.parameter, &raw_name, definition, stmt.span)?;
+    layout.replace(stmt.span.range.into(), standard_term(draft, stmt, prior, raw));
+    remove_unused_locals(draft, layout, stmt);
+    Ok(())
+}
+
+fn find<'s>(draft: &Draft, sites: &'s Sites<'s>, span: Span) -> Option<(&'s Site<'s>, Prior<'s>)> {
+    let mut here = sites.all.iter().filter(|site| site.stmt.span == span);
+    here.find_map(|site| Some((site, Prior::of(draft.program, site.stmt)?)))
+}
+
+fn check_declarations(draft: &Draft, span: Span, prior: &Prior) -> Result<(), Refusal> {
+    let name = draft.name(prior.parameter);
+    let is_natural = match draft.declared_type(prior.parameter).map(|ty| ty.constraint()) {
+        Some(Constraint::Bounds { lower: Some(lower), upper: None }) => {
+            prior.family == "lognormal" && draft.text(lower) == "0"
+        }
+        Some(Constraint::None) => true,
+        _ => false,
+    };
+    if !is_natural {
+        let reason = format!(
+            "`{name}` is declared with a constraint, which the non-centred form would not keep"
+        );
+        return Err(refusal(
+            span,
+            reason,
+            "only a parameter that is free on its prior's whole support can be shifted and scaled",
+        ));
+    }
+    for declaration in draft.program.declarations(BlockKind::Parameters) {
+        let mut depends = false;
+        declaration.ty.for_each_expression(&mut |part| {
+            depends |= variables_in(part).contains(&prior.parameter)
+        });
+        if depends {
+            let reason = format!(
+                "the declaration of `{}` needs `{name}` to be a parameter",
+                draft.name(declaration.variable)
+            );
+            return Err(refusal(
+                span,
+                reason,
+                format!("declare `{name}` with `offset` and `multiplier` instead"),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The model, with no local variable left in the statement or the loops around it.
+fn without_locals(draft: &Draft, span: Span) -> Result<Vec<Stmt>, Refusal> {
+    let model = regular(draft.program.body(BlockKind::Model));
+    let mut body = slice(&model, &Variables::new(), &|stmt| stmt.span == span);
+    loop {
+        let sites = Sites::of(&body);
+        let (site, _) = find(draft, &sites, span).expect("inlining keeps every term");
+        let statements = site.path.iter().map(|frame| frame.stmt).chain([site.stmt]);
+        let used: Variables = statements.flat_map(expressions).flat_map(variables_in).collect();
+        let Some(local) = used.into_iter().find(|&variable| draft.variable(variable).origin == Origin::Local)
+        else {
+            return Ok(body);
+        };
+        body = inline(draft, &body, local).ok_or_else(|| {
+            let reason =
+                format!("the prior uses `{}`, which only the model can see", draft.name(local));
+            refusal(span, reason, "compute it in `transformed parameters`")
+        })?;
+    }
+}
+
+/// Whether each index is the counter of its own loop over that whole dimension.
+fn covers_parameter(draft: &Draft, site: &Site, prior: &Prior) -> bool {
+    let (Some((_, indices)), Some(declared)) =
+        (access(prior.place), draft.declared_type(prior.parameter))
+    else {
+        return false;
+    };
+    let mut loops = Vec::new();
+    for frame in &site.path {
+        match &frame.stmt.kind {
+            StmtKind::For { variable, from, to, .. }
+                if jump_out(bodies(frame.stmt)[0]).is_none() =>
+            {
+                loops.push((*variable, from, to))
+            }
+            StmtKind::Block(_) | StmtKind::Profile { .. } => {}
+            _ => return false,
+        }
+    }
+    let covers = |(index, size): (&stan_program::Index, &Expr)| match index {
+        stan_program::Index::Range(None, None) => true,
+        stan_program::Index::Single(index) => {
+            let is_own = |(variable, from, to): &mut (VariableId, &Expr, &Expr)| {
+                index.kind == ExprKind::Variable(*variable)
+                    && draft.are_equal(from, &integer(1))
+                    && draft.are_equal(to, size)
+            };
+            loops.extract_if(.., is_own).count() == 1
+        }
+        _ => false,
+    };
+    let is_broadcast = match prior.is_multivariate() {
+        true => is_flat(&prior.place.ty) && !is_flat(&prior.location.ty),
+        false => {
+            prior.place.ty.is_scalar()
+                && [prior.location, prior.scale]
+                    .into_iter()
+                    .chain(prior.shape)
+                    .any(|argument| !argument.ty.is_scalar())
+        }
+    };
+    indices.iter().zip(declared.sizes()).all(covers) && loops.is_empty() && !is_broadcast
+}
+
+/// Assigns `place` from the same part of `raw`: at once where Stan's arithmetic allows, else in a loop.
+fn define(
+    draft: &mut Draft,
+    prior: &Prior,
+    raw: VariableId,
+    place: Expr,
+    arguments: [Expr; 2],
+    mut counters: Variables,
+) -> Stmt {
+    let (ty, span) = (place.ty.clone(), Span::default());
+    let conforms = |argument: &Expr| argument.ty.is_scalar() || argument.ty == ty;
+    if matches!(ty, Type::Array(_)) || !prior.is_multivariate() && !arguments.iter().all(conforms) {
+        let position = draft.add_counter(&counters);
+        counters.insert(position);
+        let repeats = |argument: &Expr| {
+            if prior.is_multivariate() {
+                matches!(argument.ty, Type::Array(_))
+            } else {
+                !argument.ty.is_scalar()
+            }
+        };
+        let arguments = arguments.map(|argument| {
+            if repeats(&argument) { draft.element(&argument, &counter(position)) } else { argument }
+        });
+        let inner = define(
+            draft,
+            prior,
+            raw,
+            draft.element(&place, &counter(position)),
+            arguments,
+            counters,
+        );
+        return repeat(position, integer(1), draft.length(&place), vec![inner], span);
+    }
+    let [location, scale] = arguments;
+    let standard = with_variable(&place, prior.parameter, draft.read(raw));
+    let as_type = |vector: Expr, wanted: &Type| match vector.ty == *wanted || vector.ty.is_scalar()
+    {
+        true => vector,
+        false => expression(
+            ExprKind::Unary(stan_program::UnaryOp::Transpose, vector.into()),
+            wanted.clone(),
+        ),
+    };
+    let mut value = if prior.is_multivariate() {
+        let factor = if prior.family == "multi_normal" {
+            call("cholesky_decompose", vec![scale], Type::Matrix)
+        } else {
+            scale
+        };
+        as_type(
+            binary(BinaryOp::Multiply, factor, as_type(standard, &Type::Vector), Type::Vector),
+            &ty,
+        )
+    } else {
+        let operator =
+            if scale.ty.is_scalar() { BinaryOp::Multiply } else { BinaryOp::ElementMultiply };
+        binary(operator, scale, standard, ty.clone())
+    };
+    if draft.text(&location) != "0" {
+        value = binary(BinaryOp::Add, as_type(location, &ty), value, ty.clone());
+    }
+    assign(
+        place,
+        None,
+        if prior.family == "lognormal" { call("exp", vec![value], ty) } else { value },
+        span,
+    )
+}
+
+fn with_variable(expr: &Expr, old: VariableId, new: Expr) -> Expr {
+    let mut changed = expr.clone();
+    replace(&mut changed, &mut |part| (part.kind == ExprKind::Variable(old)).then(|| new.clone()));
+    changed
+}
+
+/// Puts the raw parameter in the old one's place, and defines the old one in `transformed parameters`.
+fn declare(
+    draft: &Draft,
+    layout: &mut Layout,
+    parameter: VariableId,
+    raw: &str,
+    definition: Stmt,
+    span: Span,
+) -> Result<(), Refusal> {
+    let (name, parameters) =
+        (draft.name(parameter), draft.block(BlockKind::Parameters).expect("it has a parameter"));
+    let own = parameters
+        .body
+        .iter()
+        .find(|stmt| declared_by(stmt) == Some(parameter))
+        .expect("it is declared");
+    let ty = draft.declared_type(parameter).expect("it is declared");
+    if *ty.constraint() == Constraint::None {
+        layout.replace(draft.variable(parameter).span.range.into(), raw);
+    } else {
+        let mut free = ty.clone();
+        remove_constraints(&mut free);
+        let declaration = |stmt: &Stmt| {
+            if stmt == own {
+                format!("{} {raw};", draft.type_text(&free))
+            } else {
+                draft.simple_statement(stmt) + ";"
+            }
+        };
+        let together: Vec<String> =
+            parameters.body.iter().filter(|stmt| stmt.span == own.span).map(declaration).collect();
+        layout.replace(own.span.range.into(), together.join(" "));
+    }
+
+    let mut read = Variables::new();
+    definition.walk(&mut |stmt| {
+        read.extend(expressions(stmt).last().into_iter().flat_map(|value| variables_in(value)))
+    });
+    let head = draft.simple_statement(own);
+    let text = match &definition.kind {
+        StmtKind::Assign { place, value, .. } if place.kind == ExprKind::Variable(parameter) => {
+            format!("{head} = {};\n", draft.text(value))
+        }
+        _ => format!(
+            "{head};\n{}",
+            Printer::new(draft, parameters).bare(std::slice::from_ref(&definition))
+        ),
+    };
+    let transformed = draft.program.body(BlockKind::TransformedParameters);
+    let sets_input = |stmt: &Stmt| {
+        let mut sets = false;
+        stmt.walk(&mut |inner| {
+            sets |= written_by(inner).iter().any(|variable| read.contains(variable))
+        });
+        sets
+    };
+    let ready = transformed.iter().rposition(sets_input).map_or(0, |last| last + 1);
+    if read.contains(&parameter)
+        || transformed[..ready].iter().any(|stmt| variables_under(stmt).contains(&parameter))
+    {
+        let reason = format!("`{name}` is used before its own location and scale are known");
+        return Err(refusal(
+            span,
+            reason,
+            format!("compute them without `{name}`, and before anything else uses it"),
+        ));
+    }
+    match draft.block(BlockKind::TransformedParameters) {
+        Some(block) => layout.insert(block, transformed[..ready].last(), &text),
+        None => layout.add_block_after(parameters, BlockKind::TransformedParameters, &text),
+    }
+    Ok(())
+}
+
+/// The statement, about the raw parameter and with a standard distribution.
+fn standard_term(draft: &mut Draft, stmt: &Stmt, prior: &Prior, raw: VariableId) -> String {
+    let (function, arguments) = builtin_call(expressions(stmt)[0]).expect("a prior is a call");
+    let mut outcome = with_variable(&arguments[0], prior.parameter, draft.read(raw));
+    let mut head = String::new();
+    if prior.is_multivariate() && !is_flat(&outcome.ty) {
+        let position = draft.add_counter(&variables_under(stmt));
+        head = format!(
+            "for ({} in 1:{}) ",
+            draft.name(position),
+            draft.end_text(&draft.length(&arguments[0]))
+        );
+        outcome = draft.element(&outcome, &counter(position));
+    }
+    let (family, standard) = match prior.family.contains("normal") {
+        true => ("std_normal", Vec::new()),
+        false => (prior.family, [prior.shape, &[integer(0), integer(1)]].concat()),
+    };
+    let term = match stmt.kind {
+        StmtKind::Tilde(_) => {
+            format!("{} ~ {family}({})", draft.text(&outcome), draft.list(&standard))
+        }
+        _ => format!(
+            "target += {}",
+            draft.text(&call(
+                &function.replace(prior.family, family),
+                [vec![outcome], standard].concat(),
+                Type::Real
+            ))
+        ),
+    };
+    format!("{head}{term};")
+}
+
+/// Removes the statements that only computed the prior's location and scale.
+fn remove_unused_locals(draft: &Draft, layout: &mut Layout, prior: &Stmt) {
+    let model = draft.program.body(BlockKind::Model);
+    let needed_by =
+        |wanted: &dyn Fn(&Stmt) -> bool| declared_under(&slice(model, &Variables::new(), &wanted));
+    let shape = Prior::of(draft.program, prior).map_or(Vec::new(), |prior| prior.shape.to_vec());
+    let kept = needed_by(&|stmt| {
+        if stmt.span == prior.span {
+            shape.iter().any(|argument| !draft.is_fixed(argument))
+        } else {
+            written_by(stmt).is_empty()
+        }
+    });
+    let unused = &needed_by(&|stmt| stmt.span == prior.span) - &kept;
+    let sites = Sites::of(model);
+    let is_unused = |stmt: &Stmt| {
+        let (mut all, mut any) = (true, false);
+        stmt.walk(&mut |inner| {
+            let written = written_by(inner);
+            any |= !written.is_empty();
+            all &= !bodies(inner).is_empty()
+                || !written.is_empty() && written.iter().all(|variable| unused.contains(variable));
+        });
+        all && any
+    };
+    let outermost: Vec<&Site> = sites
+        .all
+        .iter()
+        .filter(|site| is_unused(site.stmt) && !site.path.iter().any(|frame| is_unused(frame.stmt)))
+        .collect();
+    // Text that other variables share, or that is the whole of a body without braces, must stay.
+    let is_shared = |site: &&Site| {
+        sites
+            .all
+            .iter()
+            .filter(|other| {
+                other.stmt.span.range.end() == site.stmt.span.range.end()
+                    && other.order <= site.order
+                    || other.stmt.span == site.stmt.span
+            })
+            .count()
+            > 1
+    };
+    if !outermost.iter().any(is_shared) && hidden_term(draft, model).is_none() {
+        outermost.iter().for_each(|site| layout.remove(site.stmt.span));
+    }
+}

@@ -1,0 +1,158 @@
+//! Edits that put new statements in their place in the file, formatted.
+
+use std::ops::Range;
+
+use stan_diagnostics::{Edit, FileId, Span, TextRange, TextSize};
+use stan_program::{Block, BlockKind, Stmt};
+use stan_syntax::SyntaxKind;
+
+use crate::codes::{Refusal, refusal};
+use crate::draft::Draft;
+
+pub struct Layout<'a> {
+    file: FileId,
+    text: &'a str,
+    pub edits: Vec<Edit>,
+}
+
+/// A sentence as `//` lines that fit a formatted block.
+pub fn comment_lines(sentence: &str) -> String {
+    let mut lines = vec!["//".to_owned()];
+    for word in sentence.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < stan_fmt::DEFAULT_LINE_WIDTH - 4 => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(format!("// {word}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+impl<'a> Layout<'a> {
+    /// Refuses unless the blocks from `parameters` on stand whole in `file`.
+    pub fn new(draft: &Draft<'a>, file: FileId) -> Result<Self, Refusal> {
+        let text = draft.sources.get(file).map_or("", |source| &source.text);
+        let layout = Layout { file, text, edits: Vec::new() };
+        for block in draft.program.blocks.iter().filter(|block| block.kind >= BlockKind::Parameters)
+        {
+            let own = draft.sources.text(block.span);
+            let includes = stan_syntax::tokenize(own).any(|(kind, _)| kind == SyntaxKind::Include);
+            if block.span.file != file || includes || !own.ends_with('}') {
+                let reason = format!("part of `{}` comes from an `#include`", block.kind.name());
+                return Err(refusal(
+                    block.span,
+                    reason,
+                    "a rewrite changes one file, so paste the included text here",
+                ));
+            }
+        }
+        Ok(layout)
+    }
+
+    pub fn holds(&self, span: Span) -> bool {
+        span.file == self.file
+    }
+
+    pub fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
+        let range =
+            TextRange::new(TextSize::new(range.start as u32), TextSize::new(range.end as u32));
+        self.edits.push(Edit { span: Span::new(self.file, range), text: text.into() });
+    }
+
+    pub fn replace_block(&mut self, block: &Block, body: &str) {
+        match body.is_empty() {
+            true => self.remove(block.span),
+            false => self.replace(block.span.range.into(), self.block(block.kind.name(), body)),
+        }
+    }
+
+    pub fn add_block_after(&mut self, earlier: &Block, kind: BlockKind, body: &str) {
+        let end = self.end_of_line(earlier.span.range.end().into());
+        self.replace(end..end, format!("\n{}", self.block(kind.name(), body)));
+    }
+
+    /// Puts statements at the top of a block, or after one of its own.
+    pub fn insert(&mut self, block: &Block, after: Option<&Stmt>, body: &str) {
+        let start = usize::from(block.span.range.start());
+        let offset = after
+            .map_or_else(|| start + self.after_brace(start), |stmt| stmt.span.range.end().into());
+        self.insert_at(offset, block.kind.name(), body);
+    }
+
+    /// Puts functions before the user's. It fails where their block opens in another file.
+    pub fn add_functions(&mut self, has_block: bool, body: &str) -> Option<()> {
+        let mut tokens = stan_syntax::tokenize(self.text);
+        let (_, first) =
+            tokens.find(|(kind, _)| !kind.is_trivia() || *kind == SyntaxKind::Include)?;
+        let start = usize::from(first.start());
+        match &self.text[first] {
+            "functions" => self.insert_at(start + self.after_brace(start), "functions", body),
+            _ if has_block => return None,
+            _ => self.replace(start..start, self.block("functions", body) + "\n"),
+        }
+        Some(())
+    }
+
+    /// Removes the text, with its line if nothing else stands there.
+    pub fn remove(&mut self, span: Span) {
+        let Range { start, end } = Range::<usize>::from(span.range);
+        let before = self.text[..start].trim_end_matches([' ', '\t']);
+        let after = self.text[end..].trim_start_matches([' ', '\t', '\r']);
+        match after.strip_prefix('\n').filter(|_| before.ends_with('\n')) {
+            Some(next) => self.replace(before.len()..self.text.len() - next.len(), ""),
+            None => self.replace(
+                start..self.text.len() - self.text[end..].trim_start_matches(' ').len(),
+                "",
+            ),
+        }
+    }
+
+    /// Removes a declaration with the `//` comments above and beside it, and gives those.
+    pub fn take_declaration(&mut self, span: Span) -> (&'a str, &'a str) {
+        let Range { start, end } = Range::<usize>::from(span.range);
+        let (mut first, last) = (start, self.end_of_line(end));
+        while let Some(earlier) =
+            self.text[..first].trim_end_matches([' ', '\t']).strip_suffix('\n')
+            && let Some(line) = earlier.rsplit('\n').next().map(str::trim_start)
+            && line.starts_with("//")
+        {
+            first = earlier.len() - line.len();
+        }
+        self.remove(Span::new(
+            span.file,
+            TextRange::new(TextSize::new(first as u32), TextSize::new(last as u32)),
+        ));
+        (&self.text[first..start], self.text[end..last].trim())
+    }
+
+    fn insert_at(&mut self, offset: usize, keyword: &str, body: &str) {
+        let (block, end) = (self.block(keyword, body), self.end_of_line(offset));
+        let inner = block[keyword.len() + " {".len()..block.len() - 1].trim_end();
+        let ends_line = self.text[end..].starts_with(['\r', '\n']);
+        self.replace(end..end, format!("{inner}{}", if ends_line { "" } else { "\n" }));
+    }
+
+    fn after_brace(&self, start: usize) -> usize {
+        let rest = &self.text[start..];
+        stan_syntax::tokenize(rest)
+            .find(|(_, range)| &rest[*range] == "{")
+            .map_or(0, |(_, range)| range.end().into())
+    }
+
+    /// Past any `//` comment that follows `offset` on its line.
+    fn end_of_line(&self, offset: usize) -> usize {
+        let line = self.text[offset..].lines().next().unwrap_or("");
+        if line.trim().is_empty() || line.trim_start().starts_with("//") {
+            offset + line.len()
+        } else {
+            offset
+        }
+    }
+
+    fn block(&self, keyword: &str, body: &str) -> String {
+        let text = format!("{keyword} {{\n{body}}}").replace("\r\n", "\n");
+        let formatted = stan_fmt::format(self.file, &text, stan_fmt::DEFAULT_LINE_WIDTH);
+        formatted.map_or(text, |formatted| formatted.trim_end().to_owned())
+    }
+}

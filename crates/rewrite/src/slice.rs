@@ -1,0 +1,71 @@
+//! The part of a list of statements that some of them need.
+
+use stan_program::{Callee, ExprKind, Stmt, StmtKind};
+
+use crate::draft::Draft;
+use crate::tree::{
+    Variables, bodies, bodies_mut, expressions, for_each_part, is_loop, variables_in, written_by,
+};
+
+/// The simple statements that are `wanted`, whatever sets the variables that they read, and the
+/// loops and branches around both. The variables in `given` count as set elsewhere.
+pub fn slice(body: &[Stmt], given: &Variables, wanted: &impl Fn(&Stmt) -> bool) -> Vec<Stmt> {
+    let mut needed = Variables::new();
+    loop {
+        let sets_needed =
+            |stmt: &Stmt| written_by(stmt).iter().any(|variable| needed.contains(variable));
+        let mut kept = body.to_vec();
+        retain(&mut kept, &|stmt| wanted(stmt) || sets_needed(stmt));
+        let known = needed.len();
+        for stmt in &kept {
+            stmt.walk(&mut |inner| {
+                needed.extend(
+                    expressions(inner)
+                        .into_iter()
+                        .flat_map(variables_in)
+                        .filter(|id| !given.contains(id)),
+                );
+            });
+        }
+        if needed.len() == known {
+            return kept;
+        }
+    }
+}
+
+/// Keeps the simple statements that pass, and the loops, branches and jumps that govern them.
+pub fn retain(body: &mut Vec<Stmt>, passes: &impl Fn(&Stmt) -> bool) {
+    body.retain_mut(|stmt| {
+        if bodies(stmt).is_empty() {
+            return is_jump(stmt) || passes(stmt);
+        }
+        bodies_mut(stmt).into_iter().for_each(|inner| retain(inner, passes));
+        let mut matters = false;
+        stmt.walk(&mut |inner| {
+            matters |= bodies(inner).is_empty() && !(is_jump(inner) && is_loop(stmt))
+        });
+        matters
+    });
+}
+
+fn is_jump(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Break | StmtKind::Continue)
+}
+
+/// A call of a function that changes `target` behind the statement's back.
+pub fn hidden_term<'a>(draft: &Draft, body: &'a [Stmt]) -> Option<(&'a Stmt, String)> {
+    let mut found = None;
+    for stmt in body {
+        for_each_part(stmt, &mut |inner, part| {
+            let name = match &part.kind {
+                ExprKind::Call(Callee::User { function, .. }, _) => &draft.program[*function].name,
+                ExprKind::Call(Callee::Builtin(name), _) => name,
+                _ => return,
+            };
+            if name.ends_with("_lp") || name.ends_with("_jacobian") {
+                found.get_or_insert((inner, name.to_string()));
+            }
+        });
+    }
+    found
+}
