@@ -17,6 +17,7 @@ pub fn codes() -> impl Iterator<Item = &'static Code> {
         stan_lints::CODES,
         stan_engine::CODES,
         stan_run::CODES,
+        stan_rewrite::CODES,
         OWN,
     ]
     .into_iter()

@@ -6,7 +6,8 @@ use stan_program::{
 
 use crate::draft::Draft;
 use crate::sites::{Frame, Site, Sites};
-use crate::slice::retain;
+use crate::slice::{hidden_term, retain};
+use crate::split::split_terms;
 use crate::tree::*;
 
 /// Definitions that use one another can double in size at each step.
@@ -28,10 +29,12 @@ struct Definition<'a> {
 }
 
 /// The statements without `variable`, if every use of it has a closed form.
-pub fn inline(draft: &Draft, body: &[Stmt], variable: VariableId) -> Option<Vec<Stmt>> {
+pub fn inline(draft: &mut Draft, body: &[Stmt], variable: VariableId) -> Option<Vec<Stmt>> {
     let (mut body, mut waiting) = (body.to_vec(), vec![variable]);
     while let Some(&next) = waiting.last() {
         change_statements(&mut body, &mut |stmt| merge_branches(draft, stmt, next));
+        let depth = Sites::of(&body).writes(next).map(|site| assigned_depth(site.stmt)).max();
+        split_terms(draft, &mut body, next, depth.unwrap_or(0));
         match inline_alone(draft, &body, next) {
             Ok(without) => (body, _) = (without, waiting.pop()),
             Err(Obstacle::Variable(blocker))
@@ -45,6 +48,13 @@ pub fn inline(draft: &Draft, body: &[Stmt], variable: VariableId) -> Option<Vec<
         }
     }
     Some(body)
+}
+
+fn assigned_depth(stmt: &Stmt) -> usize {
+    match &stmt.kind {
+        StmtKind::Assign { place, .. } => access(place).map_or(0, |(_, indices)| indices.len()),
+        _ => 0,
+    }
 }
 
 /// `if (c) x = a; else x = b;` becomes `x = c ? a : b;`.
@@ -97,6 +107,9 @@ impl<'a> Inliner<'a> {
             return expressions_mut(stmt)
                 .into_iter()
                 .try_for_each(|expr| self.substitute(expr, site));
+        }
+        if hidden_term(self.draft, std::slice::from_ref(stmt)).is_some() {
+            return Err(Obstacle::Other);
         }
         let (place, mut value) = match &stmt.kind {
             StmtKind::Assign { place, operator, value } => {

@@ -12,6 +12,7 @@ mod non_centre;
 mod print;
 mod sites;
 mod slice;
+mod split;
 mod tree;
 
 pub use codes::CODES;

@@ -189,7 +189,7 @@ fn check_declarations(draft: &Draft, span: Span, prior: &Prior) -> Result<(), Re
 }
 
 /// The model, with no local variable left in the statement or the loops around it.
-fn without_locals(draft: &Draft, span: Span) -> Result<Vec<Stmt>, Refusal> {
+fn without_locals(draft: &mut Draft, span: Span) -> Result<Vec<Stmt>, Refusal> {
     let model = regular(draft.program.body(BlockKind::Model));
     let mut body = slice(&model, &Variables::new(), &|stmt| stmt.span == span);
     loop {
@@ -197,7 +197,8 @@ fn without_locals(draft: &Draft, span: Span) -> Result<Vec<Stmt>, Refusal> {
         let (site, _) = find(draft, &sites, span).expect("inlining keeps every term");
         let statements = site.path.iter().map(|frame| frame.stmt).chain([site.stmt]);
         let used: Variables = statements.flat_map(expressions).flat_map(variables_in).collect();
-        let Some(local) = used.into_iter().find(|&variable| draft.variable(variable).origin == Origin::Local)
+        let Some(local) =
+            used.into_iter().find(|&variable| draft.variable(variable).origin == Origin::Local)
         else {
             return Ok(body);
         };

@@ -6,6 +6,7 @@ mod values;
 
 pub(crate) use history::*;
 pub(crate) use names::*;
+pub use values::INTEGER_PARAMETER;
 pub(crate) use values::*;
 
 pub static CODES: &[&stan_diagnostics::Code] = &[

@@ -14,7 +14,7 @@ mod output;
 mod prepare;
 mod regions;
 mod safe;
-mod split;
+
 mod tables;
 mod transformed;
 

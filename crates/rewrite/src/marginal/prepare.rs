@@ -6,12 +6,12 @@ use stan_program::{Expr, ExprKind, Stmt, StmtKind, VariableId};
 
 use super::dependence::Dependence;
 use super::regions::{Footprint, change_regions};
-use super::split::{split_terms, split_where};
 use crate::codes::Refusal;
 use crate::draft::Draft;
 use crate::inline::inline;
 use crate::sites::Sites;
 use crate::slice::{hidden_term, slice};
+use crate::split::{split_terms, split_where};
 use crate::tree::*;
 
 pub fn prepare(
@@ -48,21 +48,7 @@ fn attempt(
     inlined: &Variables,
 ) -> Result<(Vec<Stmt>, Vec<Footprint>), Refusal> {
     for &variable in inlined.iter().rev() {
-        let assigned_depth = |stmt: &Stmt| match &stmt.kind {
-            StmtKind::Assign { place, .. } => access(place).map_or(0, |(_, indices)| indices.len()),
-            _ => 0,
-        };
-        let depth = Sites::of(&body).writes(variable).map(|site| assigned_depth(site.stmt)).max();
-        let mut parts = body.clone();
-        split_terms(draft, &mut parts, variable, depth.unwrap_or(0));
-        if hidden_term(
-            draft,
-            &slice(&parts, &Variables::new(), &|stmt| written_by(stmt).contains(&variable)),
-        )
-        .is_none()
-        {
-            body = inline(draft, &parts, variable).unwrap_or(body);
-        }
+        body = inline(draft, &body, variable).unwrap_or(body);
     }
     change_expressions(&mut body, &mut |expr| {
         change_upwards(expr, &mut |part| push_index(draft, part, states))

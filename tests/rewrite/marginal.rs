@@ -1,0 +1,196 @@
+//! Marginalised programs against the enumeration of all their states.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::enumeration::{Conditional, density, nested};
+use super::{log_density, marginalize, point, with_data};
+use crate::support::number;
+
+const STEP: f64 = 1e-5;
+const DRAWS: usize = 60;
+
+/// One element of an integer parameter.
+struct Element<'a> {
+    name: &'a str,
+    indices: Vec<usize>,
+    values: Vec<i64>,
+}
+
+impl Element<'_> {
+    fn column(&self, suffix: &str, last: Option<usize>) -> String {
+        let indices: Vec<String> = self.indices.iter().chain(&last).map(usize::to_string).collect();
+        let brackets =
+            if indices.is_empty() { String::new() } else { format!("[{}]", indices.join(",")) };
+        format!("{}{suffix}{brackets}", self.name)
+    }
+}
+
+fn combinations<T: Clone>(choices: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
+    choices.into_iter().fold(vec![Vec::new()], |heads, next| {
+        heads
+            .iter()
+            .flat_map(|head| {
+                next.iter().map(|last| [&head[..], std::slice::from_ref(last)].concat())
+            })
+            .collect()
+    })
+}
+
+/// Each case starts with `== title | name least greatest ...`.
+fn check_all(cases: &str) {
+    for case in cases.strip_prefix("== ").unwrap().split("\n== ") {
+        let (heading, program) = case.split_once('\n').unwrap();
+        let ranges: Vec<&str> = heading.split_once('|').unwrap().1.split_whitespace().collect();
+        println!("{heading}");
+        check(&format!("{program}\n"), &ranges);
+    }
+}
+
+fn check(program: &str, ranges: &[&str]) {
+    let conditional = Conditional::new(program);
+    let mut elements = Vec::new();
+    for range in ranges.chunks(3) {
+        let values: Vec<i64> = (range[1].parse().unwrap()..=range[2].parse().unwrap()).collect();
+        for indices in
+            combinations(conditional.shape(range[0]).into_iter().map(|size| (1..=size).collect()))
+        {
+            elements.push(Element { name: range[0], indices, values: values.clone() });
+        }
+    }
+    let mut models = Vec::new();
+    for state in combinations(elements.iter().map(|element| element.values.clone())) {
+        let integer = |name| {
+            let own = elements.iter().zip(&state).filter(|(element, _)| element.name == name);
+            (
+                name,
+                nested(&own.map(|(_, value)| *value).collect::<Vec<_>>(), &conditional.shape(name)),
+            )
+        };
+        let integers: Vec<(&str, Value)> = ranges.iter().step_by(3).copied().map(integer).collect();
+        models.extend(conditional.model(&integers).map(|model| (state, model)));
+    }
+    let total = |at: &[f64]| models.iter().map(|(_, model)| density(model, at)).sum::<f64>();
+    let [here, there, direction] = [0, 1, 2].map(|seed| point(models[0].1.dimension(), seed));
+
+    let rewritten =
+        marginalize(&with_data(program, "")).unwrap_or_else(|refusal| panic!("{refusal}"));
+    let answers =
+        log_density(&rewritten, &[vec![there.clone()], vec![here.clone(); DRAWS]].concat());
+    let close = |what: &str, got: f64, wanted: f64, tolerance: f64| {
+        assert!((got - wanted).abs() < tolerance, "{what} is {got}, not {wanted}, in\n{rewritten}");
+    };
+    let rise = number(&answers[0]["log_density"]) - number(&answers[1]["log_density"]);
+    close("the change in log density", rise, (total(&there) / total(&here)).ln(), 1e-9);
+
+    let along = |step: f64| {
+        total(&here.iter().zip(&direction).map(|(x, d)| x + step * d).collect::<Vec<_>>()).ln()
+    };
+    let slope = direction
+        .iter()
+        .enumerate()
+        .map(|(axis, d)| d * number(&answers[1]["gradient"][axis]))
+        .sum();
+    close("the slope", slope, (along(STEP) - along(-STEP)) / (2.0 * STEP), 1e-5);
+
+    let sum = total(&here);
+    let posterior: HashMap<&[i64], f64> =
+        models.iter().map(|(state, model)| (&state[..], density(model, &here) / sum)).collect();
+    let drawn = |answer: &Value| {
+        elements
+            .iter()
+            .map(|element| number(&answer["values"][element.column("", None)]) as i64)
+            .collect()
+    };
+    let draws: Vec<Vec<i64>> = answers[1..].iter().map(drawn).collect();
+    assert!(
+        draws.iter().all(|draw| posterior[&draw[..]] > 0.0),
+        "an impossible draw from\n{rewritten}"
+    );
+    for (position, element) in elements.iter().enumerate() {
+        let is_binary = element.values == [0, 1];
+        for (place, &value) in element.values.iter().enumerate().skip(usize::from(is_binary)) {
+            let wanted: f64 = posterior
+                .iter()
+                .filter(|(state, _)| state[position] == value)
+                .map(|(_, chance)| chance)
+                .sum();
+            let column = element.column("_prob", (!is_binary).then_some(place + 1));
+            close(&column, number(&answers[1]["values"][&column]), wanted, 1e-9);
+            let share =
+                draws.iter().filter(|draw| draw[position] == value).count() as f64 / DRAWS as f64;
+            close("the share of draws", share, wanted, 2.0 / (DRAWS as f64).sqrt());
+        }
+    }
+}
+
+#[test]
+fn a_scalar_is_summed_out() {
+    check_all(include_str!("models/scalars.txt"));
+}
+
+#[test]
+fn independent_elements_are_summed_out() {
+    check_all(include_str!("models/elements.txt"));
+}
+
+#[test]
+fn chains_are_summed_out() {
+    check_all(include_str!("models/chains.txt"));
+}
+
+fn case(cases: &str, title: &str) -> String {
+    let (_, rest) = cases.split_once(&format!("== {title} |")).unwrap();
+    with_data(rest.split_once('\n').unwrap().1.split("\n== ").next().unwrap(), "") + "\n"
+}
+
+#[test]
+fn each_unit_has_its_log_likelihood() {
+    // At 0 every probability is a half.
+    let sites = marginalize(&case(include_str!("models/elements.txt"), "occupancy")).unwrap();
+    let animals =
+        marginalize(&case(include_str!("models/chains.txt"), "survival as BUGS writes it"))
+            .unwrap();
+    let never_again = 0.5 + 0.25 * (0.5 + 0.25);
+    for (program, dimension, wanted) in
+        [(sites, 2, [0.5 + 0.5 / 8.0, 0.5 * 3.0 / 8.0]), (animals, 3, [never_again, 0.25])]
+    {
+        let values = &log_density(&program, &[vec![0.0; dimension]])[0]["values"];
+        for (unit, wanted) in ["log_lik[1]", "log_lik[2]"].into_iter().zip(wanted) {
+            assert!((number(&values[unit]).exp() - wanted).abs() < 1e-12, "{unit} in {program}");
+        }
+    }
+}
+
+#[test]
+fn every_comment_is_kept_once() {
+    for title in ["occupancy", "transformed parameters"] {
+        let program = case(include_str!("models/elements.txt"), title);
+        let rewritten = marginalize(&program).unwrap();
+        for comment in program.lines().filter_map(|line| Some(&line[line.find("//")?..])) {
+            assert_eq!(rewritten.matches(comment).count(), 1, "{comment} in {rewritten}");
+        }
+    }
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_are_kept() {
+    let program = case(include_str!("models/elements.txt"), "occupancy");
+    let saved = |text: &str| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
+    assert_eq!(marginalize(&saved(&program)).unwrap(), saved(&marginalize(&program).unwrap()));
+}
+
+#[test]
+fn a_change_point_has_no_loop_over_states_inside_the_loop_over_time() {
+    let rewritten =
+        marginalize(&case(include_str!("models/scalars.txt"), "change point with branches"))
+            .unwrap();
+    assert!(!rewritten.contains("for (s_value"), "{rewritten}");
+}
+
+#[test]
+fn a_program_without_integer_parameters_is_unchanged() {
+    let program = "parameters { real x; }\nmodel { x ~ normal(0,1); }";
+    assert_eq!(marginalize(program).unwrap(), program);
+}

@@ -1,0 +1,96 @@
+//! What cannot be summed out is refused, with the reason and the line.
+
+use super::{marginalize, with_data};
+
+const PARAMETERS: &str = "parameters {
+  real<lower=0, upper=1> p;
+  array[T] int<lower=0, upper=1> z;
+  array[S, T] int<lower=0, upper=1> grid;
+  int<lower=1, upper=T> s;
+}";
+
+/// The line with `// here` must be the one reported.
+fn assert_refused(program: &str, reason: &str) {
+    let program = with_data(program, "");
+    let line = program.lines().position(|line| line.ends_with("// here")).unwrap() + 1;
+    let refusal = marginalize(&program).expect_err(&program);
+    assert!(
+        refusal.contains(reason) && refusal.contains(&format!("model.stan:{line}:")),
+        "{refusal}"
+    );
+}
+
+#[test]
+fn coupled_states_are_refused() {
+    for (model, reason) in [
+        ("seen ~ poisson(p * sum(z)); // here", "many elements of `z`"),
+        ("for (t in 3:T)\n z[t] ~ bernoulli(p * z[t - 2]); // here", "ties `z[t - 2]` to `z[t]`"),
+        ("for (t in 2:T)\n z[t] ~ bernoulli(p * z[1]); // here", "ties `z[1]` to `z[t]`"),
+        (
+            "for (t in 1:T)\n grid[1, t] ~ bernoulli(p * z[t]); // here",
+            "ties `z[t]` to `grid[1, t]`",
+        ),
+        ("for (t in 1:T)\n z[t] ~ bernoulli(t < s ? p : 0.5); // here", "ties `s` to `z[t]`"),
+        ("z[s] ~ bernoulli(p); // here", "which element"),
+        (
+            "real n = 0;\n for (t in 1:T) {\n n += z[t]; // here\n}\n x ~ normal(n, 1);",
+            "`n` carries",
+        ),
+        (
+            "real last = 0;\n for (t in 1:T) {\n x ~ normal(last, 1);\n last = z[t]; // here\n}",
+            "`last` carries",
+        ),
+        (
+            "vector[T] m;\n m[1] = 0;\n for (t in 2:T)\n m[t] = m[t - 1] + z[t]; // here\n events ~ poisson_log(m);",
+            "`m` carries",
+        ),
+        ("for (t in 1:T) {\n if (z[t]) break; // here\n events[t] ~ poisson(p);\n}", "tied here"),
+        (
+            "grid[1, 2] ~ bernoulli(p * grid[1, 1]);\n x ~ normal(0, 1);\n grid[2, 1] ~ bernoulli(p * grid[1, 1]); // here",
+            "second dimension",
+        ),
+        ("z ~ bernoulli(p);\n target += target(); // here", "`target()`"),
+    ] {
+        assert_refused(&format!("{PARAMETERS}\nmodel {{\n{model}\n}}"), reason);
+    }
+}
+
+#[test]
+fn declarations_that_allow_no_sum_are_refused() {
+    assert_refused(
+        "parameters {\n int<lower=0> N; // here\n}\nmodel { N ~ poisson(3); }",
+        "an upper bound",
+    );
+    assert_refused(
+        "parameters {\n int<lower=0, upper=3> N;\n real<upper=N> v; // here\n}\nmodel { }",
+        "depends on an integer",
+    );
+}
+
+#[test]
+fn functions_that_act_on_all_states_at_once_are_refused() {
+    let adds = "functions { void add_lp(int z) { target += z; } }";
+    assert_refused(
+        &format!("{adds}\n{PARAMETERS}\nmodel {{\n add_lp(s); // here\n}}"),
+        "`add_lp` adds to `target`",
+    );
+    let rejects = "functions { real f(int z) {\n if (z > 1) reject(z); // here\n return z; } }";
+    assert_refused(
+        &format!("{rejects}\n{PARAMETERS}\nmodel {{ target += f(s); }}"),
+        "reject them all",
+    );
+}
+
+#[test]
+fn a_transformed_parameter_that_changes_after_its_use_is_refused() {
+    let block = "transformed parameters {\n real a = p;\n real b = a * s; // here\n a = 2;\n}";
+    assert_refused(
+        &format!("{PARAMETERS}\n{block}\nmodel {{ x ~ normal(b, a); }}"),
+        "changes afterwards",
+    );
+}
+
+#[test]
+fn other_errors_come_first() {
+    assert_refused(&format!("{PARAMETERS}\nmodel {{\n z ~ bernoulli(q); // here\n}}"), "`q`");
+}
