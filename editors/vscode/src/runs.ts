@@ -8,7 +8,7 @@ import { Draws, type Results } from "./results.ts";
 import type { Server } from "./server.ts";
 
 export class Runs implements vscode.Disposable {
-  private readonly output = vscode.window.createOutputChannel("Stan", "plaintext");
+  private readonly output = vscode.window.createOutputChannel("Stan");
   private readonly running = new Map<Draws, vscode.CancellationTokenSource>();
   private readonly listener: vscode.Disposable;
   private hasPrinted = false;
@@ -102,9 +102,9 @@ export class Runs implements vscode.Disposable {
   private explainFailure(model: vscode.Uri, reply: RunReply): void {
     const [first, ...others] = reply.diagnostics.filter(({ severity }) => severity === "error");
     const more = others.length > 0 ? ` (and ${others.length} more)` : "";
-    inform("error", `${fileName(model)} cannot run: ${first?.message}${more}`, {
-      "Show Details": () => this.output.show(true),
-    });
+    // With a button the message would stay, even after the mistake is mended.
+    inform("error", `${fileName(model)} cannot run: ${first?.message}${more}`);
+    this.output.show(true);
   }
 }
 

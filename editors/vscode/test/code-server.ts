@@ -11,6 +11,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 const EXTENSION = path.dirname(import.meta.dirname);
 const SETTINGS = {
   "chat.disableAIFeatures": true,
+  "editor.autoClosingBrackets": "never",
   "editor.minimap.enabled": false,
   "editor.scrollBeyondLastLine": false,
   "extensions.autoCheckUpdates": false,

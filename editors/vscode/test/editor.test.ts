@@ -31,7 +31,7 @@ let window: Workbench;
 before(async () => {
   editor.write("coin.stan", COIN);
   editor.write("coin.data.json", '{"N": 10, "heads": 2}');
-  editor.write("more-tosses.json", '{"N": 20, "heads": 18}');
+  editor.write("more-tosses.json", '{"heads": 18, "N": 20}');
   editor.write(
     "flat.stan",
     "parameters {\n  real<lower=0, upper=1> p;\n  real unbounded;\n}\nmodel {\n}\n",
@@ -155,8 +155,9 @@ test("the key runs the model on the chosen data", async () => {
 
 test("a run uses unsaved data, and its failure is shown as plain text", async () => {
   await window.open("more-tosses.json");
-  await window.page.keyboard.press("Control+A");
-  await window.page.keyboard.insertText('{"N": 200, "heads": 18}');
+  await window.page.keyboard.press("End");
+  await window.page.keyboard.press("ArrowLeft");
+  await window.page.keyboard.press("0");
   await window.command("Stan: Run Model");
   await window.sees(".notification-toast", /coin.stan cannot run.*too many/);
   assert.equal(await window.page.locator(".notification-list-item-message a").count(), 0);
@@ -197,6 +198,18 @@ test("a restarted server has the chosen data", async () => {
       .waitFor({ timeout: 10_000 });
   });
   await seesCoinPosterior(18, 20);
+});
+
+test("a new file runs before it is saved", async () => {
+  await window.command("File: New Untitled Text File");
+  await window.sees(".tab.active", "Untitled-1");
+  await window.page.keyboard.insertText("parameters { real<lower=3, upper=4> x; }");
+  await window.command("Change Language Mode");
+  await window.row("Auto Detect").waitFor();
+  await window.page.locator(".quick-input-box input").fill("stan");
+  await window.row("(stan)").click();
+  await window.press("Run Model");
+  await eventually(async () => assert.ok(Math.abs((await shownMean("x")) - 3.5) < 0.05));
 });
 
 test("the workspace chooses the executable only once it is trusted", async () => {
