@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextSize};
 use stan_program::{FunctionId, Program, VariableId};
-use stan_syntax::{Entry, Parse};
+use stan_syntax::{Entry, MAX_WARNINGS, Parse};
 
 use crate::check::Checker;
 use crate::database::{File, Files};
@@ -115,7 +115,10 @@ pub(crate) fn check_program(db: &dyn Files, root: File, options: Options) -> Arc
     let model_name = format!("{}_model", path.file_stem().unwrap_or_default().display());
     let (program, found, occurrences) =
         Checker::new(&parse, model_name, options.allow_undefined).run();
-    let mut diagnostics = [&parse.diagnostics[..], &found].concat();
+    let all = || parse.diagnostics.iter().chain(&found);
+    let warnings = all().filter(|found| !found.is_error()).take(MAX_WARNINGS);
+    let mut diagnostics: Vec<_> =
+        all().filter(|found| found.is_error()).chain(warnings).cloned().collect();
     diagnostics
         .sort_by_key(|found| (found.span.file != root, found.span.file, found.span.range.start()));
     // A file that is included twice has its mistakes twice.

@@ -18,9 +18,7 @@ if (0 < x && x < 5) count += 1;
 };
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    facts.for_each_expression(&mut |root| {
-        root.walk(&mut |expr| findings.extend(chain(facts, expr)))
-    });
+    findings.extend(facts.operations.iter().filter_map(|expr| chain(facts, expr)));
 }
 
 /// Whether the comparison is one of order, and its sides.

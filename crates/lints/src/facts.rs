@@ -21,6 +21,8 @@ pub struct Facts<'a> {
     pub densities: Vec<Density<'a>>,
     /// The statements of `transformed parameters` and `model` that may change the target.
     pub contributions: Vec<&'a Stmt>,
+    /// Every call, infix operation and `[…]`, outer ones first. It spares each lint a walk.
+    pub operations: Vec<&'a Expr>,
     usages: Vec<Usage<'a>>,
 }
 
@@ -79,8 +81,8 @@ impl<'a> Index<VariableId> for Facts<'a> {
 impl<'a> Facts<'a> {
     pub fn gather(program: &'a Program, sources: &'a Sources) -> Self {
         let usages = program.variables.iter().map(|_| Usage::default()).collect();
-        let (densities, contributions) = (Vec::new(), Vec::new());
-        let facts = Facts { program, sources, densities, contributions, usages };
+        let (densities, contributions, operations) = Default::default();
+        let facts = Facts { program, sources, densities, contributions, operations, usages };
         let mut walker = Walker { facts, block: None, guards: Vec::new(), in_target: Vec::new() };
         program
             .functions
@@ -170,11 +172,6 @@ impl<'a> Facts<'a> {
 
     pub fn is_in_target(&self, density: &Density) -> bool {
         is_model(density.block) && density.stored_in.is_none_or(|store| self[store].reaches_target)
-    }
-
-    /// Visits each expression that a statement holds directly.
-    pub fn for_each_expression(&self, visit: &mut impl FnMut(&'a Expr)) {
-        self.program.walk(&mut |stmt| stmt.for_each_expression(visit));
     }
 
     fn usage(&mut self, variable: VariableId) -> &mut Usage<'a> {
@@ -302,6 +299,9 @@ impl<'a> Walker<'a> {
 
     /// Notes one expression, and says whether it changes the target by itself.
     fn expression(&mut self, expr: &'a Expr, stmt: &'a Stmt) -> bool {
+        if let ExprKind::Call(..) | ExprKind::Binary(..) | ExprKind::Row(_) = expr.kind {
+            self.facts.operations.push(expr);
+        }
         let (name, arguments) = match &expr.kind {
             ExprKind::Variable(variable) => {
                 let usage = self.facts.usage(*variable);

@@ -22,8 +22,8 @@ real rate = 1.0 * successes / trials;
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     let mut used_as_real: Vec<&Expr> = Vec::new();
-    facts.for_each_expression(&mut |root| {
-        root.walk(&mut |expr| match &expr.kind {
+    for expr in &facts.operations {
+        match &expr.kind {
             ExprKind::Binary(_, left, right) if expr.ty != Type::Int => {
                 used_as_real.extend([&**left, &**right]);
             }
@@ -35,8 +35,8 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
             }
             ExprKind::Row(items) => used_as_real.extend(items),
             _ => {}
-        });
-    });
+        }
+    }
     facts.program.walk(&mut |stmt| {
         let value = match &stmt.kind {
             StmtKind::Declare(declaration) => declaration.initial.as_ref(),

@@ -150,17 +150,15 @@ fn find_whole_reads<'a>(facts: &Facts<'a>) -> HashMap<VariableId, &'a Expr> {
         }
     }
     let mut reads = HashMap::new();
-    facts.for_each_expression(&mut |root| {
-        root.walk(&mut |expr| {
-            if let Some((_, arguments)) = builtin(expr)
-                && expr.ty.is_scalar()
-                && !asks_for_sizes(expr)
-                && !is_opaque_call(expr.unpromoted())
-            {
-                arguments.iter().for_each(|argument| note(argument, &mut reads));
-            }
-        });
-    });
+    for expr in &facts.operations {
+        if let Some((_, arguments)) = builtin(expr)
+            && expr.ty.is_scalar()
+            && !asks_for_sizes(expr)
+            && !is_opaque_call(expr)
+        {
+            arguments.iter().for_each(|argument| note(argument, &mut reads));
+        }
+    }
     for stmt in &facts.contributions {
         if let StmtKind::TargetIncrement(value) = &stmt.kind {
             note(value, &mut reads);

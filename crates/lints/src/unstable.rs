@@ -40,18 +40,15 @@ const LINKS: &[(&str, usize, &str, &str)] = &[
 ];
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    facts.for_each_expression(&mut |root| {
-        root.walk(&mut |expr| {
-            let is_real = matches!(
-                expr.ty.without_arrays().1,
-                Type::Real | Type::Vector | Type::RowVector | Type::Matrix
-            );
-            if is_real && !matches!(expr.kind, ExprKind::Promote(_)) {
-                findings
-                    .extend(one_function(facts, expr).or_else(|| ratio_of_products(facts, expr)));
-            }
-        });
-    });
+    for expr in &facts.operations {
+        let is_real = matches!(
+            expr.ty.without_arrays().1,
+            Type::Real | Type::Vector | Type::RowVector | Type::Matrix
+        );
+        if is_real {
+            findings.extend(one_function(facts, expr).or_else(|| ratio_of_products(facts, expr)));
+        }
+    }
     findings.extend(facts.densities.iter().filter_map(|density| link(facts, density)));
 }
 

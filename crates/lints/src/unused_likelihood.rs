@@ -33,6 +33,9 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
         .iter()
         .any(|density| facts.is_in_target(density) && observed(density).is_some());
     for stmt in &facts.contributions {
+        if has_likelihood {
+            break;
+        }
         stmt.for_each_expression(&mut |root| {
             root.walk(&mut |expr| has_likelihood |= is_opaque_call(expr))
         });

@@ -2,18 +2,23 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 
 use stan_analysis::{Checked, absolute};
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_program::Program;
+use stan_program::{Program, STACK_BYTES};
 use stan_sizes::{Sizes, Values};
 
 use crate::disk::failure;
 use crate::settings::{SETTINGS_FILE, Settings};
-use crate::silence::Filter;
+use crate::silence::{Filter, shorten};
 use crate::workspace::Workspace;
+
+/// Lints take longer than starting a thread for them.
+const LONG_PROGRAM_BYTES: usize = 30_000;
 
 /// Holds nothing of the workspace, so it may be kept and sent to other threads.
 #[derive(Clone)]
@@ -47,10 +52,12 @@ impl Workspace {
     pub fn analyse(&mut self, path: &Path) -> io::Result<Analysis> {
         let Compiled { front, sources, settings, mut findings, filter } = self.compile(path)?;
         let is_valid = !front.has_errors();
-        if is_valid {
-            findings.extend(stan_lints::lint(&front.program, &sources));
-        }
-        let sizes = Arc::new(stan_sizes::analyze(&front.program, &sources));
+        let sizes = || Arc::new(stan_sizes::analyze(&front.program, &sources));
+        let lints =
+            || if is_valid { stan_lints::lint(&front.program, &sources) } else { Vec::new() };
+        let is_long = is_valid && front.parse.text().len() > LONG_PROGRAM_BYTES;
+        let (sizes, lints) = if is_long { side_by_side(sizes, lints) } else { (sizes(), lints()) };
+        findings.extend(lints);
         let (path, diagnostics) = (path.to_owned(), Vec::new());
         let mut analysis = Analysis {
             path,
@@ -99,6 +106,16 @@ impl Workspace {
     }
 }
 
+fn side_by_side<A, B: Send>(first: impl Fn() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    std::thread::scope(|scope| {
+        let other =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &second);
+        let joined =
+            |other: ScopedJoinHandle<B>| other.join().unwrap_or_else(|panic| resume_unwind(panic));
+        (first(), other.map_or_else(|_| second(), joined))
+    })
+}
+
 impl Analysis {
     pub fn program(&self) -> &Arc<Program> {
         &self.front.program
@@ -110,6 +127,12 @@ impl Analysis {
 
     /// The findings that never change together with `others`, as the user is to see them.
     pub(crate) fn report(&self, others: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let mut all = self.report_in_full(others);
+        shorten(&mut all);
+        all
+    }
+
+    pub(crate) fn report_in_full(&self, others: Vec<Diagnostic>) -> Vec<Diagnostic> {
         let mut all = self.findings.clone();
         all.extend(others);
         self.filter.silence(&mut all);

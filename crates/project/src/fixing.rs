@@ -55,7 +55,8 @@ impl Workspace {
 }
 
 fn one_round(analysis: &Analysis) -> Vec<(PathBuf, Arc<str>)> {
-    let edits = safe_edits(&analysis.diagnostics);
+    let findings = analysis.report_in_full(analysis.size_findings(&|_| None));
+    let edits = safe_edits(&findings);
     let by_file = edits.chunk_by(|first, second| first.span.file == second.span.file);
     let changed = by_file.filter_map(|edits| {
         let source = analysis.sources.get(edits[0].span.file)?;

@@ -10,6 +10,7 @@ use stan_program::Program;
 
 use crate::analysis::Compiled;
 use crate::settings::RunSettings;
+use crate::silence::shorten;
 use crate::workspace::Workspace;
 
 pub struct Loaded {
@@ -68,6 +69,7 @@ impl Loaded {
     fn new(compiled: Compiled) -> Loaded {
         let Compiled { front, sources, settings, findings: mut diagnostics, filter } = compiled;
         filter.silence(&mut diagnostics);
+        shorten(&mut diagnostics);
         let program =
             (!diagnostics.iter().any(Diagnostic::is_error)).then(|| front.program.clone());
         let data = Arc::new(DataFile::empty());

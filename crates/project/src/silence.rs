@@ -54,7 +54,6 @@ impl Filter {
                 && seen.insert((finding.span, finding.code.name, finding.message.clone()))
         });
         findings.sort_by_key(|finding| (finding.span.file, finding.span.range.start()));
-        shorten(findings);
     }
 
     /// Makes what is denied an error.
@@ -115,7 +114,7 @@ impl Filter {
 }
 
 /// Keeps the first findings of each code, and counts the others on the last that is kept.
-fn shorten(findings: &mut Vec<Diagnostic>) {
+pub fn shorten(findings: &mut Vec<Diagnostic>) {
     if findings.len() <= MAX_ERRORS {
         return;
     }
@@ -128,7 +127,8 @@ fn shorten(findings: &mut Vec<Diagnostic>) {
     });
     for finding in findings.iter_mut().rev() {
         if let Some(count) = counts.remove(&kind(finding)).filter(|&count| count > MAX_ERRORS) {
-            finding.message += &format!(" ({} more like this are not shown)", count - MAX_ERRORS);
+            finding.message +=
+                &format!(" (at least {} more like this are not shown)", count - MAX_ERRORS);
         }
     }
 }

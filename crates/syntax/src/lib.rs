@@ -31,6 +31,8 @@ pub const MAX_NESTING: usize = 1_000;
 pub const MAX_CHAINED_OPERATIONS: usize = 50_000;
 /// Errors reported by each of the lexer, the parser and the type checker.
 pub const MAX_ERRORS: usize = 1_000;
+/// Warnings that the front end keeps, as a file of nothing but old syntax has millions.
+pub const MAX_WARNINGS: usize = 100_000;
 pub const MAX_INCLUDE_DEPTH: usize = 64;
 /// `#include` lines followed for one program.
 pub const MAX_INCLUDES: usize = 10_000;

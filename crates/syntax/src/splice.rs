@@ -7,7 +7,9 @@ use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
 
 use crate::codes::{INCLUDE_CYCLE, INCLUDE_NOT_FOUND, SOURCE_LIMIT, too_many_errors};
 use crate::lexer::{Flaw, Lexeme, first_lexeme, included_name};
-use crate::{MAX_ERRORS, MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES, SyntaxKind};
+use crate::{
+    MAX_ERRORS, MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES, MAX_WARNINGS, SyntaxKind,
+};
 
 /// Finds the file behind a name in an `#include`, or says where it looked.
 pub type Resolver<'a> = dyn FnMut(&str) -> Result<(FileId, Arc<str>), String> + 'a;
@@ -147,6 +149,7 @@ impl Spliced {
     fn report(&mut self, flaw: Flaw, text: &str, span: Span, end: TextSize) {
         match flaw {
             Flaw::Name if !self.invalid_names.insert(text.to_owned()) => return,
+            Flaw::HashComment if self.diagnostics.len() >= MAX_WARNINGS => return,
             Flaw::OpenText | Flaw::OpenComment => self.swallowed.push(end),
             _ => {}
         }
