@@ -31,7 +31,7 @@ fn a_container_too_large_is_refused_even_if_its_elements_are_empty() {
         "array[2000000000] vector[0] v;",
         "print(rep_matrix(0, 100000, 100000));",
     ] {
-        assert_refused(&transforming(statement), "run", "million");
+        assert_refused(&transforming(statement), "run", "800 MB");
     }
 }
 
