@@ -24,6 +24,13 @@ fn data_too_deep_or_with_too_many_numbers_is_refused() {
 }
 
 #[test]
+fn data_with_too_many_tuples_is_refused() {
+    let folder = transforming("");
+    folder.write("model.data.json", format!(r#"{{"n": [{}{{}}]}}"#, "{},".repeat(3_000_000)));
+    assert_refused(&folder, "check", "3 million tuples");
+}
+
+#[test]
 fn a_container_too_large_is_refused_even_if_its_elements_are_empty() {
     for statement in [
         "vector[2000000000] v;",

@@ -20,12 +20,15 @@ pub static DATA_LIMIT: Code = Code {
     name: "data-limit",
     group: Group::Data,
     summary: "The data file is larger or more deeply nested than stan-ls reads.",
-    explanation: "A data file may be 512 MB long, hold 50 million numbers and nest lists 64 deep. Leave out the
-variables that the model does not declare, or pass counts in place of repeated rows.",
+    explanation: "A data file may be 512 MB long, hold 50 million numbers and 3 million tuples and members, and nest
+lists 64 deep. Leave out the variables that the model does not declare, pass counts in place of repeated
+rows, or pass a tuple of arrays in place of an array of tuples.",
 };
 
 pub const MOST_BYTES: usize = 512 << 20;
 pub const MOST_NUMBERS: usize = 50_000_000;
+/// Each takes some 200 bytes, however short it is in the file.
+const MOST_PARTS: usize = 3_000_000;
 const DEEPEST: usize = 64;
 
 pub type Parsed<T> = Result<T, Box<Diagnostic>>;
@@ -36,6 +39,7 @@ pub struct Cursor<'a> {
     pub at: usize,
     depth: usize,
     numbers: usize,
+    parts: usize,
     /// Offsets in the first table whose places are wanted, in descending order.
     pub sought: Vec<usize>,
     pub found: Vec<TextRange>,
@@ -43,7 +47,16 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(file: FileId, text: &'a str, at: usize) -> Self {
-        Self { file, text, at, depth: 0, numbers: 0, sought: Vec::new(), found: Vec::new() }
+        Self {
+            file,
+            text,
+            at,
+            depth: 0,
+            numbers: 0,
+            parts: 0,
+            sought: Vec::new(),
+            found: Vec::new(),
+        }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -118,6 +131,18 @@ impl<'a> Cursor<'a> {
         if self.numbers > MOST_NUMBERS {
             let millions = MOST_NUMBERS / 1_000_000;
             return Err(self.past_limit(format!("holds more than {millions} million numbers")));
+        }
+        Ok(())
+    }
+
+    /// Accounts for a variable, a tuple or a tuple's member.
+    pub fn count_part(&mut self) -> Parsed<()> {
+        self.parts += 1;
+        if self.parts > MOST_PARTS {
+            let millions = MOST_PARTS / 1_000_000;
+            return Err(
+                self.past_limit(format!("holds more than {millions} million tuples and members"))
+            );
         }
         Ok(())
     }

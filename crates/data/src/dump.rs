@@ -94,6 +94,7 @@ fn arguments<'a>(
 }
 
 pub fn value(cursor: &mut Cursor) -> Parsed<Node> {
+    cursor.count_part()?;
     let start = cursor.at;
     let kind = match name_before(cursor, b'(') {
         Some("structure") => structure(cursor, start)?,

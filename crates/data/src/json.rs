@@ -20,6 +20,7 @@ pub fn file(cursor: &mut Cursor) -> Parsed<Vec<Field>> {
 }
 
 pub fn value(cursor: &mut Cursor) -> Parsed<Node> {
+    cursor.count_part()?;
     let start = cursor.at;
     let is_opening = |byte: &u8| *byte == b'[' || byte.is_ascii_whitespace();
     let kind = if cursor.peek() == Some(b'{') {
