@@ -25,25 +25,31 @@ const SPARSE_COST: f64 = 0.8;
 struct Square {
     term: usize,
     residual: Real,
+    scale: Scale,
+}
+
+/// The node that standardises a residual.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scale {
+    One,
+    Times(u32),
+    Over(u32),
 }
 
 pub(super) fn shrink(graph: &mut Graph, objective: &mut Objective) {
-    let mut groups: Vec<(Real, Vec<Square>)> = Vec::new();
-    let mut by_scale: FxHashMap<Real, usize> = FxHashMap::default();
-    for (term, &(node, weight)) in objective.terms.iter().enumerate() {
-        if let Node::Operation(Op::Square, standardised, _) = graph.nodes[node as usize]
-            && weight < 0.0
-        {
+    let square = |(term, &(node, weight)): (usize, &(u32, f64))| match graph.nodes[node as usize] {
+        Node::Operation(Op::Square, standardised, _) if weight < 0.0 => {
             let (residual, scale) = split(graph, standardised);
-            let group = *by_scale.entry(scale).or_insert(groups.len());
-            if group == groups.len() {
-                groups.push((scale, Vec::new()));
-            }
-            groups[group].1.push(Square { term, residual });
+            Some(Square { term, residual, scale })
         }
-    }
-    for (scale, squares) in groups.into_iter().filter(|(_, squares)| squares.len() >= FEWEST_ROWS) {
-        if let Some(replacements) = shrink_group(graph, objective, scale, &squares) {
+        _ => None,
+    };
+    let mut squares: Vec<Square> = objective.terms.iter().enumerate().filter_map(square).collect();
+    squares.sort_by_key(|square| square.scale);
+    for squares in
+        squares.chunk_by(|a, b| a.scale == b.scale).filter(|squares| squares.len() >= FEWEST_ROWS)
+    {
+        if let Some(replacements) = shrink_group(graph, objective, squares) {
             squares.iter().for_each(|square| objective.terms[square.term].1 = 0.0);
             for (square, weight) in replacements {
                 match square.node() {
@@ -61,27 +67,25 @@ pub(super) fn shrink(graph: &mut Graph, objective: &mut Objective) {
     });
 }
 
-/// A residual, and the factor that standardises it.
-fn split(graph: &mut Graph, standardised: Real) -> (Real, Real) {
+fn split(graph: &Graph, standardised: Real) -> (Real, Scale) {
     match standardised.node().map(|node| graph.nodes[node as usize]) {
-        Some(Node::Operation(Op::Mul, residual, scale))
-            if !residual.is_constant() && !scale.is_constant() =>
+        Some(Node::Operation(op @ (Op::Mul | Op::Div), residual, scale))
+            if !residual.is_constant() =>
         {
-            (residual, scale)
+            match scale.node() {
+                Some(node) => {
+                    (residual, if op == Op::Mul { Scale::Times(node) } else { Scale::Over(node) })
+                }
+                None => (standardised, Scale::One),
+            }
         }
-        Some(Node::Operation(Op::Div, residual, divisor))
-            if !residual.is_constant() && !divisor.is_constant() =>
-        {
-            (residual, graph.record(|| 1.0 / divisor))
-        }
-        _ => (standardised, Real::ONE),
+        _ => (standardised, Scale::One),
     }
 }
 
 fn shrink_group(
     graph: &mut Graph,
     objective: &Objective,
-    scale: Real,
     squares: &[Square],
 ) -> Option<Vec<(Real, f64)>> {
     let (mut rows, mut atoms) = expand(graph, objective, squares)?;
@@ -113,6 +117,11 @@ fn shrink_group(
     }
 
     Some(graph.record(|| {
+        let scale = match squares[0].scale {
+            Scale::One => Real::ONE,
+            Scale::Times(node) => Real::from_node(node),
+            Scale::Over(node) => 1.0 / Real::from_node(node),
+        };
         let squares = residuals(&factor, &atoms, dense_start)
             .into_iter()
             .map(|residual| ((residual * scale).square(), -1.0));
@@ -151,7 +160,7 @@ fn residuals(factor: &Rows, atoms: &[u32], dense_start: usize) -> Vec<Real> {
 /// Each weighted residual as multiples of atoms plus a constant, and the atoms' nodes.
 fn expand(graph: &Graph, objective: &Objective, squares: &[Square]) -> Option<(Rows, Vec<u32>)> {
     let (mut rows, mut atoms) = (Rows::default(), Vec::new());
-    let mut numbers = vec![u32::MAX; graph.nodes.len()];
+    let mut numbers: FxHashMap<u32, u32> = FxHashMap::default();
     let mut pending = Vec::new();
     for square in squares {
         pending.push((square.residual, (-objective.terms[square.term].1).sqrt()));
@@ -161,20 +170,15 @@ fn expand(graph: &Graph, objective: &Objective, squares: &[Square]) -> Option<(R
                 constant += factor * x.current();
                 continue;
             };
-            if numbers[node as usize] == u32::MAX {
-                if for_each_summand(graph, node, |part, inner| pending.push((part, factor * inner)))
-                {
-                    expansions += 1;
-                    if expansions > MOST_EXPANSIONS {
-                        return None;
-                    }
-                    continue;
+            if for_each_summand(graph, node, |part, inner| pending.push((part, factor * inner))) {
+                expansions += 1;
+                if expansions > MOST_EXPANSIONS {
+                    return None;
                 }
-                numbers[node as usize] = atoms.len() as u32;
-                atoms.push(node);
-            }
-            if factor != 0.0 {
-                rows.columns.push(numbers[node as usize]);
+            } else if factor != 0.0 {
+                let number = *numbers.entry(node).or_insert(atoms.len() as u32);
+                atoms.extend((number as usize == atoms.len()).then_some(node));
+                rows.columns.push(number);
                 rows.values.push(factor);
             }
         }

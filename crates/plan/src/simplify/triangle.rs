@@ -47,7 +47,7 @@ impl Rows {
 /// Rows with increasing first columns, each sorted, and a constant sum of squares beside them.
 /// `None` where fill-in makes the work too great.
 pub(super) fn triangulate(mut rows: Rows, width: usize) -> Option<(Rows, f64)> {
-    let mut budget = 120 * rows.columns.len() + 2_000_000;
+    let mut budget = 120 * rows.columns.len() + (2000 * rows.len()).min(2_000_000);
     let (mut factor, mut leftover) = (Rows::default(), 0.0);
     let mut waiting: Vec<Vec<usize>> = vec![Vec::new(); width];
     let mut positions = vec![usize::MAX; width];
