@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod compare;
+pub mod completions;
 pub mod editor_run;
 pub mod explain;
 pub mod format;
@@ -34,6 +35,8 @@ pub enum Command {
     Graph(graph::Arguments),
     /// Explain a diagnostic's code
     Explain(explain::Arguments),
+    /// Print a script that lets a shell complete commands and options
+    Completions(completions::Arguments),
     #[command(hide = true)]
     EditorRun(editor_run::Arguments),
 }
@@ -50,6 +53,7 @@ impl Command {
             Command::Marginalize(arguments) => marginalize::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),
             Command::Explain(arguments) => explain::run(arguments),
+            Command::Completions(arguments) => completions::run(arguments),
             Command::EditorRun(arguments) => editor_run::run(arguments),
         }
     }
