@@ -40,8 +40,7 @@ fn log_zero_names_the_observation() {
 
 #[test]
 fn an_infinite_gradient_names_the_parameter() {
-    let source =
-        "parameters { vector[2] b; } model { b ~ std_normal();\ntarget += asin(1 + (b[2] - b[2])); }";
+    let source = "parameters { vector[2] b; } model { b ~ std_normal();\ntarget += asin(1 + (b[2] - b[2])); }";
     assert_cannot_start(source, "{}", 2, &["gradient", "element 2 of `b`"]);
 }
 

@@ -60,7 +60,9 @@ const STATEMENTS: &[&str] = &[
     "if (E > 0.3) { S } else { S }",
     "if (y[n]) { S }",
     "if (E < 0) { real t = E; carry = sin(t); }",
-    "if (E > 40) continue;", "{ int j = 1 + (E > 0); v[j] = v[3 - j] * b[j]; }", "while (abs(carry) > 0.4) { real t = carry / 2; carry = t; }",
+    "if (E > 40) continue;",
+    "{ int j = 1 + (E > 0); v[j] = v[3 - j] * b[j]; }",
+    "while (abs(carry) > 0.4) { real t = carry / 2; carry = t; }",
 ];
 const DENSITIES: &[&str] = &[
     "x[n] ~ normal(E, s);",
@@ -69,7 +71,8 @@ const DENSITIES: &[&str] = &[
     "y[n] ~ poisson_log(tanh(E));",
     "x[n] ~ student_t(1 + s, E, 1 + p);",
     "g[n] ~ categorical(w);",
-    "target += E;", "if (E > 0) target += log_determinant(diag_matrix(rep_vector(s, 12)) + 0.1);",
+    "target += E;",
+    "if (E > 0) target += log_determinant(diag_matrix(rep_vector(s, 12)) + 0.1);",
     "x[n] ~ blur(E);",
     "y[n] ~ neg_binomial_2_log(tanh(E), s);",
     "if (E > 0) y[n] ~ binomial(3, p); else target += E;",
@@ -77,10 +80,11 @@ const DENSITIES: &[&str] = &[
 ];
 const DRAWS: &[&str] = &[
     "v[n] = normal_rng(E, s);",
-    "k[n] = poisson_log_rng(tanh(E));",
+    "k[n] = poisson_log_rng(tanh(E));", "k[n] = bernoulli_logit_rng(E); carry = lognormal_rng(-k[n], p);",
     "k[n] = categorical_rng(w) * bernoulli_rng(p);",
-    "carry = k[n] > 0 ? E : uniform_rng(0, 1);", "while (carry < 0) carry = normal_rng(0, s);",
-"if (bernoulli_rng(p)) v[n] = w[categorical_rng(w)]; else k[n] = poisson_rng(s);",
+    "carry = k[n] > 0 ? E : uniform_rng(0, 1);",
+    "while (carry < 0) carry = normal_rng(0, s);",
+    "if (bernoulli_rng(p)) v[n] = w[categorical_rng(w)]; else k[n] = poisson_rng(s);",
     "v[n] = (sum(k) + max(head(k, 2)) + abs(k[1] - 1)) * 0.1 + dirichlet_rng(w + 1)[2];",
 ];
 

@@ -13,6 +13,14 @@ pub type Parameters = [f64; 3];
 
 pub type Draw = fn(&mut Rng, Parameters) -> Result<f64, Fault>;
 
+/// A draw as noise that knows no parameters, and a formula that shapes it. A plan draws all the
+/// noise first, and shapes many draws at once.
+#[derive(Clone, Copy)]
+pub struct Shaping {
+    pub noise: fn(&mut Rng) -> f64,
+    pub formula: fn(Real, [Real; 3]) -> Real,
+}
+
 /// A condition between a point's numbers. Its fault names a position in the point.
 pub type Relation = fn(Point) -> Result<(), Fault>;
 
@@ -29,6 +37,8 @@ pub struct Family {
     pub log_density: fn(&mut Terms, Point),
     pub tails: Option<Tails>,
     pub draw: Option<Draw>,
+    /// In place of `draw`, where there is one.
+    pub shaping: Option<Shaping>,
 }
 
 /// The usual values of a family's fields.
@@ -42,6 +52,7 @@ pub const CONTINUOUS: Family = Family {
     log_density: |terms, _| terms.rule_out(),
     tails: None,
     draw: None,
+    shaping: None,
 };
 
 pub const DISCRETE: Family = Family { is_integer: true, ..CONTINUOUS };

@@ -6,8 +6,8 @@ use stan_special::Tail;
 
 use crate::family::{
     CONTINUOUS, FREEDOM, Family, LOCATION, Parameter, RATE, SCALE, SCALE_OR_INFINITY, SHAPE,
-    TINIEST, Tails, certain, mirrored, ordered_in_support, standardised, tail_from, unrelated,
-    usually_ordered,
+    Shaping, TINIEST, Tails, certain, mirrored, ordered_in_support, standardised, tail_from,
+    unrelated, usually_ordered,
 };
 use crate::unbounded::{add_normal, add_scale, add_standard_logistic};
 use crate::{Terms, variate};
@@ -30,7 +30,10 @@ pub static FAMILIES: &[Family] = &[
         tails: Tails::on_half_line(|tail, [y, mu, sigma, _]| {
             mirrored(tail, standardised(y.ln(), mu, sigma)).log_normal_cdf()
         }),
-        draw: Some(|rng, [mu, sigma, _]| Ok((mu + sigma * variate::normal(rng)).exp())),
+        shaping: Some(Shaping {
+            noise: variate::normal,
+            formula: |z, [mu, sigma, _]| (mu + sigma * z).exp(),
+        }),
         ..CONTINUOUS
     },
     Family {
@@ -42,7 +45,7 @@ pub static FAMILIES: &[Family] = &[
             terms.add_of([beta], || beta.ln());
         },
         tails: Tails::on_half_line(|tail, [y, beta, ..]| tail_from(tail, Tail::Upper, -beta * y)),
-        draw: Some(|rng, [beta, ..]| Ok(variate::exponential(rng) / beta)),
+        shaping: Some(Shaping { noise: variate::exponential, formula: |x, [beta, ..]| x / beta }),
         ..CONTINUOUS
     },
     Family {

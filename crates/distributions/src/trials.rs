@@ -8,7 +8,8 @@ use stan_special::Tail;
 
 use crate::bounded::log_beta_tail;
 use crate::family::{
-    DISCRETE, FIRST_SHAPE, Family, Parameter, Point, SECOND_SHAPE, Tails, certain, unrelated,
+    DISCRETE, FIRST_SHAPE, Family, Parameter, Point, SECOND_SHAPE, Shaping, Tails, certain,
+    unrelated,
 };
 use crate::variate;
 
@@ -31,7 +32,7 @@ pub static FAMILIES: &[Family] = &[
                 if tail == Tail::Upper { theta.ln() } else { (-theta).ln_1p() }
             },
         }),
-        draw: Some(|rng, [theta, ..]| Ok(f64::from(variate::uniform(rng) < theta))),
+        shaping: Some(Shaping { noise: variate::uniform, formula: |u, [theta, ..]| u.less(theta) }),
         ..DISCRETE
     },
     Family {
@@ -39,8 +40,9 @@ pub static FAMILIES: &[Family] = &[
         outcomes: BINARY,
         parameters: &[Parameter { role: "log odds", domain: Domain::NOT_NAN }],
         log_density: |terms, [y, alpha, ..]| terms.add(-((1.0 - 2.0 * y) * alpha).log1p_exp()),
-        draw: Some(|rng, [alpha, ..]| {
-            Ok(f64::from(variate::uniform(rng) < stan_special::inv_logit(alpha)))
+        shaping: Some(Shaping {
+            noise: variate::uniform,
+            formula: |u, [alpha, ..]| u.less(alpha.inv_logit()),
         }),
         ..DISCRETE
     },

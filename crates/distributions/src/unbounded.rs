@@ -8,8 +8,8 @@ use stan_special::{LOG_SQRT_TWO_PI, Tail};
 use stan_value::{Context, Value};
 
 use crate::family::{
-    CONTINUOUS, FREEDOM, Family, LOCATION, Parameter, RATE, SCALE, SCALE_OR_INFINITY, Tails,
-    mirrored, standardised, tail_from,
+    CONTINUOUS, FREEDOM, Family, LOCATION, Parameter, RATE, SCALE, SCALE_OR_INFINITY, Shaping,
+    Tails, mirrored, standardised, tail_from,
 };
 use crate::vectorised::Rows;
 use crate::{Terms, variate};
@@ -24,7 +24,10 @@ pub static FAMILIES: &[Family] = &[
         tails: Tails::on_line(|tail, [y, mu, sigma, _]| {
             mirrored(tail, standardised(y, mu, sigma)).log_normal_cdf()
         }),
-        draw: Some(|rng, [mu, sigma, _]| Ok(mu + sigma * variate::normal(rng))),
+        shaping: Some(Shaping {
+            noise: variate::normal,
+            formula: |z, [mu, sigma, _]| mu + sigma * z,
+        }),
         ..CONTINUOUS
     },
     Family {
@@ -105,7 +108,10 @@ pub static FAMILIES: &[Family] = &[
         tails: Tails::on_line(|tail, [y, mu, sigma, _]| {
             log_inv_logit(mirrored(tail, standardised(y, mu, sigma)))
         }),
-        draw: Some(|rng, [mu, sigma, _]| Ok(mu + sigma * variate::logistic(rng))),
+        shaping: Some(Shaping {
+            noise: variate::logistic,
+            formula: |x, [mu, sigma, _]| mu + sigma * x,
+        }),
         ..CONTINUOUS
     },
     Family {

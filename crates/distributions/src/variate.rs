@@ -1,41 +1,55 @@
 //! Single draws, and the standard variates from which the families make theirs.
 
-use std::array::from_fn;
-
 use rand::RngExt;
 use rand_distr::{Beta, Binomial, Exp1, Gamma, Open01, Poisson, StandardNormal};
 use stan_autodiff::{Domain, Fault, Real, Rng, show};
 
-use crate::family::{Draw, Family};
+use crate::family::{Family, Shaping};
 
 #[derive(Clone, Copy)]
 pub struct ScalarVariate {
     pub is_integer: bool,
     family: &'static Family,
-    routine: Draw,
 }
 
 impl ScalarVariate {
     pub(crate) fn of(family: &'static Family) -> Option<ScalarVariate> {
-        Some(ScalarVariate { is_integer: family.is_integer, family, routine: family.draw? })
+        let can_draw = family.draw.is_some() || family.shaping.is_some();
+        can_draw.then_some(ScalarVariate { is_integer: family.is_integer, family })
     }
 
-    /// Checks the parameters, which are those of the `_rng` function, and draws once.
-    pub fn draw(&self, parameters: &[f64], rng: &mut Rng) -> Result<f64, Fault> {
-        for (i, (&x, parameter)) in parameters.iter().zip(self.family.parameters).enumerate() {
-            let x = Real::from(x);
+    pub fn shaping(&self) -> Option<Shaping> {
+        self.family.shaping
+    }
+
+    /// Checks the parameters, which are those of the `_rng` function, and pads them.
+    #[inline]
+    pub fn checked(&self, parameters: impl Iterator<Item = Real>) -> Result<[Real; 3], Fault> {
+        let mut padded = [Real::ZERO; 3];
+        for (i, (x, parameter)) in parameters.zip(self.family.parameters).enumerate() {
             x.require(parameter.domain, parameter.role)
                 .and_then(|()| x.require(Domain::FINITE, parameter.role))
                 .map_err(|fault| fault.at_argument(i))?;
+            padded[i] = x;
         }
-        let [a, b, c] = from_fn(|i| parameters.get(i).copied().unwrap_or(0.0));
         if let Some(relation) = self.family.parameter_relation {
-            relation([0.0, a, b, c].map(Real::from)).map_err(|mut fault| {
+            let [a, b, c] = padded;
+            relation([Real::ZERO, a, b, c]).map_err(|mut fault| {
                 fault.argument = fault.argument.map(|position| position - 1);
                 fault
             })?;
         }
-        (self.routine)(rng, [a, b, c])
+        Ok(padded)
+    }
+
+    pub fn draw(&self, parameters: &[f64], rng: &mut Rng) -> Result<f64, Fault> {
+        let parameters = self.checked(parameters.iter().map(|&x| x.into()))?;
+        match (self.family.shaping, self.family.draw) {
+            (Some(Shaping { noise, formula }), _) => {
+                Ok(formula(noise(rng).into(), parameters).current())
+            }
+            (_, draw) => draw.map_or(Ok(f64::NAN), |draw| draw(rng, parameters.map(Real::current))),
+        }
     }
 }
 

@@ -9,8 +9,9 @@ use crate::codes::diagnostic;
 use crate::evaluator::Mode;
 use crate::model::Model;
 
-/// How many rejections on a line the evaluator confirms before the rest are taken on trust.
-const REPLAYS: u64 = 20;
+/// After the evaluator has blamed one line this many times running for a step of the plan, the
+/// rest are taken on trust.
+const REPLAYS: u64 = 3;
 
 /// Why an evaluation gave no answer.
 #[derive(Debug)]
@@ -38,9 +39,15 @@ pub struct Worker<'a> {
     counts_rejections: bool,
     rejections: Tally,
     failures: Tally,
-    /// The entry among the rejections for each step of the plan that has refused a point, so that
-    /// the evaluator words each once.
-    rejection_by_step: FxHashMap<usize, usize>,
+    verdicts: FxHashMap<usize, Verdict>,
+}
+
+/// What the evaluator has lately made of the points that one step of the plan refused.
+#[derive(Default)]
+struct Verdict {
+    /// Its place among the rejections; none for log(0), which is not counted.
+    entry: Option<usize>,
+    replays: u64,
 }
 
 /// The first fault at each place, and how many there were.
@@ -83,7 +90,7 @@ impl Model {
             counts_rejections: false,
             rejections: Tally::default(),
             failures: Tally::default(),
-            rejection_by_step: FxHashMap::default(),
+            verdicts: FxHashMap::default(),
         }
     }
 }
@@ -121,28 +128,31 @@ impl Worker<'_> {
         point: &[f64],
         gradient: &mut [f64],
     ) -> Result<f64, Stop> {
-        if let Refusal::Rejected { step } = refusal {
-            if !self.counts_rejections {
-                return Err(Stop::Rejected);
-            }
-            if let Some(&entry) = self.rejection_by_step.get(&step) {
+        let step = if let Refusal::Rejected { step } = refusal { Some(step) } else { None };
+        if let Some(step) = step {
+            let verdict = self.verdicts.get(&step).filter(|verdict| verdict.replays >= REPLAYS);
+            if let Some(entry) = verdict.and_then(|verdict| verdict.entry) {
                 self.rejections.0[entry].1 += 1;
+            }
+            if verdict.is_some() || !self.counts_rejections {
                 return Err(Stop::Rejected);
             }
         }
-        self.taped_log_density(point, gradient).map_err(|fault| {
+        let mut entry = None;
+        let outcome = self.taped_log_density(point, gradient).map_err(|fault| {
             let stop = stop_for(&fault);
-            if self.counts_rejections && fault.kind == FaultKind::Domain {
-                let entry = self.rejections.count(fault);
-                // Where a step is shared by several lines, the first few failures tell them apart.
-                if let Refusal::Rejected { step } = refusal
-                    && self.rejections.0[entry].1 >= REPLAYS
-                {
-                    self.rejection_by_step.insert(step, entry);
-                }
-            }
+            entry = (self.counts_rejections && fault.kind == FaultKind::Domain)
+                .then(|| self.rejections.count(fault));
             stop
-        })
+        });
+        if let Some(step) = step {
+            let verdict = self.verdicts.entry(step).or_default();
+            *verdict = Verdict {
+                entry,
+                replays: if verdict.entry == entry { verdict.replays + 1 } else { 1 },
+            };
+        }
+        outcome
     }
 
     fn taped_log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Fault> {
