@@ -85,3 +85,45 @@ fn a_failure_in_generated_quantities_leaves_only_those_nan() {
             .any(|found| found["group"] == "runtime" && found["severity"] == "warning")
     );
 }
+
+#[test]
+fn each_kind_of_failure_names_its_cause() {
+    let data = "data { int k; vector[2] y; } transformed data { vector[2] z; array[2] int n; z[1] = 1; n[1] = 1; }";
+    for (statements, words) in [
+        ("y ~ normal(a, 1) T[0, 3];", "`y[2]` is -4, below the truncation at 0"),
+        ("target += a + log(y);", "through `log(y)`, where `y[2]` is -4"),
+        (
+            "vector[2] m = a * sqrt(y); y ~ normal(m, 1);",
+            "NaN first arises here, where `y[2]` is -4",
+        ),
+        ("a ~ normal(sum(z), 1);", "`z[2]` is used before"),
+        ("n ~ poisson(exp(a));", "`n[2]`: it is used before"),
+        ("vector[n[2]] v;", "`n[2]` sizes `v` before"),
+        ("array[2] tuple(real, vector[4]) x; x[k].2[1] = a;", "`k` is 3, but `x` has 2 elements"),
+        ("array[4, 2] real x; target += x[1, k];", "dimension 2 of `x` has size 2"),
+        ("tuple(real, vector[k]) x = (a, y);", "member 2 of `x` has 3 elements"),
+        ("vector[k] x = rep_vector(a, k); y ~ normal(x, 1);", "`y` has size 2 and `x` has size 3"),
+    ] {
+        let source = format!("{data} parameters {{ real a; }}\nmodel {{ {statements} }}");
+        assert_cannot_start(&source, r#"{"k": 3, "y": [1, -4]}"#, 2, &[words]);
+    }
+}
+
+#[test]
+fn an_overflow_in_generated_quantities_does_not_lose_the_run() {
+    let source = "generated quantities { int n = poisson_rng(1e5); int square = n * n; }";
+    let (status, report) = log_density(source, "{}", "[[]]", &[]);
+    assert_eq!(status, 0);
+    assert!(report["diagnostics"].to_string().contains("too large for an integer"), "{report}");
+}
+
+#[test]
+fn parameters_without_initial_values_make_room_for_those_with_one() {
+    let source = "parameters { real<lower=0> low; real<lower=low, upper=9> high; } model { low ~ uniform(0, 8); }";
+    let (status, report) = Folder::with(&[
+        ("model.stan", source),
+        ("init.json", r#"{"high": 0.5}"#),
+    ])
+    .json(&["run", "model.stan", "--init", "init.json", "--warmup", "20", "--draws", "20"]);
+    assert_eq!(status, 0, "{report}");
+}

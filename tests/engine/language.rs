@@ -102,6 +102,18 @@ fn a_parameter_can_choose_an_index() {
 }
 
 #[test]
+fn array_expressions_may_be_ragged() {
+    let source = "functions { real weigh(array[] vector parts) { return sum(parts[1]) + 2 * sum(parts[2]); } }
+        parameters { real a; real b; }
+        model { target += weigh(a > 0 ? {[a]', [a, b]'} : {[b]', [2 * b, 1]'}); }";
+    assert_density(source, &[1.0, 2.0], 7.0, &[3.0, 2.0]);
+    assert_density(source, &[-1.0, 2.0], 12.0, &[0.0, 5.0]);
+    let source = r#"functions { array[] vector parts(real a) { print(a); return {[a]', [a, 2 * a]'}; } }
+        parameters { real a; } model { target += parts(a)[2]; }"#;
+    assert_density(source, &[2.0], 6.0, &[3.0]);
+}
+
+#[test]
 fn dropped_constants_do_not_depend_on_the_point() {
     let source = "parameters { real a; } model { real mean = a > 0 ? a : 0; 2 ~ normal(mean, 1); }";
     assert_density(source, &[1.0], -0.5, &[1.0]);

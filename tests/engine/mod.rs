@@ -3,7 +3,6 @@
 mod failures;
 mod generated;
 mod language;
-mod library;
 
 use serde_json::Value;
 

@@ -51,6 +51,10 @@ fn to_lines<T: Element>(call: Call<'_>) -> Outcome {
 fn to_matrix<T: Element>(call: Call<'_>) -> Outcome {
     match &*call {
         [Value::Array(lines)] => {
+            for line in lines.iter().skip(1) {
+                let first = ("the size of the first element", T::elements(&lines[0]).len());
+                must_match(first, ("that of another", T::elements(line).len()), 0)?;
+            }
             let items: Vec<T> =
                 lines.iter().flat_map(|line| T::elements(line).into_owned()).collect();
             let columns =

@@ -142,10 +142,10 @@ fn walk_dense<T: Input, U: Output, const N: usize>(
                 continue;
             }
             Some((_, rows, columns)) => (rows, columns),
-            None => (
-                value.items().len(),
-                value.items().first().map_or(columns, |row| row.items().len()),
-            ),
+            None => {
+                let mut lengths = value.items().iter().map(|row| row.items().len());
+                (lengths.len(), lengths.find(|&length| length != columns).unwrap_or(columns))
+            }
         };
         if shape != (rows, columns) {
             return Err(Fault::size(format!(
@@ -182,7 +182,7 @@ pub fn add<const N: usize>(registry: &mut Registry, name: &str, function: fn([Re
 
 pub fn is_complex(value: &Value) -> bool {
     match value {
-        Value::Array(items) => items.first().is_some_and(is_complex),
+        Value::Array(items) => items.iter().any(is_complex),
         _ => matches!(value, Value::Complex(_) | Value::ComplexDense(..)),
     }
 }

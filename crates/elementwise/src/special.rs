@@ -145,10 +145,14 @@ fn register_bessel(registry: &mut Registry) {
         let slope = || weights[0] * function(order - 1.0) + weights[1] * function(order + 1.0);
         Dual { value: function(order), slopes: [if active { slope() } else { 0.0 }] }
     }
+    fn first_kind(order: f64, x: f64) -> f64 {
+        // The library takes a step for each order, even where the result underflows.
+        if order.abs() > (2.0 * x.abs()).max(2000.0) { 0.0 } else { libm::jn(order as i32, x) }
+    }
     add_checked(registry, "bessel_first_kind", |[order, x]| {
         require(x, 1, Domain::NOT_NAN, "second argument")?;
         Ok(opaque!([order, x], active => {
-            bessel(|order| libm::jn(order as i32, x), order, [0.5, -0.5], active[1])
+            bessel(|order| first_kind(order, x), order, [0.5, -0.5], active[1])
         }))
     });
     add_checked(registry, "bessel_second_kind", |[order, x]| {

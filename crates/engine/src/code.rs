@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use stan_autodiff::Fault;
 use stan_diagnostics::Sources;
 use stan_distributions::{ScalarVariate, scalar_variate};
@@ -56,6 +56,8 @@ pub(crate) struct Code {
     slots: Vec<u32>,
     frame_sizes: Vec<usize>,
     builtins: FxHashMap<Arc<str>, Resolved>,
+    /// The variables of the loops whose end or container may change from pass to pass.
+    moving_loops: FxHashSet<VariableId>,
     steps: AtomicUsize,
 }
 
@@ -76,6 +78,8 @@ impl Code {
         });
         let frame_sizes = frame_sizes.collect();
         let builtins = resolve_calls(&program);
+        let mut moving_loops = FxHashSet::default();
+        program.walk(&mut |stmt| moving_loops.extend(moving_loop(&program, stmt)));
         Code {
             program,
             sources,
@@ -83,6 +87,7 @@ impl Code {
             slots,
             frame_sizes,
             builtins,
+            moving_loops,
             steps: AtomicUsize::new(0),
         }
     }
@@ -103,6 +108,12 @@ impl Code {
             .ok_or_else(|| Fault::fatal(format!("`{name}` has no implementation")))
     }
 
+    /// Stan evaluates a loop's end or container before every pass. For most loops once will do.
+    #[inline]
+    pub fn is_moving_loop(&self, variable: VariableId) -> bool {
+        self.moving_loops.contains(&variable)
+    }
+
     pub fn must_stop(&self, new_steps: usize) -> bool {
         let is_spent = |budget| {
             self.steps.fetch_add(new_steps, Ordering::Relaxed).saturating_add(new_steps) > budget
@@ -116,6 +127,33 @@ pub(crate) fn declared_by(stmt: &Stmt) -> Option<VariableId> {
         StmtKind::Declare(declaration) => Some(declaration.variable),
         StmtKind::For { variable, .. } | StmtKind::ForEach { variable, .. } => Some(*variable),
         _ => None,
+    }
+}
+
+fn moving_loop(program: &Program, stmt: &Stmt) -> Option<VariableId> {
+    let (StmtKind::For { variable, to: limit, body, .. }
+    | StmtKind::ForEach { variable, container: limit, body }) = &stmt.kind
+    else {
+        return None;
+    };
+    let mut moves = false;
+    limit.walk(&mut |part| match &part.kind {
+        ExprKind::Variable(id) => body.walk(&mut |inner| {
+            moves |= matches!(&inner.kind, StmtKind::Assign { place, .. } if assigns(place, *id))
+        }),
+        ExprKind::Call(Callee::Builtin(name), _) => moves |= name.ends_with("_rng"),
+        ExprKind::Call(Callee::User { function, .. }, _) => {
+            moves |= program[*function].name.ends_with("_rng")
+        }
+        _ => {}
+    });
+    moves.then_some(*variable)
+}
+
+fn assigns(place: &Expr, variable: VariableId) -> bool {
+    match &place.kind {
+        ExprKind::Tuple(places) => places.iter().any(|place| assigns(place, variable)),
+        _ => place.root_variable() == Some(variable),
     }
 }
 

@@ -30,16 +30,16 @@ pub(crate) static INVALID_VALUE: Code = Code {
     explanation: "`normal(mu, sigma)` needs a positive `sigma`, and `poisson` a count of 0 or more. The sampler \
         rejects such a point and carries on, and cannot start if every point fails. Give parameters \
         the bounds that their uses need, as in `real<lower=0> sigma`, and assign every element of \
-        a variable before using it.",
+        a variable before using it. For a product of counts too large for an integer, write \
+        `1.0 * a * b`.",
 };
 
 pub(crate) static RUN_STOPPED: Code = Code {
     name: "run-stopped",
     group: Group::Runtime,
     summary: "The program cannot go on.",
-    explanation: "It called `fatal_error`, overflowed an integer, called a function that has no body, or \
-        passed a limit such as that on recursion. For a product of large counts, write `1.0 * a * b` \
-        so that it is computed in reals.",
+    explanation: "It called `fatal_error`, called a function that has no body, or passed a limit such as \
+        that on recursion.",
 };
 
 pub(crate) fn diagnostic(fault: &Fault, severity: Severity) -> Diagnostic {

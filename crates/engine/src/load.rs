@@ -1,13 +1,17 @@
 //! Reading variables from a data file or a file of initial values.
 
-use stan_autodiff::{Fault, FaultKind, Real};
+use rand::{RngExt, SeedableRng};
+use stan_autodiff::{Fault, FaultKind, Real, Rng};
 use stan_data::DataFile;
 use stan_diagnostics::{Diagnostic, Severity};
 use stan_program::{BlockKind, Declaration, Program, VariableId};
 
 use crate::codes::{DATA_CONSTRAINT, diagnostic};
 use crate::evaluator::{BrokenConstraint, Evaluator};
-use crate::model::Model;
+use crate::model::{Model, Parameter};
+
+/// How often the parameters that a file of initial values leaves out are drawn again.
+const REDRAWS: usize = 100;
 
 /// Reads the whole `data` block, reporting every variable that is wrong. Says whether all are right.
 pub(crate) fn read_data(
@@ -74,8 +78,32 @@ fn read(
 
 impl Model {
     /// Overwrites the coordinates of those parameters that a file gives constrained values for.
-    /// Says whether it could; `findings` says why not.
+    /// Where these break bounds that the others set, the others are drawn anew. Says whether it
+    /// could; `findings` says why not.
     pub fn read_initial_values(
+        &self,
+        file: &DataFile,
+        point: &mut [f64],
+        findings: &mut Vec<Diagnostic>,
+    ) -> bool {
+        let mut first_findings = Vec::new();
+        let is_read = self.try_initial_values(file, point, &mut first_findings);
+        let is_absent =
+            |parameter: &Parameter| !file.contains(&self.program()[parameter.variable].name);
+        if !is_read && self.parameters().iter().any(is_absent) {
+            let mut rng = Rng::seed_from_u64(point.last().map_or(0, |x| x.to_bits()));
+            for _ in 0..REDRAWS {
+                point.fill_with(|| rng.random_range(-2.0..2.0));
+                if self.try_initial_values(file, point, &mut Vec::new()) {
+                    return true;
+                }
+            }
+        }
+        findings.append(&mut first_findings);
+        is_read
+    }
+
+    fn try_initial_values(
         &self,
         file: &DataFile,
         point: &mut [f64],

@@ -5,6 +5,8 @@ use stan_autodiff::Real;
 use stan_program::VariableId;
 use stan_value::{Shape, Value};
 
+/// As in Stan. An integer has no room to say where it came from.
+pub(crate) const INTEGER: i32 = i32::MIN;
 const QUIET_NAN: u64 = 0x7FF8 << 48;
 const ELEMENT_BITS: u32 = 28;
 const VARIABLE_BITS: u32 = 23;
@@ -18,7 +20,7 @@ fn fill(shape: &Shape, tag: u64, element: &mut u64) -> Value {
     match shape {
         Shape::Int => {
             *element += 1;
-            Value::Int(i32::MIN)
+            Value::Int(INTEGER)
         }
         Shape::Array(size, inner) => Value::array((0..*size).map(|_| fill(inner, tag, element))),
         Shape::Tuple(members) => {

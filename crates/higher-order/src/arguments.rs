@@ -52,7 +52,7 @@ impl Bound {
                 return Ok(found);
             }
             Err(Fault::size(format!(
-                "the function returned {} values, but there are {results} unknowns",
+                "the function's result has size {}, but the number of unknowns is {results}",
                 found.len()
             )))
         })

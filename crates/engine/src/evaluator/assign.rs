@@ -11,7 +11,7 @@ use stan_value::{Form, Value};
 use super::expression::promote;
 use super::index::{Misfit, Selector, Window, position, select};
 use super::traced_index::cases;
-use super::{Evaluated, Evaluator};
+use super::{Evaluated, Evaluator, Mode};
 
 impl Evaluator<'_> {
     pub(super) fn assignment(
@@ -29,6 +29,9 @@ impl Evaluator<'_> {
                 value = promote(value, &place.ty);
             }
         }
+        if self.mode == Mode::Explaining {
+            self.watch_for_nan(&value, source);
+        }
         self.assign(place, value, source, span)
     }
 
@@ -42,7 +45,7 @@ impl Evaluator<'_> {
         let mut selectors = Vec::new();
         let variable = self.resolve(place, &mut selectors)?;
         self.write(variable, &selectors, &value)
-            .map_err(|misfit| self.misfit(misfit, place, source, &value, span))
+            .map_err(|misfit| self.misfit(misfit, place, source, span))
     }
 
     fn resolve(&mut self, place: &Expr, selectors: &mut Vec<Selector>) -> Evaluated<VariableId> {
@@ -76,33 +79,50 @@ impl Evaluator<'_> {
             return cases(&self.frame[slot], selectors).into_iter().try_for_each(
                 |(is_chosen, selectors)| {
                     let old = select(&self.frame[slot], &selectors)?;
-                    if !same_sizes(&old, value) {
-                        return Err(Misfit::Sizes(sizes(&old)));
-                    }
+                    fit(&old, value)?;
                     let merged = self.merge(
                         is_chosen.select(condition.unwrap_or(Real::ONE), 0.0),
                         value,
                         &old,
                     );
-                    store(&mut self.frame[slot], &selectors, &merged)
+                    store(&mut self.frame[slot], &selectors, &merged, false)
                 },
             );
         }
-        let outcome = store(&mut self.frame[slot], selectors, value);
         // Stan lets an empty container take any size. One that has columns in the output cannot.
-        if let Err(Misfit::Sizes(sizes)) = &outcome
-            && selectors.is_empty()
-            && sizes.contains(&0)
-            && matches!(
-                self.code.program[variable].origin,
-                Origin::Local | Origin::Block(BlockKind::TransformedData)
-            )
-        {
-            self.frame[slot] = value.clone();
-            return Ok(());
-        }
-        outcome
+        let may_grow = matches!(
+            self.code.program[variable].origin,
+            Origin::Local | Origin::Block(BlockKind::TransformedData)
+        );
+        store(&mut self.frame[slot], selectors, value, may_grow)
     }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Dense(_, matrix) => matrix.items.is_empty(),
+        Value::ComplexDense(_, matrix) => matrix.items.is_empty(),
+        Value::Array(items) => items.iter().all(is_empty),
+        _ => false,
+    }
+}
+
+#[inline]
+fn fit(place: &Value, value: &Value) -> Result<(), Misfit> {
+    if same_sizes(place, value) { Ok(()) } else { Err(first_difference(place, value)) }
+}
+
+#[cold]
+fn first_difference(place: &Value, value: &Value) -> Misfit {
+    let (wanted, given) = (sizes(place), sizes(value));
+    if wanted != given {
+        return Misfit::sizes(wanted, given);
+    }
+    let unit = if matches!(place, Value::Tuple(_)) { "member" } else { "element" };
+    let mut parts = place.items().iter().zip(value.items()).enumerate();
+    parts
+        .find_map(|(position, (a, b))| Some(fit(a, b).err()?.within(unit, position)))
+        .unwrap_or_else(|| Misfit::sizes(wanted, given))
 }
 
 /// The sizes from the outermost array inwards, up to any tuple.
@@ -134,44 +154,54 @@ pub(super) fn same_sizes(a: &Value, b: &Value) -> bool {
     }
 }
 
-fn store(target: &mut Value, selectors: &[Selector], value: &Value) -> Result<(), Misfit> {
+fn store(
+    target: &mut Value,
+    selectors: &[Selector],
+    value: &Value,
+    may_grow: bool,
+) -> Result<(), Misfit> {
     let Some((first, rest)) = selectors.split_first() else {
-        if !same_sizes(target, value) {
-            return Err(Misfit::Sizes(sizes(target)));
+        if !(may_grow && is_empty(target)) {
+            fit(target, value)?;
         }
         *target = value.clone();
         return Ok(());
     };
     match (target, value) {
         (Value::Dense(form, matrix), Value::Dense(_, block)) => {
-            store_dense(*form, matrix, selectors, block.rows, &block.items)
+            store_dense(*form, matrix, selectors, (block.rows, block.columns), &block.items)
         }
         (Value::Dense(form, matrix), _) => {
-            store_dense(*form, matrix, selectors, 1, &[value.as_real()])
+            store_dense(*form, matrix, selectors, (1, 1), &[value.as_real()])
         }
         (Value::ComplexDense(form, matrix), Value::ComplexDense(_, block)) => {
-            store_dense(*form, matrix, selectors, block.rows, &block.items)
+            store_dense(*form, matrix, selectors, (block.rows, block.columns), &block.items)
         }
         (Value::ComplexDense(form, matrix), _) => {
-            store_dense(*form, matrix, selectors, 1, &[value.as_complex()])
+            store_dense(*form, matrix, selectors, (1, 1), &[value.as_complex()])
         }
         (Value::Array(items) | Value::Tuple(items), _) => {
             let items = Arc::make_mut(items);
             let size = items.len();
             match first {
-                Selector::Member(member) => store(&mut items[*member], rest, value),
-                Selector::One(index) => {
-                    store(&mut items[position(*index, size, rest.len(), "element")?], rest, value)
-                }
+                Selector::Member(member) => store(&mut items[*member], rest, value, may_grow),
+                Selector::One(index) => store(
+                    &mut items[position(*index, size, rest.len(), "element")?],
+                    rest,
+                    value,
+                    may_grow,
+                ),
                 _ => {
                     let chosen = first.positions(size, rest.len(), "element")?;
                     if chosen.len() != value.items().len() {
-                        return Err(Misfit::Sizes(vec![chosen.len()]));
+                        return Err(Misfit::sizes(vec![chosen.len()], vec![value.items().len()]));
                     }
-                    chosen
-                        .into_iter()
-                        .zip(value.items())
-                        .try_for_each(|(at, item)| store(&mut items[at], rest, item))
+                    chosen.into_iter().zip(value.items()).enumerate().try_for_each(
+                        |(position, (at, item))| {
+                            store(&mut items[at], rest, item, may_grow)
+                                .map_err(|misfit| misfit.within("element", position))
+                        },
+                    )
                 }
             }
         }
@@ -184,7 +214,7 @@ fn store_dense<T: Copy>(
     form: Form,
     matrix: &mut Arc<Matrix<T>>,
     selectors: &[Selector],
-    block_rows: usize,
+    (block_rows, block_columns): (usize, usize),
     block: &[T],
 ) -> Result<(), Misfit> {
     let matrix = Arc::make_mut(matrix);
@@ -192,7 +222,10 @@ fn store_dense<T: Copy>(
         Window::Item(position) => matrix.items[position] = block[0],
         Window::Block { form, rows, columns } => {
             if block_rows != rows.len() || block.len() != rows.len() * columns.len() {
-                return Err(Misfit::Sizes(dense_sizes(form, rows.len(), columns.len())));
+                return Err(Misfit::sizes(
+                    dense_sizes(form, rows.len(), columns.len()),
+                    dense_sizes(form, block_rows, block_columns),
+                ));
             }
             let places =
                 columns.iter().flat_map(|&column| rows.iter().map(move |&row| (row, column)));

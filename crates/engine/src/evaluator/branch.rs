@@ -225,11 +225,26 @@ impl Evaluator<'_> {
             return if condition.value() != 0.0 { then } else { otherwise }.clone();
         }
         self.has_traced_ints = true;
-        let (first, second) = (then.numbers(), otherwise.numbers());
-        let mut merged = first
-            .iter()
-            .zip(second.iter())
-            .map(|(&first, &second)| condition.select(first, second));
-        Shape::of(then).fill(&mut || merged.next().unwrap_or(Real::NAN))
+        select_each(condition, then, otherwise)
+    }
+}
+
+/// Part by part, since the elements of an array expression may differ in size.
+fn select_each(condition: Real, then: &Value, otherwise: &Value) -> Value {
+    let parts = || {
+        let pairs = then.items().iter().zip(otherwise.items());
+        pairs.map(|(then, otherwise)| select_each(condition, then, otherwise))
+    };
+    match then {
+        Value::Array(_) => Value::array(parts()),
+        Value::Tuple(_) => Value::tuple(parts()),
+        _ => {
+            let (first, second) = (then.numbers(), otherwise.numbers());
+            let mut merged = first
+                .iter()
+                .zip(second.iter())
+                .map(|(&first, &second)| condition.select(first, second));
+            Shape::of(then).fill(&mut || merged.next().unwrap_or(Real::NAN))
+        }
     }
 }

@@ -33,6 +33,9 @@ impl Evaluator<'_> {
         {
             let value =
                 self.evaluate(initial).inspect_err(|_| self.set(variable, Real::NAN.into()))?;
+            if self.mode == Mode::Explaining {
+                self.watch_for_nan(&value, initial);
+            }
             self.set(variable, value);
             return Ok(());
         }
@@ -44,8 +47,11 @@ impl Evaluator<'_> {
         }
         let Some(initial) = &declaration.initial else { return Ok(()) };
         let value = self.evaluate(initial)?;
+        if self.mode == Mode::Explaining {
+            self.watch_for_nan(&value, initial);
+        }
         self.write(variable, &[], &value)
-            .map_err(|misfit| self.misfit_in_declaration(misfit, variable, initial, &value, span))
+            .map_err(|misfit| self.misfit_in_declaration(misfit, variable, initial, span))
     }
 
     pub fn shape(&mut self, declaration: &Declaration) -> Evaluated<Shape> {
@@ -96,10 +102,13 @@ impl Evaluator<'_> {
     fn size(&mut self, size: &Expr, name: &str) -> Evaluated<usize> {
         let value = self.integer(size)?;
         usize::try_from(value).map_err(|_| {
-            let message = format!(
-                "`{name}` cannot have a negative size, but {} is {value}",
-                self.quoted(size)
-            );
+            let quoted = self.quoted(size);
+            let message = match value {
+                unassigned::INTEGER => {
+                    format!("{quoted} sizes `{name}` before it is given a value")
+                }
+                _ => format!("`{name}` cannot have a negative size, but {quoted} is {value}"),
+            };
             at(Fault::size(message), size.span)
         })
     }
@@ -206,7 +215,10 @@ impl Evaluator<'_> {
         };
         let variable = &self.code.program[declaration.variable];
         let part = format!("`{}{}`", variable.name, subscript(&shape, &indices));
-        fault.message = format!("{part} {}", fault.message);
+        fault.message = match fault.message.starts_with(&format!("is {},", unassigned::INTEGER)) {
+            true => format!("{part} has bounds, but is never given a value"),
+            false => format!("{part} {}", fault.message),
+        };
         if fault.message.contains("NaN") {
             let first_nan = self
                 .variable(declaration.variable)
@@ -214,7 +226,7 @@ impl Evaluator<'_> {
                 .iter()
                 .map(|x| x.current())
                 .find(|x| x.is_nan());
-            self.note_unassigned(&mut fault, first_nan.unwrap_or(0.0));
+            self.note_cause_of_nan(&mut fault, first_nan.unwrap_or(0.0));
         }
         Ok(Some(BrokenConstraint { fault: at(fault, variable.span), indices }))
     }

@@ -32,8 +32,26 @@ pub(super) struct OutOfRange {
 
 pub(super) enum Misfit {
     OutOfRange(OutOfRange),
-    /// The part assigned to has these sizes, which the value has not.
-    Sizes(Vec<usize>),
+    /// Within `part`, such as "element 2 of ", the place and the value have these sizes.
+    Sizes {
+        part: String,
+        wanted: Vec<usize>,
+        given: Vec<usize>,
+    },
+}
+
+impl Misfit {
+    pub fn sizes(wanted: Vec<usize>, given: Vec<usize>) -> Misfit {
+        Misfit::Sizes { part: String::new(), wanted, given }
+    }
+
+    /// Says that the sizes are those of one element or member, counted from 0.
+    pub fn within(mut self, unit: &str, position: usize) -> Misfit {
+        if let Misfit::Sizes { part, .. } = &mut self {
+            *part += &format!("{unit} {} of ", position + 1);
+        }
+        self
+    }
 }
 
 impl From<OutOfRange> for Misfit {
@@ -224,8 +242,6 @@ impl Evaluator<'_> {
             ExprKind::Variable(id) => select(self.variable(id), selectors),
             _ => select(&self.evaluate(base)?, selectors),
         };
-        selected.map_err(|error| {
-            self.out_of_range(&error, base, indices.iter().rev().nth(error.remaining), span)
-        })
+        selected.map_err(|error| self.out_of_range(&error, base, indices, span))
     }
 }

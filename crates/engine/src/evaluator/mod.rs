@@ -15,12 +15,13 @@ mod operator;
 mod statement;
 mod target;
 mod traced_index;
+mod witness;
 mod wording;
 
 use std::sync::Arc;
 
 use stan_autodiff::{Fault, FaultKind, Real, Rng};
-use stan_diagnostics::Span;
+use stan_diagnostics::{Related, Span};
 use stan_program::VariableId;
 use stan_value::{Shape, Value};
 
@@ -63,6 +64,8 @@ pub(crate) struct Evaluator<'a> {
     numbers_copied: usize,
     /// When explaining, each variable's latest shape, to name an element that was never assigned.
     shapes: Vec<Option<Shape>>,
+    /// When explaining, the first assignment of a NaN that was computed.
+    first_nan: Option<Related>,
     unpolled_steps: usize,
 }
 
@@ -86,6 +89,7 @@ impl<'a> Evaluator<'a> {
             has_traced_ints: false,
             numbers_copied: 0,
             shapes,
+            first_nan: None,
             unpolled_steps: 0,
         }
     }

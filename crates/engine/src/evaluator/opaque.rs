@@ -102,7 +102,25 @@ impl Replay {
         })?;
         self.results.clear();
         self.results.extend(value.numbers().iter().chain([&term]));
-        Ok(Shape::of(&value))
+        let shape = Shape::of(&value);
+        match has_shape(&value, &shape) {
+            true => Ok(shape),
+            false => Err(Fault::new(FaultKind::OffTrace, "the result's elements differ in size")),
+        }
+    }
+}
+
+fn has_shape(value: &Value, shape: &Shape) -> bool {
+    match shape {
+        Shape::Array(size, element) => {
+            value.items().len() == *size
+                && value.items().iter().all(|item| has_shape(item, element))
+        }
+        Shape::Tuple(members) => {
+            value.items().iter().zip(members).all(|(member, shape)| has_shape(member, shape))
+        }
+        Shape::Dense { .. } => Shape::of(value) == *shape,
+        _ => true,
     }
 }
 

@@ -7,6 +7,7 @@ use stan_value::Value;
 
 use super::call::Site;
 use super::{Evaluated, Evaluator, Mode, at};
+use crate::unassigned;
 
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOp, operand: &Expr, whole: &Expr) -> Evaluated {
@@ -112,8 +113,12 @@ fn on_integers(operator: BinaryOp, a: i32, b: i32) -> Option<Evaluated<i32>> {
     };
     Some(exact.ok_or_else(|| match b {
         0 => Fault::domain(format!("{a} {} 0 divides an integer by zero", operator.symbol())),
-        _ => Fault::fatal(format!(
-            "{a} {} {b} is too large for an integer, which ends at {}",
+        _ if [a, b].contains(&unassigned::INTEGER) => {
+            Fault::domain("an integer is used here before it is given a value")
+        }
+        _ => Fault::domain(format!(
+            "{a} {} {b} is too large for an integer, which ends at {}; multiply by 1.0 first to \
+             compute in reals",
             operator.symbol(),
             i32::MAX
         )),

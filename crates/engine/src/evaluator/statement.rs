@@ -77,18 +77,16 @@ impl Evaluator<'_> {
             }
             StmtKind::While { condition, body } => return self.while_loop(stmt, condition, body),
             StmtKind::For { variable, from, to, body } => {
-                let range = self.integer(from)?..=self.integer(to)?;
-                return self.repeat(*variable, range.map(Value::Int), body);
+                let mut counters = self.integer(from)?..=i32::MAX;
+                return self.repeat(*variable, to, body, |end| {
+                    counters.next().filter(|&counter| counter <= end.as_int()).map(Value::Int)
+                });
             }
             StmtKind::ForEach { variable, container, body } => {
-                let items = match self.evaluate(container)? {
-                    Value::Dense(_, matrix) => matrix.items.iter().map(|&x| x.into()).collect(),
-                    Value::ComplexDense(_, matrix) => {
-                        matrix.items.iter().map(|&z| z.into()).collect()
-                    }
-                    array => array.items().to_vec(),
-                };
-                return self.repeat(*variable, items.into_iter(), body);
+                let mut positions = 0..;
+                return self.repeat(*variable, container, body, |container| {
+                    item_at(container, positions.next()?)
+                });
             }
             StmtKind::Block(body) | StmtKind::Profile { body, .. } => return self.run(body),
             StmtKind::Print(parts) => {
@@ -130,19 +128,27 @@ impl Evaluator<'_> {
         }
     }
 
+    /// `next` gives the variable's next value, from that of the loop's end or container.
     fn repeat(
         &mut self,
         variable: VariableId,
-        items: impl Iterator<Item = Value>,
+        limit: &Expr,
         body: &Stmt,
+        mut next: impl FnMut(&Value) -> Option<Value>,
     ) -> Evaluated<Flow> {
-        for item in items {
+        let fixed =
+            if self.code.is_moving_loop(variable) { None } else { Some(self.evaluate(limit)?) };
+        loop {
+            let item = match &fixed {
+                Some(limit) => next(limit),
+                None => next(&self.evaluate(limit)?),
+            };
+            let Some(item) = item else { return Ok(Flow::Next) };
             self.set(variable, item);
             if let Some(exit) = self.pass(body).map_err(|fault| self.note_pass(fault, variable))? {
                 return Ok(exit);
             }
         }
-        Ok(Flow::Next)
     }
 
     /// Runs a loop's body once, and says where control goes if it leaves the loop.
@@ -180,5 +186,13 @@ impl Evaluator<'_> {
             }
         }
         Ok(line)
+    }
+}
+
+fn item_at(container: &Value, position: usize) -> Option<Value> {
+    match container {
+        Value::Dense(_, matrix) => matrix.items.get(position).map(|&x| x.into()),
+        Value::ComplexDense(_, matrix) => matrix.items.get(position).map(|&z| z.into()),
+        array => array.items().get(position).cloned(),
     }
 }

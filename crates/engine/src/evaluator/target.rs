@@ -1,6 +1,6 @@
 //! What statements add to the log density.
 
-use stan_autodiff::{Real, as_term};
+use stan_autodiff::{Fault, Real, as_term};
 use stan_diagnostics::Span;
 use stan_program::{Callee, Expr, ExprKind, Tilde, Truncation, Type};
 use stan_value::Value;
@@ -42,7 +42,8 @@ impl Evaluator<'_> {
             (Some(truncation), ExprKind::Call(_, arguments)) => {
                 let term = self.truncation(truncation, &arguments[0])?;
                 if self.mode == Mode::Explaining && !term.current().is_finite() {
-                    return Err(self.not_finite(term.current(), &arguments[0], place));
+                    let message = "the truncation's bounds leave no probability between them";
+                    return Err(Fault::domain(message));
                 }
                 self.add_term(term, place);
                 Ok(())
@@ -53,15 +54,19 @@ impl Evaluator<'_> {
 
     /// Minus the logarithm of the mass between the bounds, for each outcome; log(0) outside them.
     fn truncation(&mut self, truncation: &Truncation, outcome: &Expr) -> Evaluated<Real> {
-        let outcomes = self.evaluate(outcome)?;
-        let outcomes = outcomes.numbers();
+        let value = self.evaluate(outcome)?;
+        let outcomes = value.numbers();
         for (side, sign) in [(&truncation.lower, 1.0), (&truncation.upper, -1.0)] {
             let Some((bound, _)) = side else { continue };
             let bound = self.evaluate(bound)?.as_real();
             let is_inside =
                 |&y: &Real| y == bound || (sign * (y - bound)).must_lie_within(0.0, f64::INFINITY);
-            if !outcomes.iter().all(is_inside) {
-                return Ok(Real::NEG_INFINITY);
+            match outcomes.iter().position(|y| !is_inside(y)) {
+                Some(element) if self.mode == Mode::Explaining => {
+                    return Err(self.outside_truncation(outcome, &value, element, bound.current()));
+                }
+                Some(_) => return Ok(Real::NEG_INFINITY),
+                None => {}
             }
         }
         // The lower bound is itself a possible count, so the mass left out ends just below it.

@@ -1,0 +1,150 @@
+//! Calls the signatures of the built-in table: a seeded sample, or all with `STAN_ALL_SIGNATURES=1`.
+
+mod arguments;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use stan_autodiff::{Fault, Graph, Real, Rng, input};
+use stan_builtins::{Function, Signature};
+use stan_program::Type;
+use stan_value::{Context, Value};
+
+use arguments::{Maker, Manner, has_type};
+
+const SAMPLED_SIGNATURES: usize = 6;
+/// The draws of arguments for each function, which its signatures share.
+const DRAWS: usize = 24;
+
+struct Call {
+    function: &'static Function,
+    signature: Signature,
+    arguments: Vec<Value>,
+}
+
+impl Call {
+    fn on(&self, arguments: &[Value]) -> Result<Value, Fault> {
+        let mut context = Context {
+            result: &self.signature.result,
+            drop_constants: false,
+            log_jacobian: Real::ZERO,
+            rng: &mut Rng::seed_from_u64(1),
+        };
+        stan_library::builtin(self.function.name()).unwrap()(arguments, &mut context)
+    }
+
+    /// With every real that need not be data changed, in order.
+    fn changed(&self, change: &mut dyn FnMut(Real) -> Real) -> Result<Value, Fault> {
+        let pairs = self.arguments.iter().zip(&self.signature.parameters);
+        let arguments: Vec<Value> = pairs
+            .map(|(value, parameter)| match parameter.is_data {
+                true => value.clone(),
+                false => value.map_reals(change),
+            })
+            .collect();
+        self.on(&arguments)
+    }
+
+    fn taped(&self, tape: &mut Graph) -> Result<Value, Fault> {
+        tape.record(|| self.changed(&mut |x| input(x.current())))
+    }
+
+    fn wrong_type(&self) -> Option<String> {
+        let mut results = [self.on(&self.arguments), self.taped(&mut Graph::tape())].into_iter();
+        let is_wrong = |value: &Value| !has_type(value, &self.signature.result);
+        results
+            .any(|result| result.as_ref().is_ok_and(is_wrong))
+            .then(|| format!("gives no {}", self.signature.result))
+    }
+
+    /// Compares the slope of a weighted sum of the result, in one direction, with a difference.
+    fn wrong_slope(&self) -> Option<String> {
+        const STEP: f64 = 1e-6;
+        let weight = |k: usize| (k as f64 + 1.0).sin();
+        let weighted = |value: &Value, read: &dyn Fn(Real) -> f64| -> f64 {
+            value.numbers().iter().zip(0..).map(|(&x, k)| read(x) * weight(k)).sum()
+        };
+        let height = |step: f64| {
+            let mut weights = (0..).map(weight);
+            let value = self.changed(&mut |x| x + step * weights.next().unwrap()).ok()?;
+            Some(weighted(&value, &Real::current))
+        };
+        let (mut tape, mut adjoints, mut inputs) = (Graph::tape(), Vec::new(), 0);
+        let value = self.taped(&mut tape).ok()?;
+        let (below, here, above) =
+            (height(-STEP)?, weighted(&value, &|x| tape.value(x)), height(STEP)?);
+        let (left, right) = ((here - below) / STEP, (above - here) / STEP);
+        let tolerance = 1e-3 * (1.0 + right.abs());
+        let is_smooth = (left - right).abs() < tolerance && here.abs().max(right.abs()) < 1e3;
+
+        self.changed(&mut |x| (inputs += 1, x).1).ok()?;
+        tape.pull_back(value.numbers().iter().copied().zip((0..).map(weight)), &mut adjoints);
+        let slope: f64 = (0..inputs).map(|k| adjoints[k] * weight(k)).sum();
+        let agrees = (slope - right).abs() < tolerance;
+        (is_smooth && !agrees).then(|| format!("has the slope {slope}, and not {right}"))
+    }
+}
+
+/// Fails with the first complaint, or panic, about each function that `wanted` keeps.
+fn assert_no_complaint(
+    manners: &[Manner],
+    wanted: fn(&str) -> bool,
+    complaint: fn(&Call) -> Option<String>,
+) {
+    let wants_all = std::env::var_os("STAN_ALL_SIGNATURES").is_some();
+    let first_complaint = |function: &'static Function| {
+        let mut rng = Rng::seed_from_u64(1);
+        let mut signatures: Vec<Signature> = function.signatures().collect();
+        // Those that take a function are tested through programs.
+        signatures.retain(|signature| {
+            signature.parameters.iter().all(|parameter| !matches!(parameter.ty, Type::Function(_)))
+        });
+        signatures.shuffle(&mut rng);
+        signatures.truncate(if wants_all { usize::MAX } else { SAMPLED_SIGNATURES });
+        let draws = if wants_all { (20 * DRAWS).max(3 * signatures.len()) } else { DRAWS };
+        let cases = signatures.iter().cycle().take(draws);
+        cases.flat_map(|signature| manners.iter().map(move |manner| (signature, *manner))).find_map(
+            |(signature, manner)| {
+                let mut maker = Maker { manner, rng: &mut rng };
+                let arguments = signature
+                    .parameters
+                    .iter()
+                    .map(|parameter| maker.value(&parameter.ty))
+                    .collect();
+                let call = Call { function, signature: signature.clone(), arguments };
+                let found = catch_unwind(AssertUnwindSafe(|| complaint(&call)));
+                let found = found.unwrap_or(Some("panics".to_owned()))?;
+                Some(format!("{function:?} of {:?} {found}", call.arguments))
+            },
+        )
+    };
+    let functions = stan_builtins::functions().filter(|function| wanted(function.name()));
+    let complaints: Vec<String> = functions.filter_map(first_complaint).collect();
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+#[test]
+fn every_built_in_has_an_implementation_and_a_description() {
+    let is_missing = |function: &&Function| {
+        function.description().is_empty() || stan_library::builtin(function.name()).is_none()
+    };
+    let missing: Vec<&Function> = stan_builtins::functions().filter(is_missing).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+#[test]
+fn any_sizes_give_a_fault_or_the_signatures_type() {
+    let manners = [Manner::Even(2), Manner::Even(1), Manner::Even(0), Manner::Ragged];
+    assert_no_complaint(&manners, |_| true, Call::wrong_type);
+}
+
+#[test]
+fn any_numbers_give_a_fault_or_the_signatures_type() {
+    assert_no_complaint(&[Manner::Extreme], |_| true, Call::wrong_type);
+}
+
+#[test]
+fn derivatives_agree_with_differences() {
+    assert_no_complaint(&[Manner::Even(2)], |name| !name.ends_with("_rng"), Call::wrong_slope);
+}
