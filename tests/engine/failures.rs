@@ -56,7 +56,9 @@ fn integer_overflow_division_by_zero_and_limits_are_errors_on_their_line() {
         ("int m = n * n;", "too large for an integer"),
         ("int m = 1 %/% (n - n);", "by zero"),
         ("int m = endless(n);", "levels deep"),
-        ("vector[20000 * n] v;", "at most"),
+        ("vector[20000 * n] v;", "the limit for one value"),
+        ("array[200 * n] vector[1] v;", "the limit for one value"),
+        ("real x = sum([[1]][rep_array(1, n), rep_array(1, n)]);", "the limit for one value"),
     ] {
         let source = format!("data {{ int n; }} transformed data {{\n{statement} }}");
         let source = format!(
@@ -115,6 +117,21 @@ fn an_overflow_in_generated_quantities_does_not_lose_the_run() {
     let (status, report) = log_density(source, "{}", "[[]]", &[]);
     assert_eq!(status, 0);
     assert!(report["diagnostics"].to_string().contains("too large for an integer"), "{report}");
+}
+
+#[test]
+fn initial_values_of_an_array_of_tuples_keep_their_places() {
+    let source = "parameters { array[2, 2] tuple(real, real) t; }
+        model { reject(t[1, 1], t[1, 2], t[2, 1], t[2, 2]); }";
+    let pair = |n: i32| serde_json::json!({"1": n, "2": -n});
+    let init = serde_json::json!({"t": [[pair(1), pair(2)], [pair(3), pair(4)]]}).to_string();
+    let (_, report) = Folder::with(&[("model.stan", source), ("init.json", &init)]).json(&[
+        "run",
+        "model.stan",
+        "--init",
+        "init.json",
+    ]);
+    assert_error(&report, 2, &["(1,-1)(2,-2)(3,-3)(4,-4)"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use stan_matrix::{About, Complex, Matrix, Scalar, check};
 use stan_program::Type;
 use stan_value::{Form, Registry, Shape, Value};
 
-use crate::MOST_NUMBERS;
+use crate::room;
 
 pub type Outcome = Result<Value, Fault>;
 
@@ -236,13 +236,7 @@ pub fn offset_of(index: i32, role: &str, size: usize) -> Result<usize, Fault> {
 /// Refuses a result with these sizes if it would be too large.
 pub fn make_room<T: Element>(rows: usize, columns: usize) -> Result<(), Fault> {
     let numbers = rows.saturating_mul(columns).saturating_mul(1 + usize::from(T::IS_COMPLEX));
-    if numbers <= MOST_NUMBERS {
-        return Ok(());
-    }
-    let millions = MOST_NUMBERS / 1_000_000;
-    Err(Fault::fatal(format!(
-        "the result would hold {numbers} numbers, but the limit is {millions} million"
-    )))
+    room::require(numbers, "the result")
 }
 
 /// Each pair is a description, such as "the vector's size", and its number.
@@ -298,7 +292,7 @@ pub fn through_arrays(value: &Value, function: &mut dyn FnMut(&Value) -> Outcome
 }
 
 pub fn overflow() -> Fault {
-    Fault::fatal(format!(
+    Fault::domain(format!(
         "the result does not fit in an integer, which lies between {} and {}",
         i32::MIN,
         i32::MAX

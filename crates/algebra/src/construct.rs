@@ -5,6 +5,7 @@ use stan_matrix::Matrix;
 use stan_value::{Form, Registry, Shape, Value};
 
 use crate::call::{Call, Element, Outcome, add, add_generic, make_room, must_match};
+use crate::room;
 
 pub fn register(registry: &mut Registry) {
     for [zeros, ones, one_hot_name] in [
@@ -80,15 +81,10 @@ fn repeat_in_array(call: Call<'_>) -> Outcome {
         (1..call.len()).map(|i| call.count(i, "size")).collect::<Result<Vec<usize>, Fault>>()?;
     // What lies inside an empty array is never built.
     let outer = sizes.iter().take_while(|&&size| size > 0).count();
-    let (innermost, numbers) = if outer < sizes.len() {
-        (Value::array::<Value>([]), 1)
-    } else {
-        (call[0].clone(), Shape::of(&call[0]).numbers())
-    };
-    make_room::<Real>(
-        sizes[..outer].iter().copied().fold(1, usize::saturating_mul),
-        numbers.max(1),
-    )?;
+    let innermost = if outer < sizes.len() { Value::array::<Value>([]) } else { call[0].clone() };
+    let nested = |element, &size| Shape::Array(size, Box::new(element));
+    let shape = sizes[..outer].iter().rev().fold(Shape::of(&innermost), nested);
+    room::require(room::footprint(&shape), "the result")?;
     Ok(sizes[..outer]
         .iter()
         .rev()

@@ -9,6 +9,7 @@ mod operators;
 mod order;
 mod products;
 mod reduce;
+pub mod room;
 mod slice;
 mod solve;
 mod sparse;
@@ -19,9 +20,6 @@ mod transform;
 use stan_value::Registry;
 
 pub use transform::Transform;
-
-/// No one value holds more numbers than this.
-pub const MOST_NUMBERS: usize = 200_000_000;
 
 pub fn register(registry: &mut Registry) {
     construct::register(registry);

@@ -75,7 +75,7 @@ fn on_integers(operator: Operator, a: i32, b: i32) -> Outcome {
         Operator::Subtract => a.checked_sub(b),
         Operator::Multiply => a.checked_mul(b),
         Operator::Divide if b == 0 => {
-            return Err(Fault::fatal(format!("the integer {a} is divided by 0")).at_argument(1));
+            return Err(Fault::domain(format!("the integer {a} is divided by 0")).at_argument(1));
         }
         Operator::Divide => a.checked_div(b),
     };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use stan_autodiff::{Fault, Real};
+use stan_autodiff::Fault;
 use stan_matrix::Matrix;
 use stan_value::{Registry, Shape, Value};
 
@@ -13,6 +13,7 @@ use crate::call::{
 
 /// Chooses the positions to keep, given how many there are.
 type Choice = fn(Call<'_>, usize) -> Result<Range<usize>, Fault>;
+use crate::room;
 
 pub fn register(registry: &mut Registry) {
     add_generic!(registry, "head", part, |call, size| Ok(0..taken(call, 1, "element", size)?));
@@ -140,7 +141,7 @@ fn append_array(call: Call<'_>) -> Outcome {
             ))
             .at_argument(1));
         }
-        make_room::<Real>(a.len() + b.len(), first.numbers().max(1))?;
+        room::require(room::array_footprint(a.len() + b.len(), &first), "the result")?;
     }
     Ok(Value::array(a.iter().chain(b).cloned()))
 }

@@ -129,8 +129,11 @@ impl Evaluator<'_> {
         if builtin.adds_jacobian {
             self.add_term(log_jacobian, span);
         }
-        if let Value::Dense(_, matrix) = &value {
-            self.spend(matrix.items.len() / 8)?;
+        match &value {
+            Value::Dense(_, matrix) => self.spend(matrix.items.len() / 8)?,
+            Value::ComplexDense(_, matrix) => self.spend(matrix.items.len() / 4)?,
+            Value::Array(items) => self.spend(items.len() / 4)?,
+            _ => {}
         }
         Ok(value)
     }

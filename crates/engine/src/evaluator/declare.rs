@@ -1,27 +1,20 @@
 //! Declarations: their sizes, their constraints and their transforms.
 
-use stan_algebra::{MOST_NUMBERS, Transform};
+use stan_algebra::{Transform, room};
 use stan_autodiff::{Fault, FaultKind, Real};
 use stan_diagnostics::Span;
 use stan_program::{BlockKind, Constraint, Declaration, Expr, SizedType};
 use stan_value::{Form, Shape, Value};
 
+use super::layout::Layout;
 use super::{Evaluated, Evaluator, Mode, at};
-use crate::names::{element_indices, subscript};
+use crate::names::subscript;
 use crate::unassigned;
 
 /// A constraint that does not hold, and the indices of the part that breaks it.
 pub(crate) struct BrokenConstraint {
     pub fault: Fault,
     pub indices: Vec<usize>,
-}
-
-/// A declared type with its sizes and bounds evaluated.
-enum Layout {
-    Leaf(Shape, Transform),
-    /// Only an array of tuples, since a transform covers any other.
-    Array(usize, Box<Layout>),
-    Tuple(Vec<Layout>),
 }
 
 impl Evaluator<'_> {
@@ -40,7 +33,7 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let shape = self.shape(declaration)?;
-        self.spend(shape.numbers() / 8)?;
+        self.spend(room::footprint(&shape) / 8)?;
         self.set(variable, unassigned::value(variable, &shape));
         if self.mode == Mode::Explaining {
             self.shapes[variable.0 as usize] = Some(shape);
@@ -57,13 +50,8 @@ impl Evaluator<'_> {
     pub fn shape(&mut self, declaration: &Declaration) -> Evaluated<Shape> {
         let variable = &self.code.program[declaration.variable];
         let shape = self.shape_of(&declaration.ty, &variable.name)?;
-        if footprint(&shape) > MOST_NUMBERS {
-            let message = format!(
-                "`{}` is too large: a variable may hold at most {MOST_NUMBERS} numbers",
-                variable.name
-            );
-            return Err(at(Fault::fatal(message), variable.span));
-        }
+        room::require(room::footprint(&shape), format_args!("`{}`", variable.name))
+            .map_err(|fault| at(fault, variable.span))?;
         Ok(shape)
     }
 
@@ -250,82 +238,5 @@ fn holds_tuples(ty: &SizedType) -> bool {
     match ty {
         SizedType::Array { element, .. } => holds_tuples(element),
         _ => matches!(ty, SizedType::Tuple(_)),
-    }
-}
-
-/// Like the count of numbers, but an empty container takes room too.
-fn footprint(shape: &Shape) -> usize {
-    match shape {
-        Shape::Array(size, element) => size.saturating_mul(footprint(element).max(1)),
-        Shape::Tuple(members) => members.iter().map(footprint).fold(0, usize::saturating_add),
-        _ => shape.numbers(),
-    }
-}
-
-impl Layout {
-    fn free_size(&self) -> Evaluated<usize> {
-        match self {
-            Layout::Leaf(shape, transform) => transform.free_size(shape),
-            Layout::Array(size, element) => Ok(size * element.free_size()?),
-            Layout::Tuple(members) => members.iter().map(Layout::free_size).sum(),
-        }
-    }
-
-    fn constrain(&self, free: &mut &[Real], log_jacobian: &mut Vec<Real>) -> Evaluated {
-        match self {
-            Layout::Leaf(shape, transform) => {
-                let (own, rest) = free.split_at(transform.free_size(shape)?);
-                *free = rest;
-                transform.constrain(shape, own, log_jacobian)
-            }
-            Layout::Array(size, element) => Ok(Value::array(
-                (0..*size)
-                    .map(|_| element.constrain(free, log_jacobian))
-                    .collect::<Evaluated<Vec<_>>>()?,
-            )),
-            Layout::Tuple(members) => Ok(Value::tuple(
-                members
-                    .iter()
-                    .map(|member| member.constrain(free, log_jacobian))
-                    .collect::<Evaluated<Vec<_>>>()?,
-            )),
-        }
-    }
-
-    fn part(&self, index: usize) -> &Layout {
-        match self {
-            Layout::Leaf(..) => self,
-            Layout::Array(_, element) => element,
-            Layout::Tuple(members) => &members[index],
-        }
-    }
-
-    fn unconstrain(&self, value: &Value) -> Evaluated<Vec<Real>> {
-        if let Layout::Leaf(_, transform) = self {
-            return transform.unconstrain(value);
-        }
-        let parts = value
-            .items()
-            .iter()
-            .enumerate()
-            .map(|(index, item)| self.part(index).unconstrain(item));
-        Ok(parts.collect::<Evaluated<Vec<_>>>()?.concat())
-    }
-
-    fn check(&self, value: &Value, indices: &mut Vec<usize>) -> Evaluated<()> {
-        if let Layout::Leaf(shape, transform) = self {
-            return transform.check(value).inspect_err(|fault| {
-                let is_whole_container = fault.argument.is_some();
-                indices.extend(fault.element.map_or(Vec::new(), |element| {
-                    element_indices(shape, element, !is_whole_container)
-                }));
-            });
-        }
-        for (index, item) in value.items().iter().enumerate() {
-            indices.push(index);
-            self.part(index).check(item, indices)?;
-            indices.pop();
-        }
-        Ok(())
     }
 }

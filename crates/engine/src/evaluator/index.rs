@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use stan_algebra::room;
 use stan_autodiff::{Fault, Real};
 use stan_diagnostics::Span;
 use stan_matrix::Matrix;
 use stan_program::{Expr, ExprKind, Index};
 use stan_value::{Form, Value};
 
-use super::{Evaluated, Evaluator};
+use super::{Evaluated, Evaluator, at};
 
 /// An evaluated index, counted from 1, or a tuple's member, counted from 0.
 #[derive(Clone)]
@@ -187,6 +188,30 @@ pub(super) fn select(value: &Value, selectors: &[Selector]) -> Result<Value, Out
     }
 }
 
+/// The words that a selection takes, with each range counted as its whole dimension.
+fn room_for(value: &Value, selectors: &[Selector]) -> usize {
+    let count = |position: usize, size: usize| match selectors.get(position) {
+        Some(Selector::Several(indices)) => indices.items().len(),
+        Some(Selector::Range(..)) | None => size,
+        Some(_) => 1,
+    };
+    let dense = |form, rows: usize, columns| match form {
+        Form::Matrix => count(0, rows).saturating_mul(count(1, columns)),
+        _ => count(0, rows * columns),
+    };
+    match (value, selectors) {
+        (Value::Dense(form, matrix), [_, ..]) => dense(*form, matrix.rows, matrix.columns),
+        (Value::ComplexDense(form, matrix), [_, ..]) => {
+            dense(*form, matrix.rows, matrix.columns).saturating_mul(2)
+        }
+        (Value::Array(items), [_, rest @ ..]) => {
+            let each = items.first().map_or(0, |item| room_for(item, rest));
+            count(0, items.len()).saturating_mul(each.max(2))
+        }
+        _ => 0,
+    }
+}
+
 impl Evaluator<'_> {
     #[inline]
     pub(super) fn selector(&mut self, index: &Index) -> Evaluated<Selector> {
@@ -233,11 +258,20 @@ impl Evaluator<'_> {
         indices: &[Index],
         span: Span,
     ) -> Evaluated {
+        let has_several = selectors.iter().any(|selector| matches!(selector, Selector::Several(_)));
         // Borrowing spares the chains from contending for the data's reference counts.
         let selected = match base.kind {
             _ if self.has_traced_index(selectors) => {
                 let container = self.evaluate(base)?;
                 self.select_traced(&container, selectors)
+            }
+            // Indices may repeat, so that the result can far outgrow the container.
+            _ if has_several => {
+                let container = self.evaluate(base)?;
+                let words = room_for(&container, selectors);
+                room::require(words, "the selection").map_err(|fault| at(fault, span))?;
+                self.spend(words / 8)?;
+                select(&container, selectors)
             }
             ExprKind::Variable(id) => select(self.variable(id), selectors),
             _ => select(&self.evaluate(base)?, selectors),

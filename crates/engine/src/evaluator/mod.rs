@@ -9,6 +9,7 @@ mod call;
 mod declare;
 mod expression;
 mod index;
+mod layout;
 mod opaque;
 mod opaque_loop;
 mod operator;
@@ -20,6 +21,7 @@ mod wording;
 
 use std::sync::Arc;
 
+use stan_algebra::room;
 use stan_autodiff::{Fault, FaultKind, Real, Rng};
 use stan_diagnostics::{Related, Span};
 use stan_program::VariableId;
@@ -76,6 +78,7 @@ impl<'a> Evaluator<'a> {
         } else {
             Vec::new()
         };
+        room::set_ceiling(code.settings.budget.map(|steps| steps.saturating_mul(8)));
         Evaluator {
             code,
             mode,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use stan_autodiff::{Real, Rng};
+use stan_builtins::Signature;
 use stan_matrix::{Complex, Matrix};
 use stan_program::Type;
 use stan_value::{Form, Value};
@@ -30,7 +31,11 @@ pub struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    pub fn value(&mut self, ty: &Type) -> Value {
+    pub fn arguments(&mut self, signature: &Signature) -> Vec<Value> {
+        signature.parameters.iter().map(|parameter| self.value(&parameter.ty)).collect()
+    }
+
+    fn value(&mut self, ty: &Type) -> Value {
         match ty {
             Type::Int if self.is_odd() => (*ODD_INTEGERS.choose(self.rng).unwrap()).into(),
             Type::Int => self.rng.random_range(0..4).into(),
@@ -42,6 +47,7 @@ impl Maker<'_> {
             Type::ComplexVector => self.complex_dense(Form::Vector),
             Type::ComplexRowVector => self.complex_dense(Form::RowVector),
             Type::ComplexMatrix => self.complex_dense(Form::Matrix),
+            // Deep arrays would be large, and show no more.
             Type::Array(element) if element.without_arrays().0 > 1 => {
                 Value::array([self.value(element)])
             }

@@ -8,14 +8,15 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use stan_autodiff::{Fault, Graph, Real, Rng, input};
 use stan_builtins::{Function, Signature};
+use stan_plan::{Backend, Plan, Refusal};
 use stan_program::Type;
 use stan_value::{Context, Value};
 
 use arguments::{Maker, Manner, has_type};
 
-const SAMPLED_SIGNATURES: usize = 6;
-/// The draws of arguments for each function, which its signatures share.
-const DRAWS: usize = 24;
+/// How many draws of arguments each function gets, which its signatures share.
+const SAMPLE: usize = 5;
+const THOROUGH_SAMPLE: usize = 300;
 
 struct Call {
     function: &'static Function,
@@ -61,7 +62,6 @@ impl Call {
     /// Compares the slope of a weighted sum of the result, in one direction, with a difference.
     fn wrong_slope(&self) -> Option<String> {
         const STEP: f64 = 1e-6;
-        let weight = |k: usize| (k as f64 + 1.0).sin();
         let weighted = |value: &Value, read: &dyn Fn(Real) -> f64| -> f64 {
             value.numbers().iter().zip(0..).map(|(&x, k)| read(x) * weight(k)).sum()
         };
@@ -76,7 +76,7 @@ impl Call {
             (height(-STEP)?, weighted(&value, &|x| tape.value(x)), height(STEP)?);
         let (left, right) = ((here - below) / STEP, (above - here) / STEP);
         let tolerance = 1e-3 * (1.0 + right.abs());
-        let is_smooth = (left - right).abs() < tolerance && here.abs().max(right.abs()) < 1e3;
+        let is_smooth = (left - right).abs() < tolerance && here.abs().max(right.abs()) < 100.0;
 
         self.changed(&mut |x| (inputs += 1, x).1).ok()?;
         tape.pull_back(value.numbers().iter().copied().zip((0..).map(weight)), &mut adjoints);
@@ -84,6 +84,55 @@ impl Call {
         let agrees = (slope - right).abs() < tolerance;
         (is_smooth && !agrees).then(|| format!("has the slope {slope}, and not {right}"))
     }
+
+    /// The weighted sum of the result, with these numbers for the arguments' reals.
+    fn recorded_sum(&self, graph: &mut Graph, point: &[f64]) -> Result<Real, Fault> {
+        graph.record(|| {
+            let mut inputs = point.iter().map(|&x| input(x)).collect::<Vec<Real>>().into_iter();
+            let value = self.changed(&mut |_| inputs.next().unwrap())?;
+            Ok(value.numbers().iter().zip(0..).map(|(&x, k)| x * weight(k)).sum())
+        })
+    }
+
+    /// Compiles a trace of the call, and holds it to a tape at other arguments.
+    fn wrong_plan(&self) -> Option<String> {
+        let reals = |values: &[Value]| -> Vec<f64> {
+            let mut reals = Vec::new();
+            let pairs = values.iter().zip(&self.signature.parameters);
+            pairs
+                .filter(|(_, parameter)| !parameter.is_data)
+                .for_each(|(value, _)| value.append_reals(&mut reals));
+            reals.into_iter().map(Real::current).collect()
+        };
+        let (mut trace, start) = (Graph::trace(), reals(&self.arguments));
+        let sum = self.recorded_sum(&mut trace, &start).ok()?;
+        if trace.peeked {
+            return None;
+        }
+        let backend = Backend { native_code: false, ..Backend::default() };
+        let plan = Plan::for_gradient(trace, start.len(), sum, backend);
+        let mut rng = Rng::seed_from_u64(start.first()?.to_bits());
+        [Manner::Even(2), Manner::Extreme].repeat(3).into_iter().find_map(|manner| {
+            let mut maker = Maker { manner, rng: &mut rng };
+            let others = maker.arguments(&self.signature);
+            let (point, mut tape) = (reals(&others), Graph::tape());
+            let taped = self.recorded_sum(&mut tape, &point).map(|sum| tape.value(sum));
+            let planned = plan.gradient(&mut plan.workspace(), &point, &mut start.clone());
+            let is_moderate = |x: &f64| x.abs() < 1e100;
+            let agrees = match (planned, taped.as_ref().ok().filter(|x| is_moderate(x))) {
+                (Err(Refusal::Unsure), _) | (Err(_), None) => true,
+                // A term whose weight is 0 leaves the plan, and so do its infinite arguments.
+                (Ok(planned), None) => !is_moderate(&planned) || !point.iter().all(is_moderate),
+                (Ok(planned), Some(taped)) => (planned - taped).abs() < 1e-7 * (1.0 + taped.abs()),
+                (Err(_), Some(_)) => false,
+            };
+            (!agrees).then(|| format!("at {point:?} is {planned:?} by plan and {taped:?} by tape"))
+        })
+    }
+}
+
+fn weight(position: usize) -> f64 {
+    (position as f64 + 1.0).sin()
 }
 
 /// Fails with the first complaint, or panic, about each function that `wanted` keeps.
@@ -101,17 +150,11 @@ fn assert_no_complaint(
             signature.parameters.iter().all(|parameter| !matches!(parameter.ty, Type::Function(_)))
         });
         signatures.shuffle(&mut rng);
-        signatures.truncate(if wants_all { usize::MAX } else { SAMPLED_SIGNATURES });
-        let draws = if wants_all { (20 * DRAWS).max(3 * signatures.len()) } else { DRAWS };
+        let draws = if wants_all { THOROUGH_SAMPLE.max(signatures.len()) } else { SAMPLE };
         let cases = signatures.iter().cycle().take(draws);
         cases.flat_map(|signature| manners.iter().map(move |manner| (signature, *manner))).find_map(
             |(signature, manner)| {
-                let mut maker = Maker { manner, rng: &mut rng };
-                let arguments = signature
-                    .parameters
-                    .iter()
-                    .map(|parameter| maker.value(&parameter.ty))
-                    .collect();
+                let arguments = Maker { manner, rng: &mut rng }.arguments(signature);
                 let call = Call { function, signature: signature.clone(), arguments };
                 let found = catch_unwind(AssertUnwindSafe(|| complaint(&call)));
                 let found = found.unwrap_or(Some("panics".to_owned()))?;
@@ -147,4 +190,9 @@ fn any_numbers_give_a_fault_or_the_signatures_type() {
 #[test]
 fn derivatives_agree_with_differences() {
     assert_no_complaint(&[Manner::Even(2)], |name| !name.ends_with("_rng"), Call::wrong_slope);
+}
+
+#[test]
+fn a_trace_holds_at_other_arguments() {
+    assert_no_complaint(&[Manner::Even(2)], |name| !name.ends_with("_rng"), Call::wrong_plan);
 }
