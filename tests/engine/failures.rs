@@ -98,6 +98,8 @@ fn each_kind_of_failure_names_its_cause() {
             "vector[2] m = a * sqrt(y); y ~ normal(m, 1);",
             "NaN first arises here, where `y[2]` is -4",
         ),
+        ("real term = uniform_lpdf(y | 0, 2); target += a + term;", "log(0) last arose here"),
+        ("20000001 ~ binomial(20000000, inv_logit(a));", "20000001, but must be at most"),
         ("a ~ normal(sum(z), 1);", "`z[2]` is used before"),
         ("n ~ poisson(exp(a));", "`n[2]`: it is used before"),
         ("vector[n[2]] v;", "`n[2]` sizes `v` before"),

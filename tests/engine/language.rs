@@ -47,6 +47,12 @@ fn indices_select_rows_columns_and_ranges() {
 }
 
 #[test]
+fn reals_print_as_printf_would() {
+    let body = r#"print(">", {1e6, 999999.5, 123456.7, 1e-4, -1.25e-5, 1e100, 0, not_a_number(), log(0)});"#;
+    assert_eq!(printed("", body), "[1e+06,1e+06,123457,0.0001,-1.25e-05,1e+100,0,nan,-inf]");
+}
+
+#[test]
 fn assignment_copies_and_reads_before_it_writes() {
     let body = r#"
         vector[3] v = [1, 2, 3]';
@@ -111,6 +117,16 @@ fn array_expressions_may_be_ragged() {
     let source = r#"functions { array[] vector parts(real a) { print(a); return {[a]', [a, 2 * a]'}; } }
         parameters { real a; } model { target += parts(a)[2]; }"#;
     assert_density(source, &[2.0], 6.0, &[3.0]);
+}
+
+#[test]
+fn a_call_that_one_branch_skips_is_still_made_after_it() {
+    let source = "parameters { real a; real b; } model {
+        matrix[7, 7] m = add_diag(rep_matrix(exp(b), 7, 7), 1);
+        if (a > 0) target += cholesky_decompose(m)[1, 1] ^ 2;
+        target += cholesky_decompose(m)[1, 1] ^ 2; }";
+    assert_density(source, &[1.0, 0.0], 4.0, &[0.0, 2.0]);
+    assert_density(source, &[-1.0, 0.0], 2.0, &[0.0, 1.0]);
 }
 
 #[test]

@@ -95,9 +95,9 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// A number for a message or `print`: six significant digits, as Stan shows it.
+/// A number for a message: six significant digits, or all those of an integer.
 pub fn show(x: f64) -> String {
-    if !x.is_finite() || x == 0.0 {
+    if !x.is_finite() || (x.fract() == 0.0 && x.abs() < 1e10) {
         return x.to_string();
     }
     let rounded: f64 = format!("{x:.5e}").parse().unwrap_or(x);

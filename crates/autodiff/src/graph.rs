@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::check::Checks;
 use crate::memo::Memo;
-use crate::{Kernel, Memory, Op, Real};
+use crate::{Identity, Kernel, Memory, Op, Real};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -64,6 +64,8 @@ pub struct Graph {
     /// Most nodes have one user, which this finds without hashing. 0 is none.
     first_user: Vec<u32>,
     later_users: Memo<Node>,
+    /// The calls that may be shared, by routine, inputs and condition.
+    pub(crate) known_calls: FxHashMap<(Identity, ListId, Option<Real>), usize>,
 }
 
 thread_local! {
@@ -129,6 +131,7 @@ impl Graph {
         self.values = Vec::new();
         self.first_user = Vec::new();
         self.later_users = Memo::default();
+        self.known_calls = FxHashMap::default();
         self.lists.by_hash = Memo::default();
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::graph::with_graph;
+use crate::graph::{is_tracing, with_graph};
 use crate::{Call, Fault, Node, Real, Rng};
 
 pub trait Kernel: Send + Sync {
@@ -96,6 +96,34 @@ pub fn call_with(
     call(Arc::new(Routines(forward, backward)), inputs, outputs)
 }
 
+/// A routine's name, and whatever besides its inputs decides its results, such as their sizes.
+pub type Identity = (&'static str, [usize; 3]);
+
+/// Gives the results of `make_call`, which makes one call on `inputs`. A trace that already holds
+/// that call does not make it again.
+pub fn call_once(
+    identity: Identity,
+    inputs: &[Real],
+    make_call: impl FnOnce() -> Result<Vec<Real>, Fault>,
+) -> Result<Vec<Real>, Fault> {
+    if inputs.iter().all(|x| x.is_constant()) || !is_tracing() {
+        return make_call();
+    }
+    let (key, known) = with_graph(|graph| {
+        let key = (identity, graph.list(inputs), graph.condition);
+        let known = graph.known_calls.get(&key).map(|&index| &graph.calls[index]);
+        // A call in an abandoned attempt would no longer report its failure.
+        let known = known.filter(|call| call.is_wanted || !call.kernel.can_fail());
+        (key, known.map(|call| call.first_output..call.first_output + call.outputs))
+    });
+    if let Some(outputs) = known {
+        return Ok(outputs.map(Real::from_node).collect());
+    }
+    let results = make_call()?;
+    with_graph(|graph| graph.known_calls.insert(key, graph.calls.len() - 1));
+    Ok(results)
+}
+
 /// Records a call that has already run.
 pub fn record_call(
     kernel: Arc<dyn Kernel>,
@@ -164,7 +192,9 @@ impl ScalarFunction {
         if inputs.iter().all(|x| x.is_constant()) {
             return self.0(&inputs.map(Real::current), &[false; N], &mut [0.0; N]).into();
         }
-        call(Arc::new(self), &inputs, 1).map_or(Real::NAN, |results| results[0])
+        let identity = ("scalar function", [self.0 as usize, 0, 0]);
+        call_once(identity, &inputs, || call(Arc::new(self), &inputs, 1))
+            .map_or(Real::NAN, |results| results[0])
     }
 }
 

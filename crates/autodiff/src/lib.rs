@@ -23,7 +23,10 @@ pub use check::{Check, Domain, as_term, is_skipped, under_condition};
 pub use derivative::{jacobian, symbolic_gradient, value_and_gradient};
 pub use fault::{Fault, FaultKind, show};
 pub use graph::{Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_tracing};
-pub use kernel::{Backward, Forward, Kernel, Memory, ScalarFunction, call, call_with, record_call};
+pub use kernel::{
+    Backward, Forward, Identity, Kernel, Memory, ScalarFunction, call, call_once, call_with,
+    record_call,
+};
 pub use op::Op;
 pub use real::Real;
 

@@ -43,7 +43,7 @@ fn forms_that_cmdstan_reads_are_read_without_remark() {
             "[[[1,3]],[[2,4]]]",
         ),
         ("\u{feff}{\"note\": \"é\\\"\",\r\n\"\\u0078\": -3}", Shape::Int, "-3"),
-        (r#"{"x": [NaN, "Inf", -Infinity, 7000000000]}"#, vector(4), "[NaN,inf,-inf,7e9]"),
+        (r#"{"x": [NaN, "Inf", -Infinity, 7000000000]}"#, vector(4), "[nan,inf,-inf,7e+09]"),
         ("# saved\n\"x\" <-\n1:-1 # down\ny <- 'a'", array(3, Shape::Int), "[1,0,-1]"),
         ("x <- 1; x <- 2.5e-1", Shape::Real, "0.25"),
         (r#"{"x": []}"#, array(2, vector(0)), "[[],[]]"),

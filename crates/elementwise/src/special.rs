@@ -169,9 +169,7 @@ fn register_bessel(registry: &mut Registry) {
     });
     add_checked(registry, "modified_bessel_second_kind", |[order, x]| {
         require_or_nan(x, 1, Domain::NON_NEGATIVE, "second argument")?;
-        Ok(opaque!([order, x], active => {
-            bessel(|order| plain::bessel_k(order, x), order, [-0.5, -0.5], active[1])
-        }))
+        Ok(opaque!([order, x], _ => plain::bessel_k(order, x)))
     });
     add_checked(registry, "log_modified_bessel_first_kind", |[order, x]| {
         require(order, 0, FROM_MINUS_ONE, "order")?;

@@ -43,6 +43,7 @@ pub fn symmetric_eigenvalues(matrix: &Matrix) -> Vec<Real> {
 pub fn symmetric_eigen(matrix: &Matrix) -> SymmetricEigen<Real> {
     let order = matrix.rows;
     let mut values = run(
+        ("symmetric eigenvalues", [order, 0, 0]),
         &matrix.items,
         order + order * order,
         move |call| {
@@ -73,6 +74,7 @@ pub fn singular_values(matrix: &Matrix) -> Vec<Real> {
 pub fn svd(matrix: &Matrix) -> Svd<Real> {
     let (rows, columns) = (matrix.rows, matrix.columns);
     let outputs = run(
+        ("singular values", [rows, columns, 0]),
         &matrix.items,
         rows.min(columns) * (1 + rows + columns),
         move |call| {

@@ -19,6 +19,7 @@ pub fn fourier(matrix: &Matrix<Complex>, inverse: bool) -> Matrix<Complex> {
     let scale = if inverse { 1.0 / matrix.rows as f64 } else { 1.0 };
     let parts = stacked(matrix);
     let items = run(
+        ("Fourier transform", [matrix.rows, matrix.columns, inverse.into()]),
         &parts.items,
         parts.items.len(),
         move |call| transform(&*plan, scale, call.inputs, call.outputs),

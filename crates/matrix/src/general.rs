@@ -20,6 +20,7 @@ pub fn solve(matrix: &Matrix, right: &Matrix) -> Matrix {
     }
     let is_fixed = is_constant(&matrix.items);
     let items = run(
+        ("solution", [order, columns, 0]),
         &joined(matrix, right),
         right.items.len(),
         move |call| {
@@ -67,6 +68,7 @@ pub fn log_abs_determinant(matrix: &Matrix) -> Real {
 fn from_factors(matrix: &Matrix, value: fn(&Lu) -> f64, weight: fn(f64) -> f64) -> Real {
     let order = matrix.rows;
     run(
+        ("function of factors", [order, value as usize, 0]),
         &matrix.items,
         1,
         move |call| {
@@ -88,6 +90,7 @@ pub fn exponential(matrix: &Matrix) -> Matrix {
         return matrix.map(Real::exp);
     }
     let items = run(
+        ("exponential", [order, 0, 0]),
         &matrix.items,
         matrix.items.len(),
         move |call| {

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use stan_autodiff::{Backward, Fault, Forward, Kernel, Real, call};
+use stan_autodiff::{Backward, Fault, Forward, Identity, Kernel, Real, call, call_once};
 
 use crate::Matrix;
 
 /// Calls a kernel that cannot fail.
 pub fn run(
+    identity: Identity,
     inputs: &[Real],
     outputs: usize,
     forward: impl Fn(Forward<'_>) + Send + Sync + 'static,
     backward: impl Fn(Backward<'_>) + Send + Sync + 'static,
 ) -> Vec<Real> {
-    call(Arc::new(Infallible(forward, backward)), inputs, outputs)
+    call_once(identity, inputs, || call(Arc::new(Infallible(forward, backward)), inputs, outputs))
         .unwrap_or_else(|_| vec![Real::NAN; outputs])
 }
 

@@ -61,6 +61,7 @@ pub fn multiply(a: &Matrix, b: &Matrix) -> Matrix {
 fn kernel_product(a: &Matrix, b: &Matrix, constant: [bool; 2]) -> Matrix {
     let (rows, depth, columns) = (a.rows, a.columns, b.columns);
     let items = run(
+        ("product", [rows, depth, columns]),
         &joined(a, b),
         rows * columns,
         move |call| {

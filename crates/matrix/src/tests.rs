@@ -173,3 +173,18 @@ fn sums_of_exponentials_ignore_impossible_terms() {
     assert_eq!(log_sum_exp(&[]), Real::NEG_INFINITY);
     assert_eq!(log_sum_exp(&[Real::INFINITY; 3]), Real::INFINITY);
 }
+
+#[test]
+fn a_trace_makes_each_distinct_call_once() {
+    let mut trace = Graph::trace();
+    trace.record(|| {
+        let matrix = definite(&sample(7, 7)).map(|x| input(x.current()));
+        let factor = cholesky(&matrix).unwrap();
+        assert_eq!(cholesky(&matrix).unwrap().items, factor.items);
+        let solution = solve_lower(&factor, &matrix);
+        assert_eq!(solve_lower(&factor, &matrix).items, solution.items);
+        assert_ne!(solve_lower_transposed(&factor, &matrix).items, solution.items);
+        assert_ne!(determinant(&matrix), log_abs_determinant(&matrix));
+    });
+    assert_eq!(trace.calls.len(), 5);
+}

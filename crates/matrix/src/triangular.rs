@@ -1,11 +1,13 @@
 //! Cholesky factors and triangular systems. Only the lower triangle of a factor is read.
 
-use stan_autodiff::{Domain, Fault, Real, call_with};
+use stan_autodiff::{Domain, Fault, Real, call_once, call_with, is_tracing};
 use stan_linalg::{self as linalg, View};
 
 use crate::kernel::{joined, run};
 use crate::product::sparse_inner;
 use crate::{Matrix, SMALL, check, crossprod, is_constant, scale_sparse};
+
+const LARGEST_WRITTEN_OUT: usize = 16;
 
 /// Fails unless the matrix is square, symmetric and positive definite.
 pub fn cholesky(matrix: &Matrix) -> Result<Matrix, Fault> {
@@ -78,27 +80,30 @@ fn kernel_cholesky(matrix: &Matrix) -> Result<Matrix, Fault> {
     let (order, area) = (matrix.rows, matrix.items.len());
     let mut inputs = vec![Real::ZERO; order * (order + 1) / 2];
     pack(&matrix.items, order, &mut inputs);
-    let outputs = call_with(
-        &inputs,
-        inputs.len(),
-        move |call| {
-            call.memory.numbers.resize(area, 0.0);
-            let factor = &mut call.memory.numbers;
-            unpack(call.inputs, order, factor);
-            if !linalg::cholesky(factor, order) {
-                return Err(not_definite(call.inputs.iter().copied()));
-            }
-            pack(factor, order, call.outputs);
-            Ok(())
-        },
-        move |call| {
-            call.memory.numbers.resize(2 * area, 0.0);
-            let (factor, adjoint) = call.memory.numbers.split_at_mut(area);
-            unpack(call.output_adjoints, order, adjoint);
-            linalg::cholesky_pullback(factor, order, adjoint);
-            pack(adjoint, order, call.input_adjoints);
-        },
-    )?;
+    let factorise = || {
+        call_with(
+            &inputs,
+            inputs.len(),
+            move |call| {
+                call.memory.numbers.resize(area, 0.0);
+                let factor = &mut call.memory.numbers;
+                unpack(call.inputs, order, factor);
+                if !linalg::cholesky(factor, order) {
+                    return Err(not_definite(call.inputs.iter().copied()));
+                }
+                pack(factor, order, call.outputs);
+                Ok(())
+            },
+            move |call| {
+                call.memory.numbers.resize(2 * area, 0.0);
+                let (factor, adjoint) = call.memory.numbers.split_at_mut(area);
+                unpack(call.output_adjoints, order, adjoint);
+                linalg::cholesky_pullback(factor, order, adjoint);
+                pack(adjoint, order, call.input_adjoints);
+            },
+        )
+    };
+    let outputs = call_once(("Cholesky factor", [order, 0, 0]), &inputs, factorise)?;
     let mut factor = Matrix::zeros(order, order);
     unpack(&outputs, order, &mut factor.items);
     Ok(factor)
@@ -131,7 +136,9 @@ pub fn log_diagonal(lower: &Matrix) -> Real {
 
 fn substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix {
     let order = lower.rows;
-    if order > SMALL && !is_diagonal(lower) {
+    // A loop may solve for many vectors, one at a time. Written out, they form one batch.
+    let largest = if right.columns == 1 && is_tracing() { LARGEST_WRITTEN_OUT } else { SMALL };
+    if order > largest && !is_diagonal(lower) {
         return kernel_substitute(&lower.lower_triangle(), right, transposed);
     }
     let mut solution = right.clone();
@@ -140,7 +147,7 @@ fn substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix {
         for step in 0..order {
             let i = if transposed { order - 1 - step } else { step };
             let known = if transposed { i + 1..order } else { 0..i };
-            for k in known.take(SMALL) {
+            for k in known.take(largest) {
                 let weight = lower[(i.max(k), i.min(k))];
                 if weight != Real::ZERO {
                     x[i] = less(x[i], times(weight, x[k], right.columns == order));
@@ -168,6 +175,7 @@ fn kernel_substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix
     let mut solvers = [linalg::solve_lower, linalg::solve_lower_transposed];
     solvers.rotate_left(usize::from(transposed));
     let items = run(
+        ("substitution", [order, columns, transposed.into()]),
         &joined(lower, right),
         right.items.len(),
         move |call| {

@@ -53,21 +53,35 @@ pub fn bessel_i(order: f64, x: f64) -> f64 {
 
 /// Of the second kind: half the integral of exp(νt − x cosh t) over the line, for which the
 /// trapezoid rule converges exponentially.
-pub fn bessel_k(order: f64, x: f64) -> f64 {
+pub fn bessel_k(order: f64, x: f64) -> Dual<1> {
+    let extreme = |value: f64| Dual { value, slopes: [-value] };
     if x == 0.0 || x == f64::INFINITY {
-        return 1.0 / x.abs();
+        return extreme(1.0 / x.abs());
     }
     let order = order.abs();
     let length = order.hypot(x);
     let (rising, falling) = (length + order, x * (x / (length + order)));
     let log_peak = order * (rising.ln() - x.ln()) - length;
     if !(log_peak.abs() < 800.0) {
-        return log_peak.exp();
+        return extreme(log_peak.exp());
     }
     let width = (0.5 / length.sqrt()).min(0.2);
-    let height = |t: f64| (order * t - 0.5 * (rising * t.exp_m1() + falling * (-t).exp_m1())).exp();
-    let side = |step: f64| -> f64 {
-        (1..).map(|k| height(f64::from(k) * step)).take_while(|&term| term > 1e-18).sum()
-    };
-    (log_peak + (0.5 * width * (1.0 + side(width) + side(-width))).ln()).exp()
+    // The sums of the integrand, and of its product with x cosh t, which gives the derivative.
+    let (mut total, mut moment) = (1.0, length);
+    for step in [width, -width] {
+        let (up, down) = (step.exp_m1(), (-step).exp_m1());
+        let (mut growth, mut decay) = (0.0, 0.0);
+        for node in 1.. {
+            growth += up * (1.0 + growth);
+            decay += down * (1.0 + decay);
+            let excess = 0.5 * (rising * growth + falling * decay);
+            let height = (order * step * f64::from(node) - excess).exp();
+            if !(height > 1e-18) {
+                break;
+            }
+            (total, moment) = (total + height, moment + height * (length + excess));
+        }
+    }
+    let value = (log_peak + (0.5 * width * total).ln()).exp();
+    Dual { value, slopes: [-value * (moment / total / x)] }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use stan_autodiff::{Real, show};
+use stan_autodiff::Real;
 use stan_matrix::{Complex, Matrix};
 
 use crate::Callable;
@@ -208,6 +208,20 @@ impl From<Complex> for Value {
     }
 }
 
+/// Six significant digits, spelled as C's `%g` spells them.
+fn printed(x: f64) -> String {
+    let scientific = format!("{x:.5e}");
+    let Some((digits, exponent)) = scientific.split_once('e') else {
+        return scientific.to_lowercase();
+    };
+    match exponent.parse().unwrap_or(0) {
+        -4..6 => scientific.parse().unwrap_or(x).to_string(),
+        exponent => {
+            format!("{}e{exponent:+03}", digits.trim_end_matches('0').trim_end_matches('.'))
+        }
+    }
+}
+
 /// As `print` shows it.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -228,8 +242,10 @@ impl fmt::Display for Value {
         match self {
             Value::Int(n) => write!(f, "{n}"),
             Value::TracedInt(n) => write!(f, "{}", n.current()),
-            Value::Real(x) => f.write_str(&show(x.current())),
-            Value::Complex(z) => write!(f, "({},{})", show(z.re.current()), show(z.im.current())),
+            Value::Real(x) => f.write_str(&printed(x.current())),
+            Value::Complex(z) => {
+                write!(f, "({},{})", printed(z.re.current()), printed(z.im.current()))
+            }
             Value::Dense(form, matrix) => f.write_str(&table(*form, matrix)),
             Value::ComplexDense(form, matrix) => f.write_str(&table(*form, matrix)),
             Value::Array(items) => write!(f, "[{}]", list(items.iter().map(Value::to_string))),

@@ -21,10 +21,10 @@ fn edges_have_their_limits() {
         poisson_lpmf 1 inf => -inf; poisson_log_lpmf 0 -inf => 0; poisson_log_lpmf 2 inf => -inf;
         poisson_cdf -1 2 => 0; poisson_cdf 3 0 => 1; discrete_range_lpmf 7 1 6 => -inf;
         poisson_binomial_lpmf 2 [1 0 1] => 0; poisson_binomial_lpmf 0 [] => 0;
-        log_diff_exp -inf -inf => -inf; log_diff_exp 1 1 => -inf; log_diff_exp 1 2 => NaN;
-        log_diff_exp inf inf => NaN; lmultiply 0 0 => 0; log1p NaN => NaN; log_mix 0 1 2 => 2;
+        log_diff_exp -inf -inf => -inf; log_diff_exp 1 1 => -inf; log_diff_exp 1 2 => nan;
+        log_diff_exp inf inf => nan; lmultiply 0 0 => 0; log1p NaN => nan; log_mix 0 1 2 => 2;
         lchoose 5 6 => -inf; lchoose 5 -1 => -inf; lchoose 0 0 => 0; inv_Phi [0 0.5 1] => [-inf,0,inf];
-        round [-2.5 0.49999999999999994 1.5] => [-3,0,2]; fmax NaN 1 => 1; fdim NaN 1 => NaN;
+        round [-2.5 0.49999999999999994 1.5] => [-3,0,2]; fmax NaN 1 => 1; fdim NaN 1 => nan;
         sqrt [4 2] => [2,1.41421]; step 0 => 1; int_step 0 => 0; modulus -7 2 => -1; modulus -2147483648 -1 => 0;
         to_int [-1.9 2.9] => [-1,2]; choose [5 3] [2 4] => [10,0]; falling_factorial 300 350 => 0;
         rising_factorial -0.5 2000000000 => -inf; inc_beta 2 3 1 => 1; inv_inc_beta 2 3 0 => 0;
@@ -61,7 +61,7 @@ fn a_fault_names_the_argument_the_element_and_the_value() {
         ("log1m [[0 0] [0 2]]", 0, Some(3), "the argument is 2, but must be 1 or less"),
         ("lchoose 3 5", 1, None, "is 5, but must be at most 1 more than the first (3)"),
         ("modulus 3 0", 1, None, "the divisor is 0"),
-        ("to_int 3e9", 0, None, "is 3e9, but must be between -2147483648 and 2147483647"),
+        ("to_int 3e9", 0, None, "is 3000000000, but must be between -2147483648 and 2147483647"),
     ] {
         let fault = run(text).unwrap_err();
         let place = (fault.kind, fault.argument, fault.element);

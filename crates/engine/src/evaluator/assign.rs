@@ -11,7 +11,7 @@ use stan_value::{Form, Value};
 use super::expression::promote;
 use super::index::{Misfit, Selector, Window, position, select};
 use super::traced_index::cases;
-use super::{Evaluated, Evaluator, Mode};
+use super::{Evaluated, Evaluator};
 
 impl Evaluator<'_> {
     pub(super) fn assignment(
@@ -29,9 +29,7 @@ impl Evaluator<'_> {
                 value = promote(value, &place.ty);
             }
         }
-        if self.mode == Mode::Explaining {
-            self.watch_for_nan(&value, source);
-        }
+        self.watch(&value, source);
         self.assign(place, value, source, span)
     }
 

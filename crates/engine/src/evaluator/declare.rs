@@ -26,9 +26,7 @@ impl Evaluator<'_> {
         {
             let value =
                 self.evaluate(initial).inspect_err(|_| self.set(variable, Real::NAN.into()))?;
-            if self.mode == Mode::Explaining {
-                self.watch_for_nan(&value, initial);
-            }
+            self.watch(&value, initial);
             self.set(variable, value);
             return Ok(());
         }
@@ -40,9 +38,7 @@ impl Evaluator<'_> {
         }
         let Some(initial) = &declaration.initial else { return Ok(()) };
         let value = self.evaluate(initial)?;
-        if self.mode == Mode::Explaining {
-            self.watch_for_nan(&value, initial);
-        }
+        self.watch(&value, initial);
         self.write(variable, &[], &value)
             .map_err(|misfit| self.misfit_in_declaration(misfit, variable, initial, span))
     }

@@ -68,6 +68,8 @@ pub(crate) struct Evaluator<'a> {
     shapes: Vec<Option<Shape>>,
     /// When explaining, the first assignment of a NaN that was computed.
     first_nan: Option<Related>,
+    /// When explaining, the latest value assigned or returned that made log(0) out of finite numbers.
+    latest_log_zero: Option<Span>,
     unpolled_steps: usize,
 }
 
@@ -93,6 +95,7 @@ impl<'a> Evaluator<'a> {
             numbers_copied: 0,
             shapes,
             first_nan: None,
+            latest_log_zero: None,
             unpolled_steps: 0,
         }
     }

@@ -100,7 +100,11 @@ impl Evaluator<'_> {
                 return Err(Fault::domain(format!("rejected: {}", self.message(parts)?)));
             }
             StmtKind::FatalError(parts) => return Err(Fault::fatal(self.message(parts)?)),
-            StmtKind::Return(Some(value)) => return Ok(Flow::Return(self.evaluate(value)?)),
+            StmtKind::Return(Some(result)) => {
+                let value = self.evaluate(result)?;
+                self.watch(&value, result);
+                return Ok(Flow::Return(value));
+            }
             StmtKind::Return(None) => return Ok(Flow::Return(Value::Int(0))),
             StmtKind::Break => return Ok(Flow::Break),
             StmtKind::Continue => return Ok(Flow::Continue),

@@ -6,7 +6,7 @@ use stan_program::{Callee, Expr, ExprKind, VariableId};
 use stan_value::{Shape, Value};
 
 use super::target::elementwise;
-use super::{Evaluator, at};
+use super::{Evaluator, Mode, at};
 use crate::names::{element_indices, subscript};
 use crate::unassigned;
 
@@ -40,8 +40,30 @@ impl Evaluator<'_> {
         remembered.or_else(in_frame).filter(|shape| element < shape.numbers())
     }
 
-    /// Remembers the first assignment of a NaN that was computed.
-    pub(super) fn watch_for_nan(&mut self, value: &Value, source: &Expr) {
+    /// When explaining, remembers where a value that is assigned or returned went wrong.
+    #[inline]
+    pub(super) fn watch(&mut self, value: &Value, source: &Expr) {
+        if self.mode == Mode::Explaining {
+            self.watch_closely(value, source);
+        }
+    }
+
+    #[cold]
+    fn watch_closely(&mut self, value: &Value, source: &Expr) {
+        let is_log_zero = |x: f64| x == f64::NEG_INFINITY;
+        if first_bad(value, is_log_zero).is_some() {
+            let mut is_passed_on = false;
+            source.walk(&mut |part| match &part.kind {
+                ExprKind::Variable(id) => {
+                    is_passed_on |= first_bad(self.variable(*id), is_log_zero).is_some()
+                }
+                ExprKind::Call(Callee::User { .. }, _) => is_passed_on = true,
+                _ => {}
+            });
+            if !is_passed_on {
+                self.latest_log_zero = Some(source.span);
+            }
+        }
         let is_computed_nan = |x: f64| x.is_nan() && unassigned::origin(x).is_none();
         if self.first_nan.is_none() && first_bad(value, is_computed_nan).is_some() {
             // Set first, since finding the witnesses evaluates the source again.
@@ -67,6 +89,8 @@ impl Evaluator<'_> {
         }
         if term.is_nan() {
             self.note_cause_of_nan(&mut fault, term);
+        } else if let Some(span) = self.latest_log_zero {
+            fault.notes.push(Related { span, message: "log(0) last arose here".to_owned() });
         }
         at(fault, place)
     }
