@@ -6,6 +6,7 @@ mod engine;
 mod format;
 mod limits;
 mod reference;
+mod report;
 mod rewrite;
 mod run;
 mod server;

@@ -6,6 +6,7 @@ mod data;
 mod diagnostics;
 mod information;
 mod navigation;
+mod pictures;
 mod protocol;
 mod runs;
 

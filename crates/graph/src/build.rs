@@ -9,7 +9,9 @@ use stan_program::{BlockKind, Origin, Program, Type, VariableId};
 use crate::facts::{Context, Facts};
 use crate::graph::{Graph, Kind, Node, Plate};
 use crate::influence::Influences;
-use crate::labels::{Labels, shortened};
+use crate::labels::{Labels, product};
+
+const DEEPEST_PLATES: usize = 3;
 
 /// A node before the unconnected ones are dropped.
 struct Draft {
@@ -92,6 +94,18 @@ impl Builder<'_> {
         nodes
     }
 
+    /// Whether transformed data is computed from an outcome, as a first capture is from a capture
+    /// history. An arrow back to the outcome would turn the graph upside down.
+    fn summarises(&self, summary: VariableId, outcome: VariableId) -> bool {
+        let (mut pending, mut seen) = (vec![summary], HashSet::new());
+        while let Some(variable) = pending.pop().filter(|_| self.facts.is_given(summary)) {
+            pending.extend(
+                self.facts.inputs(variable).into_iter().filter(|&input| seen.insert(input)),
+            );
+        }
+        summary != outcome && seen.contains(&outcome)
+    }
+
     fn loops(&self, context: &Context) -> Vec<String> {
         context.loops.iter().filter_map(|stmt| self.labels.range(stmt)).collect()
     }
@@ -104,7 +118,8 @@ impl Builder<'_> {
         parents.remove(&variable);
         if let Some(distributed) = self.influences.distributed.get(&variable) {
             details.extend(self.labels.distributions(distributed));
-            parents.extend(self.nodes_behind(distributed.parents.clone()));
+            let causes = self.nodes_behind(distributed.parents.clone()).into_iter();
+            parents.extend(causes.filter(|&cause| !self.summarises(cause, variable)));
         }
         let name = self.facts.program[variable].name.to_string();
         Some(Draft {
@@ -141,9 +156,11 @@ fn connect(drafts: Vec<Draft>) -> Graph {
         graph.edges.extend(parents.iter().map(|parent| (places[parent], place)));
         // `N × K` lies inside `N` where something has just that shape, and else stands alone.
         let mut start = 0;
-        for end in (1..=dimensions.len()).filter(|&end| shapes.contains(&dimensions[..end])) {
+        let ends =
+            (1..=dimensions.len()).filter(|&end| end < DEEPEST_PLATES || end == dimensions.len());
+        for end in ends.filter(|&end| shapes.contains(&dimensions[..end])) {
             node.plate = Some(*plates.entry(dimensions[..end].to_vec()).or_insert_with(|| {
-                let label = shortened(&dimensions[start..end].join(" × "));
+                let label = product(&dimensions[start..end]);
                 graph.plates.push(Plate { label, parent: node.plate });
                 graph.plates.len() - 1
             }));

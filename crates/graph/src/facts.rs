@@ -39,7 +39,7 @@ pub struct Facts<'a> {
     variables: Vec<VariableFacts<'a>>,
     /// What is added to the log density.
     pub increments: Vec<Use<'a>>,
-    /// The variables in declared sizes and in the ranges of loops.
+    /// The variables in declared sizes, in the ranges of loops and in conditions.
     counts: HashSet<VariableId>,
 }
 
@@ -81,6 +81,7 @@ impl<'a> Facts<'a> {
         matches!(origin, Origin::Block(BlockKind::Data | BlockKind::TransformedData))
     }
 
+    /// Whether it is one given integer that sets a size, or switches a part of the model on.
     pub fn is_size(&self, variable: VariableId) -> bool {
         let is_integer = self.program[variable].ty == Type::Int;
         is_integer && self.is_given(variable) && self.counts.contains(&variable)
@@ -114,16 +115,18 @@ impl<'a> Facts<'a> {
                 self.increments.push(at(call));
             }
             StmtKind::If { then, otherwise, .. } => {
-                let inner = within(stmt, context).into();
+                let inner = self.within(stmt, context).into();
                 std::iter::once(then)
                     .chain(otherwise)
                     .for_each(|arm| self.read(arm, block, &inner));
             }
-            StmtKind::While { body, .. } => self.read(body, block, &within(stmt, context).into()),
+            StmtKind::While { body, .. } => {
+                let inner = self.within(stmt, context).into();
+                self.read(body, block, &inner);
+            }
             StmtKind::For { body, .. } | StmtKind::ForEach { body, .. } => {
-                let mut inner = within(stmt, context);
+                let mut inner = self.within(stmt, context);
                 inner.loops.push(stmt);
-                self.counts.extend(&inner.controls[context.controls.len()..]);
                 if let StmtKind::ForEach { variable, container, .. } = &stmt.kind {
                     self.entry(*variable).assignments.push(at(container));
                 }
@@ -173,11 +176,12 @@ impl<'a> Facts<'a> {
             _ => None,
         }
     }
-}
 
-/// The context inside a branch or a loop.
-fn within<'a>(stmt: &'a Stmt, outer: &Context<'a>) -> Context<'a> {
-    let mut inner = outer.clone();
-    stmt.for_each_expression(&mut |header| inner.controls.extend(reads(header)));
-    inner
+    /// The context inside a branch or a loop.
+    fn within(&mut self, stmt: &'a Stmt, outer: &Context<'a>) -> Context<'a> {
+        let mut inner = outer.clone();
+        stmt.for_each_expression(&mut |header| inner.controls.extend(reads(header)));
+        self.counts.extend(&inner.controls[outer.controls.len()..]);
+        inner
+    }
 }

@@ -8,6 +8,7 @@ use crate::{Graph, dot, mermaid, svg};
 /// Past these a drawing is unreadable, and its layout is slow.
 const MOST_NODES: usize = 200;
 const MOST_EDGES: usize = 500;
+const MOST_ROWS_CROSSED: usize = 1500;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
@@ -40,17 +41,18 @@ impl FromStr for Format {
 
 #[derive(Debug)]
 pub struct TooLarge {
-    nodes: usize,
-    edges: usize,
+    count: usize,
+    limit: usize,
+    of: &'static str,
 }
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let TooLarge { nodes, edges } = self;
+        let TooLarge { count, limit, of } = self;
         write!(
             formatter,
-            "the graph has {nodes} nodes and {edges} arrows, and SVG is limited to {MOST_NODES} \
-             nodes and {MOST_EDGES} arrows; the formats dot and mermaid have no limit"
+            "SVG is limited to {limit} {of}, and this graph has {count}; the formats dot and \
+             mermaid have no limit"
         )
     }
 }
@@ -59,14 +61,32 @@ impl std::error::Error for TooLarge {}
 
 impl Graph {
     pub fn write(&self, format: Format) -> Result<String, TooLarge> {
-        let (nodes, edges) = (self.nodes.len(), self.edges.len());
         match format {
-            Format::Svg if nodes > MOST_NODES || edges > MOST_EDGES => {
-                Err(TooLarge { nodes, edges })
-            }
-            Format::Svg => Ok(svg::write(self)),
+            Format::Svg => self.check_size().map(|()| svg::write(self)),
             Format::Dot => Ok(dot::write(self)),
             Format::Mermaid => Ok(mermaid::write(self)),
         }
+    }
+
+    fn check_size(&self) -> Result<(), TooLarge> {
+        let check = |count, limit, of| {
+            if count > limit { Err(TooLarge { count, limit, of }) } else { Ok(()) }
+        };
+        check(self.nodes.len(), MOST_NODES, "nodes")?;
+        check(self.edges.len(), MOST_EDGES, "arrows")?;
+        let mut rows = vec![None; self.nodes.len()];
+        let mut row = |node| self.row(node, &mut rows);
+        let crossed = self.edges.iter().map(|&(from, to)| row(from).abs_diff(row(to))).sum();
+        check(crossed, MOST_ROWS_CROSSED, "rows crossed by arrows")
+    }
+
+    /// The length of the longest path from a node, where a cycle is cut wherever it closes.
+    fn row(&self, node: usize, rows: &mut [Option<usize>]) -> usize {
+        if rows[node].is_none() {
+            rows[node] = Some(0);
+            let children = self.edges.range((node, 0)..(node + 1, 0));
+            rows[node] = children.map(|&(_, child)| self.row(child, rows) + 1).max().or(Some(0));
+        }
+        rows[node].unwrap_or_default()
     }
 }

@@ -97,12 +97,7 @@ impl<'a> Influences<'a> {
         }
         terms.loose.extend(unowned);
         if outcomes.is_empty() && !terms.loose.is_empty() {
-            let density = match terms.densities[..] {
-                [(only, _)] if facts.callee(increment.value).is_some() && !terms.is_mixed => {
-                    Some(only)
-                }
-                _ => None,
-            };
+            let density = density(facts, increment.value);
             let parents = [terms.loose, increment.context.controls.clone()].concat();
             return self.factors.push(Factor { increment: increment.clone(), density, parents });
         }

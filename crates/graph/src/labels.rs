@@ -6,16 +6,25 @@ use stan_program::{Constraint, ExprKind, SizedType, Stmt, StmtKind};
 use crate::facts::Use;
 use crate::influence::{Density, Distributed, Factor};
 
-const LONGEST_LINE: usize = 36;
+const LONGEST_LINE: usize = 40;
 const MOST_DISTRIBUTIONS: usize = 3;
 
 pub struct Labels<'a>(pub &'a Sources);
 
-pub fn shortened(text: &str) -> String {
+fn shortened(text: &str) -> String {
     match text.char_indices().nth(LONGEST_LINE - 1) {
         Some((end, _)) if text[end..].chars().count() > 1 => format!("{}…", text[..end].trim_end()),
         _ => text.to_owned(),
     }
+}
+
+/// A plate's label, such as `N × (T - 1)`.
+pub fn product(sizes: &[String]) -> String {
+    let factor = |size: &String| match sizes.len() > 1 && size.contains(['+', '-']) {
+        true => format!("({size})"),
+        false => size.clone(),
+    };
+    shortened(&sizes.iter().map(factor).collect::<Vec<_>>().join(" × "))
 }
 
 impl Labels<'_> {

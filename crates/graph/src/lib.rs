@@ -12,6 +12,7 @@ mod influence;
 mod labels;
 mod layout;
 mod mermaid;
+mod routes;
 mod svg;
 
 pub use format::{Format, TooLarge};

@@ -33,8 +33,10 @@ fn rectangle(Frame { left, top, width, height }: Frame, attributes: &str) -> Str
 
 fn plate(plate: &Plate, frame: Frame) -> String {
     let border = rectangle(frame, r##"rx="6" fill="none" stroke="#a9b0b9""##);
-    let corner = (frame.left + frame.width - 6.0, frame.top + frame.height - 5.0);
-    let label = text(&plate.label, corner, &format!(r#"text-anchor="end" fill="{PALE_INK}""#));
+    let corner = (frame.right() - 6.0, frame.bottom() - 5.0);
+    let halo = r#"stroke="white" stroke-width="3" paint-order="stroke""#;
+    let label =
+        text(&plate.label, corner, &format!(r#"text-anchor="end" fill="{PALE_INK}" {halo}"#));
     format!("<g class=\"plate\">{border}{label}</g>\n")
 }
 
@@ -47,28 +49,18 @@ fn node(node: &Node, frame: Frame) -> String {
     let line = |(place, content)| {
         let baseline = frame.top + PADDING + (place as f64 + 0.78) * LINE_HEIGHT;
         let detail = format!(r#"fill="{INK}""#);
-        text(
-            content,
-            (frame.left + frame.width / 2.0, baseline),
-            if place == 0 { &name } else { &detail },
-        )
+        text(content, (frame.middle().0, baseline), if place == 0 { &name } else { &detail })
     };
     let (shape, lines) =
         (rectangle(frame, &paint), String::from_iter(node.lines().enumerate().map(line)));
     format!("<g class=\"node {}\" text-anchor=\"middle\">{shape}{lines}</g>\n", look.class)
 }
 
-/// Rounds each corner of the route between the middles of its two sides.
-fn arrow(points: &[Point]) -> String {
-    let written = |(x, y): Point| format!("{x:.1},{y:.1}");
-    let middle = |a: Point, b: Point| written(((a.0 + b.0) / 2.0, (a.1 + b.1) / 2.0));
-    let &[first, second, ..] = points else { return String::new() };
-    let bend = |three: &[Point]| format!("Q{} {}", written(three[1]), middle(three[1], three[2]));
-    let bends: String = points.windows(3).map(bend).collect();
-    let (start, end) = (written(first), written(points[points.len() - 1]));
+fn arrow(route: &[Point]) -> String {
+    let points: Vec<String> = route.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
+    let (start, curves) = (&points[0], points[1..].join(" "));
     format!(
-        "<path class=\"edge\" d=\"M{start}L{}{bends}L{end}\" fill=\"none\" stroke=\"{PALE_INK}\" \
-         marker-end=\"url(#arrow)\"/>\n",
-        middle(first, second)
+        "<path class=\"edge\" d=\"M{start}C{curves}\" fill=\"none\" stroke=\"{PALE_INK}\" \
+         marker-end=\"url(#arrow)\"/>\n"
     )
 }

@@ -66,7 +66,8 @@ function multiples(drawPlot) {
     const obstacle = whyUnplotted(row);
     return obstacle ? note(obstacle) : drawPlot(row, width, 125);
   };
-  const small = (row) => figure(rowLink(row), "", draw(row));
+  const hint = ({ draws }) => draws?.stride > 1 && `one draw in ${draws.stride}`;
+  const small = (row) => figure(rowLink(row), hint(row), draw(row));
   return (page) => [html("div", { class: "figures multiples" }, page.map(small))];
 }
 

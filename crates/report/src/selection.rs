@@ -58,3 +58,35 @@ fn by_interest<'a>(rows: &'a [Row], choices: &[String]) -> Vec<&'a Row> {
     turns.sort_by_cached_key(|&(turn, row)| (!is_chosen(row), turn));
     turns.into_iter().map(|(_, row)| row).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use stan_posterior::Histogram;
+
+    use super::*;
+
+    fn row((column, name): (usize, String)) -> Row {
+        let r_hat = if name == "big[70000]" { 1.5 } else { 1.0 };
+        let (quantiles, histogram) = (Vec::new(), Histogram::default());
+        let [mean, mcse, sd, ess_bulk, ess_tail] = [0.0; 5];
+        Row { name, column, mean, mcse, sd, quantiles, ess_bulk, ess_tail, r_hat, histogram }
+    }
+
+    #[test]
+    fn a_huge_fit_is_bounded_and_keeps_what_is_small_chosen_or_mixes_badly() {
+        let names = (1..=130_000).map(|place| format!("big[{place}]")).chain(["last".to_owned()]);
+        let rows: Vec<Row> = names.enumerate().map(row).collect();
+        for (chains, length) in [(4, 1000), (1, 1), (3, 1_000_001), (1024, 7)] {
+            let selection = select(&rows, &["big[125000]".to_owned()], chains, length);
+            let strides = selection.rows.iter().filter_map(|held| held.stride);
+            let values: usize =
+                strides.clone().map(|stride| chains * length.div_ceil(stride)).sum();
+            assert!(values <= 2 * MOST_VALUES && selection.rows.len() == MOST_ROWS);
+            assert!(strides.into_iter().all(|stride| stride.is_multiple_of(selection.stride)));
+            for name in ["last", "big[1]", "big[70000]", "big[125000]"] {
+                let held = selection.rows.iter().find(|held| held.row.name == name).unwrap();
+                assert_eq!(held.stride, Some(selection.stride), "{name}");
+            }
+        }
+    }
+}
