@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use stan_analysis::Checked;
+use stan_analysis::{Checked, INTEGER_PARAMETER};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_program::{BlockKind, Origin, Program, Type, VariableId};
 
@@ -33,7 +33,7 @@ impl Graph {
     /// come back.
     pub fn of_checked(checked: &Checked) -> Result<Graph, Vec<Diagnostic>> {
         let is_obstacle =
-            |found: &&Diagnostic| found.is_error() && found.code.name != "integer-parameter";
+            |found: &&Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
         let errors: Vec<_> = checked.diagnostics.iter().filter(is_obstacle).cloned().collect();
         if errors.is_empty() {
             Ok(Graph::of(&checked.program, &checked.sources))

@@ -13,7 +13,7 @@ function tiles() {
     const row = highest(modelRows, (row) => -row[key]);
     return row && tile(count(row[key]), [`lowest ${label} ESS, `, rowLink(row)], essTone(row[key]));
   };
-  const draws = `draws${fit.warmup ? ` after ${count(fit.warmup)} of warm-up` : ""}`;
+  const draws = `draws${fit.warmup ? `, ${count(fit.warmup)} warm-up` : ""}`;
   const share = divergences / (fit.chains.length * fit.length);
   const diverged = divergences ? `divergent, ${fixed(100 * share, 2)}% of draws` : "divergences";
   return html(
