@@ -18,7 +18,7 @@ use crate::code::Code;
 pub(super) enum Routine {
     Builtin { function: &'static Builtin, result: Type, drop_constants: bool },
     User { code: Arc<Code>, function: FunctionId, drop_constants: bool },
-    Loop { code: Arc<Code>, body: OpaqueLoop },
+    Loop { code: Arc<Code>, body: Box<OpaqueLoop> },
 }
 
 impl Routine {

@@ -130,7 +130,7 @@ impl Evaluator<'_> {
         }
         let (written, is_random) = (body.written.clone(), body.is_random);
         let (values, term) = self.trace_opaquely(
-            Routine::Loop { code: self.code.clone(), body },
+            Routine::Loop { code: self.code.clone(), body: Box::new(body) },
             is_random,
             &arguments,
         )?;

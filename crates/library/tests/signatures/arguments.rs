@@ -86,7 +86,7 @@ impl Maker<'_> {
         let mut items: Vec<Real> = (0..self.size()).map(|_| self.real()).collect();
         if self.rng.random_bool(0.5) {
             let total = Real::total(&items);
-            items.iter_mut().for_each(|item| *item = *item / total);
+            items.iter_mut().for_each(|item| *item /= total);
             items.sort_by(|a, b| a.current().total_cmp(&b.current()));
         }
         items
