@@ -2,10 +2,12 @@
 
 use crate::graph::{Graph, Node, Part};
 
+/// Graphviz knows the widths of Courier even where it has no fonts, as in a browser.
 pub fn write(graph: &Graph) -> String {
-    let mut dot = "digraph model {\n  graph [fontname=monospace, labelloc=b, labeljust=r, style=rounded];\n  \
-                   node [fontname=monospace, shape=box];\n"
-        .to_owned();
+    let mut dot =
+        "digraph model {\n  graph [fontname=Courier, labelloc=b, labeljust=r, style=rounded];\n  \
+                   node [fontname=Courier, shape=box];\n"
+            .to_owned();
     for (depth, part) in graph.outline() {
         let line = match part {
             Part::Node(place, node) => format!("n{place} [{}];", attributes(node)),
