@@ -60,3 +60,16 @@ fn a_program_with_latin_1_in_a_comment_runs() {
     let (status, report) = folder.json(&["run", "model.stan", "--seed", "1"]);
     assert_eq!((status, diagnostics(&report).len()), (0, 0), "{report}");
 }
+
+#[test]
+fn markup_in_a_name_or_in_the_source_stays_text_in_the_report_and_the_graph() {
+    let name = "<img src=a onerror=b>.stan";
+    let source = "parameters { real x; } model { x ~ normal(1 / 2, /* </script><img> */ 1);
+                  if (x > 1) reject(\"</script><img src=c>\"); }";
+    let folder = Folder::with(&[(name, source)]);
+    assert!(folder.call(&["run", name, "--seed", "1", "--report", "a.html"]).status.success());
+    let page = fs::read_to_string(folder.path("a.html")).unwrap();
+    assert!(page.contains("img src=a") && page.contains("img src=c") && !page.contains("<img"));
+    let graph = String::from_utf8(folder.call(&["graph", name]).stdout).unwrap();
+    assert!(graph.contains("<svg") && !graph.contains("<img") && !graph.contains("</script"));
+}
