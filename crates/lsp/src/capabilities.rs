@@ -31,10 +31,12 @@ impl Client {
         let general = params.capabilities.general.as_ref();
         let encodings = general.and_then(|general| general.position_encodings.as_deref());
         let options = params.initialization_options.as_ref().unwrap_or(&Value::Null);
+        // Helix shows documents without saying so, and has one line for a message.
+        let is_helix = params.client_info.as_ref().is_some_and(|client| client.name == "helix");
         Client {
             encoding: Encoding::negotiate(encodings.unwrap_or_default()),
             shows_results: options["showsResults"] == true,
-            shows_documents: has("/window/showDocument/support"),
+            shows_documents: has("/window/showDocument/support") || is_helix,
             shows_progress: has("/window/workDoneProgress"),
             gives_configuration: has("/workspace/configuration"),
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
@@ -115,5 +117,19 @@ pub fn offered(encoding: Encoding) -> ServerCapabilities {
             ..Default::default()
         }),
         ..Default::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_helix_is_sent_documents_without_declaring_support() {
+        for (name, shows_documents) in [("helix", true), ("another", false)] {
+            let params = serde_json::json!({"capabilities": {}, "clientInfo": {"name": name}});
+            let client = Client::new(&serde_json::from_value(params).unwrap());
+            assert_eq!(client.shows_documents, shows_documents);
+        }
     }
 }

@@ -146,6 +146,11 @@ impl Server {
         }
     }
 
+    /// Comes before a message, which the end of progress would wipe from a status line.
+    fn end_progress(&mut self, id: u64) {
+        self.runs.running.entry(id).and_modify(|run| run.bar = None);
+    }
+
     fn follow_run(&mut self, id: u64, event: RunEvent) {
         let Some(run) = self.runs.running.get(&id) else { return };
         match event {
@@ -158,6 +163,7 @@ impl Server {
             }
             RunEvent::Printed(text) => self.outbox.log(text),
             RunEvent::Failed(message) => {
+                self.end_progress(id);
                 if !self.client.shows_results {
                     self.outbox.show(MessageType::ERROR, message.clone());
                 }
@@ -180,6 +186,7 @@ impl Server {
             self.review_parts(&path);
             self.refresh_views();
         }
+        self.end_progress(id);
         if !self.client.shows_results {
             let table = reply["table"].as_str().unwrap_or_default().to_owned();
             match reply.get("summary") {

@@ -1,6 +1,7 @@
 //! The child process that does a run.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -14,13 +15,19 @@ pub struct Process {
     _input: ChildStdin,
 }
 
+/// Once an upgrade has replaced the file, Linux can reach this program only through `/proc`.
+fn own_executable() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(if cfg!(target_os = "linux") && !path.exists() { "/proc/self/exe".into() } else { path })
+}
+
 impl Process {
     /// Unless the process is dropped first, the last event is `Finished` or `Failed`.
     pub fn start(
         request: &RunRequest,
         mut on_event: impl FnMut(RunEvent) + Send + 'static,
     ) -> io::Result<Process> {
-        let mut child = Command::new(std::env::current_exe()?)
+        let mut child = Command::new(own_executable()?)
             .arg("editor-run")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
