@@ -50,6 +50,10 @@ export class Graph implements vscode.Disposable {
 function page(svg: string): string {
   return `<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>body > svg { display: block; margin: 1em auto; max-width: 100%; height: auto; }</style>
-<body>${svg}</body>`;
+<style>
+  label { display: block; margin-top: 1em; }
+  body > svg { display: block; margin: 1em auto; border-radius: 6px; }
+  label:has(:checked) + svg { max-width: 100%; height: auto; }
+</style>
+<body><label><input type="checkbox" checked> Shrink to fit</label>${svg}</body>`;
 }
