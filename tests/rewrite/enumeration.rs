@@ -84,7 +84,7 @@ fn keep_constants(stmt: &mut Stmt) {
         StmtKind::If { then, otherwise, .. } => {
             return std::iter::once(then).chain(otherwise).for_each(|arm| keep_constants(arm));
         }
-        StmtKind::For { body, .. } => return keep_constants(body),
+        StmtKind::For { body, .. } | StmtKind::While { body, .. } => return keep_constants(body),
         StmtKind::Block(body) => return body.iter_mut().for_each(keep_constants),
         _ => return,
     };

@@ -194,3 +194,12 @@ fn a_program_without_integer_parameters_is_unchanged() {
     let program = "parameters { real x; }\nmodel { x ~ normal(0,1); }";
     assert_eq!(marginalize(program).unwrap(), program);
 }
+
+#[test]
+fn definitions_that_use_one_another_twice_do_not_multiply() {
+    let steps: String =
+        (1..30).map(|step| format!("real a{step} = (a{0} + a{0}) / 2;", step - 1)).collect();
+    let parameters = "parameters {\n  real b;\n  int<lower=0, upper=1> g;\n}";
+    let model = format!("model {{ real a0 = g * b; {steps} w ~ normal(a29, 1); }}");
+    check(&format!("{parameters}\n{model}\n"), &["g", "0", "1"]);
+}

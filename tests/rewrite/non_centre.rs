@@ -22,7 +22,8 @@ fn non_centre(program: &str, start: &str) -> Option<Result<String, String>> {
     )?;
     Some(
         outcome
-            .map(|fix| stan_project::apply_edits(program, &fix.edits))
+            .edits
+            .map(|edits| stan_project::apply_edits(program, &edits))
             .map_err(|refusal| refusal.message),
     )
 }
@@ -84,6 +85,12 @@ fn the_posterior_is_the_same() {
             2,
             "vector[S] m = mu * x; // mean\n  vector[S] fit = 2 * theta;",
             "theta ~ normal(m, tau); w ~ normal(fit, 1);",
+        ),
+        (
+            "vector[S] theta",
+            2,
+            "vector[S] fit = 2 * theta;\n  vector[S] late = mu * x;",
+            "theta ~ normal(late, tau); w ~ normal(fit, 1);",
         ),
         (
             "array[S] vector[2] theta",

@@ -94,3 +94,14 @@ fn a_transformed_parameter_that_changes_after_its_use_is_refused() {
 fn other_errors_come_first() {
     assert_refused(&format!("{PARAMETERS}\nmodel {{\n z ~ bernoulli(q); // here\n}}"), "`q`");
 }
+
+#[test]
+fn a_model_past_a_limit_is_refused() {
+    let steps: String = (1..200).map(|step| format!("real a{step} = a{};", step - 1)).collect();
+    let model = format!(
+        "model {{ real a0 = s; {steps}\n real last = a199; // here\n x ~ normal(last, 1); }}"
+    );
+    assert_refused(&format!("{PARAMETERS}\n{model}"), "more than 200 variables");
+    let long = format!("{PARAMETERS}\nmodel {{ // here\n{}}}", " ".repeat(100_000));
+    assert_refused(&long, "100000 bytes");
+}

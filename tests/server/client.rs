@@ -112,7 +112,7 @@ impl Editor {
             "workspace": {"inlayHint": {"refreshSupport": true}},
             "textDocument": {
                 "completion": {"completionItem": {"snippetSupport": true}},
-                "codeAction": {"codeActionLiteralSupport": kinds},
+                "codeAction": {"codeActionLiteralSupport": kinds, "disabledSupport": true},
                 "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
             },
         });

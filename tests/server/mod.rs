@@ -8,6 +8,7 @@ mod information;
 mod navigation;
 mod pictures;
 mod protocol;
+mod rewrites;
 mod runs;
 
 const REGRESSION: &str = "functions {

@@ -21,12 +21,15 @@ pub struct Action<'a> {
 pub enum ActionKind {
     Fix,
     FixAll,
+    Rewrite,
     Other,
 }
 
 pub enum Effect {
     Edit(Vec<Edit>),
     Command(Command),
+    /// Why the action cannot be carried out.
+    Refusal(String),
 }
 
 #[derive(Clone, Copy)]
@@ -42,14 +45,20 @@ impl Action<'_> {
     }
 }
 
-fn touches(one: Span, other: Span) -> bool {
+pub(crate) fn touches(one: Span, other: Span) -> bool {
     one.file == other.file && one.range.intersect(other.range).is_some()
 }
 
 impl<'a> Model<'a> {
     /// The likeliest first. They are asked for at each move of the cursor, so each must be cheap.
-    pub fn actions(&self, selection: Span, has_data_file: bool) -> Vec<Action<'a>> {
+    pub fn actions(
+        &self,
+        selection: Span,
+        has_data_file: bool,
+        from_run: &'a [Diagnostic],
+    ) -> Vec<Action<'a>> {
         let mut actions = self.quick_fixes(selection);
+        actions.extend(self.rewrites(selection, from_run));
         actions.extend(self.data_skeleton(selection).filter(|_| !has_data_file));
         actions.extend(self.run());
         actions.extend(self.graph(selection));

@@ -12,13 +12,14 @@ mod markdown;
 mod names;
 mod posterior;
 mod rename;
+mod rewrites;
 mod scope;
 mod signatures;
 mod structure;
 mod suffixes;
 
 use stan_analysis::Occurrence;
-use stan_diagnostics::{Diagnostic, Sources};
+use stan_diagnostics::{Diagnostic, FileId, Sources};
 use stan_program::Program;
 use stan_project::Analysis;
 use stan_sizes::Sizes;
@@ -37,6 +38,7 @@ pub use structure::{Fold, Outline, OutlineKind, folds, outline, selections};
 /// All that is known about one program with its includes. It may have any number of mistakes.
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
+    root: FileId,
     parse: &'a Parse,
     program: &'a Program,
     sources: &'a Sources,
@@ -56,6 +58,7 @@ impl<'a> Model<'a> {
         posterior: Option<&'a Posterior>,
     ) -> Self {
         Model {
+            root: analysis.front.root,
             parse: &analysis.front.parse,
             program: analysis.program(),
             sources: &analysis.sources,

@@ -19,6 +19,7 @@ pub struct Client {
     pub refreshes_tokens: bool,
     pub takes_snippets: bool,
     pub takes_actions: bool,
+    pub shows_disabled_actions: bool,
     pub takes_nested_symbols: bool,
 }
 
@@ -43,6 +44,7 @@ impl Client {
             refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
             takes_snippets: has("/textDocument/completion/completionItem/snippetSupport"),
             takes_actions: has("/textDocument/codeAction/codeActionLiteralSupport"),
+            shows_disabled_actions: has("/textDocument/codeAction/disabledSupport"),
             takes_nested_symbols: has(
                 "/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport",
             ),

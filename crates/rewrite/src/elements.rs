@@ -109,8 +109,15 @@ impl Draft<'_> {
             }
             return element;
         }
+        if let Some(("rep_matrix", [column, count])) = builtin_call(container)
+            && column.ty == Type::Vector
+        {
+            return call("rep_row_vector", vec![self.element(column, position), count.clone()], ty);
+        }
         match &container.kind {
-            ExprKind::Binary(BinaryOp::Multiply, left, right) if left.ty == Type::Matrix => {
+            ExprKind::Binary(BinaryOp::Multiply, left, right)
+                if matches!(left.ty, Type::Matrix | Type::Vector) =>
+            {
                 binary(BinaryOp::Multiply, self.element(left, position), (**right).clone(), ty)
             }
             ExprKind::Index(base, indices) => {

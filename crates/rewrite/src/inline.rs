@@ -11,7 +11,7 @@ use crate::split::split_terms;
 use crate::tree::*;
 
 /// Definitions that use one another can double in size at each step.
-const MOST_PARTS: usize = 2_000;
+const MOST_PARTS: usize = 500;
 /// Other variables that may have to go first, one behind the other.
 const MOST_BLOCKERS: usize = 16;
 
@@ -103,10 +103,15 @@ struct Inliner<'a> {
 
 impl<'a> Inliner<'a> {
     fn visit(&mut self, stmt: &mut Stmt, site: &'a Site<'a>) -> Result<(), Obstacle> {
+        let is_inside =
+            |write: &Site| write.path.iter().any(|frame| std::ptr::eq(frame.stmt, site.stmt));
+        let is_in_head =
+            expressions(stmt).into_iter().any(|expr| variables_in(expr).contains(&self.variable));
+        if is_loop(stmt) && is_in_head && self.sites.writes(self.variable).any(is_inside) {
+            return Err(Obstacle::Other);
+        }
         if !written_by(stmt).contains(&self.variable) {
-            return expressions_mut(stmt)
-                .into_iter()
-                .try_for_each(|expr| self.substitute(expr, site));
+            return expressions_mut(stmt).into_iter().try_for_each(|expr| self.expand(expr, site));
         }
         if hidden_term(self.draft, std::slice::from_ref(stmt)).is_some() {
             return Err(Obstacle::Other);
@@ -127,9 +132,20 @@ impl<'a> Inliner<'a> {
             StmtKind::Declare(declaration) => (Vec::new(), declaration.initial.clone()),
             _ => return Err(Obstacle::Other),
         };
-        value.iter_mut().try_for_each(|value| self.substitute(value, site))?;
+        value.iter_mut().try_for_each(|value| self.expand(value, site))?;
         self.definitions.push(Definition { site, place, value });
         Ok(())
+    }
+
+    fn expand(&self, expr: &mut Expr, site: &Site) -> Result<(), Obstacle> {
+        let parts = |expr: &Expr| {
+            let mut count = 0;
+            expr.walk(&mut |_| count += 1);
+            count
+        };
+        let most = parts(expr).max(MOST_PARTS);
+        self.substitute(expr, site)?;
+        if parts(expr) > most { Err(Obstacle::Other) } else { Ok(()) }
     }
 
     fn substitute(&self, expr: &mut Expr, site: &Site) -> Result<(), Obstacle> {
@@ -143,11 +159,7 @@ impl<'a> Inliner<'a> {
                 let slices = indices[singles(indices).len()..].to_vec();
                 value = expression(ExprKind::Index(value.into(), slices), expr.ty.clone());
             }
-            let mut parts = 0;
-            value.walk(&mut |_| parts += 1);
-            if parts > MOST_PARTS {
-                return Err(Obstacle::Other);
-            }
+
             *expr = value;
         }
         Ok(())

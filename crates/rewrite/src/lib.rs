@@ -15,6 +15,15 @@ mod slice;
 mod split;
 mod tree;
 
+use stan_diagnostics::{Diagnostic, Edit};
+
 pub use codes::CODES;
-pub use marginal::{integer_parameters, marginalize};
+pub use marginal::marginalize;
 pub use non_centre::non_centre;
+
+pub struct Rewrite {
+    /// For a menu.
+    pub title: String,
+    /// The changes to one file, or why the model cannot be rewritten.
+    pub edits: Result<Vec<Edit>, Box<Diagnostic>>,
+}

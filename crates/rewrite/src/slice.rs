@@ -10,22 +10,22 @@ use crate::tree::{
 /// The simple statements that are `wanted`, whatever sets the variables that they read, and the
 /// loops and branches around both. The variables in `given` count as set elsewhere.
 pub fn slice(body: &[Stmt], given: &Variables, wanted: &impl Fn(&Stmt) -> bool) -> Vec<Stmt> {
-    let mut needed = Variables::new();
+    let (mut needed, mut all) = (Variables::new(), Vec::new());
+    body.iter().for_each(|stmt| stmt.walk(&mut |inner| all.push(inner)));
     loop {
+        // Going backwards follows a run of definitions in one round.
+        for stmt in all.iter().rev().filter(|stmt| bodies(stmt).is_empty()) {
+            if wanted(stmt) || written_by(stmt).iter().any(|variable| needed.contains(variable)) {
+                needed.extend(reads(stmt, given));
+            }
+        }
         let sets_needed =
             |stmt: &Stmt| written_by(stmt).iter().any(|variable| needed.contains(variable));
         let mut kept = body.to_vec();
         retain(&mut kept, &|stmt| wanted(stmt) || sets_needed(stmt));
         let known = needed.len();
         for stmt in &kept {
-            stmt.walk(&mut |inner| {
-                needed.extend(
-                    expressions(inner)
-                        .into_iter()
-                        .flat_map(variables_in)
-                        .filter(|id| !given.contains(id)),
-                );
-            });
+            stmt.walk(&mut |inner| needed.extend(reads(inner, given)));
         }
         if needed.len() == known {
             return kept;
@@ -46,6 +46,10 @@ pub fn retain(body: &mut Vec<Stmt>, passes: &impl Fn(&Stmt) -> bool) {
         });
         matters
     });
+}
+
+fn reads(stmt: &Stmt, given: &Variables) -> Variables {
+    expressions(stmt).into_iter().flat_map(variables_in).filter(|id| !given.contains(id)).collect()
 }
 
 fn is_jump(stmt: &Stmt) -> bool {

@@ -15,6 +15,7 @@ fn kind(kind: ActionKind) -> CodeActionKind {
     match kind {
         ActionKind::Fix => CodeActionKind::QUICKFIX,
         ActionKind::FixAll => FIX_ALL,
+        ActionKind::Rewrite => CodeActionKind::REFACTOR_REWRITE,
         ActionKind::Other => CodeActionKind::EMPTY,
     }
 }
@@ -28,15 +29,22 @@ fn is_under(kind: &CodeActionKind, wanted: &CodeActionKind) -> bool {
 impl Server {
     pub fn code_action(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
         let (uri, takes_actions) = (&params.text_document.uri, self.client.takes_actions);
+        let shows_disabled = self.client.shows_disabled_actions;
         let view = self.view(uri)?;
         let is_wanted = |action: &Action| {
             let only = params.context.only.as_ref();
             only.is_none_or(|only| only.iter().any(|wanted| is_under(&kind(action.kind), wanted)))
         };
         let convert = |action: Action| {
+            let mut disabled = None;
             let (edit, command) = match action.effect {
                 Effect::Edit(edits) => (Some(workspace_edit(view.places.edits(edits))), None),
                 Effect::Command(which) => (None, Some(command(which, action.title.clone(), uri))),
+                Effect::Refusal(_) if !shows_disabled => return None,
+                Effect::Refusal(reason) => {
+                    disabled = Some(CodeActionDisabled { reason });
+                    (None, None)
+                }
             };
             if !takes_actions {
                 return command.map(CodeActionOrCommand::Command);
@@ -49,11 +57,13 @@ impl Server {
                 is_preferred: action.is_preferred.then_some(true),
                 edit,
                 command,
+                disabled,
                 ..Default::default()
             }))
         };
         let selection = Span::new(view.file, view.lines.offsets(params.range));
-        let actions = view.model.actions(selection, view.root.data_path.is_some());
+        let from_run = view.root.last_run.as_ref().map_or(&[][..], |run| &run.diagnostics);
+        let actions = view.model.actions(selection, view.root.data_path.is_some(), from_run);
         Some(actions.into_iter().filter(is_wanted).filter_map(convert).collect())
     }
 

@@ -80,18 +80,21 @@ impl Dependence {
     }
 }
 
-/// The sum changes when terms reach `target`, so nothing may read it, or add to it unseen.
-pub fn forbid_target(draft: &Draft, model: &[Stmt], for_states: &[Stmt]) -> Result<(), Refusal> {
-    if let Some((stmt, name)) = hidden_term(draft, for_states) {
-        let reason = format!(
-            "`{name}` adds to `target` by itself, where the terms must be kept apart for each state"
-        );
-        return Err(refusal(
+/// For statements that run more often after the rewrite than before.
+pub fn forbid_hidden_terms(draft: &Draft, body: &[Stmt]) -> Result<(), Refusal> {
+    hidden_term(draft, body).map_or(Ok(()), |(stmt, name)| {
+        let reason =
+            format!("`{name}` adds to `target` by itself, where each state needs its own terms");
+        Err(refusal(
             stmt.span,
             reason,
             "make it return its log density, and add that with `target +=`",
-        ));
-    }
+        ))
+    })
+}
+
+/// The sum changes when terms reach `target`, so nothing may read it.
+pub fn forbid_reading_target(model: &[Stmt]) -> Result<(), Refusal> {
     let mut reader = None;
     for stmt in model {
         for_each_part(stmt, &mut |inner, part| {

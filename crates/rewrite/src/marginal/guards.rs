@@ -113,7 +113,7 @@ impl Guards {
 
     fn stand_in(&mut self, draft: &mut Draft, call: &Expr) -> Option<String> {
         let (name, arguments) = builtin_call(call)?;
-        let name = name.replace("_lupdf", "_lpdf").replace("_lupmf", "_lpmf");
+        let name = normalised(name);
         if !self.is_at_risk(draft, &name, arguments) {
             return None;
         }
@@ -154,7 +154,7 @@ impl Guards {
                 !is_safe(argument)
             }
             Domain::CountUpTo(_) | Domain::AtLeast(_) | Domain::Above(_) => {
-                varies(&arguments[0]) || varies(&arguments[1]) || varies(argument)
+                varies(argument) || varies(&arguments[1])
             }
             Domain::Between(..) | Domain::Integer => false,
             Domain::Binary | Domain::Count | Domain::Category | Domain::PositiveInteger => {

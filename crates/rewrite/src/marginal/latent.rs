@@ -38,9 +38,7 @@ impl Latent {
             let variable = declaration.variable;
             let (name, span) = (draft.name(variable).to_owned(), draft.variable(variable).span);
             if !states.contains(&variable) {
-                let mut depends = false;
-                declaration.ty.for_each_expression(&mut |part| depends |= mentions(part, &states));
-                if depends {
+                if type_mentions(&declaration.ty, &states) {
                     let reason =
                         format!("the declaration of `{name}` depends on an integer parameter");
                     return Err(refusal(

@@ -18,47 +18,36 @@ mod safe;
 mod tables;
 mod transformed;
 
-use stan_diagnostics::{Diagnostic, FileId, Fix, Sources};
-use stan_program::{BlockKind, Program, Stmt, StmtKind, Variable};
+use stan_diagnostics::{Edit, FileId, Sources};
+use stan_program::{BlockKind, Program, Stmt, StmtKind};
 
+use crate::Rewrite;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::print::{Layout, Printer, comment_lines};
 use crate::slice::slice;
-use crate::tree::{Variables, regular};
+use crate::tree::Variables;
 use dependence::Dependence;
 use groups::Group;
 use guards::Guards;
-use latent::Latent;
+use latent::{Latent, integer_parameters};
 use transformed::Transformed;
 
-pub use latent::integer_parameters;
-
-/// The edits to `root` that sum out every integer parameter, or why there are none. The program must have
-/// no other error. There are no edits where it has no integer parameter.
-pub fn marginalize(
-    program: &Program,
-    sources: &Sources,
-    root: FileId,
-) -> Result<Fix, Box<Diagnostic>> {
-    let parameters: Vec<&Variable> = integer_parameters(program).map(|id| &program[id]).collect();
+/// Sums out every integer parameter of the program in `root`, which must have no other error.
+/// There are no edits where it has none.
+pub fn marginalize(program: &Program, sources: &Sources, root: FileId) -> Rewrite {
     let names: Vec<String> =
-        parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
-    let mut fix = Fix {
-        title: format!("Marginalise {}", names.join(" and ")),
-        edits: Vec::new(),
-        keeps_meaning: false,
+        integer_parameters(program).map(|id| format!("`{}`", program[id].name)).collect();
+    let edits = if names.is_empty() {
+        Ok(Vec::new())
+    } else {
+        rewrite(&mut Draft::new(program, sources), root)
     };
-    if !parameters.is_empty() {
-        let mut draft = Draft::new(program, sources);
-        let mut layout = Layout::new(&draft, root)?;
-        rewrite(&mut draft, &mut layout)?;
-        fix.edits = layout.edits;
-    }
-    Ok(fix)
+    Rewrite { title: format!("Marginalise {}", names.join(" and ")), edits }
 }
 
-fn rewrite(draft: &mut Draft, layout: &mut Layout) -> Result<(), Refusal> {
+fn rewrite(draft: &mut Draft, root: FileId) -> Result<Vec<Edit>, Refusal> {
+    let layout = &mut Layout::new(draft, root)?;
     let (latents, limits) = Latent::all(draft)?;
     let states: Variables = latents.iter().map(|latent| latent.variable).collect();
     let first = draft.variable(latents[0].variable).span;
@@ -70,11 +59,17 @@ fn rewrite(draft: &mut Draft, layout: &mut Layout) -> Result<(), Refusal> {
         ));
     };
     let transformed = Transformed::split(draft, &states)?;
-    let body = [transformed.as_locals(), limits, regular(&model.body)].concat();
+    let body = [
+        transformed.as_locals(),
+        limits,
+        prepare::by_index(draft, &model.body, &transformed.dependent),
+    ]
+    .concat();
     let (body, footprints) = prepare::prepare(draft, &body, &states)?;
     let dependence = Dependence::of(&body, &states);
     let for_states = slice(&body, &Variables::new(), &|stmt| dependence.decides_states(stmt));
-    dependence::forbid_target(draft, &model.body, &for_states)?;
+    dependence::forbid_hidden_terms(draft, &for_states)?;
+    dependence::forbid_reading_target(&model.body)?;
 
     let mut groups = Group::all(draft, latents, &footprints)?;
     let mut guards = Guards::new(draft, &dependence, &for_states)?;
@@ -110,7 +105,7 @@ fn rewrite(draft: &mut Draft, layout: &mut Layout) -> Result<(), Refusal> {
         Some(block) => layout.insert(block, None, &generated),
         None => layout.add_block_after(model, BlockKind::GeneratedQuantities, &generated),
     }
-    Ok(())
+    Ok(std::mem::take(&mut layout.edits))
 }
 
 /// Whether a statement changes the density or rules out the point.

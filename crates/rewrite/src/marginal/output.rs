@@ -1,9 +1,10 @@
 //! The text around the user's statements: the tables, their sums, and the states' recovery.
 
-use stan_program::{BlockKind, Expr, Origin, Stmt, Type};
+use stan_program::{BlockKind, Constraint, Expr, Origin, SizedType, Stmt, Type};
 
 use super::chain::Functions;
 use super::groups::{Group, Member};
+use super::latent::Latent;
 use crate::draft::Draft;
 use crate::print::{Layout, comment_lines};
 use crate::tree::{counter, declared_by, integer};
@@ -195,17 +196,15 @@ impl Writer<'_> {
             text += &comment_lines(&format!(
                 "The posterior probability {meaning}, and a draw of {name}."
             ));
-            text += &format!(
-                "{array}{ty} {probability};\n{}",
-                self.move_declaration(layout, latent.variable)
-            );
+            text +=
+                &format!("{array}{ty} {probability};\n{}", self.move_declaration(layout, latent));
         }
         text
     }
 
-    fn move_declaration(&self, layout: &mut Layout, variable: stan_program::VariableId) -> String {
+    fn move_declaration(&self, layout: &mut Layout, latent: &Latent) -> String {
         let parameters = self.draft.program.body(BlockKind::Parameters);
-        let declares = |stmt: &&Stmt| declared_by(stmt) == Some(variable);
+        let declares = |stmt: &&Stmt| declared_by(stmt) == Some(latent.variable);
         let stmt = parameters.iter().find(declares).expect("a state is a parameter");
         // All the variables of `int a, b;` are states, and the first takes the text away.
         let is_first = parameters
@@ -213,7 +212,13 @@ impl Writer<'_> {
             .find(|other| other.span == stmt.span)
             .is_some_and(|first| declares(&first));
         let (above, beside) = if is_first { layout.take_declaration(stmt.span) } else { ("", "") };
-        format!("{above}{}; {beside}\n", self.draft.simple_statement(stmt))
+        let [lower, upper] = [&latent.lower, &latent.upper].map(|end| Some(Box::new(end.clone())));
+        let ty = self.draft.type_text(&SizedType::Int(Constraint::Bounds { lower, upper }));
+        format!(
+            "{above}{}{ty} {}; {beside}\n",
+            self.array(&latent.sizes),
+            self.draft.name(latent.variable)
+        )
     }
 
     fn recovery(&self) -> String {

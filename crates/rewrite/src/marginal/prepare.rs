@@ -2,17 +2,59 @@
 
 use std::collections::BTreeSet;
 
-use stan_program::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+use stan_program::{Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
 use super::dependence::Dependence;
 use super::regions::{Footprint, change_regions};
-use crate::codes::Refusal;
+use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
+use crate::elements::is_flat;
 use crate::inline::inline;
 use crate::sites::Sites;
 use crate::slice::{hidden_term, slice};
 use crate::split::{split_terms, split_where};
 use crate::tree::*;
+
+/// Each one takes a pass over the model.
+const MOST_DERIVED: usize = 200;
+
+/// A regular copy in which `size(z)` and `for (one in z)` no longer seem to use all of the states.
+/// `known` are the variables of earlier blocks that depend on them.
+pub fn by_index(draft: &mut Draft, body: &[Stmt], known: &Variables) -> Vec<Stmt> {
+    let mut body = regular(body);
+    let dependence = Dependence::of(&body, known);
+    change_statements(&mut body, &mut |stmt| {
+        if let StmtKind::ForEach { variable, container, .. } = &stmt.kind
+            && access(container).is_some_and(|(root, _)| known.contains(&root))
+            && !matches!(container.ty, Type::Matrix | Type::ComplexMatrix)
+        {
+            let position = draft.add_counter(&variables_under(stmt));
+            let (element, mut inner) =
+                (draft.element(container, &counter(position)), bodies(stmt)[0].to_vec());
+            change_expressions(&mut inner, &mut |expr| {
+                replace(expr, &mut |part| {
+                    (part.kind == ExprKind::Variable(*variable)).then(|| element.clone())
+                });
+            });
+            *stmt =
+                repeat(position, integer(1), draft.length(container), regular(&inner), stmt.span);
+        }
+        for expr in expressions_mut(stmt) {
+            replace(expr, &mut |part| {
+                let (name, [container]) = builtin_call(part)? else { return None };
+                let is_length = match (name, &container.ty) {
+                    ("size", Type::Array(_)) | ("rows", Type::Vector | Type::Matrix) => true,
+                    ("size" | "num_elements", ty) => is_flat(ty),
+                    _ => false,
+                };
+                draft
+                    .declared_length(container)
+                    .filter(|_| is_length && dependence.affects(container))
+            });
+        }
+    });
+    body
+}
 
 pub fn prepare(
     draft: &mut Draft,
@@ -36,6 +78,14 @@ pub fn prepare(
         .into_iter()
         .filter(|id| sites.writes(*id).next().is_some())
         .collect();
+    if let Some(&beyond) = derived.iter().nth(MOST_DERIVED) {
+        let reason = format!("more than {MOST_DERIVED} variables depend on an integer parameter");
+        return Err(refusal(
+            draft.variable(beyond).span,
+            reason,
+            "move some of the steps into functions",
+        ));
+    }
     let outer = derived.iter().copied().filter(|variable| !is_inner(variable)).collect();
     attempt(draft, body.clone(), states, &outer)
         .or_else(|_| attempt(draft, body.clone(), states, &derived))

@@ -1,9 +1,9 @@
 //! The runs of statements that must be repeated for each value of a state.
 
 use stan_diagnostics::Span;
-use stan_program::{Expr, Stmt, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, VariableId};
 
-use super::dependence::Dependence;
+use super::dependence::{Dependence, forbid_hidden_terms};
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::sites::Sites;
@@ -20,6 +20,8 @@ pub struct Footprint {
     pub indices: Vec<Expr>,
     /// The dimension along which the region also uses the element before.
     pub step: Option<usize>,
+    /// Whether the later neighbour is used only under a condition, and so may lie past the end.
+    pub may_overrun: bool,
 }
 
 /// One use of a state.
@@ -28,6 +30,8 @@ struct Use<'a> {
     expr: &'a Expr,
     variable: VariableId,
     indices: Vec<&'a Expr>,
+    /// Whether it is evaluated whatever the data.
+    is_certain: bool,
 }
 
 type Change<'c> = dyn FnMut(&mut Draft, Vec<Stmt>, Footprint) -> Result<Vec<Stmt>, Refusal> + 'c;
@@ -58,6 +62,7 @@ pub fn change_regions(
             let further = end_of_run(&body, &mentioned, end);
             let next = footprint(draft, dependence, &body[end..further])?;
             if next.step != region.step
+                || next.may_overrun != region.may_overrun
                 || draft.list(&next.indices) != draft.list(&region.indices)
                 || next.variables != region.variables
             {
@@ -92,20 +97,26 @@ fn footprint(draft: &Draft, dependence: &Dependence, run: &[Stmt]) -> Result<Foo
     let (sites, own) = (Sites::of(run), declared_under(run));
     let mut uses = Vec::new();
     for site in &sites.all {
-        for expr in expressions(site.stmt) {
-            for_each_access(expr, &mut |expr, variable, indices| {
+        let is_reached = site.path.iter().all(|frame| match &frame.stmt.kind {
+            StmtKind::If { condition, .. } => dependence.affects(condition),
+            _ => !is_loop(frame.stmt),
+        });
+        for whole in expressions(site.stmt) {
+            for_each_access(whole, &mut |expr, variable, indices| {
                 if dependence.states.contains(&variable) {
                     uses.push(Use {
                         span: site.stmt.span,
                         expr,
                         variable,
                         indices: singles(indices),
+                        is_certain: is_reached && !is_optional(dependence, whole, expr),
                     });
                 }
             });
         }
     }
     uses.iter().try_for_each(|used| check_use(draft, dependence, used, run, &own))?;
+    forbid_hidden_terms(draft, run)?;
     if let Some(jump) = jump_out(run) {
         return Err(refusal(
             jump.span,
@@ -162,7 +173,24 @@ fn footprint(draft: &Draft, dependence: &Dependence, run: &[Stmt]) -> Result<Foo
         variables: uses.iter().map(|used| used.variable).collect(),
         indices: latest.indices.iter().copied().cloned().collect(),
         step,
+        may_overrun: !uses.iter().any(|used| {
+            used.is_certain && matches!(offset(draft, used, latest), Some(Offset::Same))
+        }),
     })
+}
+
+/// Whether `part` of `whole` may be skipped, other than by the choice of a state.
+fn is_optional(dependence: &Dependence, whole: &Expr, part: &Expr) -> bool {
+    let mut found = false;
+    whole.walk(&mut |inner| {
+        let skippable = match &inner.kind {
+            ExprKind::Conditional(condition, ..) if !dependence.affects(condition) => inner,
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) => right,
+            _ => return,
+        };
+        skippable.walk(&mut |within| found |= std::ptr::eq(within, part));
+    });
+    found
 }
 
 fn check_use(

@@ -34,9 +34,26 @@ pub fn lower(
             ));
         }
         guards.protect(draft, &mut region);
-        Ok(vec![over_states(draft, dependence, group, region, &footprint)])
+        let whole = over_states(draft, dependence, group, region.clone(), &footprint);
+        let Some(axis) = footprint.step.filter(|_| footprint.may_overrun) else {
+            return Ok(vec![whole]);
+        };
+        // Past the last step the later neighbour is never read, so any value may stand for it.
+        let (later, mut last) =
+            (&footprint.indices[axis], Footprint { step: None, ..footprint.clone() });
+        last.indices[axis] = draft.sum(&[later], &[], -1);
+        change_expressions(&mut region, &mut |expr| {
+            replace(expr, &mut |part| {
+                let (variable, indices) = access(part)?;
+                let latent = &group.member(variable)?.latent;
+                draft.are_equal(singles(indices).get(axis)?, later).then(|| latent.lower.clone())
+            });
+        });
+        let is_inside = test(later.clone(), BinaryOp::LessOrEqual, group.sizes()[axis].clone());
+        let at_end = over_states(draft, dependence, group, region, &last);
+        Ok(vec![branch(is_inside, vec![whole], vec![at_end], footprint.span)])
     })?;
-    // Generated quantities and the tables both need whole densities, but the model's other terms do not.
+    // A density kept in a variable is copied to generated quantities, which allow no `_lupdf`.
     change_statements(&mut body, &mut |stmt| {
         if !written_by(stmt).is_empty() || !bodies(stmt).is_empty() {
             expressions_mut(stmt).into_iter().for_each(|expr| change_upwards(expr, &mut normalise));
@@ -139,9 +156,7 @@ fn total(terms: &Expr) -> Expr {
 fn normalise(expr: &mut Expr) {
     match &mut expr.kind {
         ExprKind::Call(Callee::User { unnormalized, .. }, _) => *unnormalized = false,
-        ExprKind::Call(Callee::Builtin(name), _) => {
-            *name = name.replace("_lupdf", "_lpdf").replace("_lupmf", "_lpmf").into()
-        }
+        ExprKind::Call(Callee::Builtin(name), _) => *name = normalised(name).into(),
         _ => {}
     }
 }

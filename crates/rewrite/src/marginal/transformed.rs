@@ -4,6 +4,7 @@
 use stan_program::{BlockKind, Stmt, StmtKind};
 
 use super::dependence::Dependence;
+use super::prepare::by_index;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::print::{Layout, Printer};
@@ -14,11 +15,13 @@ use crate::tree::*;
 pub struct Transformed {
     staying: Vec<Stmt>,
     moving: Vec<Stmt>,
+    /// The states, and the variables that follow from them.
+    pub dependent: Variables,
 }
 
 impl Transformed {
-    pub fn split(draft: &Draft, states: &Variables) -> Result<Self, Refusal> {
-        let body = regular(draft.program.body(BlockKind::TransformedParameters));
+    pub fn split(draft: &mut Draft, states: &Variables) -> Result<Self, Refusal> {
+        let body = by_index(draft, draft.program.body(BlockKind::TransformedParameters), states);
         let dependence = Dependence::of(&body, states);
         let outputs: Variables =
             body.iter().filter(|stmt| !is_loop(stmt)).filter_map(declared_by).collect();
@@ -72,7 +75,7 @@ impl Transformed {
                 ));
             }
         }
-        Ok(Transformed { staying, moving })
+        Ok(Transformed { staying, moving, dependent: dependence.variables })
     }
 
     pub fn as_locals(&self) -> Vec<Stmt> {

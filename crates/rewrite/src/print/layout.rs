@@ -9,6 +9,9 @@ use stan_syntax::SyntaxKind;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 
+/// Several passes copy a block, and a rewrite must not hold up the editor.
+const MOST_BLOCK_BYTES: usize = 100_000;
+
 pub struct Layout<'a> {
     file: FileId,
     text: &'a str,
@@ -37,6 +40,13 @@ impl<'a> Layout<'a> {
         for block in draft.program.blocks.iter().filter(|block| block.kind >= BlockKind::Parameters)
         {
             let own = draft.sources.text(block.span);
+            if own.len() > MOST_BLOCK_BYTES {
+                let reason = format!(
+                    "`{}` is longer than the {MOST_BLOCK_BYTES} bytes that a rewrite takes",
+                    block.kind.name()
+                );
+                return Err(refusal(block.span, reason, "move parts of it into functions"));
+            }
             let includes = stan_syntax::tokenize(own).any(|(kind, _)| kind == SyntaxKind::Include);
             if block.span.file != file || includes || !own.ends_with('}') {
                 let reason = format!("part of `{}` comes from an `#include`", block.kind.name());

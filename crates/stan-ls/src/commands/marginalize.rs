@@ -27,13 +27,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     let blocks = |found: &&Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
     let mut errors: Vec<Diagnostic> = front.diagnostics.iter().filter(blocks).cloned().collect();
     if errors.is_empty() {
-        match stan_rewrite::marginalize(&front.program, &front.sources, front.root) {
-            Ok(fix) => {
-                if fix.edits.is_empty() {
+        match stan_rewrite::marginalize(&front.program, &front.sources, front.root).edits {
+            Ok(edits) => {
+                if edits.is_empty() {
                     remark(&format!("note: {path} has no integer parameter, so it is unchanged\n"));
                 }
                 let text = front.sources.get(front.root).map_or("", |source| &source.text);
-                emit(apply_edits(text, &fix.edits))?;
+                emit(apply_edits(text, &edits))?;
             }
             Err(refusal) => errors.push(*refusal),
         }

@@ -1,11 +1,14 @@
 //! Rewriting `theta ~ normal(mu, tau)` as `theta = mu + tau * theta_raw` with a standard `theta_raw`.
 
-use stan_diagnostics::{Diagnostic, Fix, Sources, Span};
+mod prior;
+
+use stan_diagnostics::{Edit, Sources, Span};
 use stan_program::{
     BinaryOp, BlockKind, Constraint, Expr, ExprKind, Origin, Program, Stmt, StmtKind, Type,
-    VariableId,
+    UnaryOp, VariableId,
 };
 
+use crate::Rewrite;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::elements::is_flat;
@@ -14,72 +17,13 @@ use crate::print::{Layout, Printer};
 use crate::sites::{Site, Sites};
 use crate::slice::{hidden_term, slice};
 use crate::tree::*;
+use prior::{Prior, check_declarations, covers_parameter};
 
-/// A term that gives a parameter a location and a scale.
-struct Prior<'a> {
-    family: &'a str,
-    parameter: VariableId,
-    /// The parameter's part that it is about.
-    place: &'a Expr,
-    /// Arguments before the location, which stay.
-    shape: &'a [Expr],
-    location: &'a Expr,
-    scale: &'a Expr,
-}
+const MOVE_LOCALS: &str = "compute the location and scale in `transformed parameters`";
 
-impl<'a> Prior<'a> {
-    fn of(program: &Program, stmt: &'a Stmt) -> Option<Self> {
-        let term = match &stmt.kind {
-            StmtKind::Tilde(tilde) if tilde.truncation.is_none() => &tilde.density,
-            StmtKind::TargetIncrement(term) => term,
-            _ => return None,
-        };
-        let (name, [outcome, shape @ .., location, scale]) = builtin_call(term)? else {
-            return None;
-        };
-        let family = distribution_of(name)?;
-        let families = [
-            "normal",
-            "lognormal",
-            "student_t",
-            "cauchy",
-            "logistic",
-            "double_exponential",
-            "multi_normal",
-            "multi_normal_cholesky",
-        ];
-        let place = match builtin_call(outcome) {
-            Some(("to_vector" | "to_array_1d", [whole]))
-                if location.ty.is_scalar() && scale.ty.is_scalar() =>
-            {
-                whole
-            }
-            _ => outcome,
-        };
-        let parameter = place.root_variable()?;
-        let is_parameter = program[parameter].origin == Origin::Block(BlockKind::Parameters);
-        (families.contains(&family) && is_parameter).then_some(Prior {
-            family,
-            parameter,
-            place,
-            shape,
-            location,
-            scale,
-        })
-    }
-
-    fn is_multivariate(&self) -> bool {
-        self.family.starts_with("multi_")
-    }
-}
-
-/// The rewrite of the model's statement at `place`, or why it has none. `None` where that
+/// The rewrite of the model's statement at `place`. `None` where that
 /// statement is not a prior whose scale is itself estimated.
-pub fn non_centre(
-    program: &Program,
-    sources: &Sources,
-    place: Span,
-) -> Option<Result<Fix, Box<Diagnostic>>> {
+pub fn non_centre(program: &Program, sources: &Sources, place: Span) -> Option<Rewrite> {
     let mut found = None;
     for stmt in program.body(BlockKind::Model) {
         stmt.walk(&mut |inner| {
@@ -91,26 +35,32 @@ pub fn non_centre(
         });
     }
     let (stmt, prior) = found?;
-    let mut draft = Draft::new(program, sources);
+    let draft = Draft::new(program, sources);
+    let is_already =
+        matches!(draft.declared_type(prior.parameter)?.constraint(), Constraint::Affine { .. });
+    let attempt = |blocks| rewrite(&mut Draft::new(program, sources), stmt, &prior, blocks);
+    // Where `transformed parameters` sets the location too late, its formula can stand in for it.
+    let edits = || {
+        attempt(&[BlockKind::Model][..]).or_else(|refused| {
+            attempt(&[BlockKind::TransformedParameters, BlockKind::Model]).map_err(|_| refused)
+        })
+    };
     let title = format!("Non-centre `{}`", draft.name(prior.parameter));
-    (!draft.is_fixed(prior.scale)).then(|| {
-        let mut layout = Layout::new(&draft, stmt.span.file)?;
-        rewrite(&mut draft, &mut layout, stmt, &prior)?;
-        Ok(Fix { title, edits: layout.edits, keeps_meaning: false })
-    })
+    (!draft.is_fixed(prior.scale) && !is_already).then(|| Rewrite { title, edits: edits() })
 }
 
 fn rewrite(
     draft: &mut Draft,
-    layout: &mut Layout,
     stmt: &Stmt,
     prior: &Prior,
-) -> Result<(), Refusal> {
+    inlined: &[BlockKind],
+) -> Result<Vec<Edit>, Refusal> {
+    let mut layout = Layout::new(draft, stmt.span.file)?;
     let name = draft.name(prior.parameter).to_owned();
     check_declarations(draft, stmt.span, prior)?;
-    let body = without_locals(draft, stmt.span)?;
+    let body = without_variables(draft, stmt.span, inlined)?;
     let sites = Sites::of(&body);
-    let (site, closed) = find(draft, &sites, stmt.span).expect("inlining keeps every term");
+    let (site, closed) = find(draft, &sites, stmt.span)?;
     if !covers_parameter(draft, site, &closed) {
         let reason =
             format!("this statement is not seen to cover each element of `{name}` exactly once");
@@ -138,120 +88,48 @@ fn rewrite(
                 repeat(*variable, from.clone(), to.clone(), vec![definition], Span::default());
         }
     }
-    declare(draft, layout, prior.parameter, &raw_name, definition, stmt.span)?;
+    declare(draft, &mut layout, prior.parameter, &raw_name, definition, stmt.span)?;
     layout.replace(stmt.span.range.into(), standard_term(draft, stmt, prior, raw));
-    remove_unused_locals(draft, layout, stmt);
-    Ok(())
+    remove_unused_locals(draft, &mut layout, stmt);
+    Ok(layout.edits)
 }
 
-fn find<'s>(draft: &Draft, sites: &'s Sites<'s>, span: Span) -> Option<(&'s Site<'s>, Prior<'s>)> {
+fn find<'s>(
+    draft: &Draft,
+    sites: &'s Sites<'s>,
+    span: Span,
+) -> Result<(&'s Site<'s>, Prior<'s>), Refusal> {
     let mut here = sites.all.iter().filter(|site| site.stmt.span == span);
-    here.find_map(|site| Some((site, Prior::of(draft.program, site.stmt)?)))
+    here.find_map(|site| Some((site, Prior::of(draft.program, site.stmt)?))).ok_or_else(|| {
+        refusal(span, "the prior uses variables that only the model can see", MOVE_LOCALS)
+    })
 }
 
-fn check_declarations(draft: &Draft, span: Span, prior: &Prior) -> Result<(), Refusal> {
-    let name = draft.name(prior.parameter);
-    let is_natural = match draft.declared_type(prior.parameter).map(|ty| ty.constraint()) {
-        Some(Constraint::Bounds { lower: Some(lower), upper: None }) => {
-            prior.family == "lognormal" && draft.text(lower) == "0"
-        }
-        Some(Constraint::None) => true,
-        _ => false,
-    };
-    if !is_natural {
-        let reason = format!(
-            "`{name}` is declared with a constraint, which the non-centred form would not keep"
-        );
-        return Err(refusal(
-            span,
-            reason,
-            "only a parameter that is free on its prior's whole support can be shifted and scaled",
-        ));
-    }
-    for declaration in draft.program.declarations(BlockKind::Parameters) {
-        let mut depends = false;
-        declaration.ty.for_each_expression(&mut |part| {
-            depends |= variables_in(part).contains(&prior.parameter)
-        });
-        if depends {
-            let reason = format!(
-                "the declaration of `{}` needs `{name}` to be a parameter",
-                draft.name(declaration.variable)
-            );
-            return Err(refusal(
-                span,
-                reason,
-                format!("declare `{name}` with `offset` and `multiplier` instead"),
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// The model, with no local variable left in the statement or the loops around it.
-fn without_locals(draft: &mut Draft, span: Span) -> Result<Vec<Stmt>, Refusal> {
-    let model = regular(draft.program.body(BlockKind::Model));
+/// What the statement needs of these blocks, with none of their variables left in it or its loops.
+fn without_variables(
+    draft: &mut Draft,
+    span: Span,
+    blocks: &[BlockKind],
+) -> Result<Vec<Stmt>, Refusal> {
+    let model: Vec<Stmt> =
+        blocks.iter().flat_map(|&kind| regular(draft.program.body(kind))).collect();
     let mut body = slice(&model, &Variables::new(), &|stmt| stmt.span == span);
     loop {
         let sites = Sites::of(&body);
-        let (site, _) = find(draft, &sites, span).expect("inlining keeps every term");
+        let (site, _) = find(draft, &sites, span)?;
         let statements = site.path.iter().map(|frame| frame.stmt).chain([site.stmt]);
         let used: Variables = statements.flat_map(expressions).flat_map(variables_in).collect();
         let Some(local) =
-            used.into_iter().find(|&variable| draft.variable(variable).origin == Origin::Local)
+            used.into_iter().find(|&variable| sites.writes(variable).next().is_some())
         else {
             return Ok(body);
         };
         body = inline(draft, &body, local).ok_or_else(|| {
             let reason =
                 format!("the prior uses `{}`, which only the model can see", draft.name(local));
-            refusal(span, reason, "compute it in `transformed parameters`")
+            refusal(span, reason, MOVE_LOCALS)
         })?;
     }
-}
-
-/// Whether each index is the counter of its own loop over that whole dimension.
-fn covers_parameter(draft: &Draft, site: &Site, prior: &Prior) -> bool {
-    let (Some((_, indices)), Some(declared)) =
-        (access(prior.place), draft.declared_type(prior.parameter))
-    else {
-        return false;
-    };
-    let mut loops = Vec::new();
-    for frame in &site.path {
-        match &frame.stmt.kind {
-            StmtKind::For { variable, from, to, .. }
-                if jump_out(bodies(frame.stmt)[0]).is_none() =>
-            {
-                loops.push((*variable, from, to))
-            }
-            StmtKind::Block(_) | StmtKind::Profile { .. } => {}
-            _ => return false,
-        }
-    }
-    let covers = |(index, size): (&stan_program::Index, &Expr)| match index {
-        stan_program::Index::Range(None, None) => true,
-        stan_program::Index::Single(index) => {
-            let is_own = |(variable, from, to): &mut (VariableId, &Expr, &Expr)| {
-                index.kind == ExprKind::Variable(*variable)
-                    && draft.are_equal(from, &integer(1))
-                    && draft.are_equal(to, size)
-            };
-            loops.extract_if(.., is_own).count() == 1
-        }
-        _ => false,
-    };
-    let is_broadcast = match prior.is_multivariate() {
-        true => is_flat(&prior.place.ty) && !is_flat(&prior.location.ty),
-        false => {
-            prior.place.ty.is_scalar()
-                && [prior.location, prior.scale]
-                    .into_iter()
-                    .chain(prior.shape)
-                    .any(|argument| !argument.ty.is_scalar())
-        }
-    };
-    indices.iter().zip(declared.sizes()).all(covers) && loops.is_empty() && !is_broadcast
 }
 
 /// Assigns `place` from the same part of `raw`: at once where Stan's arithmetic allows, else in a loop.
@@ -293,10 +171,7 @@ fn define(
     let as_type = |vector: Expr, wanted: &Type| match vector.ty == *wanted || vector.ty.is_scalar()
     {
         true => vector,
-        false => expression(
-            ExprKind::Unary(stan_program::UnaryOp::Transpose, vector.into()),
-            wanted.clone(),
-        ),
+        false => expression(ExprKind::Unary(UnaryOp::Transpose, vector.into()), wanted.clone()),
     };
     let mut value = if prior.is_multivariate() {
         let factor = if prior.family == "multi_normal" {

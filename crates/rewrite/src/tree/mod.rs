@@ -1,0 +1,9 @@
+//! Building, searching and changing typed expressions and statements.
+
+mod build;
+mod change;
+mod search;
+
+pub use build::*;
+pub use change::*;
+pub use search::*;
