@@ -69,7 +69,7 @@ fn omission(hidden: &[&Row]) -> String {
     let variable = variable_of(&hidden[0].name);
     let ess = hidden.iter().fold(f64::NAN, |least, row| least.min(row.ess_bulk));
     let r_hat = hidden.iter().fold(f64::NAN, |most, row| most.max(row.r_hat));
-    let worst = format!(", with ess_bulk from {ess:.0} and r_hat up to {r_hat:.3}");
+    let worst = format!(", with ess_bulk from {ess:.0} and r_hat up to {}", show_r_hat(r_hat));
     let worst = if ess.is_nan() { "" } else { &worst };
     format!("  … {} more{worst} (--pars {variable} shows all)", hidden.len())
 }
@@ -82,7 +82,7 @@ fn cells(row: &Row) -> Vec<String> {
     cells.push(or_dash(row.sd, estimate(row.sd)));
     cells.extend(row.quantiles.iter().map(|&value| estimate(value)));
     cells.extend([row.ess_bulk, row.ess_tail].map(|size| or_dash(size, format!("{size:.0}"))));
-    cells.push(or_dash(row.r_hat, format!("{:.3}", row.r_hat)));
+    cells.push(or_dash(row.r_hat, show_r_hat(row.r_hat)));
     cells.push(bars(&row.histogram));
     cells
 }
@@ -106,4 +106,9 @@ fn bars(histogram: &Histogram) -> String {
     let tallest = histogram.counts.iter().fold(1, |tallest, &count| count.max(tallest));
     let bar = |&count: &u32| BARS[(8 * u64::from(count)).div_ceil(u64::from(tallest)) as usize];
     histogram.counts.iter().map(bar).collect()
+}
+
+/// Chains that never move give an R-hat that is only rounding error.
+pub fn show_r_hat(r_hat: f64) -> String {
+    if r_hat > 100.0 { ">100".to_owned() } else { format!("{r_hat:.3}") }
 }

@@ -10,6 +10,8 @@ use crate::codes::{HIGH_R_HAT, LOW_ESS, RUNAWAY};
 const GOOD_R_HAT: f64 = 1.01;
 /// Beyond this the chains are in different places, and not merely slow.
 const HOPELESS_R_HAT: f64 = 1.2;
+/// Beyond this the chains have stopped, as they do where rounding swamps the density.
+const FROZEN_R_HAT: f64 = 5.0;
 const ESS_PER_CHAIN: f64 = 100.0;
 /// A size that suggests a runaway where a parameter has no prior, and one that does so anyway.
 const FAR: f64 = 1e5;
@@ -53,7 +55,7 @@ impl Evidence<'_> {
     }
 
     /// The most extreme draw, which for a positive quantity may be the one nearest zero. It is 1
-    /// where the draws are all of one size, as they are for a quantity in large or small units.
+    /// where the draws move about one size, as they are for a quantity in large or small units.
     fn reach(&self, row: &Row) -> f64 {
         let values = self.draws.column(row.column);
         let (least, most) = values
@@ -62,7 +64,7 @@ impl Evidence<'_> {
             });
         let largest = if most > -least { most } else { least };
         match largest.abs() {
-            size if most - least < 0.5 * size => 1.0,
+            size if most - least < 0.5 * size && !(row.r_hat > FROZEN_R_HAT) => 1.0,
             size if size > FAR => largest,
             _ if least > 0.0 && least * ABSURD < most.min(1.0) => least,
             _ => 1.0,
@@ -73,9 +75,9 @@ impl Evidence<'_> {
         let high = rows.iter().filter(|row| row.r_hat > GOOD_R_HAT);
         let row = highest(high.clone(), |row| row.r_hat)?;
         let message = format!(
-            "the chains disagree about `{}`: R-hat is {:.3}, and should be at most {GOOD_R_HAT}{}",
+            "the chains disagree about `{}`: R-hat is {}, and should be at most {GOOD_R_HAT}{}",
             row.name,
-            row.r_hat,
+            stan_posterior::show_r_hat(row.r_hat),
             others(high.count())
         );
         let variable = variable_of(&row.name);
