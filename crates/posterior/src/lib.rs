@@ -18,3 +18,4 @@ pub use draws::{Chain, Draws, statistic};
 pub use loo::{Loo, Pointwise, Standing, compare};
 pub use names::{selects, variable_of};
 pub use summary::{BINS, Histogram, Row, Summary, USUAL_PROBABILITIES};
+pub use table::show_r_hat;
