@@ -82,10 +82,8 @@ test("an example shows size hints, its data file and a hover", async () => {
 });
 
 test("a mistake is underlined while typing", async () => {
-  await window.editor.locator(".view-line", { hasText: "exponential" }).click();
-  await window.page.keyboard.press("End");
-  await window.page.keyboard.insertText(" sigmma ~ normal(0, 1);");
-  const underline = window.page.locator(".squiggly-error");
+  await window.append("exponential", " sigmma ~ normal(0, 1);");
+  const underline = window.page.locator(".squiggly-error").first();
   await underline.waitFor({ state: "attached" });
   assert.match(await window.hover(underline), /sigmma/);
   await window.screenshot("mistake");
@@ -162,6 +160,8 @@ test("a run uses unsaved data, and its failure is shown as plain text", async ()
   await window.sees(".notification-toast", /coin.stan cannot run.*too many/);
   assert.equal(await window.page.locator(".notification-list-item-message a").count(), 0);
   await window.screenshot("failure");
+  await window.command("Notifications: Clear All Notifications");
+  await window.open("more-tosses.json");
   await window.command("File: Revert File");
 });
 
@@ -202,7 +202,7 @@ test("a restarted server has the chosen data", async () => {
 
 test("a new file runs before it is saved", async () => {
   await window.command("File: New Untitled Text File");
-  await window.sees(".tab.active", "Untitled-1");
+  await window.sees('.monaco-editor.focused[data-uri^="untitled:"]');
   await window.page.keyboard.insertText("parameters { real<lower=3, upper=4> x; }");
   await window.command("Change Language Mode");
   await window.row("Auto Detect").waitFor();

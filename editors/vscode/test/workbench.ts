@@ -56,6 +56,19 @@ export class Workbench {
     await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   }
 
+  /** Types at the end of the line that has some text. */
+  async append(lineHas: string, text: string): Promise<void> {
+    const line = this.editor.locator(".view-line", { hasText: lineHas }).first();
+    // An open hover can take the click, and then the typing goes nowhere.
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await line.click({ position: { x: 5, y: 5 }, ...BRIEFLY });
+      await this.page.keyboard.press("End");
+      await this.page.keyboard.insertText(text);
+      await line.filter({ hasText: text }).waitFor({ timeout: 10_000 });
+    });
+  }
+
   async command(title: string): Promise<void> {
     // The palette lists only the commands that apply at the moment when it opens.
     await eventually(async () => {
