@@ -116,6 +116,10 @@ impl Call {
             let mut maker = Maker { manner, rng: &mut rng };
             let others = maker.arguments(&self.signature);
             let (point, mut tape) = (reals(&others), Graph::tape());
+            // A plan sums in another order, so a huge term that cancels swallows the others.
+            if point.iter().any(|x| x.is_finite() && x.abs() > 1e100) {
+                return None;
+            }
             let taped = self.recorded_sum(&mut tape, &point).map(|sum| tape.value(sum));
             let planned = plan.gradient(&mut plan.workspace(), &point, &mut start.clone());
             let is_moderate = |x: &f64| x.abs() < 1e100;
