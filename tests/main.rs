@@ -5,6 +5,7 @@ mod data;
 mod engine;
 mod format;
 mod limits;
+mod manual;
 mod reference;
 mod report;
 mod rewrite;

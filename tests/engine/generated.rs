@@ -80,7 +80,8 @@ const DENSITIES: &[&str] = &[
 ];
 const DRAWS: &[&str] = &[
     "v[n] = normal_rng(E, s);",
-    "k[n] = poisson_log_rng(tanh(E));", "k[n] = bernoulli_logit_rng(E); carry = lognormal_rng(-k[n], p);",
+    "k[n] = poisson_log_rng(tanh(E));",
+    "k[n] = bernoulli_logit_rng(E); carry = lognormal_rng(-k[n], p);",
     "k[n] = categorical_rng(w) * bernoulli_rng(p);",
     "carry = k[n] > 0 ? E : uniform_rng(0, 1);",
     "while (carry < 0) carry = normal_rng(0, s);",

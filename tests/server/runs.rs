@@ -50,7 +50,11 @@ fn an_unsaved_buffer_runs_and_its_estimates_show_until_it_changes() {
         "{row}"
     );
     assert_eq!(editor.received("stan/print"), json!({"uri": model.uri, "text": "<b>ready\n"}));
-    assert!(["draws/model_1.csv", "draws/model_2.csv"].iter().all(|name| editor.folder.path(name).exists()));
+    assert!(
+        ["draws/model_1.csv", "draws/model_2.csv"]
+            .iter()
+            .all(|name| editor.folder.path(name).exists())
+    );
     for kind in ["begin", "end"] {
         editor.message(|message| {
             message["params"]["token"] == "mine" && message["params"]["value"]["kind"] == kind

@@ -21,3 +21,15 @@ pub use resolve::{Mismatch, Nearest, SizeRule, binary_function, resolve_binary, 
 
 #[cfg(test)]
 mod tests;
+
+/// The distributions that have a non-centred form. The last argument of each is its scale.
+pub const LOCATION_SCALE_FAMILIES: [&str; 8] = [
+    "normal",
+    "lognormal",
+    "student_t",
+    "cauchy",
+    "logistic",
+    "double_exponential",
+    "multi_normal",
+    "multi_normal_cholesky",
+];

@@ -34,16 +34,6 @@ impl<'a> Prior<'a> {
             return None;
         };
         let family = distribution_of(name)?;
-        let families = [
-            "normal",
-            "lognormal",
-            "student_t",
-            "cauchy",
-            "logistic",
-            "double_exponential",
-            "multi_normal",
-            "multi_normal_cholesky",
-        ];
         let place = match builtin_call(outcome) {
             Some(("to_vector" | "to_array_1d", [whole]))
                 if location.ty.is_scalar() && scale.ty.is_scalar() =>
@@ -54,14 +44,8 @@ impl<'a> Prior<'a> {
         };
         let parameter = place.root_variable()?;
         let is_parameter = program[parameter].origin == Origin::Block(BlockKind::Parameters);
-        (families.contains(&family) && is_parameter).then_some(Prior {
-            family,
-            parameter,
-            place,
-            shape,
-            location,
-            scale,
-        })
+        (stan_builtins::LOCATION_SCALE_FAMILIES.contains(&family) && is_parameter)
+            .then_some(Prior { family, parameter, place, shape, location, scale })
     }
 
     pub fn is_multivariate(&self) -> bool {

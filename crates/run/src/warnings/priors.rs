@@ -1,21 +1,10 @@
 //! What the program says about a parameter's prior, so that advice can fit the cause.
 
+use stan_builtins::LOCATION_SCALE_FAMILIES;
 use stan_diagnostics::Span;
 use stan_program::{
     BlockKind, Callee, Constraint, Expr, ExprKind, Origin, Program, StmtKind, VariableId,
 };
-
-/// Families with a non-centred form. The last argument of each is its scale.
-const SCALE_FAMILIES: [&str; 8] = [
-    "normal",
-    "lognormal",
-    "student_t",
-    "cauchy",
-    "logistic",
-    "double_exponential",
-    "multi_normal",
-    "multi_normal_cholesky",
-];
 
 /// A statement such as `theta ~ normal(mu, tau)`, where both `theta` and `tau` are sampled.
 pub struct Hierarchy<'a> {
@@ -85,8 +74,8 @@ pub fn hierarchies(program: &Program) -> Vec<Hierarchy<'_>> {
     for_each_density(program, |statement, family, arguments| {
         let [variate, .., scale] = arguments else { return };
         let effects = variables_in(variate).into_iter().find(is_parameter);
-        let effects =
-            effects.filter(|effects| SCALE_FAMILIES.contains(&family) && !is_scaled(effects));
+        let effects = effects
+            .filter(|effects| LOCATION_SCALE_FAMILIES.contains(&family) && !is_scaled(effects));
         let Some(effects) = effects else { return };
         let scales =
             variables_in(scale).into_iter().filter(|id| is_parameter(id) || is_transformed(id));
