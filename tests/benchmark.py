@@ -46,14 +46,22 @@ Engine = Callable[[Model, int], Seconds]
 
 def find_models(folder: Path) -> Iterator[Model]:
     for source in sorted(folder.rglob("*.stan")):
-        data = source.with_name("data.json") if source.stem == "model" else source.with_suffix(".data.json")
+        data = (
+            source.with_name("data.json")
+            if source.stem == "model"
+            else source.with_suffix(".data.json")
+        )
         if data.exists():
-            yield Model(str(source.relative_to(folder).with_suffix("")).removesuffix("/model"), source, data)
+            yield Model(
+                str(source.relative_to(folder).with_suffix("")).removesuffix("/model"), source, data
+            )
 
 
 def least_ess(sizes: Iterable[Any]) -> float:
     """Over every column that varies, so that each engine is judged on the same ones."""
-    return min((size for size in map(float, sizes) if math.isfinite(size) and size > 0), default=1.0)
+    return min(
+        (size for size in map(float, sizes) if math.isfinite(size) and size > 0), default=1.0
+    )
 
 
 def call_stan_ls(binary: Path, *arguments: object) -> Any:
@@ -85,12 +93,16 @@ def time_stanli(model: Model, seed: int) -> Seconds:
     # The steps of warm-up are counted in a second run, since saving them would slow the first.
     statistics_by_draw = compiled.sample(seed=seed, refresh=0, save_warmup=True).sampler_stats
     steps = statistics_by_draw[..., stanli.SAMPLER_COLUMNS.index("n_leapfrog__")].sum()
-    ess = least_ess(size for name, size in zip(summary.names, summary.ess_bulk, strict=True) if name != "lp__")
+    ess = least_ess(
+        size for name, size in zip(summary.names, summary.ess_bulk, strict=True) if name != "lp__"
+    )
     return Seconds(total, sampling / steps, total / ess)
 
 
 def leapfrog_steps(csv: Path) -> int:
-    header, *rows = (line.split(",", 8) for line in csv.read_text().splitlines() if not line.startswith("#"))
+    header, *rows = (
+        line.split(",", 8) for line in csv.read_text().splitlines() if not line.startswith("#")
+    )
     return sum(int(row[header.index("n_leapfrog__")]) for row in rows)
 
 
@@ -142,14 +154,25 @@ def main() -> None:
     for model in find_models(arguments.folder):
         for peer, engine in peers.items():
             try:
-                theirs, ours = engine(model, arguments.seed), time_stan_ls(arguments.binary, model, arguments.seed)
+                theirs, ours = (
+                    engine(model, arguments.seed),
+                    time_stan_ls(arguments.binary, model, arguments.seed),
+                )
             except (subprocess.CalledProcessError, RuntimeError, ValueError) as error:
-                print(f"{model.name[:49]:50}{peer:9}failed: {str(error).splitlines()[0]}", flush=True)
+                print(
+                    f"{model.name[:49]:50}{peer:9}failed: {str(error).splitlines()[0]}", flush=True
+                )
                 continue
-            ratios[peer].append([slow / fast for slow, fast in zip(astuple(theirs), astuple(ours), strict=True)])
+            ratios[peer].append(
+                [slow / fast for slow, fast in zip(astuple(theirs), astuple(ours), strict=True)]
+            )
             show(model.name, peer, ratios[peer][-1])
     for peer, rows in ratios.items():
-        show(f"geometric mean of {len(rows)}", peer, map(statistics.geometric_mean, zip(*rows, strict=True)))
+        show(
+            f"geometric mean of {len(rows)}",
+            peer,
+            map(statistics.geometric_mean, zip(*rows, strict=True)),
+        )
 
 
 if __name__ == "__main__":
