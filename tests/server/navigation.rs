@@ -39,8 +39,9 @@ fn names_are_followed_through_includes_into_every_program_that_shares_them() {
         json!([model.uri, editor.uri("b.stan")])
     );
 
+    editor.folder.write("new.stan", CALLER);
     let changes = editor.request("textDocument/rename", rename_params(&model, "tw$ice", "doubled"));
-    for (name, text) in files {
+    for (name, text) in files.into_iter().chain([("new.stan", CALLER)]) {
         let buffer = editor.open(name);
         assert_eq!(
             buffer.edited(&changes["changes"][&buffer.uri]),

@@ -80,6 +80,13 @@ fn search(folders: &[PathBuf]) -> Includes {
     folders.iter().flat_map(files).filter_map(entry).collect()
 }
 
+/// What there is, and when to look again.
+fn timed_search(folders: &[PathBuf]) -> (Includes, Instant) {
+    let start = Instant::now();
+    let found = search(folders);
+    (found, Instant::now() + (start.elapsed() * REST_FACTOR).max(SHORTEST_REST))
+}
+
 impl Server {
     /// Looks for Stan files on another thread, since a workspace may be a whole home folder.
     /// Without `at_once` it does so only if it has rested since the last time.
@@ -88,19 +95,34 @@ impl Server {
         if !(at_once || has_rested) || std::mem::replace(&mut self.includers.is_searching, true) {
             return;
         }
+        let (folders, queue) = (self.searched_folders(), self.queue.clone());
+        std::thread::spawn(move || {
+            let (found, next_search) = timed_search(&folders);
+            queue.push(move |server| server.searched(found, next_search));
+        });
+    }
+
+    /// For a request whose answer would be incomplete before the first search has ended.
+    pub fn ensure_searched(&mut self) {
+        if self.includers.next_search.is_none() {
+            self.search_now();
+        }
+    }
+
+    /// For an edit, which would break a program that has appeared since the last search.
+    pub fn search_now(&mut self) {
+        let (found, next_search) = timed_search(&self.searched_folders());
+        self.searched(found, next_search);
+    }
+
+    fn searched_folders(&self) -> Vec<PathBuf> {
         let mut folders = self.folders.clone();
         if folders.is_empty() {
             let saved = self.documents.keys().filter(|path| path.exists());
             folders.extend(saved.filter_map(|path| path.parent()).map(Path::to_owned));
             folders.dedup();
         }
-        let queue = self.queue.clone();
-        std::thread::spawn(move || {
-            let start = Instant::now();
-            let found = search(&folders);
-            let next_search = Instant::now() + (start.elapsed() * REST_FACTOR).max(SHORTEST_REST);
-            queue.push(move |server| server.searched(found, next_search));
-        });
+        folders
     }
 
     fn searched(&mut self, found: Includes, next_search: Instant) {

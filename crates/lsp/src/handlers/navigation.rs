@@ -55,6 +55,7 @@ impl Server {
     }
 
     pub fn references(&mut self, params: ReferenceParams) -> Option<Vec<Location>> {
+        self.ensure_searched();
         let mut locations = BTreeMap::new();
         self.in_every_program(params.text_document_position, |view, offset| {
             let all = view.model.references(view.file, offset);
@@ -79,6 +80,7 @@ impl Server {
     }
 
     pub fn rename(&mut self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        self.search_now();
         let (mut edits, mut refusal) = (BTreeMap::new(), None);
         self.in_every_program(params.text_document_position, |view, offset| {
             let own =

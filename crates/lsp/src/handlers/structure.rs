@@ -75,7 +75,8 @@ impl Server {
         })
     }
 
-    pub fn symbol(&self, params: WorkspaceSymbolParams) -> Option<WorkspaceSymbolResponse> {
+    pub fn symbol(&mut self, params: WorkspaceSymbolParams) -> Option<WorkspaceSymbolResponse> {
+        self.ensure_searched();
         let in_file = |path: &std::path::PathBuf| {
             let text = match self.documents.get(path) {
                 Some(open) => Arc::clone(&open.lines.text),
