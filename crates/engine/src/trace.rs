@@ -24,11 +24,6 @@ impl Model {
         (self.density_plan, self.values_plan) = (density, values);
     }
 
-    /// Whether gradients come from a plan, and not from the evaluator.
-    pub fn is_accelerated(&self) -> bool {
-        self.density_plan.is_some()
-    }
-
     /// The steps of the plans, for those who profile them.
     pub fn describe_plans(&self) -> String {
         let describe = |plan: &Option<Plan>| {

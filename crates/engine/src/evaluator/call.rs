@@ -9,7 +9,7 @@ use stan_diagnostics::{Related, Span};
 use stan_program::{Callee, Expr, FunctionId, STACK_BYTES, Type};
 use stan_value::{Callable, Context, Value};
 
-use super::opaque::Routine;
+use super::opaque::{Routine, without_traced_ints};
 use super::statement::Flow;
 use super::{Evaluated, Evaluator, Mode, wording};
 use crate::code::{Code, Resolved};
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
             (builtin.function)(values, &mut context).map(|value| (value, context.log_jacobian))
         };
         let (value, log_jacobian) = if self.mode != Mode::Tracing {
-            direct(self).map(|(value, log_jacobian)| (self.settle(value, result), log_jacobian))?
+            direct(self).map(|(value, log_jacobian)| (Self::settle(value, result), log_jacobian))?
         } else if let Some(variate) = builtin.variate {
             (self.trace_variates(variate, values, routine)?, Real::ZERO)
         } else if self.has_traced_ints
@@ -157,9 +157,9 @@ impl Evaluator<'_> {
 
     /// Outside a trace, an integer that came from comparing recorded reals is just its value.
     #[inline]
-    fn settle(&self, value: Value, ty: &Type) -> Value {
+    fn settle(value: Value, ty: &Type) -> Value {
         match ty.without_arrays().1 {
-            Type::Int if holds_traced_int(&value) => value.map_reals(&mut |n| n.current().into()),
+            Type::Int if holds_traced_int(&value) => without_traced_ints(value),
             _ => value,
         }
     }

@@ -75,7 +75,7 @@ impl OpaqueCall {
 }
 
 /// Integers have no derivative, so only their values enter the tape.
-fn without_traced_ints(value: Value) -> Value {
+pub(super) fn without_traced_ints(value: Value) -> Value {
     match &value {
         Value::TracedInt(n) => Value::Int(n.current() as i32),
         Value::Array(items) => Value::array(items.iter().cloned().map(without_traced_ints)),

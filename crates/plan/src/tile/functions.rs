@@ -8,13 +8,13 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use pulp::Simd;
 use stan_autodiff::Op;
+use stan_special::LOG_SQRT_TWO_PI;
 
 use super::lanes::{Lanes, Mask};
 
 /// ln 2 in two parts, the first short enough to be multiplied by an exponent exactly.
 const LN_2_HIGH: f64 = 45_426.0 / 65_536.0;
 const LN_2_LOW: f64 = 1.428_606_820_309_417_3e-6;
-const LOG_SQRT_TWO_PI: f64 = 0.918_938_533_204_672_8;
 /// Adding this leaves a small number's nearest integer in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 const LARGEST_EXPONENT: f64 = 708.0;

@@ -10,6 +10,7 @@ use stan_diagnostics::Diagnostic;
 use stan_engine::{Model, Rng, Settings};
 use stan_project::{Options, Workspace};
 
+use super::summary::Format;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{emit, remark};
 
@@ -30,12 +31,6 @@ pub struct Arguments {
     evaluator: bool,
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Human,
-    Json,
 }
 
 struct Answer {
