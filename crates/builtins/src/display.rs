@@ -17,13 +17,11 @@ pub struct Form {
 
 impl Form {
     fn new(name: &str, parameters: impl Iterator<Item = impl AsRef<str>>, result: &str) -> Form {
-        let suffixes = ["_lpdf", "_lpmf", "_cdf", "_lcdf", "_lccdf"];
-        let has_bar = suffixes.iter().any(|suffix| name.ends_with(suffix));
         let mut form = Form { label: format!("{result} {name}("), ..Form::default() };
         for (position, parameter) in parameters.enumerate() {
             form.label += match position {
                 0 => "",
-                1 if has_bar => " | ",
+                1 if crate::takes_bar(name) => " | ",
                 _ => ", ",
             };
             let start = form.label.len();

@@ -135,8 +135,7 @@ impl Distribution {
 
     /// The `_lpdf` or `_lpmf` function.
     pub fn density(&self) -> &'static crate::Function {
-        let name = format!("{}{}", self.name, self.suffixes[0].text());
-        crate::function(&name).expect("each suffix of a distribution is a function")
+        crate::function::density(self.name).expect("each distribution has a density")
     }
 
     pub(crate) const fn with(

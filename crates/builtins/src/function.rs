@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::entry::Entry;
 use crate::overload::Overload;
-use crate::{Distribution, Form, Signature, Suffix, parse, table};
+use crate::{Distribution, Form, Signature, Suffix, distribution_of, parse, table};
 
 const REFERENCE: &str = "https://mc-stan.org/docs/functions-reference";
 
@@ -51,6 +51,12 @@ static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
 static BY_NAME: LazyLock<FxHashMap<&str, &Function>> =
     LazyLock::new(|| functions().map(|function| (function.name(), function)).collect());
 
+/// Each `_lpdf` or `_lpmf` function, by its name without that suffix.
+static DENSITIES: LazyLock<FxHashMap<&str, &Function>> = LazyLock::new(|| {
+    let keyed = |function: &'static Function| Some((distribution_of(function.name())?, function));
+    functions().filter_map(keyed).collect()
+});
+
 /// Every function, without the `_lupdf` and `_lupmf` spellings.
 pub fn functions() -> impl Iterator<Item = &'static Function> {
     FUNCTIONS.iter()
@@ -58,9 +64,16 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
 
 /// A name in `_lupdf` or `_lupmf` gives its `_lpdf` or `_lpmf` function.
 pub fn function(name: &str) -> Option<&'static Function> {
-    let normalized = |(from, to)| Some(Cow::Owned([name.strip_suffix(from)?, to].concat()));
-    let spellings = [("_lupdf", "_lpdf"), ("_lupmf", "_lpmf")];
-    BY_NAME.get(&*spellings.into_iter().find_map(normalized).unwrap_or(name.into())).copied()
+    match distribution_of(name) {
+        Some(stem) => {
+            density(stem).filter(|found| found.name.ends_with("pdf") == name.ends_with("pdf"))
+        }
+        None => BY_NAME.get(name).copied(),
+    }
+}
+
+pub(crate) fn density(distribution: &str) -> Option<&'static Function> {
+    DENSITIES.get(distribution).copied()
 }
 
 pub fn distributions() -> impl Iterator<Item = &'static Distribution> {
@@ -69,7 +82,7 @@ pub fn distributions() -> impl Iterator<Item = &'static Distribution> {
 
 /// By the name that follows `~`.
 pub fn distribution(name: &str) -> Option<&'static Distribution> {
-    distributions().find(|distribution| distribution.name == name)
+    Some(density(name)?.distribution()?.0)
 }
 
 impl Function {

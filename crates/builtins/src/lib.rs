@@ -2,6 +2,7 @@
 //!
 //! Each function's overloads are a few lines of text (see `parse`), read when it is first used.
 
+mod calls;
 mod display;
 mod distribution;
 mod entry;
@@ -12,6 +13,10 @@ mod promotion;
 mod resolve;
 mod table;
 
+pub use calls::{
+    asks_for_sizes, builtin_call, changes_target, distribution_of, for_each_read, is_log_tail,
+    takes_bar,
+};
 pub use display::Form;
 pub use distribution::{Argument, Distribution, Domain, Suffix};
 pub use function::{Function, distribution, distributions, function, functions};

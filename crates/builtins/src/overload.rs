@@ -1,5 +1,7 @@
 //! A family of signatures, with the rule that relates its sizes.
 
+use std::mem::discriminant;
+
 use stan_program::Type;
 
 use crate::promotion::{complex_counterpart, promotion_cost, real_counterpart};
@@ -100,6 +102,7 @@ impl Pattern {
         self.arrays.len() + self.shared_arrays.map_or(0, |_| binding.depth)
     }
 
+    #[inline]
     fn with_element<R>(&self, binding: Binding, then: impl FnOnce(&Type) -> R) -> R {
         match &self.element {
             Element::Fixed(ty) => then(ty),
@@ -126,6 +129,18 @@ impl Pattern {
 }
 
 impl Slot {
+    /// The choice that takes the argument without promotion.
+    pub fn exact(&self, argument: &Type, binding: Binding) -> Option<&Pattern> {
+        let (dimensions, element) = argument.without_arrays();
+        let is_same = |wanted: &Type| match element {
+            Type::Tuple(_) | Type::Function(_) => promotion_cost(element, wanted) == Some(0),
+            _ => discriminant(element) == discriminant(wanted),
+        };
+        self.choices.iter().find(|choice| {
+            choice.dimensions(binding) == dimensions && choice.with_element(binding, is_same)
+        })
+    }
+
     /// The cheapest choice that takes the argument, and its cost.
     pub fn fit(&self, argument: &Type, binding: Binding) -> Option<(&Pattern, u32)> {
         let (dimensions, element) = argument.without_arrays();

@@ -35,12 +35,10 @@ pub struct SizeRule {
 impl SizeRule {
     /// The pattern that the argument at this position matched.
     pub fn parameter(&self, position: usize, argument: &Type) -> &'static Pattern {
-        let fit = self.overload.slots[position].fit(argument, self.binding);
-        fit.expect("the rule was chosen for these arguments").0
-    }
-
-    pub fn parameter_name(&self, position: usize) -> &'static str {
-        &self.overload.slots[position].name
+        let slot = &self.overload.slots[position];
+        let promoted = || Some(slot.fit(argument, self.binding)?.0);
+        let pattern = slot.exact(argument, self.binding).or_else(promoted);
+        pattern.expect("the rule was chosen for these arguments")
     }
 
     pub fn result(&self) -> &'static Pattern {
@@ -82,7 +80,10 @@ impl Function {
             });
         }
         let (mut least, mut best, mut ties) = (u32::MAX, None, Vec::new());
-        for (rule, cost) in self.fits(arguments) {
+        for rule in self.candidates(arguments) {
+            let cost = |(slot, ty): (&Slot, &Type)| Some(slot.fit(ty, rule.binding)?.1);
+            let costs = rule.overload.slots.iter().zip(types()).map(cost);
+            let Some(cost) = costs.sum::<Option<u32>>() else { continue };
             if cost < least {
                 (least, best) = (cost, Some(rule));
                 ties.clear();
@@ -105,22 +106,26 @@ impl Function {
 
     /// The rule for arguments that are already promoted to a signature's types.
     pub fn size_rule(&'static self, arguments: &[impl Borrow<Type>]) -> Option<SizeRule> {
-        self.fits(arguments).find(|(_, cost)| *cost == 0).map(|(rule, _)| rule)
+        self.candidates(arguments).find(|rule| {
+            let mut pairs = rule.overload.slots.iter().zip(arguments);
+            pairs.all(|(slot, ty)| slot.exact(ty.borrow(), rule.binding).is_some())
+        })
     }
 
-    fn fits(
+    /// Each overload that takes this many arguments, with each choice of its `T` and depth.
+    fn candidates(
         &'static self,
         arguments: &[impl Borrow<Type>],
-    ) -> impl Iterator<Item = (SizeRule, u32)> {
+    ) -> impl Iterator<Item = SizeRule> {
         let types = move || arguments.iter().map(Borrow::<Type>::borrow);
         let deepest = types().map(|ty| ty.without_arrays().0).max().unwrap_or(0);
         let all_scalar = types().all(Type::is_scalar);
         let overloads = self.overloads().iter().filter(|each| each.slots.len() == arguments.len());
         overloads.flat_map(move |overload| {
-            overload.bindings(deepest).filter_map(move |binding| {
-                let cost = |(slot, ty): (&Slot, &Type)| Some(slot.fit(ty, binding)?.1);
-                let total = overload.slots.iter().zip(types()).map(cost).sum::<Option<u32>>()?;
-                Some((SizeRule { overload, binding, all_scalar }, total))
+            overload.bindings(deepest).map(move |binding| SizeRule {
+                overload,
+                binding,
+                all_scalar,
             })
         })
     }

@@ -49,6 +49,8 @@ fn a_signature_resolves_to_itself() {
 fn every_function_is_described_once() {
     for each in functions() {
         assert!(std::ptr::eq(function(each.name()).unwrap(), each), "{each:?} is there twice");
+        let unnormalized = each.name().replace("_lpdf", "_lupdf").replace("_lpmf", "_lupmf");
+        assert!(std::ptr::eq(function(&unnormalized).unwrap(), each), "{unnormalized}");
         assert!(each.description().ends_with('.'), "{each:?}");
         let forms = each.forms();
         assert!(
@@ -99,6 +101,7 @@ fn a_call_that_fits_nothing_gets_the_nearest_overloads() {
 #[test]
 fn distributions_give_their_domains() {
     let normal = distribution("normal").unwrap();
+    assert!(function("normal_lpmf").or(function("poisson_lupdf")).is_none());
     assert_eq!(normal.arguments[1].domain, Domain::Positive);
     assert!(normal.has(Suffix::Rng) && !normal.has(Suffix::Qf) && !normal.is_discrete());
     for each in distributions() {

@@ -8,9 +8,6 @@ use stan_program::{
     Type, VariableId,
 };
 
-/// These read a container's sizes and not its values.
-const SIZE_FUNCTIONS: [&str; 5] = ["size", "num_elements", "rows", "cols", "dims"];
-
 /// An expression, with what decides whether and how often it is evaluated.
 #[derive(Clone)]
 pub struct Use<'a> {
@@ -45,15 +42,8 @@ pub struct Facts<'a> {
 
 /// The variables whose values an expression reads.
 pub fn reads(expr: &Expr) -> Vec<VariableId> {
-    fn gather(expr: &Expr, found: &mut Vec<VariableId>) {
-        match &expr.kind {
-            ExprKind::Variable(variable) => found.push(*variable),
-            ExprKind::Call(Callee::Builtin(name), _) if SIZE_FUNCTIONS.contains(&&**name) => {}
-            _ => expr.for_each_child(&mut |child| gather(child, found)),
-        }
-    }
     let mut found = Vec::new();
-    gather(expr, &mut found);
+    stan_builtins::for_each_read(expr, &mut |variable| found.push(variable));
     found
 }
 

@@ -5,12 +5,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use stan_builtins::{distribution_of, is_log_tail};
 use stan_program::{Expr, ExprKind, Origin, VariableId};
 
 use crate::facts::{Facts, Use, reads};
 
-const DENSITY_SUFFIXES: [&str; 4] = ["_lpdf", "_lupdf", "_lpmf", "_lupmf"];
-const TAIL_SUFFIXES: [&str; 2] = ["_lcdf", "_lccdf"];
 const MIXING_FUNCTIONS: [&str; 2] = ["log_sum_exp", "log_mix"];
 
 /// A call of a density, or of the log probability of a tail.
@@ -142,10 +141,12 @@ fn density<'a>(facts: &Facts<'a>, expr: &'a Expr) -> Option<Density<'a>> {
     let (name, ExprKind::Call(_, arguments)) = (facts.callee(expr)?, &expr.kind) else {
         return None;
     };
-    let is_tail = TAIL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
-    let plain = DENSITY_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix));
     let (outcome, arguments) = arguments.split_first()?;
-    Some(Density { name: plain.or(is_tail.then_some(name))?, outcome, arguments })
+    Some(Density {
+        name: distribution_of(name).or(is_log_tail(name).then_some(name))?,
+        outcome,
+        arguments,
+    })
 }
 
 /// The variable that the left of a `~` is about: as it is read there, and as it was declared. They

@@ -1,16 +1,16 @@
 //! What all lints want to know: where each variable comes from and goes, and every density.
 
-use std::collections::HashSet;
 use std::ops::Index;
 
-use stan_builtins::Distribution;
+use rustc_hash::FxHashSet;
+use stan_builtins::{Distribution, distribution_of, for_each_read};
 use stan_diagnostics::{Sources, Span};
 use stan_program::{
     BlockKind, Callee, Constraint, Declaration, Expr, ExprKind, Origin, Program, Stmt, StmtKind,
     Tilde, VariableId,
 };
 
-use crate::patterns::{builtin, for_each_read};
+use crate::patterns::{builtin, for_each_written};
 
 /// Keeps the lints' time in proportion to the program's length.
 const MOST_FOLLOWED: usize = 60;
@@ -24,11 +24,14 @@ pub struct Facts<'a> {
     /// Every call, infix operation and `[…]`, outer ones first. It spares each lint a walk.
     pub operations: Vec<&'a Expr>,
     usages: Vec<Usage<'a>>,
+    guards: Vec<Guard<'a>>,
 }
 
 #[derive(Default)]
 pub struct Usage<'a> {
     pub declaration: Option<&'a Declaration>,
+    /// The two ends of a loop variable's range.
+    pub range: Option<(&'a Expr, &'a Expr)>,
     /// Its initial value and all assignments to it or to its parts.
     pub assignments: Vec<Assignment<'a>>,
     /// How often it occurs other than as the place of an assignment.
@@ -60,8 +63,16 @@ pub struct Density<'a> {
     /// Absent in a function.
     pub block: Option<BlockKind>,
     pub stored_in: Option<VariableId>,
-    /// The conditions of the `if` statements around it.
-    pub guards: Vec<&'a Expr>,
+    /// The nearest `if` statement around it.
+    guard: Option<usize>,
+}
+
+/// The condition of an `if` statement.
+struct Guard<'a> {
+    condition: &'a Expr,
+    outer: Option<usize>,
+    /// Whether this condition or one around it depends on a parameter.
+    varies: bool,
 }
 
 impl Density<'_> {
@@ -81,9 +92,10 @@ impl<'a> Index<VariableId> for Facts<'a> {
 impl<'a> Facts<'a> {
     pub fn gather(program: &'a Program, sources: &'a Sources) -> Self {
         let usages = program.variables.iter().map(|_| Usage::default()).collect();
-        let (densities, contributions, operations) = Default::default();
-        let facts = Facts { program, sources, densities, contributions, operations, usages };
-        let mut walker = Walker { facts, block: None, guards: Vec::new(), in_target: Vec::new() };
+        let (densities, contributions, operations, guards) = Default::default();
+        let facts =
+            Facts { program, sources, densities, contributions, operations, usages, guards };
+        let mut walker = Walker { facts, block: None, guard: None, in_target: Vec::new() };
         program
             .functions
             .iter()
@@ -93,13 +105,15 @@ impl<'a> Facts<'a> {
             walker.block = Some(block.kind);
             block.body.iter().for_each(|stmt| walker.statement(stmt));
         }
-        let Walker { mut facts, in_target, .. } = walker;
+        let Walker { mut facts, mut in_target, .. } = walker;
         for usage in &mut facts.usages {
             usage.inputs.sort();
             usage.inputs.dedup();
         }
-        for variable in facts.with_all_inputs(in_target).collect::<Vec<_>>() {
-            facts.usage(variable).reaches_target = true;
+        while let Some(variable) = in_target.pop() {
+            if !std::mem::replace(&mut facts.usage(variable).reaches_target, true) {
+                in_target.extend(&facts[variable].inputs);
+            }
         }
         facts.mark_what_varies();
         facts
@@ -161,7 +175,7 @@ impl<'a> Facts<'a> {
     }
 
     /// The parameters that an expression is computed from, unless too many variables lie between.
-    pub fn parameters_behind(&self, expr: &Expr) -> Option<HashSet<VariableId>> {
+    pub fn parameters_behind(&self, expr: &Expr) -> Option<FxHashSet<VariableId>> {
         let mut read = Vec::new();
         for_each_read(expr, &mut |variable| read.push(variable));
         let mut behind = self.with_all_inputs(read);
@@ -174,6 +188,11 @@ impl<'a> Facts<'a> {
         is_model(density.block) && density.stored_in.is_none_or(|store| self[store].reaches_target)
     }
 
+    /// Whether the parameters decide if the density is evaluated at all.
+    pub fn is_guarded_by_parameter(&self, density: &Density) -> bool {
+        density.guard.is_some_and(|guard| self.guards[guard].varies)
+    }
+
     fn usage(&mut self, variable: VariableId) -> &mut Usage<'a> {
         &mut self.usages[variable.0 as usize]
     }
@@ -183,7 +202,7 @@ impl<'a> Facts<'a> {
         &self,
         mut pending: Vec<VariableId>,
     ) -> impl Iterator<Item = VariableId> {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         std::iter::from_fn(move || {
             let variable = std::iter::from_fn(|| pending.pop()).find(|&each| seen.insert(each))?;
             pending.extend(&self[variable].inputs);
@@ -203,6 +222,11 @@ impl<'a> Facts<'a> {
                 pending.extend(&outputs[variable.0 as usize]);
             }
         }
+        for position in 0..self.guards.len() {
+            let Guard { condition, outer, .. } = self.guards[position];
+            self.guards[position].varies =
+                outer.is_some_and(|outer| self.guards[outer].varies) || self.varies(condition);
+        }
     }
 }
 
@@ -210,18 +234,10 @@ fn is_model(block: Option<BlockKind>) -> bool {
     matches!(block, Some(BlockKind::TransformedParameters | BlockKind::Model))
 }
 
-/// The variables that an assignment to `place` writes.
-pub fn written(place: &Expr) -> Vec<VariableId> {
-    match &place.kind {
-        ExprKind::Tuple(places) => places.iter().flat_map(written).collect(),
-        _ => place.root_variable().into_iter().collect(),
-    }
-}
-
 struct Walker<'a> {
     facts: Facts<'a>,
     block: Option<BlockKind>,
-    guards: Vec<&'a Expr>,
+    guard: Option<usize>,
     /// The variables that the target reads directly.
     in_target: Vec<VariableId>,
 }
@@ -260,19 +276,23 @@ impl<'a> Walker<'a> {
             }
             StmtKind::Assign { place, operator, value } => {
                 let is_indirect = operator.is_some() || matches!(place.kind, ExprKind::Tuple(_));
-                for variable in written(place) {
+                for_each_written(place, &mut |variable| {
                     self.assign(variable, Assignment { place: Some(place), value, is_indirect });
                     let usage = self.facts.usage(variable);
                     usage.mentions -= 1;
                     usage.mentions_in_model -= usize::from(is_model(self.block));
-                }
+                });
             }
             StmtKind::If { condition, then, otherwise } => {
-                self.guards.push(condition);
+                let outer = self.guard.replace(self.facts.guards.len());
+                self.facts.guards.push(Guard { condition, outer, varies: false });
                 std::iter::once(then).chain(otherwise).for_each(|arm| self.statement(arm));
-                self.guards.pop();
+                self.guard = outer;
             }
             StmtKind::For { variable, body, .. } | StmtKind::ForEach { variable, body, .. } => {
+                if let StmtKind::For { from, to, .. } = &stmt.kind {
+                    self.facts.usage(*variable).range = Some((from, to));
+                }
                 stmt.for_each_expression(&mut |source| self.flow(source, *variable));
                 self.statement(body);
             }
@@ -285,8 +305,8 @@ impl<'a> Walker<'a> {
     }
 
     fn assign(&mut self, variable: VariableId, assignment: Assignment<'a>) {
-        let guards = self.guards.last().copied();
-        for source in [Some(assignment.value), assignment.place, guards].into_iter().flatten() {
+        let guard = self.guard.map(|guard| self.facts.guards[guard].condition);
+        for source in [Some(assignment.value), assignment.place, guard].into_iter().flatten() {
             self.flow(source, variable);
         }
         self.facts.usage(variable).assignments.push(assignment);
@@ -315,9 +335,8 @@ impl<'a> Walker<'a> {
             }
             _ => return false,
         };
-        let Some((family, suffix)) = name.rsplit_once('_') else { return false };
-        if let ("lpdf" | "lupdf" | "lpmf" | "lupmf", [outcome, arguments @ ..]) =
-            (suffix, &arguments[..])
+        if let Some(family) = distribution_of(name)
+            && let [outcome, arguments @ ..] = &arguments[..]
         {
             let (tilde, stored_in) = match &stmt.kind {
                 StmtKind::Tilde(tilde) if std::ptr::eq(&tilde.density, expr) => {
@@ -335,9 +354,9 @@ impl<'a> Walker<'a> {
                 tilde,
                 block: self.block,
                 stored_in,
-                guards: self.guards.clone(),
+                guard: self.guard,
             });
         }
-        matches!(suffix, "lp" | "jacobian")
+        stan_builtins::changes_target(name)
     }
 }

@@ -21,6 +21,11 @@ real rate = 1.0 * successes / trials;
 };
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
+    let is_quotient =
+        |expr: &&Expr| expr.ty == Type::Int && operands(BinaryOp::Divide, expr).is_some();
+    if !facts.operations.iter().any(is_quotient) {
+        return;
+    }
     let mut used_as_real: Vec<&Expr> = Vec::new();
     for expr in &facts.operations {
         match &expr.kind {

@@ -1,12 +1,12 @@
 //! A nonlinear transform of a parameter on the left of `~`.
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
+use stan_builtins::for_each_read;
 use stan_diagnostics::{Code, Diagnostic, Group, Severity};
 use stan_program::{BinaryOp, Expr, ExprKind, StmtKind, VariableId};
 
 use crate::facts::Facts;
-use crate::patterns::{builtin, for_each_read, literal};
+use crate::patterns::{builtin, literal};
 
 pub static MISSING_JACOBIAN: Code = Code {
     name: "missing-jacobian",
@@ -53,7 +53,7 @@ const NONLINEAR: &[&str] = &[
 ];
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    let mut curvature = Curvature { facts, of_variables: HashMap::new() };
+    let mut curvature = Curvature { facts, of_variables: FxHashMap::default() };
     let mut others = None;
     for density in facts.densities.iter().filter(|density| density.tilde.is_some()) {
         let Dependence::Nonlinear(transform) = curvature.of(density.outcome) else { continue };
@@ -77,8 +77,8 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 }
 
 /// The variables behind any term that could be a Jacobian adjustment.
-fn adjusted(facts: &Facts) -> HashSet<VariableId> {
-    let densities: HashSet<*const Expr> =
+fn adjusted(facts: &Facts) -> FxHashSet<VariableId> {
+    let densities: FxHashSet<*const Expr> =
         facts.densities.iter().map(|density| density.call as _).collect();
     let mut read = Vec::new();
     for stmt in facts.contributions.iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Tilde(_))) {
@@ -91,7 +91,7 @@ fn adjusted(facts: &Facts) -> HashSet<VariableId> {
     facts.with_all_inputs(read).collect()
 }
 
-fn with_priors(facts: &Facts) -> HashSet<VariableId> {
+fn with_priors(facts: &Facts) -> FxHashSet<VariableId> {
     let priors = facts.densities.iter().filter(|density| facts.is_in_target(density));
     priors.filter_map(|density| facts.parameter_in(density.outcome)).collect()
 }
@@ -106,7 +106,7 @@ enum Dependence<'a> {
 
 struct Curvature<'f, 'a> {
     facts: &'f Facts<'a>,
-    of_variables: HashMap<VariableId, Dependence<'a>>,
+    of_variables: FxHashMap<VariableId, Dependence<'a>>,
 }
 
 impl<'a> Curvature<'_, 'a> {
@@ -145,13 +145,13 @@ impl<'a> Curvature<'_, 'a> {
         if !self.facts[variable].varies {
             return Dependence::Constant;
         }
+        let Some(value) = self.facts.definition(variable) else { return Dependence::Other };
         if let Some(&known) = self.of_variables.get(&variable) {
             return known;
         }
         // A definition may read its own variable.
         self.of_variables.insert(variable, Dependence::Other);
-        let found =
-            self.facts.definition(variable).map_or(Dependence::Other, |value| self.of(value));
+        let found = self.of(value);
         self.of_variables.insert(variable, found);
         found
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use stan_diagnostics::{Code, Diagnostic, Group};
-use stan_program::{BinaryOp, Expr, ExprKind, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, VariableId};
 
 use crate::facts::{Density, Facts};
 use crate::patterns::builtin;
@@ -26,7 +26,8 @@ theta ~ dirichlet(alpha);
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     let densities = facts.densities.iter().filter(|density| facts.is_in_target(density));
     let mut escapes: Vec<Escape> = densities.filter_map(|density| limit(facts, density)).collect();
-    for stmt in &facts.contributions {
+    let may_mix = |stmt: &&&Stmt| !matches!(stmt.kind, StmtKind::Tilde(_));
+    for stmt in facts.contributions.iter().filter(may_mix) {
         stmt.for_each_expression(&mut |root| {
             root.walk(&mut |expr| escapes.extend(components(expr)))
         });

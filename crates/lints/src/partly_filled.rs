@@ -1,12 +1,12 @@
 //! A container whose loops leave its first or its last element unassigned.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
+use stan_builtins::asks_for_sizes;
 use stan_diagnostics::{Code, Diagnostic, Group, Severity};
 use stan_program::{BinaryOp, BlockKind, Expr, ExprKind, Index, Origin, StmtKind, VariableId};
 
 use crate::facts::Facts;
-use crate::patterns::{asks_for_sizes, builtin, is_opaque_call, plain_variable};
+use crate::patterns::{builtin, is_opaque_call, plain_variable};
 
 pub static PARTLY_FILLED: Code = Code {
     name: "partly-filled",
@@ -28,15 +28,9 @@ A container that is only saved with the draws gets a hint.",
 type Offset = (Option<VariableId>, i64);
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    let mut loops = HashMap::new();
-    facts.program.walk(&mut |stmt| {
-        if let StmtKind::For { variable, from, to, .. } = &stmt.kind {
-            loops.insert(*variable, (from, to));
-        }
-    });
     let mut whole_reads = None;
     for id in facts.variables() {
-        let Some(gap) = gap(facts, &loops, id) else { continue };
+        let Some(gap) = gap(facts, id) else { continue };
         let read = whole_reads.get_or_insert_with(|| find_whole_reads(facts)).get(&id);
         let variable = &facts.program[id];
         let is_saved = matches!(
@@ -60,17 +54,13 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 }
 
 /// The indices, as text, of elements that no assignment reaches.
-fn gap(
-    facts: &Facts,
-    loops: &HashMap<VariableId, (&Expr, &Expr)>,
-    variable: VariableId,
-) -> Option<String> {
+fn gap(facts: &Facts, variable: VariableId) -> Option<String> {
     let usage = &facts[variable];
+    usage.assignments.first()?.place?;
     let places = usage.assignments.iter().map(|assignment| indices(assignment.place?));
-    let places: Vec<Vec<&Index>> =
-        places.collect::<Option<_>>().filter(|all: &Vec<_>| !all.is_empty())?;
+    let places: Vec<Vec<&Index>> = places.collect::<Option<_>>()?;
     usage.declaration?.ty.sizes().into_iter().enumerate().find_map(|(axis, size)| {
-        let spans = places.iter().map(|place| covered(place.get(axis)?, loops));
+        let spans = places.iter().map(|place| covered(facts, place.get(axis)?));
         let (firsts, lasts): (Vec<_>, Vec<_>) =
             spans.collect::<Option<Vec<_>>>()?.into_iter().unzip();
         let before = ":, ".repeat(axis);
@@ -102,13 +92,10 @@ fn indices(place: &Expr) -> Option<Vec<&Index>> {
 }
 
 /// The least and the greatest value of an index, each where it is known.
-fn covered(
-    index: &Index,
-    loops: &HashMap<VariableId, (&Expr, &Expr)>,
-) -> Option<(Option<Offset>, Option<Offset>)> {
+fn covered(facts: &Facts, index: &Index) -> Option<(Option<Offset>, Option<Offset>)> {
     let end = |expr: &Expr, is_last: bool| {
         let (base, by) = offset(expr)?;
-        match base.and_then(|base| loops.get(&base)) {
+        match base.and_then(|base| facts[base].range) {
             Some((from, to)) => {
                 offset(if is_last { to } else { from }).map(|(base, start)| (base, start + by))
             }
@@ -141,15 +128,15 @@ fn offset(expr: &Expr) -> Option<Offset> {
 }
 
 /// The first place where each variable as a whole goes into a density, a reduction or the target.
-fn find_whole_reads<'a>(facts: &Facts<'a>) -> HashMap<VariableId, &'a Expr> {
-    fn note<'a>(expr: &'a Expr, reads: &mut HashMap<VariableId, &'a Expr>) {
+fn find_whole_reads<'a>(facts: &Facts<'a>) -> FxHashMap<VariableId, &'a Expr> {
+    fn note<'a>(expr: &'a Expr, reads: &mut FxHashMap<VariableId, &'a Expr>) {
         if let Some(variable) = plain_variable(expr) {
             reads.entry(variable).or_insert(expr);
         } else if let ExprKind::Binary(..) | ExprKind::Unary(..) = expr.kind {
             expr.for_each_child(&mut |child| note(child, reads));
         }
     }
-    let mut reads = HashMap::new();
+    let mut reads = FxHashMap::default();
     for expr in &facts.operations {
         if let Some((_, arguments)) = builtin(expr)
             && expr.ty.is_scalar()

@@ -3,12 +3,9 @@
 use stan_diagnostics::{Edit, Fix, Span};
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, UnaryOp, VariableId};
 
-/// The name and the arguments of a call of a built-in function.
+/// The name and the arguments of a call of a built-in function, under any promotion.
 pub fn builtin(expr: &Expr) -> Option<(&str, &[Expr])> {
-    match &expr.unpromoted().kind {
-        ExprKind::Call(Callee::Builtin(name), arguments) => Some((name, arguments)),
-        _ => None,
-    }
+    stan_builtins::builtin_call(expr.unpromoted())
 }
 
 /// The `x` of `function(x)`.
@@ -65,17 +62,11 @@ pub fn plain_variable(expr: &Expr) -> Option<VariableId> {
     }
 }
 
-/// Whether this is a call that looks only at its argument's sizes.
-pub fn asks_for_sizes(expr: &Expr) -> bool {
-    matches!(builtin(expr), Some(("size" | "rows" | "cols" | "dims" | "num_elements", _)))
-}
-
-/// Visits each variable whose value is read.
-pub fn for_each_read<'a>(expr: &'a Expr, visit: &mut impl FnMut(VariableId)) {
-    match expr.kind {
-        ExprKind::Variable(variable) => visit(variable),
-        _ if asks_for_sizes(expr) => {}
-        _ => expr.for_each_child(&mut |child: &'a Expr| for_each_read(child, visit)),
+/// Visits each variable that an assignment to `place` writes.
+pub fn for_each_written(place: &Expr, visit: &mut impl FnMut(VariableId)) {
+    match &place.kind {
+        ExprKind::Tuple(places) => places.iter().for_each(|place| for_each_written(place, visit)),
+        _ => place.root_variable().into_iter().for_each(visit),
     }
 }
 

@@ -1,7 +1,6 @@
 //! A precision, as BUGS writes it, or a variance where Stan takes a standard deviation.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BinaryOp, Expr, VariableId};
 
@@ -69,8 +68,8 @@ fn is_vague_prior(facts: &Facts, density: &Density, scale: f64) -> bool {
 }
 
 /// The variables that the program shows to be a power of a standard deviation.
-fn powers_of_a_deviation(facts: &Facts) -> HashMap<VariableId, f64> {
-    let mut powers = HashMap::new();
+fn powers_of_a_deviation(facts: &Facts) -> FxHashMap<VariableId, f64> {
+    let mut powers = FxHashMap::default();
     for variable in facts.variables() {
         let name = facts.name(variable);
         if name == "prec" || name.starts_with("prec_") || name.starts_with("precision") {
@@ -89,9 +88,9 @@ fn powers_of_a_deviation(facts: &Facts) -> HashMap<VariableId, f64> {
 }
 
 fn is_named_as_deviation(facts: &Facts, variable: VariableId) -> bool {
-    let words: Vec<&str> = facts.name(variable).split('_').collect();
-    words.iter().any(|word| matches!(*word, "sigma" | "sd"))
-        && !words.iter().any(|word| matches!(*word, "sq" | "squared" | "2" | "inv"))
+    let words = || facts.name(variable).split('_');
+    words().any(|word| matches!(word, "sigma" | "sd"))
+        && !words().any(|word| matches!(word, "sq" | "squared" | "2" | "inv"))
 }
 
 /// An expression as a power of one variable.

@@ -1,7 +1,6 @@
 //! Declared bounds that disagree with a distribution's support or with an argument's domain.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use stan_builtins::{Argument, Domain};
 use stan_diagnostics::{Code, Diagnostic, Fix, Group, Span, TextRange, TextSize};
 use stan_program::{Constraint, Expr, Type, VariableId};
@@ -51,10 +50,10 @@ model {
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     // One wrong declaration is one mistake, however often the variable is used.
-    let mut reported = HashSet::new();
+    let mut reported = FxHashSet::default();
     for density in facts.densities.iter().filter(|density| facts.is_in_target(density)) {
         let Some(distribution) = density.distribution else { continue };
-        if density.guards.iter().any(|guard| facts.varies(guard)) {
+        if facts.is_guarded_by_parameter(density) {
             continue;
         }
         let outcome = Use {
@@ -88,12 +87,12 @@ struct Use<'f, 'a> {
 }
 
 /// An end of the allowed values: NaN where it is finite and not a constant.
-struct Limit {
+struct Limit<'a> {
     value: f64,
-    text: String,
+    text: &'a str,
 }
 
-impl Use<'_, '_> {
+impl<'a> Use<'_, 'a> {
     fn warning(&self, problem: &str, requirement: &str) -> Diagnostic {
         let (quoted, name) = (self.facts.quote(self.expr), self.density.name());
         let (code, role) = match self.is_outcome {
@@ -138,21 +137,21 @@ impl Use<'_, '_> {
         })
     }
 
-    fn limit_at(&self, expr: &Expr) -> Limit {
+    fn limit_at(&self, expr: &Expr) -> Limit<'a> {
         let value = Reach::of(self.facts, expr).constant().unwrap_or(f64::NAN);
-        Limit { value, text: self.facts.text(expr.span).to_owned() }
+        Limit { value, text: self.facts.text(expr.span) }
     }
 
-    fn limits(&self) -> (Option<Limit>, Option<Limit>) {
-        let fixed = |value: f64| Some(Limit { value, text: value.to_string() });
+    fn limits(&self) -> (Option<Limit<'a>>, Option<Limit<'a>>) {
+        let [zero, one] = [(0.0, "0"), (1.0, "1")].map(|(value, text)| Some(Limit { value, text }));
         let named = |name: &str| {
             let position =
                 self.density.distribution?.arguments.iter().position(|each| each.name == name)?;
             Some(self.limit_at(self.density.arguments.get(position)?)).filter(|_| self.is_outcome)
         };
         let (lower, upper) = match self.expected.domain {
-            Domain::Positive | Domain::NonNegative => (fixed(0.0), None),
-            Domain::Probability | Domain::Proportion => (fixed(0.0), fixed(1.0)),
+            Domain::Positive | Domain::NonNegative => (zero, None),
+            Domain::Probability | Domain::Proportion => (zero, one),
             Domain::AtLeast(least) | Domain::Above(least) => (named(least), None),
             Domain::Between(least, most) => (named(least), named(most)),
             _ => (None, None),
@@ -203,7 +202,7 @@ impl Use<'_, '_> {
                 (format!("at least {text}"), format!("<lower={text}>"))
             }
             (_, limit) => {
-                let text = &limit.as_ref()?.text;
+                let text = limit.as_ref()?.text;
                 (format!("at most {text}"), format!("<upper={text}>"))
             }
         };

@@ -1,14 +1,14 @@
 //! A value that is read, or saved with the draws, before anything was assigned to it.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
+use stan_builtins::asks_for_sizes;
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{
     BinaryOp, BlockKind, Expr, ExprKind, Index, Origin, Stmt, StmtKind, VariableId,
 };
 
-use crate::facts::{Facts, written};
-use crate::patterns::{asks_for_sizes, builtin, is_opaque_call, literal};
+use crate::facts::Facts;
+use crate::patterns::{builtin, for_each_written, is_opaque_call, literal};
 
 pub static UNASSIGNED: Code = Code {
     name: "unassigned",
@@ -24,7 +24,8 @@ for (n in 1:N) total += y[n];
 };
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    let mut walker = Walker { facts, unassigned: HashSet::new(), loops: Vec::new(), findings };
+    let unassigned = vec![false; facts.program.variables.len()];
+    let mut walker = Walker { facts, unassigned, loops: Vec::new(), findings };
     let functions = facts.program.functions.iter().flat_map(|function| &function.body);
     let blocks = facts
         .program
@@ -34,7 +35,7 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     functions.chain(blocks.flat_map(|block| &block.body)).for_each(|stmt| walker.statement(stmt));
 
     let unassigned = walker.unassigned;
-    for id in facts.variables().filter(|id| unassigned.contains(id)) {
+    for id in facts.variables().filter(|id| unassigned[id.0 as usize]) {
         let variable = &facts.program[id];
         if let Origin::Block(BlockKind::TransformedParameters | BlockKind::GeneratedQuantities) =
             variable.origin
@@ -51,15 +52,15 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 
 struct Walker<'f, 'a> {
     facts: &'f Facts<'a>,
-    /// The variables that no statement so far can have assigned.
-    unassigned: HashSet<VariableId>,
+    /// By variable, whether no statement so far can have assigned it.
+    unassigned: Vec<bool>,
     loops: Vec<Loop>,
     findings: &'f mut Vec<Diagnostic>,
 }
 
 struct Loop {
     /// The outer variables that an earlier pass may have started.
-    carried: HashSet<VariableId>,
+    carried: FxHashSet<VariableId>,
     /// Whether the first pass certainly comes to the statement being looked at.
     is_certain: bool,
 }
@@ -80,7 +81,9 @@ impl Walker<'_, '_> {
                     }
                     (None, _) => {}
                 }
-                written(place).iter().for_each(|variable| _ = self.unassigned.remove(variable));
+                for_each_written(place, &mut |variable| {
+                    self.unassigned[variable.0 as usize] = false
+                });
             }
             _ => stmt.for_each_expression(&mut |expr| self.read(expr, true)),
         }
@@ -89,7 +92,7 @@ impl Walker<'_, '_> {
                 if declaration.initial.is_none()
                     && declaration.ty.sizes().iter().all(|size| literal(size) != Some(0.0)) =>
             {
-                self.unassigned.insert(declaration.variable);
+                self.unassigned[declaration.variable.0 as usize] = true;
             }
             StmtKind::If { then, otherwise, .. } => {
                 self.uncertainly(|walker| {
@@ -99,15 +102,16 @@ impl Walker<'_, '_> {
             StmtKind::While { body, .. }
             | StmtKind::For { body, .. }
             | StmtKind::ForEach { body, .. } => {
-                let (mut carried, mut is_certain) = (HashSet::new(), true);
+                let (mut carried, mut is_certain) = (FxHashSet::default(), true);
                 body.walk(&mut |inner| match &inner.kind {
                     StmtKind::Assign { place, operator: None, .. } => {
-                        carried.extend(written(place))
+                        for_each_written(place, &mut |variable| {
+                            carried.extend(self.unassigned[variable.0 as usize].then_some(variable))
+                        })
                     }
                     StmtKind::Continue => is_certain = false,
                     _ => {}
                 });
-                carried.retain(|variable| self.unassigned.contains(variable));
                 self.uncertainly(|walker| {
                     walker.loops.push(Loop { carried, is_certain });
                     walker.statement(body);
@@ -133,7 +137,7 @@ impl Walker<'_, '_> {
 
     fn read(&mut self, expr: &Expr, is_certain: bool) {
         match &expr.kind {
-            ExprKind::Variable(variable) if self.unassigned.contains(variable) => {
+            ExprKind::Variable(variable) if self.unassigned[variable.0 as usize] => {
                 let may_be_started = |each: &Loop| {
                     each.carried.contains(variable) && !(each.is_certain && is_certain)
                 };
@@ -168,7 +172,7 @@ impl Walker<'_, '_> {
     }
 
     fn report(&mut self, variable: VariableId, read: &Expr) {
-        self.unassigned.remove(&variable);
+        self.unassigned[variable.0 as usize] = false;
         let name = self.facts.name(variable);
         let help = match self.facts[variable].assignments.iter().any(|each| each.is_indirect) {
             true => "give it a starting value where it is declared",

@@ -1,13 +1,12 @@
 //! Arithmetic that overflows or loses its digits, where Stan has a stable equivalent.
 
+use stan_builtins::for_each_read;
 use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Group, Span, TextRange, TextSize};
 use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
 use stan_program::{Expr, ExprKind, Type, UnaryOp};
 
 use crate::facts::{Density, Facts};
-use crate::patterns::{
-    argument_of, for_each_read, literal, operands, plain_variable, quotient, replacement,
-};
+use crate::patterns::{argument_of, literal, operands, plain_variable, quotient, replacement};
 
 pub static UNSTABLE_FORM: Code = Code {
     name: "unstable-form",

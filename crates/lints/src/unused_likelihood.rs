@@ -42,8 +42,9 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     }
     let unused = |density: &Density| {
         let (store, data) = (density.stored_in?, observed(density)?);
-        let is_lost =
-            !facts[store].reaches_target && !facts[data].reaches_target && facts[store].varies;
+        if facts[store].reaches_target || facts[data].reaches_target || !facts[store].varies {
+            return None;
+        }
         let (store_name, data_name) = (facts.name(store), facts.name(data));
         let help = match density.block? {
             BlockKind::GeneratedQuantities => format!("add `{data_name} ~ …;` to the model block"),
@@ -56,7 +57,7 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
             "`{store_name}` holds the likelihood of `{data_name}`, but `{data_name}` never reaches the target, so the draws ignore it"
         );
         let warning = Diagnostic::warning(&UNUSED_LIKELIHOOD, facts.program[store].span, message);
-        is_lost.then(|| warning.with_related(density.call.span, "computed here").with_help(help))
+        Some(warning.with_related(density.call.span, "computed here").with_help(help))
     };
     if !has_likelihood {
         findings.extend(facts.densities.iter().find_map(unused));

@@ -66,7 +66,7 @@ pub fn hidden_term<'a>(draft: &Draft, body: &'a [Stmt]) -> Option<(&'a Stmt, Str
                 ExprKind::Call(Callee::Builtin(name), _) => name,
                 _ => return,
             };
-            if name.ends_with("_lp") || name.ends_with("_jacobian") {
+            if stan_builtins::changes_target(name) {
                 found.get_or_insert((inner, name.to_string()));
             }
         });

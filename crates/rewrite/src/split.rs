@@ -81,8 +81,7 @@ fn split(draft: &mut Draft, stmt: &Stmt) -> Option<Vec<Stmt>> {
 
 /// The positions of the arguments over whose elements a density is a sum.
 fn vectorised(name: &str, arguments: &[Expr]) -> Vec<usize> {
-    let sums_logs =
-        distribution_of(name).is_some() || name.ends_with("_lcdf") || name.ends_with("_lccdf");
+    let sums_logs = distribution_of(name).is_some() || stan_builtins::is_log_tail(name);
     let is_univariate = sums_logs && takes_scalars(name, arguments);
     let family = distribution_of(name).unwrap_or("");
     let repeats = |which: usize, ty: &Type| match family {

@@ -1,13 +1,14 @@
 //! The state of the walk over a program.
 
-use rustc_hash::FxHashMap;
 use stan_diagnostics::{Sources, Span};
 use stan_program::{BlockKind, FunctionId, Program, Type, VariableId};
 
 use crate::Sizes;
+use crate::checks::Side;
 use crate::findings::Findings;
+use crate::records::Records;
 use crate::symbols::{Name, Symbols};
-use crate::value::{Store, Value};
+use crate::value::{Store, Value, has_shape};
 
 /// Calls are followed into functions for this many expressions, and for a few more with each
 /// expression of the program itself, which keeps the walk linear.
@@ -48,8 +49,9 @@ pub struct Analysis<'a> {
     pub frames: Vec<Frame>,
     pub allowance: i64,
     pub findings: Findings,
-    variables: FxHashMap<VariableId, (Type, Value)>,
-    expressions: FxHashMap<Span, (Type, Value)>,
+    /// The memory of the last built-in call, for the next one.
+    pub spare_sides: Vec<Option<Side>>,
+    records: Records,
 }
 
 impl<'a> Analysis<'a> {
@@ -57,7 +59,7 @@ impl<'a> Analysis<'a> {
         Analysis {
             program,
             sources,
-            symbols: Symbols::new(),
+            symbols: Symbols::default(),
             store: Store::default(),
             values: vec![Value::default(); program.variables.len()],
             overwritten: Vec::new(),
@@ -66,8 +68,8 @@ impl<'a> Analysis<'a> {
             frames: Vec::new(),
             allowance: FIRST_ALLOWANCE,
             findings: Findings::default(),
-            variables: FxHashMap::default(),
-            expressions: FxHashMap::default(),
+            spare_sides: Vec::new(),
+            records: Records::new(program.variables.len()),
         }
     }
 
@@ -86,8 +88,7 @@ impl<'a> Analysis<'a> {
             sources: self.sources.clone(),
             symbols: self.symbols,
             store: self.store,
-            variables: self.variables,
-            expressions: self.expressions,
+            records: self.records,
             findings: self.findings.finish(),
         }
     }
@@ -126,8 +127,8 @@ impl<'a> Analysis<'a> {
     pub fn bind(&mut self, variable: VariableId, value: Value) {
         self.values[variable.0 as usize] = value;
         let declared = &self.program[variable];
-        if crate::value::has_shape(&declared.ty) && self.visible(declared.span).is_some() {
-            self.variables.insert(variable, (declared.ty.clone(), value));
+        if has_shape(&declared.ty) && self.visible(declared.span).is_some() {
+            self.records.note_variable(variable, &declared.ty, value);
         }
     }
 
@@ -143,8 +144,8 @@ impl<'a> Analysis<'a> {
             return;
         }
         self.allowance += ALLOWANCE_EARNED;
-        if crate::value::has_shape(ty) {
-            self.expressions.entry(span).or_insert_with(|| (ty.clone(), value));
+        if has_shape(ty) {
+            self.records.note_expression(span, ty, value);
         }
     }
 }

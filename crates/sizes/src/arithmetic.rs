@@ -1,15 +1,16 @@
 //! Polynomials in a normal form, so that equal sizes compare equal.
 
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
 
 use crate::symbols::{Formula, Symbol, Symbols, Term};
+use crate::value::Run;
 
 /// A result past these limits is an unknown integer, which keeps every step quick and exact.
 const MOST_TERMS: usize = 24;
 const MOST_FACTORS: usize = 6;
 const LARGEST: i64 = i32::MAX as i64;
 
-/// A constant plus a list of terms, which `Symbols` holds once each.
+/// A constant plus a list of terms, which `TermLists` holds once each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Size {
     pub constant: i64,
@@ -38,9 +39,50 @@ impl Size {
     }
 }
 
+/// Each distinct list of terms, by number. The empty list is number 0.
+#[derive(Debug)]
+pub struct TermLists {
+    terms: Vec<Term>,
+    lists: Vec<Run>,
+    /// By symbol, the list that is that symbol alone. Most lists are, and need no hashing.
+    alone: Vec<u32>,
+    others: FxHashMap<Box<[Term]>, u32>,
+}
+
+impl Default for TermLists {
+    fn default() -> Self {
+        let (terms, alone, others) = Default::default();
+        TermLists { terms, lists: vec![Run::default()], alone, others }
+    }
+}
+
+impl TermLists {
+    fn push(&mut self, terms: &[Term]) -> u32 {
+        self.lists.push(Run::append(&mut self.terms, terms.iter().copied()));
+        self.lists.len() as u32 - 1
+    }
+
+    pub fn add_symbol(&mut self, symbol: Symbol) {
+        let list = self.push(&[(symbol, 1)]);
+        self.alone.push(list);
+    }
+
+    fn number_of(&mut self, terms: &[Term]) -> u32 {
+        match terms {
+            [] => 0,
+            [(symbol, 1)] => self.alone[symbol.0 as usize],
+            _ => self.others.get(terms).copied().unwrap_or_else(|| {
+                let list = self.push(terms);
+                self.others.insert(terms.into(), list);
+                list
+            }),
+        }
+    }
+}
+
 impl Symbols {
     pub fn terms(&self, size: Size) -> &[Term] {
-        &self.term_lists[size.terms as usize]
+        self.term_lists.lists[size.terms as usize].of(&self.term_lists.terms)
     }
 
     /// The symbol, where the size is that and nothing more.
@@ -56,13 +98,7 @@ impl Symbols {
     }
 
     fn store_terms(&mut self, constant: i64, terms: &[Term]) -> Size {
-        let id = self.term_list_ids.get(terms).copied().unwrap_or_else(|| {
-            let (id, list) = (self.term_lists.len() as u32, Arc::<[Term]>::from(terms));
-            self.term_lists.push(list.clone());
-            self.term_list_ids.insert(list, id);
-            id
-        });
-        Size { constant, terms: id }
+        Size { constant, terms: self.term_lists.number_of(terms) }
     }
 
     fn normalize(&mut self, constant: i64, mut terms: Vec<Term>) -> Size {

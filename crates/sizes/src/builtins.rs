@@ -1,5 +1,6 @@
 //! Applying the size rules of built-in functions and operators.
 
+use smallvec::SmallVec;
 use stan_builtins::{Condition, Element, Function, Pattern, SizeOp, SizeRule};
 use stan_diagnostics::Span;
 use stan_program::{Expr, Type};
@@ -7,7 +8,7 @@ use stan_program::{Expr, Type};
 use crate::analysis::Analysis;
 use crate::arithmetic::Size;
 use crate::checks::{Measure, Operand, Position, Side};
-use crate::value::{Dimension, Value, has_shape, holds_integers, rank};
+use crate::value::{Dimension, Dimensions, Value, has_shape, holds_integers, rank};
 
 type Formula = stan_builtins::Size;
 
@@ -46,7 +47,8 @@ impl Call {
 
 impl Analysis<'_> {
     pub fn call_builtin(&mut self, name: &str, arguments: &[Expr], call: &Expr) -> Value {
-        let operands: Vec<Operand> = arguments.iter().map(|each| self.operand(each)).collect();
+        let operands: SmallVec<[Operand; 4]> =
+            arguments.iter().map(|each| self.operand(each)).collect();
         let mut value = Value::default();
         if (has_shape(&call.ty) || operands.iter().any(|each| has_shape(each.ty)))
             && let Some(function) = stan_builtins::function(name)
@@ -73,30 +75,41 @@ impl Analysis<'_> {
         operands: &[Operand],
         span: Span,
     ) -> Value {
-        let types: Vec<&Type> = operands.iter().map(|operand| operand.ty).collect();
+        let types: SmallVec<[&Type; 8]> = operands.iter().map(|operand| operand.ty).collect();
         let is_sound = types.iter().all(|ty| *ty.without_arrays().1 != Type::Error);
         let Some(rule) = function.size_rule(&types).filter(|_| is_sound) else {
             return Value::default();
         };
-        let mut call = Call { rule, span, sides: vec![None; rule.variables() + rule.depth() + 2] };
-        for (side, operand) in call.sides.iter_mut().zip(operands) {
+        let mut call = Call { rule, span, sides: std::mem::take(&mut self.spare_sides) };
+        call.sides.clear();
+        call.sides.resize(rule.variables() + rule.depth() + 2, None);
+        let value = self.apply_to(&mut call, operands);
+        self.spare_sides = call.sides;
+        value
+    }
+
+    fn apply_to(&mut self, call: &mut Call, operands: &[Operand]) -> Value {
+        let given = call.sides.iter_mut().zip(operands);
+        for (side, operand) in given.filter(|(_, operand)| holds_integers(operand.ty)) {
             let written = self.visible(operand.span);
             let dimension = Dimension { size: operand.value.integer, written, declared: None };
             *side = Some(Side { span: operand.span, dimension, measure: Measure::Value });
         }
-        if !self.match_arguments(&mut call, operands) {
+        if !self.match_arguments(call, operands) {
             return Value::default();
         }
-        for condition in rule.conditions() {
-            self.check_condition(&call, condition);
+        for condition in call.rule.conditions() {
+            self.check_condition(call, condition);
         }
-        self.result(&call, rule.result())
+        self.result(call, call.rule.result())
     }
 
     /// Returns whether no mismatch was found.
     fn match_arguments(&mut self, call: &mut Call, operands: &[Operand]) -> bool {
         let mut derived = Vec::new();
-        for (position, &operand) in operands.iter().enumerate() {
+        for (position, &operand) in
+            operands.iter().enumerate().filter(|(_, each)| rank(each.ty) > 0)
+        {
             let pattern = call.rule.parameter(position, operand.ty);
             for (wanted, dimension) in call.wanted(pattern).zip(0..rank(operand.ty)) {
                 let side = self.side(operand, dimension);
@@ -182,7 +195,7 @@ impl Analysis<'_> {
                 call.sides[variable].filter(is_valid).map(|side| side.dimension).unwrap_or_default()
             }
         };
-        let dimensions: Vec<Dimension> = call.wanted(pattern).map(dimension).collect();
+        let dimensions: Dimensions = call.wanted(pattern).map(dimension).collect();
         self.store.container(dimensions)
     }
 }

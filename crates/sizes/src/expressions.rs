@@ -1,5 +1,6 @@
 //! The value of each kind of expression.
 
+use smallvec::SmallVec;
 use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, Type, UnaryOp};
 
@@ -7,7 +8,7 @@ use crate::analysis::Analysis;
 use crate::arithmetic::Size;
 use crate::checks::Operand;
 use crate::symbols::{Bounds, Formula, Role};
-use crate::value::{Dimension, Value, has_shape, holds_integers, rank};
+use crate::value::{Dimension, Dimensions, Value, has_shape, holds_integers, rank};
 
 impl Analysis<'_> {
     pub fn expression(&mut self, expr: &Expr) -> Value {
@@ -61,7 +62,7 @@ impl Analysis<'_> {
                 self.call_builtin(name, arguments, expr)
             }
             ExprKind::Call(Callee::User { function, .. }, arguments) => {
-                let arguments: Vec<Value> =
+                let arguments: SmallVec<[Value; 4]> =
                     arguments.iter().map(|each| self.expression(each)).collect();
                 self.call_function(*function, &arguments, expr.span)
             }
@@ -89,7 +90,7 @@ impl Analysis<'_> {
         let scalar = value.integer.filter(|_| inner.ty == Type::Int);
         let integer = match operator {
             UnaryOp::Transpose => {
-                let sizes: Vec<_> = self.store.dimensions(value, 0..rank(&inner.ty)).collect();
+                let sizes: Dimensions = self.store.dimensions(value, 0..rank(&inner.ty)).collect();
                 return self.store.container(sizes.into_iter().rev());
             }
             UnaryOp::Plus => scalar,

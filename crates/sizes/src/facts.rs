@@ -1,5 +1,7 @@
 //! Assuming conditions, and proving inequalities from bounds and assumptions.
 
+use smallvec::SmallVec;
+
 use crate::arithmetic::Size;
 use crate::symbols::{Direction, Formula, Limit, Role, Symbol, Symbols};
 
@@ -51,7 +53,7 @@ impl Symbols {
     }
 
     /// The symbol's own bound and those of the guards.
-    pub fn bounds_toward(&self, symbol: Symbol, direction: Direction) -> Vec<Size> {
+    pub fn bounds_toward(&self, symbol: Symbol, direction: Direction) -> SmallVec<[Size; 4]> {
         let guards = self.latest_limits(symbol).filter_map(|limit| match limit {
             Limit::Bound(toward, bound) if toward == direction => Some(bound),
             _ => None,
@@ -207,7 +209,7 @@ impl Symbols {
         }
         *steps -= 1;
         let slack = self.subtract(b, a);
-        let symbols: Vec<Symbol> = self.symbols_in(slack).collect();
+        let symbols: SmallVec<[Symbol; 4]> = self.symbols_in(slack).collect();
         let newest = symbols.iter().copied().max();
         let mut is_clear = true;
         for symbol in symbols {

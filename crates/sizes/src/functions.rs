@@ -8,7 +8,7 @@ use crate::arithmetic::Size;
 use crate::checks::Operand;
 use crate::control::Flow;
 use crate::symbols::{Bounds, Name, Role};
-use crate::value::{Dimension, Value, has_shape, holds_integers, rank};
+use crate::value::{Dimension, Dimensions, Value, has_shape, holds_integers, rank};
 
 const DEEPEST_CALL: usize = 12;
 
@@ -35,7 +35,7 @@ impl Analysis<'_> {
             let bounds = Bounds { lower: Some(Size::ZERO), ..Bounds::default() };
             Dimension::of(Some(self.symbols.fresh(Role::Computed, Some(name), bounds)))
         };
-        let dimensions: Vec<Dimension> = (0..rank(ty)).map(dimension).collect();
+        let dimensions: Dimensions = (0..rank(ty)).map(dimension).collect();
         let name = Some(Name::Written(span));
         let integer =
             holds_integers(ty).then(|| self.symbols.fresh(Role::Computed, name, Bounds::default()));
@@ -100,7 +100,7 @@ impl Analysis<'_> {
                 dimension
             }
         };
-        let dimensions: Vec<_> =
+        let dimensions: Dimensions =
             self.store.dimensions(value, 0..value.dimensions.len()).map(relabel).collect();
         let members = (0..value.members.len())
             .map(|i| self.in_callers_words(self.store.member(value, i), function))

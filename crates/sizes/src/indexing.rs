@@ -1,12 +1,13 @@
 //! Indexing and slicing.
 
-use stan_program::{Callee, Expr, ExprKind, Index};
+use stan_builtins::builtin_call;
+use stan_program::{Expr, ExprKind, Index};
 
 use crate::analysis::Analysis;
 use crate::arithmetic::Size;
 use crate::checks::{Position, Side};
 use crate::symbols::Direction;
-use crate::value::{Dimension, Value, rank};
+use crate::value::{Dimension, Dimensions, Value, rank};
 
 impl Analysis<'_> {
     pub fn index(&mut self, base: &Expr, indices: &[Index]) -> Value {
@@ -14,7 +15,7 @@ impl Analysis<'_> {
             return size;
         }
         let whole = self.operand(base);
-        let (mut kept, mut integer) = (Vec::new(), whole.value.integer);
+        let (mut kept, mut integer) = (Dimensions::new(), whole.value.integer);
         for (position, index) in indices.iter().enumerate() {
             let side = self.side(whole, position);
             let mut single = None;
@@ -47,9 +48,7 @@ impl Analysis<'_> {
 
     /// `dims(x)[2]` is the second size of `x`.
     fn entry_of_dims(&mut self, base: &Expr, indices: &[Index]) -> Option<Value> {
-        let ExprKind::Call(Callee::Builtin(name), arguments) = &base.kind else { return None };
-        let ("dims", [container], [Index::Single(index)]) = (&**name, &arguments[..], indices)
-        else {
+        let (("dims", [container]), [Index::Single(index)]) = (builtin_call(base)?, indices) else {
             return None;
         };
         let ExprKind::Int(position @ 1..) = index.kind else { return None };

@@ -15,15 +15,15 @@ mod findings;
 mod functions;
 mod indexing;
 mod integers;
+mod records;
 mod shape;
 mod statements;
 mod symbols;
 mod value;
 mod verdict;
 
-use rustc_hash::FxHashMap;
 use stan_diagnostics::{Diagnostic, Sources, Span};
-use stan_program::{Program, Type, VariableId};
+use stan_program::{Program, VariableId};
 
 pub use codes::CODES;
 pub use shape::Shape;
@@ -37,8 +37,7 @@ pub struct Sizes {
     sources: Sources,
     symbols: symbols::Symbols,
     store: value::Store,
-    variables: FxHashMap<VariableId, (Type, value::Value)>,
-    expressions: FxHashMap<Span, (Type, value::Value)>,
+    records: records::Records,
     findings: Vec<findings::Finding>,
 }
 
@@ -55,11 +54,11 @@ impl Sizes {
 
     /// The shape of a container or tuple variable.
     pub fn of_variable(&self, variable: VariableId) -> Option<Shape<'_>> {
-        self.variables.get(&variable).map(|(ty, value)| Shape::new(self, ty, *value))
+        self.records.variable(variable).map(|record| Shape::new(self, &record.ty, record.value()))
     }
 
     /// The shape of the container or tuple expression that has exactly this span.
     pub fn of_expression(&self, span: Span) -> Option<Shape<'_>> {
-        self.expressions.get(&span).map(|(ty, value)| Shape::new(self, ty, *value))
+        self.records.expression(span).map(|record| Shape::new(self, &record.ty, record.value()))
     }
 }

@@ -85,12 +85,15 @@ impl Analysis<'_> {
                     members.iter().map(|member| self.sized_type(member, variable)).collect();
                 self.store.tuple(members)
             }
-            _ => {
-                let sizes = ty.sizes().into_iter();
-                let dimensions: Vec<_> =
-                    sizes.map(|size| self.declared_size(size, variable)).collect();
-                self.store.container(dimensions)
+            SizedType::Vector { size, .. } | SizedType::RowVector { size, .. } => {
+                let length = self.declared_size(size, variable);
+                self.store.container([length])
             }
+            SizedType::Matrix { rows, columns, .. } => {
+                let sizes = [rows, columns].map(|size| self.declared_size(size, variable));
+                self.store.container(sizes)
+            }
+            SizedType::Int(_) | SizedType::Real(_) | SizedType::Complex(_) => Value::default(),
         }
     }
 
@@ -150,7 +153,6 @@ impl Analysis<'_> {
             .any(|each| each.size == Some(Size::ZERO))
         {
             // Stan lets an empty container take a value of any size.
-
             self.values[variable.0 as usize] = Value::default();
             return;
         }

@@ -1,16 +1,14 @@
 //! The unknown integers of which sizes are polynomials.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use stan_diagnostics::Span;
 use stan_program::VariableId;
 
-use crate::arithmetic::Size;
+use crate::arithmetic::{Size, TermLists};
 
 /// Symbols are numbered as they are made, and a symbol's bounds speak only of older ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Symbol(u32);
+pub struct Symbol(pub u32);
 
 /// A symbol and its coefficient.
 pub type Term = (Symbol, i64);
@@ -89,12 +87,11 @@ pub struct Definition {
     pub limits: Vec<Limit>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Symbols {
     definitions: Vec<Definition>,
     by_formula: FxHashMap<Formula, Symbol>,
-    pub(crate) term_lists: Vec<Arc<[Term]>>,
-    pub(crate) term_list_ids: FxHashMap<Arc<[Term]>, u32>,
+    pub(crate) term_lists: TermLists,
     /// The term list of each `a + scale * b` so far; proofs repeat the same few.
     pub(crate) sums: FxHashMap<(u32, i64, u32), u32>,
     /// The symbols that were given a limit, in order, so that a guard can be lifted.
@@ -127,21 +124,11 @@ impl Definition {
 }
 
 impl Symbols {
-    pub fn new() -> Symbols {
-        let none: Arc<[Term]> = Arc::new([]);
-        Symbols {
-            definitions: Vec::new(),
-            by_formula: FxHashMap::default(),
-            term_lists: vec![none.clone()],
-            term_list_ids: [(none, 0)].into_iter().collect(),
-            sums: FxHashMap::default(),
-            limited: Vec::new(),
-        }
-    }
-
     fn add_symbol(&mut self, definition: Definition) -> Symbol {
+        let symbol = Symbol(self.definitions.len() as u32);
         self.definitions.push(definition);
-        Symbol(self.definitions.len() as u32 - 1)
+        self.term_lists.add_symbol(symbol);
+        symbol
     }
 
     /// An integer unlike any other.

@@ -1,5 +1,6 @@
 //! What is known of a value: its sizes, and its integers.
 
+use smallvec::SmallVec;
 use stan_diagnostics::Span;
 use stan_program::{Type, VariableId};
 
@@ -15,7 +16,10 @@ pub struct Dimension {
     pub declared: Option<VariableId>,
 }
 
-/// A run of dimensions or of members in the `Store`.
+/// The sizes of one container, on their way to the `Store`.
+pub type Dimensions = SmallVec<[Dimension; 4]>;
+
+/// Neighbouring items of one long list, such as the dimensions of a value in the `Store`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Run {
     start: u32,
@@ -53,14 +57,18 @@ impl Run {
         Run { start: self.start + count.min(self.len()) as u32, ..self }
     }
 
-    fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Run {
+    pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Run {
         let start = list.len() as u32;
         list.extend(items);
         Run { start, end: list.len() as u32 }
     }
 
+    pub fn of<T>(self, list: &[T]) -> &[T] {
+        &list[self.start as usize..self.end as usize]
+    }
+
     fn get<T: Copy + Default>(self, list: &[T], position: usize) -> T {
-        list[self.start as usize..self.end as usize].get(position).copied().unwrap_or_default()
+        self.of(list).get(position).copied().unwrap_or_default()
     }
 }
 
@@ -98,9 +106,11 @@ impl Store {
     }
 
     pub fn array_of(&mut self, length: Dimension, element: Value) -> Value {
-        let inner = self.dimensions(element, 0..element.dimensions.len());
-        let dimensions: Vec<_> = std::iter::once(length).chain(inner).collect();
-        Value { dimensions: self.container(dimensions).dimensions, ..element }
+        let start = self.dimensions.len() as u32;
+        self.dimensions.push(length);
+        let inner = element.dimensions;
+        self.dimensions.extend_from_within(inner.start as usize..inner.end as usize);
+        Value { dimensions: Run { start, end: self.dimensions.len() as u32 }, ..element }
     }
 
     /// What two values have in common.
@@ -110,7 +120,7 @@ impl Store {
         }
         let count = a.dimensions.len();
         let pairs = self.dimensions(a, 0..count).zip(self.dimensions(b, 0..count));
-        let dimensions: Vec<_> =
+        let dimensions: Dimensions =
             pairs.map(|(a, b)| if a.size == b.size { a } else { Dimension::default() }).collect();
         let members = (0..a.members.len())
             .map(|i| self.common(self.member(a, i), self.member(b, i)))

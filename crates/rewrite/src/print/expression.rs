@@ -148,11 +148,8 @@ impl Draft<'_> {
             _ => self.text(argument),
         };
         let arguments: Vec<String> = arguments.iter().map(argument).collect();
-        let suffixes = ["_lpdf", "_lupdf", "_lpmf", "_lupmf", "_cdf", "_lcdf", "_lccdf"];
         match &arguments[..] {
-            [outcome, rest @ ..]
-                if !rest.is_empty() && suffixes.iter().any(|suffix| name.ends_with(suffix)) =>
-            {
+            [outcome, rest @ ..] if !rest.is_empty() && stan_builtins::takes_bar(&name) => {
                 format!("{name}({outcome} | {})", rest.join(", "))
             }
             _ => format!("{name}({})", arguments.join(", ")),

@@ -7,3 +7,4 @@ mod search;
 pub use build::*;
 pub use change::*;
 pub use search::*;
+pub use stan_builtins::{builtin_call, distribution_of};

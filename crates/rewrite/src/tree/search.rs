@@ -3,22 +3,9 @@
 use std::collections::BTreeSet;
 use std::slice;
 
-use stan_program::{Callee, Expr, ExprKind, Index, SizedType, Stmt, StmtKind, VariableId};
+use stan_program::{Expr, ExprKind, Index, SizedType, Stmt, StmtKind, VariableId};
 
 pub type Variables = BTreeSet<VariableId>;
-
-/// The name and arguments, if the expression calls a built-in function.
-pub fn builtin_call(expr: &Expr) -> Option<(&str, &[Expr])> {
-    match &expr.kind {
-        ExprKind::Call(Callee::Builtin(name), arguments) => Some((name, arguments)),
-        _ => None,
-    }
-}
-
-/// `normal` for `normal_lpdf` and `normal_lupdf`.
-pub fn distribution_of(function: &str) -> Option<&str> {
-    ["_lpdf", "_lupdf", "_lpmf", "_lupmf"].iter().find_map(|suffix| function.strip_suffix(suffix))
-}
 
 /// `normal_lpdf` for `normal_lupdf`.
 pub fn normalised(function: &str) -> String {

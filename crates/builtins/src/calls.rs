@@ -1,0 +1,46 @@
+//! What the name of a called function, built-in or not, says about the call.
+
+use stan_program::{Callee, Expr, ExprKind, VariableId};
+
+/// The name and the arguments, if the expression calls a built-in function.
+pub fn builtin_call(expr: &Expr) -> Option<(&str, &[Expr])> {
+    match &expr.kind {
+        ExprKind::Call(Callee::Builtin(name), arguments) => Some((name, arguments)),
+        _ => None,
+    }
+}
+
+/// `normal` for `normal_lpdf` and `normal_lupdf`.
+pub fn distribution_of(function: &str) -> Option<&str> {
+    let suffixes = ["_lupdf", "_lpdf", "_lupmf", "_lpmf"];
+    suffixes.into_iter().find_map(|suffix| function.strip_suffix(suffix))
+}
+
+/// Whether it gives the log probability of one tail of a distribution.
+pub fn is_log_tail(function: &str) -> bool {
+    function.ends_with("_lcdf") || function.ends_with("_lccdf")
+}
+
+/// Whether `|` follows its first argument.
+pub fn takes_bar(function: &str) -> bool {
+    distribution_of(function).is_some() || is_log_tail(function) || function.ends_with("_cdf")
+}
+
+/// Whether it may add to the log density by itself.
+pub fn changes_target(function: &str) -> bool {
+    function.ends_with("_lp") || function.ends_with("_jacobian")
+}
+
+/// Whether this is a call that looks only at its argument's sizes.
+pub fn asks_for_sizes(expr: &Expr) -> bool {
+    matches!(builtin_call(expr), Some(("size" | "rows" | "cols" | "dims" | "num_elements", _)))
+}
+
+/// Visits each variable whose value is read, and not only its sizes.
+pub fn for_each_read(expr: &Expr, visit: &mut impl FnMut(VariableId)) {
+    match expr.kind {
+        ExprKind::Variable(variable) => visit(variable),
+        _ if asks_for_sizes(expr) => {}
+        _ => expr.for_each_child(&mut |child| for_each_read(child, visit)),
+    }
+}
