@@ -35,8 +35,10 @@ fn unpack(packed: &Value) -> Vec<f64> {
 #[test]
 fn a_run_writes_its_summary_and_its_graph_into_a_new_folder() {
     let folder = Folder::with(&[("model.stan", NORMAL)]);
+    folder.write("model.json", "{}");
     let (status, printed) = run(&folder, "model.stan", &["--report", "out/fit.html"]);
     let (html, content) = page(&folder, "out/fit.html");
+    assert_eq!(content["data"], "model.json");
     assert_eq!((status, &content["rows"]["names"][1]), (0, &"mu".into()));
     let numbers = bytes(&content["rows"]["numbers"]);
     let held: Vec<f64> = numbers.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();

@@ -3,7 +3,8 @@
 export const fit = JSON.parse(document.getElementById("content").textContent);
 
 const NOT_FINITE = 65535;
-const HISTOGRAM_BINS = 10;
+/** An R-hat that is shown in red, and not only in amber. */
+const BAD_R_HAT = 1.05;
 
 function bytesOf(base64) {
   const text = atob(base64);
@@ -27,6 +28,7 @@ export function unpack(packed, stride = packed.stride) {
 function readRows({ names, numbers, histograms, draws }) {
   const [table, heights] = [new Float64Array(bytesOf(numbers).buffer), bytesOf(histograms)];
   const width = table.length / names.length;
+  const bins = heights.length / names.length;
   return names.map((name, index) => {
     const at = (column) => table[index * width + column];
     return {
@@ -40,7 +42,7 @@ function readRows({ names, numbers, histograms, draws }) {
       essTail: at(4),
       rHat: at(5),
       quantile: (place) => at(6 + place),
-      histogram: () => heights.subarray(index * HISTOGRAM_BINS, (index + 1) * HISTOGRAM_BINS),
+      histogram: () => heights.subarray(index * bins, (index + 1) * bins),
       draws: draws[index],
     };
   });
@@ -63,12 +65,12 @@ export function highest(candidates, score) {
 }
 
 export function rHatTone(rHat) {
-  if (rHat > 1.05) return "bad";
-  return rHat > 1.01 ? "caution" : "";
+  if (rHat > BAD_R_HAT) return "bad";
+  return rHat > fit.good.rHat ? "caution" : "";
 }
 
 export function essTone(size) {
-  return size < 100 * fit.chains.length ? "caution" : "";
+  return size < fit.good.essPerChain * fit.chains.length ? "caution" : "";
 }
 
 export function mixesPoorly(row) {

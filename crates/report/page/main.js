@@ -26,7 +26,7 @@ function dropSection(id) {
 }
 
 document.title = `${fit.title} – Stan report`;
-document.getElementById("title").textContent = fit.title;
+document.getElementById("title").textContent = fit.title + (fit.data ? ` with ${fit.data}` : "");
 for (const [id, build] of Object.entries(SECTIONS)) {
   const parts = build().filter(Boolean);
   if (parts.length > 0) document.getElementById(id).append(...parts);

@@ -7,7 +7,6 @@ import { count, fixed, rounded } from "./format.js";
 import { Plot } from "./plot.js";
 import { bulk, density, mean, meanSquare, pooled } from "./statistics.js";
 
-const LOWEST_GOOD_BFMI = 0.3;
 const MOST_ENERGY_PLOTS = 16;
 
 function energies() {
@@ -48,7 +47,7 @@ function energyFigures(chains) {
     html("div", { class: "figures multiples" }, chains.map(small)),
     note(
       "Where the changes are much narrower than the energy itself (E-BFMI below ",
-      `${LOWEST_GOOD_BFMI}), the sampler is slow to reach the posterior's tails.`,
+      `${fit.good.eBfmi}), the sampler is slow to reach the posterior's tails.`,
     ),
   ];
 }
@@ -64,7 +63,7 @@ function chainRow(chain, place, bfmi = NaN) {
     cell(fixed(chain.acceptance, 2)),
     cell(fixed(chain.steps, 1)),
     cell(count(chain.deepest)),
-    cell(fixed(bfmi, 2), bfmi < LOWEST_GOOD_BFMI && "caution"),
+    cell(fixed(bfmi, 2), bfmi < fit.good.eBfmi && "caution"),
   );
 }
 

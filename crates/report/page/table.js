@@ -37,7 +37,7 @@ const COLUMNS = [
     ["tail", "essTail"],
   ].map(([part, key]) => ({
     label: `${part} ESS`,
-    title: `Effective sample size in the ${part}; aim for 100 a chain or more`,
+    title: `Effective sample size in the ${part}; aim for ${fit.good.essPerChain} a chain or more`,
     value: (row) => row[key],
     text: count,
     isMinor: part === "tail",
@@ -45,7 +45,7 @@ const COLUMNS = [
   })),
   {
     label: "R-hat",
-    title: "Disagreement between chains; aim for 1.01 or less",
+    title: `Disagreement between chains; aim for ${fit.good.rHat} or less`,
     value: (row) => row.rHat,
     text: (rHat) => fixed(rHat, 3),
     tone: rHatTone,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use stan_diagnostics::{Diagnostic, Group, Source};
 use stan_posterior::{BINS, Chain, Draws, Loo, Row, statistic};
 use stan_render::number;
+use stan_run::{ESS_PER_CHAIN, GOOD_E_BFMI, GOOD_R_HAT};
 
 use crate::Page;
 use crate::selection::{Held, select};
@@ -21,6 +22,8 @@ pub fn of(page: &Page) -> Value {
     let selection = select(&fit.summary.rows, page.choices, draws.chains.len(), draws.length());
     let mut content = json!({
         "title": title(page),
+        "data": page.model.and_then(|model| model.data_path).map(name),
+        "good": {"rHat": GOOD_R_HAT, "essPerChain": ESS_PER_CHAIN, "eBfmi": GOOD_E_BFMI},
         "version": env!("CARGO_PKG_VERSION"),
         // JavaScript's numbers cannot hold every seed.
         "seed": fit.seed.map(|seed| seed.to_string()),
@@ -39,8 +42,11 @@ pub fn of(page: &Page) -> Value {
     content
 }
 
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 fn title(page: &Page) -> String {
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     if let Some(model) = page.model {
         return name(model.path);
     }

@@ -8,7 +8,7 @@ mod document;
 mod selection;
 mod series;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Sources};
@@ -31,11 +31,16 @@ pub struct Page<'a> {
 pub struct Model<'a> {
     path: &'a Path,
     program: &'a Program,
+    data_path: Option<&'a Path>,
 }
 
 impl<'a> Model<'a> {
-    pub fn of(path: &'a Path, program: &'a Option<Arc<Program>>) -> Option<Self> {
-        Some(Model { path, program: program.as_deref()? })
+    pub fn of(
+        path: &'a Path,
+        program: &'a Option<Arc<Program>>,
+        data_path: &'a Option<PathBuf>,
+    ) -> Option<Self> {
+        Some(Model { path, program: program.as_deref()?, data_path: data_path.as_deref() })
     }
 }
 

@@ -17,3 +17,4 @@ pub use report::{Effort, Fit, Report};
 pub use run::{output_variables, run};
 pub use saved::summarise_files;
 pub use stan_sampler::{Adaptation, DEEPEST_TREE, Settings as SamplerSettings};
+pub use warnings::{ESS_PER_CHAIN, GOOD_E_BFMI, GOOD_R_HAT};

@@ -1,8 +1,10 @@
 //! Arguments and terminal output.
 
 mod commands;
+mod inputs;
 mod outcome;
 mod terminal;
+mod tips;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -15,6 +17,7 @@ use crate::outcome::{Outcome, Verdict};
 /// Language server, checker, formatter and sampler for Stan.
 #[derive(Parser)]
 #[command(name = "stan-ls", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Start with `stan-ls check model.stan`, and then `stan-ls run model.stan`.")]
 struct Arguments {
     /// Serve the Language Server Protocol on standard input and output
     #[arg(long)]
@@ -41,5 +44,6 @@ fn on_a_deep_stack(arguments: Arguments) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    outcome::exit_code(on_a_deep_stack(Arguments::parse()))
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::with_tip(error).exit());
+    outcome::exit_code(on_a_deep_stack(arguments))
 }

@@ -38,7 +38,7 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(Misuse(message)) => {
-            crate::terminal::remark(&format!("error: {message}\n"));
+            crate::terminal::remark(&format!("error: {message}"));
             ExitCode::from(2)
         }
     }

@@ -2,6 +2,9 @@
 
 use std::io::Write;
 
+use stan_diagnostics::{Diagnostic, Sources};
+use stan_render::{printable, wants_colour};
+
 use crate::outcome::Misuse;
 
 /// Writes results to standard output.
@@ -11,7 +14,18 @@ pub fn emit(text: impl AsRef<[u8]>) -> Result<(), Misuse> {
     written.map_err(|error| Misuse::new(format!("cannot write to standard output: {error}")))
 }
 
-/// Writes to standard error, where a failure has nowhere left to be reported.
-pub fn remark(text: &str) {
+/// Writes a line to standard error. It may hold text from a user's files.
+pub fn remark(line: &str) {
+    write_to_standard_error(&(printable(line) + "\n"));
+}
+
+/// Draws diagnostics on standard error.
+pub fn complain(diagnostics: &[Diagnostic], sources: &Sources) {
+    let colour = wants_colour(&std::io::stderr());
+    write_to_standard_error(&stan_render::text(diagnostics, sources, colour));
+}
+
+/// A failure here has nowhere left to be reported.
+pub fn write_to_standard_error(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }

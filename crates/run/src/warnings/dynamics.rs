@@ -7,7 +7,7 @@ use super::priors::hierarchies;
 use super::{Evidence, highest};
 use crate::codes::{DIVERGENCES, FUNNEL, LOW_ENERGY_EXCHANGE, TREE_DEPTH};
 
-const GOOD_E_BFMI: f64 = 0.3;
+pub const GOOD_E_BFMI: f64 = 0.3;
 /// Fewer trajectories than this share may be cut off without a word.
 const TOLERATED_CUTS: f64 = 0.01;
 /// Standard errors by which divergent draws must differ from the rest to be said to gather.

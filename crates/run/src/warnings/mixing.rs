@@ -7,12 +7,12 @@ use super::priors::{hierarchies, is_flat};
 use super::{Evidence, highest};
 use crate::codes::{HIGH_R_HAT, LOW_ESS, RUNAWAY};
 
-const GOOD_R_HAT: f64 = 1.01;
+pub const GOOD_R_HAT: f64 = 1.01;
 /// Beyond this the chains are in different places, and not merely slow.
 const HOPELESS_R_HAT: f64 = 1.2;
 /// Beyond this the chains have stopped, as they do where rounding swamps the density.
 const FROZEN_R_HAT: f64 = 5.0;
-const ESS_PER_CHAIN: f64 = 100.0;
+pub const ESS_PER_CHAIN: f64 = 100.0;
 /// A size that suggests a runaway where a parameter has no prior, and one that does so anyway.
 const FAR: f64 = 1e5;
 const ABSURD: f64 = 1e15;

@@ -11,7 +11,9 @@ use stan_diagnostics::{Code, Diagnostic, Span, TextRange, TextSize};
 use stan_posterior::{Draws, Row, Summary, variable_of};
 use stan_program::{BlockKind, Program};
 
+pub use dynamics::GOOD_E_BFMI;
 pub use events::{failures, rejections, restarts, unused_initial_values};
+pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT};
 
 use crate::codes::HIGH_PARETO_K;
 

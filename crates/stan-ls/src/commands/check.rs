@@ -8,9 +8,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::json;
 use stan_diagnostics::{Diagnostic, Severity, Sources};
-use stan_program::STACK_BYTES;
+use stan_program::{BlockKind, STACK_BYTES};
 use stan_project::{Options, Policy, Selector, Workspace, absolute, replace_file, stan_files};
 
+use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{emit, remark};
 
@@ -19,12 +20,8 @@ pub struct Arguments {
     /// Files and folders
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// The data, as JSON or an R dump [default: from stan-ls.toml, or NAME.data.json beside NAME.stan]
-    #[arg(long, value_name = "FILE")]
-    data: Option<PathBuf>,
-    /// Also search this folder for includes
-    #[arg(long = "include-path", value_name = "DIR")]
-    include_paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Accept functions that are declared and never defined
     #[arg(long)]
     allow_undefined: bool,
@@ -56,14 +53,15 @@ enum Format {
 struct Checked {
     diagnostics: Vec<Diagnostic>,
     sources: Sources,
+    /// Whether only the want of a data file kept the program from being tried with data.
+    lacks_data: bool,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let options = Options {
-        include_paths: arguments.include_paths,
         allow_undefined: arguments.allow_undefined,
-        data: arguments.data,
         policy: Policy { allow: arguments.allow, deny: arguments.deny },
+        ..arguments.inputs.options()
     };
     if let Some(data) = &options.data {
         std::fs::metadata(data)
@@ -105,7 +103,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if !failures.is_empty() {
         failures.sort();
         failures.dedup();
-        return Err(Misuse::new(stan_render::printable(&failures.join("\nerror: "))));
+        return Err(Misuse::new(failures.join("\nerror: ")));
     }
     Ok(Verdict::failed_if(
         programs.iter().flat_map(|program| &program.diagnostics).any(Diagnostic::is_error),
@@ -129,13 +127,25 @@ fn without_fragments(mut files: Vec<PathBuf>, options: &Options) -> Vec<PathBuf>
     files
 }
 
+/// A file of another name must prove it: `check --fix *` also names R scripts, whose `#` comments
+/// look like those of older Stan.
+fn is_stan(file: &Path, workspace: &mut Workspace) -> bool {
+    let ending = file.extension().unwrap_or_default().to_ascii_lowercase();
+    ending == "stan"
+        || ending == "stanfunctions"
+        || (workspace.analyse(file))
+            .is_ok_and(|analysis| analysis.is_valid && !analysis.program().blocks.is_empty())
+}
+
 fn fix(root: &Path, options: &Options, failures: &mut Vec<String>) {
+    let mut workspace = Workspace::new(options.clone());
+    if !is_stan(root, &mut workspace) {
+        return;
+    }
     // A program that cannot be read is reported when it is checked.
-    for source in Workspace::new(options.clone()).fixed(root).unwrap_or_default() {
+    for source in workspace.fixed(root).unwrap_or_default() {
         match replace_file(&source.path, &source.text) {
-            Ok(()) => {
-                remark(&stan_render::printable(&format!("fixed {}\n", source.path.display())))
-            }
+            Ok(()) => remark(&format!("fixed {}", source.path.display())),
             Err(error) => failures.push(error.to_string()),
         }
     }
@@ -144,7 +154,10 @@ fn fix(root: &Path, options: &Options, failures: &mut Vec<String>) {
 fn check(root: &Path, options: &Options) -> io::Result<Checked> {
     let mut workspace = Workspace::new(options.clone());
     let analysis = workspace.analyse(root)?;
-    let (diagnostics, sources) = match workspace.trial(&analysis) {
+    let trial = workspace.trial(&analysis);
+    let declares_data = analysis.program().declarations(BlockKind::Data).next().is_some();
+    let lacks_data = analysis.is_valid && declares_data && trial.is_none();
+    let (diagnostics, sources) = match trial {
         Some(trial) => {
             trial.run(Arc::new(|| false)).map(|tried| (tried.diagnostics, tried.sources))?
         }
@@ -159,13 +172,13 @@ fn check(root: &Path, options: &Options) -> io::Result<Checked> {
     for (file, source) in sources.iter().filter(|(file, _)| shown.contains(file)) {
         kept.insert(file, source.clone());
     }
-    Ok(Checked { diagnostics, sources: kept })
+    Ok(Checked { diagnostics, sources: kept, lacks_data })
 }
 
 /// A mistake in a fragment or in the settings is reported for the first program that has it.
 fn remove_repeats(programs: &mut [Checked]) {
     let mut seen = HashSet::new();
-    for Checked { diagnostics, sources } in programs {
+    for Checked { diagnostics, sources, .. } in programs {
         let paths: HashMap<_, _> =
             sources.iter().map(|(file, source)| (file, absolute(&source.path))).collect();
         diagnostics.retain(|each| {
@@ -201,6 +214,9 @@ fn render(programs: &[Checked], format: Format) -> String {
 }
 
 fn tally(programs: &[Checked]) -> String {
+    if programs.is_empty() {
+        return "Found no Stan file to check.\n".to_owned();
+    }
     let counted =
         |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let all = || programs.iter().flat_map(|program| &program.diagnostics);
@@ -217,6 +233,11 @@ fn tally(programs: &[Checked]) -> String {
     let fixable = all().filter(|finding| finding.fixes.iter().any(|fix| fix.keeps_meaning)).count();
     if fixable > 0 {
         tally += &format!(" `stan-ls check --fix` repairs {fixable}.");
+    }
+    match programs.iter().filter(|program| program.lacks_data).count() {
+        0 => {}
+        1 if programs.len() == 1 => tally += "\nNo data file was found, so no data was checked.",
+        count => tally += &format!("\nNo data file was found for {count} of them."),
     }
     tally + "\n"
 }

@@ -17,6 +17,7 @@ pub struct Arguments {
     /// For each model, the folder that `run --output-dir` wrote, or a single CSV file
     #[arg(required = true, num_args = 2.., value_name = "RUN")]
     runs: Vec<PathBuf>,
+    /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
 }

@@ -7,6 +7,7 @@ use crate::terminal::emit;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The shell that is to read the script
     shell: clap_complete::Shell,
 }
 

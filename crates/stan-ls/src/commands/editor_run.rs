@@ -69,14 +69,19 @@ fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
     let report = sampling.run(&model, &mut loaded, &USUAL_PROBABILITIES, started, hooks)?;
 
     let mut reply = report.json(&loaded.sources, &[]);
-    reply["table"] = table(&report, &loaded.sources).into();
-    let page = Page::of(&report, &loaded.sources, Model::of(&model, &loaded.program), &[]);
+    let mut table = table(&report, &loaded.sources);
+    let model = Model::of(&model, &loaded.program, &loaded.data_path);
+    let page = Page::of(&report, &loaded.sources, model, &[]);
     if let Some(html) = page.filter(|_| request.html || destination.is_some()).map(Page::html) {
-        destination.map(|destination| destination.write(&html)).transpose()?;
+        // The results of a long run are not lost with their report.
+        if let Some(Err(error)) = destination.map(|destination| destination.write(&html)) {
+            table = format!("error: {error}\n\n{table}");
+        }
         if request.html {
             reply["html"] = html.into();
         }
     }
+    reply["table"] = table.into();
     let findings =
         report.diagnostics.iter().filter_map(|found| Finding::new(found, &loaded.sources));
     let rows = report.fit.iter().flat_map(|fit| &fit.summary.rows);

@@ -1,4 +1,4 @@
-//! `stan-ls format`
+//! `stan-ls format`: files in Stan's customary style.
 
 use std::io::Read;
 use std::num::NonZeroU16;
@@ -8,7 +8,7 @@ use stan_diagnostics::{FileId, Source, Sources};
 use stan_project::{Options, Workspace, read_source, replace_file, stan_files};
 
 use crate::outcome::{Misuse, Outcome, Verdict};
-use crate::terminal::{emit, remark};
+use crate::terminal::{complain, emit, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         match formatter.rewrite(path) {
             Ok(verdict) => failed |= verdict == Verdict::Failed,
             Err(error) => {
-                remark(&format!("error: {}\n", stan_render::printable(&error.to_string())));
+                remark(&format!("error: {error}"));
                 unwritten += 1;
             }
         }
@@ -92,8 +92,7 @@ impl Formatter {
         let report = |errors: Vec<_>| {
             let mut sources = Sources::default();
             sources.insert(FileId::default(), source.clone());
-            let colour = stan_render::wants_colour(&std::io::stderr());
-            remark(&stan_render::text(&errors, &sources, colour));
+            complain(&errors, &sources);
         };
         stan_fmt::format(FileId::default(), &source.text, width).map_err(report).ok()
     }

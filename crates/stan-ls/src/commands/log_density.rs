@@ -8,27 +8,26 @@ use rand::SeedableRng;
 use serde_json::{Map, Value, json};
 use stan_diagnostics::Diagnostic;
 use stan_engine::{Model, Rng, Settings};
-use stan_project::{Options, Workspace};
+use stan_project::Workspace;
 
 use super::summary::Format;
+use crate::inputs::{Inputs, explain_absent_data};
 use crate::outcome::{Misuse, Outcome, Verdict};
-use crate::terminal::{emit, remark};
+use crate::terminal::{complain, emit, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The .stan file
     model: PathBuf,
     /// A JSON list of unconstrained points, each a list of numbers
     #[arg(long, value_name = "POINTS.json")]
     at: PathBuf,
-    /// The data file, if it is not the one found beside the model
-    #[arg(long, value_name = "FILE")]
-    data: Option<PathBuf>,
-    /// A folder to search for includes
-    #[arg(long, value_name = "DIR")]
-    include_path: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Answer by the slow evaluator that defines the language, and not by compiled plans
     #[arg(long)]
     evaluator: bool,
+    /// How to print the results
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
 }
@@ -40,27 +39,20 @@ struct Answer {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let unreadable = |error: &dyn std::error::Error| {
+    let unreadable = |error: serde_json::Error| {
         Misuse::new(format!("cannot read points from {}: {error}", arguments.at.display()))
     };
-    let text = stan_project::read_source(&arguments.at).map_err(|error| unreadable(&error))?.text;
-    let points: Vec<Vec<f64>> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| unreadable(&error))?;
-    let options = Options {
-        include_paths: arguments.include_path,
-        data: arguments.data,
-        ..Options::default()
-    };
-    let loaded = Workspace::new(options).load(&arguments.model)?;
+    let text = stan_project::read_source(&arguments.at)?.text;
+    let points: Vec<Vec<f64>> =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
+    let loaded = Workspace::new(arguments.inputs.options()).load(&arguments.model)?;
 
-    let mut diagnostics = loaded.diagnostics;
-    let settings = Settings {
-        print: Arc::new(|line| remark(&format!("{}\n", stan_render::printable(line)))),
-        ..Settings::default()
-    };
-    let model = loaded.program.and_then(|program| {
+    let mut diagnostics = loaded.diagnostics.clone();
+    let settings = Settings { print: Arc::new(remark), ..Settings::default() };
+    let model = loaded.program.clone().and_then(|program| {
         Model::new(program, loaded.sources.clone(), &loaded.data, settings, &mut diagnostics)
     });
+    explain_absent_data(&arguments.model, &loaded, &mut diagnostics);
     let (mut names, mut answers) = (Vec::new(), Vec::new());
     if let Some(mut model) = model {
         if let Some(odd) = points.iter().position(|point| point.len() != model.dimension()) {
@@ -86,18 +78,9 @@ pub fn run(arguments: Arguments) -> Outcome {
             ))?;
         }
         Format::Human => {
-            remark(&stan_render::text(
-                &diagnostics,
-                &loaded.sources,
-                stan_render::wants_colour(&std::io::stderr()),
-            ));
-            emit(
-                answers
-                    .iter()
-                    .map(|answer| answer.text(&names))
-                    .collect::<Vec<String>>()
-                    .join("\n"),
-            )?;
+            complain(&diagnostics, &loaded.sources);
+            let texts: Vec<String> = answers.iter().map(|answer| answer.text(&names)).collect();
+            emit(texts.join("\n"))?;
         }
     }
     Ok(Verdict::failed_if(diagnostics.iter().any(Diagnostic::is_error)))

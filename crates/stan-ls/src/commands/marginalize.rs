@@ -4,22 +4,22 @@ use std::path::PathBuf;
 
 use stan_analysis::INTEGER_PARAMETER;
 use stan_diagnostics::Diagnostic;
-use stan_project::{Options, Workspace, apply_edits, read_source};
+use stan_project::{Workspace, apply_edits, read_source};
 
+use crate::inputs::Includes;
 use crate::outcome::{Misuse, Outcome, Verdict};
-use crate::terminal::{emit, remark};
+use crate::terminal::{complain, emit, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The .stan file
     model: PathBuf,
-    /// A folder to search for includes
-    #[arg(long, value_name = "DIR")]
-    include_path: Vec<PathBuf>,
+    #[command(flatten)]
+    includes: Includes,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let options = Options { include_paths: arguments.include_path, ..Options::default() };
-    let front = Workspace::new(options).analyse(&arguments.model)?.front;
+    let front = Workspace::new(arguments.includes.options()).analyse(&arguments.model)?.front;
     let path = arguments.model.display();
     if !read_source(&arguments.model)?.is_intact {
         return Err(Misuse::new(format!("{path} is not UTF-8, so its comments would be damaged")));
@@ -30,7 +30,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         match stan_rewrite::marginalize(&front.program, &front.sources, front.root).edits {
             Ok(edits) => {
                 if edits.is_empty() {
-                    remark(&format!("note: {path} has no integer parameter, so it is unchanged\n"));
+                    remark(&format!("note: {path} has no integer parameter, so it is unchanged"));
                 }
                 let text = front.sources.get(front.root).map_or("", |source| &source.text);
                 emit(apply_edits(text, &edits))?;
@@ -38,7 +38,6 @@ pub fn run(arguments: Arguments) -> Outcome {
             Err(refusal) => errors.push(*refusal),
         }
     }
-    let colour = stan_render::wants_colour(&std::io::stderr());
-    remark(&stan_render::text(&errors, &front.sources, colour));
+    complain(&errors, &front.sources);
     Ok(Verdict::failed_if(!errors.is_empty()))
 }

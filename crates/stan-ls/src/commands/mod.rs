@@ -1,17 +1,17 @@
 //! One module for each command.
 
-pub mod check;
-pub mod compare;
-pub mod completions;
-pub mod editor_run;
-pub mod explain;
-pub mod format;
-pub mod graph;
-pub mod log_density;
-pub mod marginalize;
-pub mod run;
+mod check;
+mod compare;
+mod completions;
+mod editor_run;
+mod explain;
+mod format;
+mod graph;
+mod log_density;
+mod marginalize;
+mod run;
 pub mod serve;
-pub mod summary;
+mod summary;
 
 use crate::outcome::Outcome;
 
@@ -30,6 +30,7 @@ pub enum Command {
     /// Print the log density and its gradient at unconstrained points
     LogDensity(log_density::Arguments),
     /// Print a program with its integer parameters summed out
+    #[command(alias = "marginalise")]
     Marginalize(marginalize::Arguments),
     /// Print a model's dependency graph
     Graph(graph::Arguments),

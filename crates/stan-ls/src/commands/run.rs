@@ -17,6 +17,7 @@ use stan_run::{
 };
 
 use super::summary::Presentation;
+use crate::inputs::{Inputs, explain_absent_data};
 use crate::outcome::{Misuse, Outcome};
 use crate::terminal::remark;
 
@@ -29,13 +30,10 @@ const INTERRUPTED: i32 = 130;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The .stan file
     model: PathBuf,
-    /// The data, as JSON or an R dump [default: from stan-ls.toml, or NAME.data.json beside NAME.stan]
-    #[arg(long, value_name = "FILE")]
-    data: Option<PathBuf>,
-    /// Also search this folder for includes
-    #[arg(long = "include-path", value_name = "DIR")]
-    include_paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     sampling: Sampling,
     #[command(flatten)]
@@ -44,43 +42,48 @@ pub struct Arguments {
 
 /// What is not given here comes from `stan-ls.toml`, or has its default.
 #[derive(clap::Args, Default)]
+#[command(next_help_heading = "Sampling")]
 pub struct Sampling {
-    /// [default: 4]
-    #[arg(long)]
+    /// How many chains to run [default: 4]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub chains: Option<NonZeroUsize>,
     /// Warm-up iterations a chain [default: 400, and more where the chains have not settled]
-    #[arg(long)]
+    #[arg(long, value_name = "N")]
     pub warmup: Option<usize>,
     /// Draws a chain, before thinning [default: 1000]
-    #[arg(long)]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub draws: Option<NonZeroUsize>,
     /// Keep one draw in this many
-    #[arg(long)]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub thin: Option<NonZeroUsize>,
     /// The same seed gives the same draws [default: a random one]
-    #[arg(long)]
+    #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// [default: one a core]
-    #[arg(long)]
+    /// How many threads to use, which does not change the draws [default: one a core]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub threads: Option<NonZeroUsize>,
     /// A radius around zero on the unconstrained scale, or a file of values [default: 2]
     #[arg(long, value_name = "RADIUS-OR-FILE")]
     pub init: Option<PathBuf>,
     /// How warm-up tunes the sampler
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_name = "METHOD", value_enum, default_value_t)]
     pub adaptation: Adaptation,
     /// The acceptance rate to aim at; higher takes smaller steps [default: 0.8, or more if needed]
-    #[arg(long)]
+    #[arg(long, value_name = "RATE")]
     pub adapt_delta: Option<f64>,
     /// A trajectory has at most 2 to this power steps [default: 10]
-    #[arg(long)]
+    #[arg(long, value_name = "N")]
     pub max_treedepth: Option<usize>,
     /// The number of the first chain, so that runs with one seed can be joined [default: 1]
-    #[arg(long)]
+    #[arg(long, value_name = "N")]
     pub first_chain_id: Option<u32>,
     /// Save one Stan CSV file a chain in this folder
     #[arg(long, value_name = "DIR")]
     pub output_dir: Option<PathBuf>,
+}
+
+fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a whole number from 1 up, in digits")
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -95,9 +98,9 @@ pub enum Adaptation {
 impl Sampling {
     fn options(&self, model: &Path, settings: &RunSettings) -> Result<Options, Misuse> {
         let usual = Options::default();
-        let count =
+        let chosen =
             |given: Option<NonZeroUsize>, set: Option<usize>| given.map(usize::from).or(set);
-        let chains = count(self.chains, settings.chains).unwrap_or(usual.chains as usize);
+        let chains = chosen(self.chains, settings.chains).unwrap_or(usual.chains as usize);
         let first_chain_id = self.first_chain_id.unwrap_or(usual.first_chain_id);
         let depth = self.max_treedepth.or(settings.max_treedepth);
         let depth = depth.unwrap_or(usual.sampler.max_depth as usize);
@@ -114,7 +117,7 @@ impl Sampling {
         let is_a_rate = acceptance.is_none_or(|rate| 0.0 < rate && rate < 1.0);
         require(is_a_rate, "--adapt-delta must lie strictly between 0 and 1".to_owned())?;
         let warmup = self.warmup.or(settings.warmup);
-        let draws = count(self.draws, settings.draws).unwrap_or(usual.draws);
+        let draws = chosen(self.draws, settings.draws).unwrap_or(usual.draws);
         let longest = draws.max(warmup.unwrap_or(0));
         require(
             longest <= i32::MAX as usize,
@@ -131,9 +134,9 @@ impl Sampling {
             chains: chains as u32,
             first_chain_id,
             draws,
-            thin: count(self.thin, settings.thin).unwrap_or(usual.thin),
+            thin: chosen(self.thin, settings.thin).unwrap_or(usual.thin),
             seed: self.seed.or(settings.seed).unwrap_or_else(random_seed),
-            threads: count(self.threads, settings.threads),
+            threads: chosen(self.threads, settings.threads),
             sampler: SamplerSettings { adaptation, warmup, acceptance, max_depth: depth as u32 },
             output: self.output_dir.clone().map(|folder| Output { folder, name }),
             ..usual
@@ -171,6 +174,7 @@ impl Sampling {
                 Job { program, sources: &loaded.sources, data: &loaded.data, options, started };
             report = stan_run::run(&job, hooks)?;
         }
+        explain_absent_data(model, loaded, &mut report.diagnostics);
         report.diagnostics.splice(0..0, loaded.diagnostics.iter().cloned());
         Ok(report)
     }
@@ -209,23 +213,19 @@ fn draw_bars(display: &MultiProgress, bars: &mut Vec<ProgressBar>, chains: &[Pro
 
 pub fn run(arguments: Arguments) -> Outcome {
     let started = Instant::now();
-    let Arguments { model, data, include_paths, sampling, presentation } = arguments;
-    let mut workspace =
-        Workspace::new(stan_project::Options { include_paths, data, ..Default::default() });
+    let Arguments { model, inputs, sampling, presentation } = arguments;
+    let mut workspace = Workspace::new(inputs.options());
     let mut loaded = workspace.load_with_lints(&model)?;
     if let Some(program) = &loaded.program {
         let outputs = stan_run::output_variables(program).map(|variable| &*variable.name);
         let outputs: Vec<&str> = outputs.chain([stan_posterior::statistic::LOG_DENSITY]).collect();
-        presentation
-            .check_choices(|choice| outputs.contains(&stan_posterior::variable_of(choice)))?;
+        presentation.check_variables(&outputs)?;
     }
 
     let (display, mut bars) = (MultiProgress::new(), Vec::new());
     let printer = display.clone();
     let hooks = Hooks {
-        print: Arc::new(move |line| {
-            printer.suspend(|| remark(&(stan_render::printable(line) + "\n")))
-        }),
+        print: Arc::new(move |line| printer.suspend(|| remark(line))),
         cancel: cancel_on_interrupt(),
         progress: &mut |chains| {
             if started.elapsed() > PATIENCE {
@@ -236,7 +236,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let report = sampling.run(&model, &mut loaded, &presentation.probs, started, hooks);
     bars.iter().for_each(ProgressBar::finish_and_clear);
     let (report, sources) = (report?, &loaded.sources);
-    let model = Model::of(&model, &loaded.program);
+    let model = Model::of(&model, &loaded.program, &loaded.data_path);
     let verdict = presentation.show(&report, sources, model, |colour| {
         stan_render::text(&report.diagnostics, sources, colour)
     });

@@ -1,4 +1,4 @@
-//! `stan-ls --stdio`
+//! `stan-ls --stdio`: the language server.
 
 use crate::outcome::{Outcome, Verdict};
 

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_posterior::{USUAL_PROBABILITIES, selects};
+use stan_posterior::{USUAL_PROBABILITIES, selects, variable_of};
 use stan_render::{printable, wants_colour};
 use stan_report::{Destination, Model, Page};
-use stan_run::Report;
+use stan_run::{Fit, Report};
 
 use crate::outcome::{Misuse, Outcome, Verdict};
-use crate::terminal::{emit, remark};
+use crate::terminal::{emit, write_to_standard_error};
+
+const MOST_LISTED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,11 +30,12 @@ pub enum Format {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Results")]
 pub struct Presentation {
     /// Show only these variables or elements, such as `mu,theta[1,2]`
     #[arg(long, value_name = "NAMES")]
     pars: Vec<String>,
-    /// The quantiles to show
+    /// The quantiles to show, such as `0.025,0.975`
     #[arg(long, value_delimiter = ',', value_parser = probability, default_values_t = USUAL_PROBABILITIES)]
     pub probs: Vec<f64>,
     /// How to print the results
@@ -48,6 +51,10 @@ fn probability(text: &str) -> Result<f64, &'static str> {
     number.ok_or("expected a probability from 0 to 1, such as 0.025")
 }
 
+fn not_drawn(choice: &str, instead: &str) -> Misuse {
+    Misuse::new(format!("--pars names `{choice}`, which is not among the draws; {instead}"))
+}
+
 impl Presentation {
     /// The names given to `--pars`. Commas between brackets do not separate them.
     fn choices(&self) -> Vec<String> {
@@ -60,11 +67,26 @@ impl Presentation {
         all.split(separates).filter(|choice| !choice.is_empty()).map(str::to_owned).collect()
     }
 
-    pub fn check_choices(&self, exists: impl Fn(&str) -> bool) -> Result<(), Misuse> {
-        let unknown = self.choices().into_iter().find(|choice| !exists(choice));
-        unknown.map_or(Ok(()), |choice| {
-            Err(Misuse::new(format!("--pars names `{choice}`, which is not among the draws")))
-        })
+    /// Before a run, only the variables are known.
+    pub fn check_variables(&self, variables: &[&str]) -> Result<(), Misuse> {
+        let is_unknown = |choice: &String| !variables.contains(&variable_of(choice));
+        let Some(choice) = self.choices().into_iter().find(is_unknown) else { return Ok(()) };
+        let more = if variables.len() > MOST_LISTED { ", …" } else { "" };
+        let listed = variables[..variables.len().min(MOST_LISTED)].join(", ");
+        Err(not_drawn(&choice, &format!("the variables are {listed}{more}")))
+    }
+
+    fn check_elements(&self, fit: &Fit) -> Result<(), Misuse> {
+        let names = || fit.summary.rows.iter().map(|row| row.name.as_str());
+        let is_unknown = |choice: &String| !names().any(|name| selects(choice, name));
+        let Some(choice) = self.choices().into_iter().find(is_unknown) else { return Ok(()) };
+        let mut variables: Vec<&str> = names().map(variable_of).collect();
+        variables.dedup();
+        let last = names().rfind(|name| variable_of(name) == variable_of(&choice));
+        match last {
+            Some(last) => Err(not_drawn(&choice, &format!("the last element is `{last}`"))),
+            None => self.check_variables(&variables),
+        }
     }
 
     /// Prints a report. `draw` gives its diagnostics as text, with colour or without.
@@ -75,13 +97,17 @@ impl Presentation {
         model: Option<Model>,
         draw: impl Fn(bool) -> String,
     ) -> Outcome {
-        let choices = self.choices();
+        let checked = report.fit.as_ref().map_or(Ok(()), |fit| self.check_elements(fit));
+        // A wrong choice shows only now, and must not lose the results of a long run.
+        let choices = if checked.is_ok() { self.choices() } else { Vec::new() };
         // Neither a closed pipe nor a file that cannot be written loses the other output.
         let page = self.report.as_ref().zip(Page::of(report, sources, model, &choices));
         let written = page.map(|(destination, page)| destination.write(&page.html()));
         match (self.format, &report.fit) {
             (Format::Json, _) => emit(format!("{}\n", report.json(sources, &choices)))?,
-            (Format::Human, None) => remark(&draw(wants_colour(&std::io::stderr()))),
+            (Format::Human, None) => {
+                write_to_standard_error(&draw(wants_colour(&std::io::stderr())))
+            }
             (Format::Human, Some(fit)) => {
                 let warnings = draw(wants_colour(&std::io::stdout()));
                 let gap = if warnings.is_empty() { "" } else { "\n" };
@@ -89,11 +115,7 @@ impl Presentation {
             }
         }
         written.transpose()?;
-        if let Some(fit) = &report.fit {
-            self.check_choices(|choice| {
-                fit.summary.rows.iter().any(|row| selects(choice, &row.name))
-            })?;
-        }
+        checked?;
         Ok(Verdict::failed_if(report.has_errors()))
     }
 }
