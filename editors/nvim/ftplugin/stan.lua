@@ -1,4 +1,4 @@
--- Comments and Stan's customary indentation.
+-- Comments, `gq` and Stan's customary indentation.
 
 if vim.b.did_ftplugin then
   return
@@ -8,7 +8,9 @@ vim.b.did_ftplugin = 1
 vim.bo.commentstring = "// %s"
 vim.bo.comments = "s1:/*,mb:*,ex:*/,://"
 vim.bo.expandtab = true
+vim.bo.formatexpr = "v:lua.require'stan-ls.format'.expression()"
 vim.bo.shiftwidth = 2
 vim.bo.softtabstop = 2
 
-vim.b.undo_ftplugin = "setlocal commentstring< comments< expandtab< shiftwidth< softtabstop<"
+vim.b.undo_ftplugin =
+  "setlocal commentstring< comments< expandtab< formatexpr< shiftwidth< softtabstop<"

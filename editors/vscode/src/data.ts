@@ -7,9 +7,14 @@ import { fileName } from "./messages.ts";
 import type { Server } from "./server.ts";
 
 const MOST_FILES_OFFERED = 200;
+/** R dumps end like R scripts, so only those whose name or folder suggests data are offered. */
+const DATA_FILES = "**/{*.json,*.Rdump,*.rdump,*data*.R,*dump*.R,data/*.R}";
+/** The last are the records that lie beside saved draws. */
+const OTHER_FILES = "**/{.*/**,node_modules/**,renv/**,*_config.json}";
 
 interface Choice extends vscode.QuickPickItem {
-  choose?: () => Promise<unknown>;
+  /** Answers whether the model now has data that is ready to use. */
+  choose?: () => Promise<boolean>;
 }
 
 export class DataFiles implements vscode.Disposable {
@@ -42,17 +47,21 @@ export class DataFiles implements vscode.Disposable {
     this.listeners.dispose();
   }
 
-  async choose(model: vscode.Uri): Promise<void> {
-    const choice = await vscode.window.showQuickPick(this.choices(model), {
-      placeHolder: `The data for ${fileName(model)}`,
-    });
-    await choice?.choose?.();
+  /** Answers whether a file was chosen. */
+  async choose(model: vscode.Uri, prompt = `The data for ${fileName(model)}`): Promise<boolean> {
+    const choice = await vscode.window.showQuickPick(this.choices(model), { placeHolder: prompt });
+    const isChosen = (await choice?.choose?.()) ?? false;
     await this.showStatus();
+    return isChosen;
+  }
+
+  async inUse(model: vscode.Uri): Promise<string | null> {
+    return (await this.server.execute("stan.setData", { uri: model.toString() })).data;
   }
 
   private async choices(model: vscode.Uri): Promise<Choice[]> {
     const uri = model.toString();
-    const { data } = await this.server.execute("stan.setData", { uri });
+    const data = await this.inUse(model);
     const files = (await filesNear(model)).map((file) => ({
       label: `$(file) ${path.relative(path.dirname(model.fsPath), file.fsPath)}`,
       description: file.fsPath === data ? "in use" : "",
@@ -72,53 +81,54 @@ export class DataFiles implements vscode.Disposable {
     if (data === null) {
       others.push({
         label: "$(new-file) Write a data file to fill in",
-        choose: () => this.server.execute("stan.writeDataSkeleton", { uri }),
+        choose: () => this.server.execute("stan.writeDataSkeleton", { uri }).then(() => false),
       });
     }
     return [...files, ...others];
   }
 
-  private async browse(model: vscode.Uri): Promise<void> {
+  private async browse(model: vscode.Uri): Promise<boolean> {
     const [file] =
       (await vscode.window.showOpenDialog({
         title: `The data for ${fileName(model)}`,
         filters: { "JSON or R dump": ["json", "R", "r"], "All files": ["*"] },
       })) ?? [];
-    if (file) {
-      await this.set(model, file.toString());
-    }
+    return file !== undefined && this.set(model, file.toString());
   }
 
-  private async set(model: vscode.Uri, data: string | null): Promise<void> {
+  private async set(model: vscode.Uri, data: string | null): Promise<boolean> {
     await this.server.execute("stan.setData", { uri: model.toString(), data });
     await this.chosenData.update(model.toString(), data ?? undefined);
+    return data !== null;
   }
 
   async showStatus(): Promise<void> {
     const model = this.current.uri;
-    const reply =
-      model &&
-      (await this.server.execute("stan.setData", { uri: model.toString() }).catch(() => {}));
+    const data = model && (await this.inUse(model).catch(() => undefined));
     if (model !== this.current.uri) {
       return;
     }
-    if (!model || !reply) {
+    if (!model || data === undefined) {
       return this.status.hide();
     }
-    this.status.text = `$(database) ${reply.data ? path.basename(reply.data) : "No data file"}`;
+    this.status.text = `$(database) ${data ? path.basename(data) : "No data file"}`;
     this.status.tooltip = `Choose the data file of ${fileName(model)}`;
     this.status.show();
   }
 }
 
+/** Those under the model's folder, and then the rest of the workspace's, such as `../data`. */
 async function filesNear(model: vscode.Uri): Promise<vscode.Uri[]> {
   if (model.scheme !== "file") {
     return [];
   }
-  const files = await vscode.workspace.findFiles(
-    new vscode.RelativePattern(vscode.Uri.joinPath(model, ".."), "**/*.{json,data.R}"),
-    "**/{.*,node_modules,renv}/**",
-    MOST_FILES_OFFERED,
-  );
+  const folders = [vscode.Uri.joinPath(model, ".."), vscode.workspace.getWorkspaceFolder(model)];
+  const found = await Promise.all(folders.map((folder) => (folder ? filesUnder(folder) : [])));
+  return [...new Map(found.flat().map((file) => [file.path, file])).values()];
+}
+
+async function filesUnder(folder: vscode.Uri | vscode.WorkspaceFolder): Promise<vscode.Uri[]> {
+  const pattern = new vscode.RelativePattern(folder, DATA_FILES);
+  const files = await vscode.workspace.findFiles(pattern, OTHER_FILES, MOST_FILES_OFFERED);
   return files.sort((first, second) => first.path.localeCompare(second.path));
 }

@@ -16,11 +16,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const current = new CurrentModel();
   const dataFiles = new DataFiles(server, current, context.workspaceState);
   const results = new Results();
-  const runs = new Runs(server, results);
+  const runs = new Runs(server, results, dataFiles);
   const graph = new Graph(server);
 
   // A button passes its editor's file. A key or the palette passes nothing.
-  const onModel = (action: (model: vscode.Uri) => Promise<void>) => (given: unknown) => {
+  const onModel = (action: (model: vscode.Uri) => Promise<unknown>) => (given: unknown) => {
     const model = given instanceof vscode.Uri ? given : current.uri;
     if (!model) {
       throw new Error("Open a Stan file first.");

@@ -8,7 +8,7 @@ export interface Target {
 }
 
 export interface RunReply {
-  diagnostics: { severity: string; message: string }[];
+  diagnostics: { severity: string; code: string; message: string }[];
   /** Absent where the run failed. */
   summary?: unknown[];
   table: string;

@@ -10,18 +10,24 @@ interface Place {
   column: number;
 }
 
-export type PageMessage = { reveal: Place } | { save: "draws" | "report" };
+/** VS Code hides the buttons of a tab that is not in focus, so the page has its own. */
+export const BUTTONS = {
+  "Run settings": ["workbench.action.openSettings", "stan.run."],
+  "Save draws…": ["stan.saveDraws"],
+  "Save report…": ["stan.saveReport"],
+} satisfies Record<string, [command: string, ...string[]]>;
 
-// VS Code hides the buttons of a tab that is not in focus, so the page has its own.
-const BUTTONS = `<p style="text-align: right; margin: 0.75em 0">
-  <button id="save-draws">Save draws…</button> <button id="save-report">Save report…</button>
+export type PageMessage = { reveal: Place } | { press: keyof typeof BUTTONS };
+
+const TOOLBAR = `<p id="toolbar" style="text-align: right; margin: 0.75em 0">
+  <button>${Object.keys(BUTTONS).join("</button> <button>")}</button>
 </p>`;
 
 const MESSENGER = `{
   const editor = acquireVsCodeApi();
   document.addEventListener("stan-reveal", ({ detail }) => editor.postMessage({ reveal: detail }));
-  for (const save of ["draws", "report"]) {
-    document.getElementById("save-" + save).onclick = () => editor.postMessage({ save });
+  for (const button of document.querySelectorAll("#toolbar button")) {
+    button.onclick = () => editor.postMessage({ press: button.textContent });
   }
 }`;
 
@@ -31,7 +37,7 @@ export function reportPage(report: string): string {
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-${nonce}'`;
   return report
     .replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${policy}">`)
-    .replace("<main>", `<main>${BUTTONS}`)
+    .replace("<main>", `<main>${TOOLBAR}`)
     .replace("<script>", `<script nonce="${nonce}">${MESSENGER}</script><script nonce="${nonce}">`);
 }
 

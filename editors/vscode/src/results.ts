@@ -6,7 +6,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { fileName } from "./messages.ts";
 import { Panel } from "./panel.ts";
-import { type PageMessage, reportPage, reveal } from "./report-page.ts";
+import { BUTTONS, type PageMessage, reportPage, reveal } from "./report-page.ts";
 import { saveDraws, saveText } from "./saving.ts";
 
 /** A private temporary folder into which one run writes its draws. */
@@ -60,11 +60,11 @@ export class Results implements vscode.Disposable {
   }
 
   private answer(message: PageMessage): Thenable<unknown> {
-    return "reveal" in message
-      ? reveal(this.fit().model, message.reveal)
-      : vscode.commands.executeCommand(
-          message.save === "draws" ? "stan.saveDraws" : "stan.saveReport",
-        );
+    if ("reveal" in message) {
+      return reveal(this.fit().model, message.reveal);
+    }
+    const [command, ...rest] = BUTTONS[message.press];
+    return vscode.commands.executeCommand(command, ...rest);
   }
 
   private fit(): Fit {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import type { DataFiles } from "./data.ts";
 import { fileName, inform, withoutLinks } from "./messages.ts";
 import type { RunReply } from "./protocol.ts";
 import { Draws, type Results } from "./results.ts";
@@ -16,6 +17,7 @@ export class Runs implements vscode.Disposable {
   constructor(
     private readonly server: Server,
     private readonly results: Results,
+    private readonly dataFiles: DataFiles,
   ) {
     this.listener = server.onPrint((text) => this.print(text));
   }
@@ -36,9 +38,14 @@ export class Runs implements vscode.Disposable {
     this.output.appendLine(this.hasPrinted ? `\n${reply.table}` : reply.table);
     if (reply.html) {
       this.results.keep({ model, report: reply.html, draws });
-    } else {
-      draws.dispose();
+      return;
+    }
+    draws.dispose();
+    const needsData = reply.diagnostics.some(({ code }) => code === "data-missing");
+    if (!needsData || (await this.dataFiles.inUse(model))) {
       this.explainFailure(model, reply);
+    } else if (await this.dataFiles.choose(model, `${fileName(model)} needs a data file to run`)) {
+      await this.run(model);
     }
   }
 

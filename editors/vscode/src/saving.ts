@@ -32,7 +32,9 @@ export async function saveDraws(model: vscode.Uri, source: vscode.Uri): Promise<
     return;
   }
   const names = await namesIn(source);
-  const taken = (await namesIn(folder)).filter((name) => names.includes(name));
+  // An earlier run may have had more chains, which would pass for part of this one.
+  const kinds = new Set(names.map(withoutChain));
+  const taken = (await namesIn(folder)).filter((name) => kinds.has(withoutChain(name)));
   if (taken.length > 0 && !(await confirmReplacing(taken))) {
     return;
   }
@@ -40,12 +42,19 @@ export async function saveDraws(model: vscode.Uri, source: vscode.Uri): Promise<
     const [from, to] = [vscode.Uri.joinPath(source, name), vscode.Uri.joinPath(folder, name)];
     await vscode.workspace.fs.copy(from, to, { overwrite: true });
   }
+  for (const name of taken.filter((name) => !names.includes(name))) {
+    await vscode.workspace.fs.delete(vscode.Uri.joinPath(folder, name));
+  }
   inform("information", `Saved the draws in ${folder.fsPath}.`);
+}
+
+function withoutChain(name: string): string {
+  return name.replace(/_\d+(?=(\.csv|_config\.json)$)/, "_0");
 }
 
 async function confirmReplacing(names: string[]): Promise<boolean> {
   const options = { modal: true, detail: names.join("\n") };
-  const question = "The folder already has draws with these names. Replace them?";
+  const question = "The folder already has these draws of the model. Replace them all?";
   return (await vscode.window.showWarningMessage(question, options, "Replace")) !== undefined;
 }
 

@@ -115,6 +115,11 @@ export class Server {
             this.opening = Promise.allSettled([this.opening, restored]);
             return sent;
           },
+          provideCompletionItem: async (document, position, context, token, next) => {
+            const found = await next(document, position, context, token);
+            (Array.isArray(found) ? found : found?.items)?.forEach(showSignatureAfterCall);
+            return found;
+          },
           // These have buttons. As actions they would put a light bulb on every line.
           provideCodeActions: async (document, range, context, token, next) =>
             (await next(document, range, context, token))?.filter(
@@ -137,6 +142,13 @@ export class Server {
     });
     await client.start();
     return client;
+  }
+}
+
+/** VS Code opens signature help where `(` is typed, but not where a completion inserts it. */
+function showSignatureAfterCall(item: vscode.CompletionItem): void {
+  if (item.insertText instanceof vscode.SnippetString && /^\w+\(\$/.test(item.insertText.value)) {
+    item.command = { title: "Show the signature", command: "editor.action.triggerParameterHints" };
   }
 }
 

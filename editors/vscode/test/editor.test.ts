@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { CodeServer, EXECUTABLE } from "./code-server.ts";
@@ -31,6 +31,8 @@ let window: Workbench;
 before(async () => {
   editor.write("coin.stan", COIN);
   editor.write("coin.data.json", '{"N": 10, "heads": 2}');
+  editor.write("new models/toss.stan", COIN);
+  editor.write("data/tosses.R", "N <- 8\nheads <- 4\n");
   editor.write("more-tosses.json", '{"heads": 18, "N": 20}');
   editor.write(
     "flat.stan",
@@ -82,13 +84,21 @@ test("an example shows size hints, its data file and a hover", async () => {
 });
 
 test("a mistake is underlined while typing", async () => {
-  await window.append("exponential", " sigmma ~ normal(0, 1);");
+  await window.append(16, " sigmma ~ normal(0, 1);");
   const underline = window.page.locator(".squiggly-error").first();
   await underline.waitFor({ state: "attached" });
   assert.match(await window.hover(underline), /sigmma/);
   await window.screenshot("mistake");
   await window.command("File: Revert File");
   await underline.waitFor({ state: "detached" });
+});
+
+test("a completed call shows its signature", async () => {
+  await window.append(16, " sigma ~ lognorma");
+  await window.page.keyboard.press("Control+Space");
+  await window.page.locator(".suggest-widget .monaco-list-row", { hasText: "lognormal" }).click();
+  await window.sees(".parameter-hints-widget.visible", /lognormal\(.*mu/);
+  await window.command("File: Revert File");
 });
 
 test("the Run button shows the table, and the posterior in the code", async () => {
@@ -102,9 +112,12 @@ test("the Run button shows the table, and the posterior in the code", async () =
 
 test("the draws and the report that are shown can be saved", async () => {
   const folder = path.join(editor.home, "saved");
-  mkdirSync(folder);
+  editor.write("../saved/regression_5.csv", "a chain of an earlier run");
+  editor.write("../saved/regression_notes.txt", "");
   await window.panel.getByRole("button", { name: "Save draws" }).click();
   await window.answerPath(`${folder}/`);
+  await window.sees(".monaco-dialog-box", "regression_5.csv");
+  await window.page.getByRole("button", { name: "Replace", exact: true }).click();
   await window.sees(".notification-toast", "Saved the draws");
   const files = readdirSync(folder)
     .filter((name) => name.endsWith(".csv"))
@@ -114,6 +127,7 @@ test("the draws and the report that are shown can be saved", async () => {
   );
   const saved = summary.find((row: { name: string }) => row.name === "sigma").mean;
   assert.equal(files.length, 4);
+  assert.ok(existsSync(`${folder}/regression_notes.txt`));
   assert.ok(Math.abs(saved - (await shownMean("sigma"))) < 0.006);
 
   await window.page.getByRole("tab", { name: "Results of regression.stan" }).click();
@@ -165,6 +179,16 @@ test("a run uses unsaved data, and its failure is shown as plain text", async ()
   await window.command("File: Revert File");
 });
 
+test("a model without data asks for it, and then runs", async () => {
+  await window.page.getByRole("treeitem", { name: "new models", exact: true }).click();
+  await window.open("toss.stan");
+  await window.press("Run Model");
+  await window.page.getByPlaceholder("toss.stan needs a data file").waitFor();
+  await window.row("../data/tosses.R").click();
+  await seesCoinPosterior(4, 8);
+  await window.panel.getByText("toss.stan with tosses.R").waitFor();
+});
+
 test("a warning in the results leads to its line", async () => {
   await window.open("flat.stan");
   await window.press("Run Model");
@@ -210,6 +234,11 @@ test("a new file runs before it is saved", async () => {
   await window.row("(stan)").click();
   await window.press("Run Model");
   await eventually(async () => assert.ok(Math.abs((await shownMean("x")) - 3.5) < 0.05));
+});
+
+test("the results lead to the settings of a run", async () => {
+  await window.panel.getByRole("button", { name: "Run settings" }).click();
+  await window.sees(".settings-editor .setting-item-label", "Adapt Delta");
 });
 
 test("the workspace chooses the executable only once it is trusted", async () => {

@@ -56,17 +56,15 @@ export class Workbench {
     await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   }
 
-  /** Types at the end of the line that has some text. */
-  async append(lineHas: string, text: string): Promise<void> {
-    const line = this.editor.locator(".view-line", { hasText: lineHas }).first();
-    // An open hover can take the click, and then the typing goes nowhere.
-    await eventually(async () => {
-      await this.page.keyboard.press("Escape");
-      await line.click({ position: { x: 5, y: 5 }, ...BRIEFLY });
-      await this.page.keyboard.press("End");
-      await this.page.keyboard.insertText(text);
-      await line.filter({ hasText: text }).waitFor({ timeout: 10_000 });
-    });
+  /** Types at the end of a line. It goes there by keys, since an open hover can take a click. */
+  async append(line: number, text: string): Promise<void> {
+    await this.page.keyboard.press("Control+G");
+    await this.page.locator(".quick-input-box input").fill(`:${line}`);
+    await this.row(`line ${line}`).click();
+    await this.sees(".statusbar-item", `Ln ${line},`);
+    await this.page.locator(".monaco-editor.focused[data-uri]").waitFor();
+    await this.page.keyboard.press("End");
+    await this.page.keyboard.insertText(text);
   }
 
   async command(title: string): Promise<void> {

@@ -13,18 +13,18 @@ local M = {}
 ---@field outputDir? string
 ---@field report? string
 
---- They have the names of the options of `stan-ls run`.
----@type table<string, { field: string, path?: "file"|"dir" }>
+--- They have the names of the options of `stan-ls run`. Those with `least` are whole numbers.
+---@type table<string, { field: string, path?: "file"|"dir", least?: integer }>
 local OPTIONS = {
   ["adapt-delta"] = { field = "adaptDelta" },
-  chains = { field = "chains" },
+  chains = { field = "chains", least = 1 },
   data = { field = "data", path = "file" },
-  draws = { field = "draws" },
-  ["max-treedepth"] = { field = "maxTreedepth" },
+  draws = { field = "draws", least = 1 },
+  ["max-treedepth"] = { field = "maxTreedepth", least = 1 },
   ["output-dir"] = { field = "outputDir", path = "dir" },
   report = { field = "report", path = "file" },
-  seed = { field = "seed" },
-  warmup = { field = "warmup" },
+  seed = { field = "seed", least = 0 },
+  warmup = { field = "warmup", least = 0 },
 }
 
 local NAMES = vim.tbl_keys(OPTIONS)
@@ -49,10 +49,13 @@ function M.parse(words)
       local names = table.concat(NAMES, ", ")
       return nil, ("`%s` is not name=value with one of these names: %s."):format(word, names)
     end
-    options[option.field] = option.path and M.absolute(text) or tonumber(text)
-    if not options[option.field] then
+    local value = option.path and M.absolute(text) or tonumber(text)
+    if not value then
       return nil, ("`%s` needs a number, not `%s`."):format(name, text)
+    elseif option.least and (value < option.least or value % 1 ~= 0) then
+      return nil, ("`%s` needs a whole number from %d up."):format(name, option.least)
     end
+    options[option.field] = value
   end
   return options
 end

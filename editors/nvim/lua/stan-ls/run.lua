@@ -30,13 +30,29 @@ end
 
 ---@param run stan_ls.Run
 ---@param text string
-local function finish(run, text)
+---@param has_table? boolean
+local function finish(run, text, has_table)
   if run == current then
     current = nil
     run.split:write(0, 1, Split.lines(text))
     if vim.api.nvim_buf_is_loaded(run.split.buffer) then
-      run.split:show()
+      run.split:show(not has_table)
     end
+  end
+end
+
+--- A long table hides the warnings that follow it.
+---@param diagnostics { group: string, severity: string, code: string }[]
+local function announce_warnings(diagnostics)
+  local codes = {}
+  for _, found in ipairs(diagnostics) do
+    if found.severity ~= "hint" and (found.group == "sampler" or found.group == "runtime") then
+      codes[found.code] = true
+    end
+  end
+  if next(codes) then
+    local names = table.concat(vim.fn.sort(vim.tbl_keys(codes)), ", ")
+    vim.notify("Warnings follow the table: " .. names, vim.log.levels.WARN)
   end
 end
 
@@ -59,7 +75,13 @@ function M.start(model, options)
   local request = server.command(model, "stan.runModel", options)
   request.workDoneToken = run.token
   model.client:request("workspace/executeCommand", request, function(failure, reply)
-    finish(run, failure and "error: " .. failure.message or reply.table)
+    if failure then
+      return finish(run, "error: " .. failure.message)
+    end
+    finish(run, reply.table, reply.summary ~= nil)
+    if reply.summary then
+      announce_warnings(reply.diagnostics)
+    end
   end, model.buffer)
 end
 

@@ -45,19 +45,20 @@ function Split:write(first, last, lines)
 end
 
 --- Shows the top of the text, in at most half the screen. The cursor stays where it is.
-function Split:show()
+---@param wraps? boolean Whether long lines wrap, as suits messages but not a table
+function Split:show(wraps)
   local window = vim.fn.bufwinid(self.buffer)
   if window == -1 then
     window = vim.api.nvim_open_win(self.buffer, false, { split = "below", win = -1 })
     local options = vim.wo[window][0]
-    options.wrap = false
     options.number = false
     options.relativenumber = false
     options.spell = false
     options.signcolumn = "no"
   end
+  vim.wo[window][0].wrap = wraps == true
   if #vim.api.nvim_tabpage_list_wins(0) > 1 then
-    local wanted = math.max(vim.api.nvim_buf_line_count(self.buffer), LEAST_HEIGHT)
+    local wanted = math.max(vim.api.nvim_win_text_height(window, {}).all, LEAST_HEIGHT)
     vim.api.nvim_win_set_height(window, math.min(wanted, math.floor(vim.o.lines / 2)))
   end
   vim.api.nvim_win_set_cursor(window, { 1, 0 })
