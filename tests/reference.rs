@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Folder, number, repository};
+use crate::support::{Folder, agrees, number, repository};
 
 fn differences(case: &Path) -> Vec<String> {
     let reference: Value =
@@ -29,8 +29,7 @@ fn differences(case: &Path) -> Vec<String> {
 
     let mut found = Vec::new();
     let mut compare = |what: &str, got: f64, want: f64, tolerance: f64| {
-        let same = got == want || (got.is_nan() && want.is_nan());
-        if !(same || (got - want).abs() <= tolerance * want.abs().max(1.0)) {
+        if !agrees(got, want, tolerance) {
             found.push(format!("{what} is {got}, expected {want}"));
         }
     };

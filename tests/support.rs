@@ -56,3 +56,16 @@ pub fn number(value: &Value) -> f64 {
         .or_else(|| value.as_str()?.parse().ok())
         .unwrap_or_else(|| panic!("{value} is no number"))
 }
+
+/// Within a tolerance, which is relative beyond 1. What is not finite agrees only with itself.
+pub fn agrees(got: f64, wanted: f64, tolerance: f64) -> bool {
+    got == wanted
+        || (got.is_nan() && wanted.is_nan())
+        || (wanted.is_finite() && (got - wanted).abs() <= tolerance * wanted.abs().max(1.0))
+}
+
+/// The fenced blocks in one language of a Markdown page.
+pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}

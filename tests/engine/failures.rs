@@ -13,7 +13,7 @@ fn assert_error(report: &serde_json::Value, line: u64, words: &[&str]) {
 
 fn assert_cannot_start(source: &str, data: &str, line: u64, words: &[&str]) {
     let (status, report) = Folder::with(&[("model.stan", source), ("model.data.json", data)])
-        .json(&["run", "model.stan"]);
+        .json(&["run", "model.stan", "--seed", "1"]);
     assert_eq!(status, 1, "{report}");
     assert_error(&report, line, words);
 }
@@ -139,10 +139,15 @@ fn initial_values_of_an_array_of_tuples_keep_their_places() {
 #[test]
 fn parameters_without_initial_values_make_room_for_those_with_one() {
     let source = "parameters { real<lower=0> low; real<lower=low, upper=9> high; } model { low ~ uniform(0, 8); }";
-    let (status, report) = Folder::with(&[
-        ("model.stan", source),
-        ("init.json", r#"{"high": 0.5}"#),
-    ])
-    .json(&["run", "model.stan", "--init", "init.json", "--warmup", "20", "--draws", "20"]);
+    let (status, report) =
+        Folder::with(&[("model.stan", source), ("init.json", r#"{"high": 0.5}"#)]).json(&[
+            "run",
+            "model.stan",
+            "--init",
+            "init.json",
+            "--warmup=20",
+            "--draws=20",
+            "--seed=1",
+        ]);
     assert_eq!(status, 0, "{report}");
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use stan_engine::Rng;
 
 use super::log_density;
-use crate::support::number;
+use crate::support::{agrees, number};
 
 const PRELUDE: &str = "
 functions {
@@ -151,10 +151,10 @@ fn plans_agree_with_the_evaluator() {
             for (got, want) in
                 numbers(&fast.1["points"][point]).into_iter().zip(numbers(&slow.1["points"][point]))
             {
-                let agrees = got == want
-                    || (got - want).abs() <= 1e-8 * want.abs().max(1.0)
-                    || (got.is_nan() && want.is_nan());
-                assert!(agrees, "{got} for {want} at point {point} with seed {seed}\n{source}");
+                assert!(
+                    agrees(got, want, 1e-8),
+                    "{got} for {want} at point {point} with seed {seed}\n{source}"
+                );
             }
         }
     }

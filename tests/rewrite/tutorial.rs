@@ -2,15 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, number, repository};
-
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
-        .collect()
-}
+use crate::support::{Folder, blocks, number, repository};
 
 /// The posterior means of `psi`, `p`, `occupied` and `z_prob` at an empty pond, on a grid.
 fn exact_means(counts: &[f64]) -> [f64; 4] {
