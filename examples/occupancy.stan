@@ -15,7 +15,7 @@ model {
   vector[sites] logit_psi = X * beta;
   beta ~ normal(0, 2);
   p ~ beta(2, 2);
-  for (i in 1:sites) {
+  for (i in 1 : sites) {
     real occupied = log_inv_logit(logit_psi[i])
                     + binomial_lpmf(detections[i] | visits, p);
     if (detections[i] > 0) {

@@ -4,7 +4,7 @@ functions {
   /** The log probability of one person's answers, given a group's habits. */
   real answers_lpmf(array[] int answers, array[] vector habits) {
     real total = 0;
-    for (q in 1:size(answers)) {
+    for (q in 1 : size(answers)) {
       total += categorical_lpmf(answers[q] | habits[q]);
     }
     return total;
@@ -25,17 +25,17 @@ parameters {
 }
 model {
   share ~ beta(2, 2);
-  for (g in 1:2) {
+  for (g in 1 : 2) {
     habit[g] ~ dirichlet(rep_vector(1, choices));
   }
-  for (i in 1:people) {
+  for (i in 1 : people) {
     target += bernoulli_lupmf(group[i] - 1 | share);
     answer[i] ~ answers(habit[group[i]]);
   }
 }
 generated quantities {
   vector[newcomers] chance_of_second;
-  for (i in 1:newcomers) {
+  for (i in 1 : newcomers) {
     real evidence = answers_lpmf(new_answer[i] | habit[2])
                     - answers_lpmf(new_answer[i] | habit[1]);
     chance_of_second[i] = inv_logit(logit(share) + evidence);

@@ -6,6 +6,7 @@ mod data;
 mod engine;
 mod format;
 mod limits;
+#[cfg(unix)]
 mod manual;
 mod reference;
 mod report;

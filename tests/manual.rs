@@ -1,21 +1,17 @@
 //! The manual's commands work, and its links lead somewhere.
 
+use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use crate::support::{BINARY, Folder, repository};
+use crate::check::{assert_finds, findings};
+use crate::support::{BINARY, Folder, blocks, repository};
 
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([repository("README.md")])
         .collect()
-}
-
-fn blocks<'a>(text: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    text.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
 /// The examples, and a small model under each of the other names that the pages use.
@@ -40,64 +36,78 @@ fn folder_of_a_reader() -> Folder {
     folder
 }
 
-#[cfg(unix)]
+/// Runs the lines that call us in a page's shell blocks, and returns what they print.
+fn run_commands(folder: &Folder, text: &str) -> String {
+    let path = format!("{}:/usr/bin:/bin", Path::new(BINARY).parent().unwrap().display());
+    let is_ours = |line: &&str| line.starts_with("stan-ls ") || line.starts_with("echo ");
+    let run = |line: &str| {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", line]).env("PATH", &path).current_dir(folder.path(""));
+        let output = shell.output().unwrap();
+        assert!(output.status.success(), "{line}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    blocks(text, "sh").into_iter().flat_map(str::lines).filter(is_ours).map(run).collect()
+}
+
 #[test]
 fn the_commands_of_each_page_succeed() {
-    let path = format!("{}:/usr/bin:/bin", Path::new(BINARY).parent().unwrap().display());
-    // The tutorial has a test of its own, which also reads its results.
-    for page in pages().into_iter().filter(|page| !page.ends_with("tutorial.md")) {
-        let (text, folder) = (std::fs::read_to_string(&page).unwrap(), folder_of_a_reader());
-        if page.ends_with("getting-started.md") {
-            folder.write("height.stan", blocks(&text, "stan").next().unwrap());
-            let report = folder.json(&["check", "height.stan"]).1;
-            let codes: Vec<&str> = report["diagnostics"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|found| found["code"].as_str().unwrap())
-                .collect();
-            assert!(
-                codes.len() == 3
-                    && codes.iter().all(|code| text.contains(&format!("| `{code}` |"))),
-                "{codes:?}"
-            );
-        }
-        let is_ours = |line: &&str| line.starts_with("stan-ls ") || line.starts_with("echo ");
-        for line in blocks(&text, "sh").flat_map(str::lines).filter(is_ours) {
-            let output = std::process::Command::new("/bin/sh")
-                .args(["-c", line])
-                .env("PATH", &path)
-                .current_dir(folder.path(""))
-                .output()
-                .unwrap();
-            assert!(
-                output.status.success(),
-                "{}: {line}\n{}",
-                page.display(),
-                String::from_utf8_lossy(&output.stderr)
-            );
-        }
+    // These have tests of their own.
+    let is_a_lesson =
+        |page: &PathBuf| page.ends_with("tutorial.md") || page.ends_with("getting-started.md");
+    for page in pages().into_iter().filter(|page| !is_a_lesson(page)) {
+        run_commands(&folder_of_a_reader(), &read_to_string(page).unwrap());
     }
 }
 
 #[test]
-fn every_page_is_listed_and_every_link_leads_to_a_file() {
-    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+fn getting_started_works_in_an_empty_folder() {
+    let page = read_to_string(repository("docs/getting-started.md")).unwrap();
+    let (checking, running) = page.split_once("## Give it data").unwrap();
+    let folder = Folder::with(&[("height.stan", blocks(checking, "stan")[0])]);
+    let (_, found) = findings(&folder, &[]);
+    let is_listed =
+        |found: &String| page.contains(&format!("| `{}` |", found.rsplit(' ').next().unwrap()));
+    assert!(found.len() == 3 && found.iter().all(is_listed), "{found:?}");
+    run_commands(&folder, checking);
+
+    let mut model = read_to_string(folder.path("height.stan")).unwrap();
+    let changes: Vec<&str> = blocks(checking, "diff")[0].lines().map(|line| &line[1..]).collect();
+    changes.chunks(2).for_each(|change| model = model.replace(change[0], change[1]));
+    folder.write("height.stan", model);
+    folder.write("height.data.json", blocks(running, "json")[0]);
+    assert_finds(&folder, &[], 0, &[]);
+    assert_eq!(run_commands(&folder, running).matches("\nbeta[2] ").count(), 3);
+}
+
+/// The names by which GitHub links to a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |line: &str| {
+        let words = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+    };
+    read_to_string(page).unwrap().lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+#[test]
+fn every_page_is_listed_and_every_link_leads_somewhere() {
+    let readme = read_to_string(repository("README.md")).unwrap();
     for page in pages() {
         let name = page.file_name().unwrap().display().to_string();
         assert!(
             name == "README.md" || readme.contains(&format!("(docs/{name})")),
             "the README does not list {name}"
         );
-        let text = std::fs::read_to_string(&page).unwrap();
+        let text = read_to_string(&page).unwrap();
         let prose = text.split("```").step_by(2);
-        for target in prose
-            .flat_map(|prose| prose.split("](").skip(1))
-            .filter_map(|rest| rest.split([')', '#']).next())
-        {
+        let links = prose.flat_map(|prose| prose.split("](").skip(1));
+        for link in links.filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = page.with_file_name(if file.is_empty() { &name } else { file });
+            let has_anchor = || anchor.is_empty() || anchors(&target).contains(&anchor.to_owned());
             assert!(
-                target.starts_with("http") || page.with_file_name(target).exists(),
-                "{name} links to {target}"
+                link.starts_with("http") || target.exists() && has_anchor(),
+                "{name} links to {link}"
             );
         }
     }

@@ -21,7 +21,11 @@ fn time(mut work: impl FnMut()) -> Duration {
     (0..10).map(|_| round(calls)).min().unwrap_or_default()
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
+    std::thread::Builder::new().stack_size(stan_program::STACK_BYTES).spawn(show)?.join().unwrap()
+}
+
+fn show() -> Result<(), Box<dyn Error + Send + Sync>> {
     let mut paths = std::env::args_os().skip(1).map(PathBuf::from);
     let model = paths.next().ok_or("usage: gradient MODEL [DATA]")?;
     let loaded =
@@ -38,7 +42,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             &mut diagnostics,
         )
     });
-    let mut model = model.ok_or_else(|| stan_render::text(&diagnostics, &loaded.sources, false))?;
+    eprint!("{}", stan_render::text(&diagnostics, &loaded.sources, false));
+    let mut model = model.ok_or("the model or its data has errors")?;
     model.accelerate(None);
     let preparation = start.elapsed();
 
