@@ -110,7 +110,7 @@ pub fn jacobian(
 }
 
 /// Records the derivatives of the weighted sum of the seeds by `variables` in the current graph,
-/// where they can be differentiated again. `None` where a kernel lies between them.
+/// where they can be differentiated again. `None` where a kernel or a table lies between them.
 pub fn symbolic_gradient(seeds: &[(Real, Real)], variables: &[Real]) -> Option<Vec<Real>> {
     let first = variables.iter().filter_map(|x| x.node()).min().unwrap_or(0) as usize;
     let end = seeds
@@ -131,6 +131,7 @@ pub fn symbolic_gradient(seeds: &[(Real, Real)], variables: &[Real]) -> Option<V
             |operands: &[Real]| operands.iter().any(|&x| position(x).is_some_and(|at| varies[at]));
         varies[at] |= match node {
             Node::Input => false,
+            Node::Row { .. } | Node::Total => true,
             Node::Operation(op, a, b) => {
                 has_masks |= op.is_mask();
                 any_varies(&[a, b])
@@ -174,7 +175,7 @@ pub fn symbolic_gradient(seeds: &[(Real, Real)], variables: &[Real]) -> Option<V
                 }
             }
             Node::Output { .. } if variables.contains(&this) => {}
-            Node::Output { .. } => return None,
+            Node::Output { .. } | Node::Row { .. } | Node::Total => return None,
         }
     }
     Some(

@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::check::Checks;
 use crate::memo::Memo;
-use crate::{Identity, Kernel, Memory, Op, Real};
+use crate::{Folding, Identity, Kernel, Mark, Memory, Op, Real, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -23,6 +24,13 @@ pub enum Node {
     Output {
         call: u32,
     },
+    /// The result of a table's row.
+    Row {
+        table: u32,
+        row: u32,
+    },
+    /// The sum of the terms in the tables that name it.
+    Total,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -54,6 +62,12 @@ pub struct Graph {
     pub lists: Lists,
     pub calls: Vec<Call>,
     pub checks: Checks,
+    pub folding: Option<Folding>,
+    pub tables: Vec<Table>,
+    /// Where the latest fold ended. Nothing before it moves again.
+    pub settled: Mark,
+    /// Whether a table makes a check that is a guard.
+    pub has_folded_guards: bool,
     /// Whether a decision was taken on a recorded value, so that a trace holds at this point alone.
     pub peeked: bool,
     pub(crate) tracing: bool,
@@ -72,8 +86,9 @@ thread_local! {
     static CURRENT: RefCell<Graph> = RefCell::default();
 }
 
+/// `work` must not compute with recorded numbers.
 #[inline]
-pub(crate) fn with_graph<T>(work: impl FnOnce(&mut Graph) -> T) -> T {
+pub fn with_graph<T>(work: impl FnOnce(&mut Graph) -> T) -> T {
     CURRENT.with_borrow_mut(work)
 }
 
@@ -94,15 +109,17 @@ pub fn abandon_trace() {
 /// Runs `work` and says whether its trace holds at other points. If not, the trace forgets its
 /// checks and calls, and the caller must record the same work in another way.
 pub fn attempt<T>(work: impl FnOnce() -> T) -> (T, bool) {
-    let (peeked, checks, calls) = with_graph(|graph| {
-        (std::mem::take(&mut graph.peeked), graph.checks.all.len(), graph.calls.len())
-    });
+    let (peeked, start) = with_graph(|graph| (std::mem::take(&mut graph.peeked), graph.mark()));
     let result = work();
     with_graph(|graph| {
+        // What has been folded cannot be forgotten, so the whole trace is given up instead.
+        if graph.peeked && graph.settled > start {
+            return (result, true);
+        }
         let holds = !std::mem::replace(&mut graph.peeked, peeked);
         if !holds {
-            graph.checks.all.truncate(checks);
-            graph.calls[calls..].iter_mut().for_each(|call| call.is_wanted = false);
+            graph.checks.all.truncate(start.checks);
+            graph.calls[start.calls..].iter_mut().for_each(|call| call.is_wanted = false);
         }
         (result, holds)
     })
@@ -126,8 +143,31 @@ impl Graph {
         self.calls.clear();
     }
 
+    /// Forgets all that a trace has recorded since the mark.
+    pub fn truncate(&mut self, mark: Mark) {
+        let size = mark.nodes as usize;
+        for node in self.nodes.drain(size..) {
+            if let Node::Operation(_, a, b) = node
+                && let Some(operand) = a.node().max(b.node())
+                && self.first_user[operand as usize] >= mark.nodes
+            {
+                self.first_user[operand as usize] = 0;
+            }
+        }
+        self.values.truncate(size);
+        self.first_user.truncate(size);
+        self.later_users.forget_from(mark.nodes);
+        self.checks.all.truncate(mark.checks);
+        self.calls.truncate(mark.calls);
+        self.known_calls.retain(|_, call| *call < mark.calls);
+        self.lists.ends.truncate(mark.lists);
+        self.lists.items.truncate(self.lists.ends.last().copied().unwrap_or(0));
+        self.lists.by_hash.forget_from(mark.lists as u32);
+    }
+
     /// Frees what only recording needs.
     pub fn seal(&mut self) {
+        self.nodes.shrink_to_fit();
         self.values = Vec::new();
         self.first_user = Vec::new();
         self.later_users = Memo::default();
@@ -155,7 +195,7 @@ impl Graph {
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, node: Node, value: f64) -> Real {
+    pub fn push(&mut self, node: Node, value: f64) -> Real {
         self.nodes.push(node);
         self.values.push(value);
         if self.tracing {
@@ -165,7 +205,7 @@ impl Graph {
     }
 
     #[inline]
-    pub(crate) fn operation(&mut self, op: Op, a: Real, b: Real) -> Real {
+    pub fn operation(&mut self, op: Op, a: Real, b: Real) -> Real {
         let node = Node::Operation(op, a, b);
         if self.tracing
             && let Some(known) = self.find_or_announce(node, a.node().max(b.node()))
@@ -175,7 +215,7 @@ impl Graph {
         self.push(node, op.value(self.value(a), self.value(b)))
     }
 
-    pub(crate) fn linear(&mut self, terms: &[Real], weights: Option<&[Real]>) -> Real {
+    pub fn linear(&mut self, terms: &[Real], weights: Option<&[Real]>) -> Real {
         let node = Node::Linear {
             terms: self.list(terms),
             weights: weights.map(|weights| self.list(weights)),
@@ -193,6 +233,22 @@ impl Graph {
             None => values.sum(),
         };
         self.push(node, value)
+    }
+
+    /// Gives the numbers of the call's results.
+    pub fn push_call(
+        &mut self,
+        kernel: Arc<dyn Kernel>,
+        inputs: &[Real],
+        results: &[f64],
+        memory: Memory,
+        is_wanted: bool,
+    ) -> Range<u32> {
+        let (call, first_output) = (self.calls.len() as u32, self.nodes.len() as u32);
+        let (inputs, outputs) = (self.list(inputs), results.len() as u32);
+        self.calls.push(Call { kernel, inputs, first_output, outputs, memory, is_wanted });
+        results.iter().for_each(|&result| _ = self.push(Node::Output { call }, result));
+        first_output..first_output + outputs
     }
 
     /// The equal node, if there is one; otherwise notes that `node` is pushed next.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::graph::{is_tracing, with_graph};
-use crate::{Call, Fault, Node, Real, Rng};
+use crate::{Fault, Real, Rng};
 
 pub trait Kernel: Send + Sync {
     fn forward(&self, call: Forward<'_>) -> Result<(), Fault>;
@@ -139,18 +139,8 @@ pub fn record_call(
                 }
                 None => (kernel, inputs.into()),
             };
-        let (call, first_output) = (graph.calls.len() as u32, graph.nodes.len() as u32);
-        let inputs = graph.list(&inputs);
         let is_wanted = kernel.can_fail();
-        graph.calls.push(Call {
-            kernel,
-            inputs,
-            first_output,
-            outputs: results.len() as u32,
-            memory,
-            is_wanted,
-        });
-        results.iter().map(|&result| graph.push(Node::Output { call }, result)).collect()
+        graph.push_call(kernel, &inputs, results, memory, is_wanted).map(Real::from_node).collect()
     })
 }
 

@@ -12,23 +12,29 @@
 mod check;
 mod derivative;
 mod fault;
+mod folding;
 mod graph;
 mod kernel;
 mod memo;
 mod op;
 mod real;
 mod reduce;
+mod table;
 
 pub use check::{Check, Domain, as_term, is_skipped, under_condition};
 pub use derivative::{jacobian, symbolic_gradient, value_and_gradient};
 pub use fault::{Fault, FaultKind, show};
-pub use graph::{Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_tracing};
+pub use folding::{Folding, Mark, Sums};
+pub use graph::{
+    Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_tracing, with_graph,
+};
 pub use kernel::{
     Backward, Forward, Identity, Kernel, Memory, ScalarFunction, call, call_once, call_with,
     record_call,
 };
 pub use op::Op;
 pub use real::Real;
+pub use table::{Column, Part, Role, Rows, Table, Template};
 
 /// The generator behind every `_rng` function and the sampler.
 pub type Rng = rand::rngs::ChaCha8Rng;

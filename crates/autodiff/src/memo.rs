@@ -36,4 +36,9 @@ impl<K: Copy + Eq + Hash> Memo<K> {
         }
         number
     }
+
+    pub fn forget_from(&mut self, first: u32) {
+        self.recent.retain(|_, number| *number < first);
+        self.repeated.retain(|_, number| *number < first);
+    }
 }

@@ -10,6 +10,8 @@ use stan_distributions::{ScalarVariate, scalar_variate};
 use stan_program::{Callee, Expr, ExprKind, FunctionId, Program, Stmt, StmtKind, Type, VariableId};
 use stan_value::Builtin;
 
+use crate::usage::{assigned_in, callee_name, declared_in};
+
 #[derive(Clone)]
 pub struct Settings {
     /// For random numbers in transformed data.
@@ -21,6 +23,8 @@ pub struct Settings {
     /// The most steps that all evaluations of the model may take together. A step is a pass of a
     /// loop, a call, or eight elements of a container.
     pub budget: Option<usize>,
+    /// How many operations a loop may trace before they are folded into tables, if not the usual.
+    pub longest_piece: Option<usize>,
 }
 
 impl Default for Settings {
@@ -30,6 +34,7 @@ impl Default for Settings {
             print: Arc::new(|_| {}),
             is_cancelled: Arc::new(|| false),
             budget: None,
+            longest_piece: None,
         }
     }
 }
@@ -66,10 +71,7 @@ impl Code {
         let mut slots: Vec<u32> = (0..program.variables.len() as u32).collect();
         let frame_sizes = program.functions.iter().map(|function| {
             let mut variables = function.arguments.clone();
-            function
-                .body
-                .iter()
-                .for_each(|body| body.walk(&mut |stmt| variables.extend(declared_by(stmt))));
+            variables.extend(function.body.iter().flat_map(declared_in));
             variables
                 .iter()
                 .zip(0..)
@@ -122,39 +124,18 @@ impl Code {
     }
 }
 
-pub(crate) fn declared_by(stmt: &Stmt) -> Option<VariableId> {
-    match &stmt.kind {
-        StmtKind::Declare(declaration) => Some(declaration.variable),
-        StmtKind::For { variable, .. } | StmtKind::ForEach { variable, .. } => Some(*variable),
-        _ => None,
-    }
-}
-
 fn moving_loop(program: &Program, stmt: &Stmt) -> Option<VariableId> {
     let (StmtKind::For { variable, to: limit, body, .. }
     | StmtKind::ForEach { variable, container: limit, body }) = &stmt.kind
     else {
         return None;
     };
-    let mut moves = false;
-    limit.walk(&mut |part| match &part.kind {
-        ExprKind::Variable(id) => body.walk(&mut |inner| {
-            moves |= matches!(&inner.kind, StmtKind::Assign { place, .. } if assigns(place, *id))
-        }),
-        ExprKind::Call(Callee::Builtin(name), _) => moves |= name.ends_with("_rng"),
-        ExprKind::Call(Callee::User { function, .. }, _) => {
-            moves |= program[*function].name.ends_with("_rng")
-        }
-        _ => {}
+    let (assigned, mut moves) = (assigned_in(body), false);
+    limit.walk(&mut |part| {
+        moves |= callee_name(program, part).ends_with("_rng")
+            || matches!(part.kind, ExprKind::Variable(id) if assigned.contains(&id))
     });
     moves.then_some(*variable)
-}
-
-fn assigns(place: &Expr, variable: VariableId) -> bool {
-    match &place.kind {
-        ExprKind::Tuple(places) => places.iter().any(|place| assigns(place, variable)),
-        _ => place.root_variable() == Some(variable),
-    }
 }
 
 fn resolve_calls(program: &Program) -> FxHashMap<Arc<str>, Resolved> {

@@ -14,6 +14,7 @@ mod names;
 mod trace;
 mod trial;
 mod unassigned;
+mod usage;
 mod worker;
 
 pub use code::Settings;

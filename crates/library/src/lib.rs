@@ -18,3 +18,13 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
 pub fn builtin(name: &str) -> Option<&'static Builtin> {
     REGISTRY.get(name)
 }
+
+/// Whether a built-in that gives a vector computes each element from those at its position alone.
+pub fn is_elementwise(name: &str) -> bool {
+    static ELEMENTWISE: LazyLock<Registry> = LazyLock::new(|| {
+        let mut registry = Registry::default();
+        stan_elementwise::register(&mut registry);
+        registry
+    });
+    ELEMENTWISE.get(name).is_some()
+}

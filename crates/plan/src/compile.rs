@@ -1,15 +1,13 @@
 //! From scheduled batches to a plan's steps.
 
-use stan_autodiff::{Graph, Node, Real};
+use stan_autodiff::{Graph, Node, Part, Real, Role, Template};
 
 use crate::dense::Dense;
-use crate::group::{
-    Batch, Group, Kind, Part, Role, Schedule, Template, groups, is_costly, schedule,
-};
+use crate::group::{Batch, Group, Kind, Schedule, is_costly, schedule};
 use crate::memory::{LANES, Layout};
 use crate::plan::{Direction, Parts, Step};
 use crate::scalar::{Address, Draft, Effect, Roller, Scan, Unrolled, Unroller};
-use crate::simplify::{Objective, Requirements};
+
 use crate::sparse::Sparse;
 use crate::tile::Tiler;
 
@@ -52,19 +50,15 @@ struct Compiler<'a> {
 
 /// Without `outputs`, the steps give the objective and its gradient.
 pub(crate) fn compile(
-    mut graph: Graph,
+    graph: Graph,
     inputs: usize,
-    objective: &Objective,
-    requirements: &Requirements,
+    groups: Vec<Group>,
     outputs: Option<&[Real]>,
 ) -> Parts {
-    graph.seal();
-    let groups = groups(&graph, objective, requirements, outputs.unwrap_or_default());
     let mut schedule = schedule(&graph, &groups);
     // Scalar terms go last, where they share a function with the start of the reverse pass.
-    let first_sink = schedule
-        .batches
-        .partition_point(|batch| !groups[batch.group as usize].results(&graph, 0).is_empty());
+    let first_sink =
+        schedule.batches.partition_point(|batch| groups[batch.group as usize].stores());
     let mut sinks = schedule.batches.split_off(first_sink);
     sinks.sort_by_key(|batch| {
         method(&graph, &groups[batch.group as usize], schedule.rows(batch)) != Method::Tiles
@@ -219,8 +213,8 @@ impl Compiler<'_> {
         if method != Method::Unrolled {
             self.end_draft();
             let distinct = if matches!(group.kind, Kind::Dense(_)) { &rows[..1] } else { rows };
-            for &x in distinct.iter().flat_map(|&row| group.inputs(graph, row)) {
-                self.layout.slot(x).into_iter().for_each(|slot| self.mark_read(slot));
+            for node in distinct.iter().flat_map(|&row| group.inputs(graph, row)) {
+                self.mark_read(self.layout.slots[node as usize]);
             }
         }
         match (&group.kind, method) {

@@ -1,8 +1,6 @@
 //! A template's value and derivatives, recorded in the current graph with its operands given.
 
-use stan_autodiff::{Node, Op, Real};
-
-use crate::group::{Part, Role, Template};
+use stan_autodiff::{Node, Op, Part, Real, Template};
 
 /// Adjoints pass from one part to an earlier one, times the partial derivative.
 #[derive(Clone, Copy)]
@@ -18,16 +16,12 @@ pub(crate) struct Formula {
     pub edges: Vec<Edge>,
 }
 
-impl Template {
-    pub fn is_differentiated(&self) -> bool {
-        matches!(self.role, Role::Term | Role::Value { differentiated: true })
-    }
-
-    pub fn record(&self, operands: &[Real]) -> Formula {
+impl Formula {
+    pub fn record(template: &Template, operands: &[Real]) -> Formula {
         let mut operands = operands.iter().copied();
         let (mut values, mut checks, mut edges) =
-            (Vec::with_capacity(self.parts.len()), Vec::new(), Vec::new());
-        for (from, &part) in (0..).zip(&self.parts) {
+            (Vec::with_capacity(template.parts.len()), Vec::new(), Vec::new());
+        for (from, &part) in (0..).zip(&template.parts) {
             values.push(match part {
                 Part::Stored | Part::Constant => operands.next().unwrap_or(Real::NAN),
                 Part::Require(part, lower, upper) => {
@@ -42,8 +36,8 @@ impl Template {
                         [first, second].into_iter().zip(op.differentiable()).enumerate()
                     {
                         if is_smooth
-                            && self.is_differentiated()
-                            && self.parts[to as usize] != Part::Constant
+                            && template.is_differentiated()
+                            && template.parts[to as usize] != Part::Constant
                         {
                             edges.push(Edge { from, to, partial: partial(op, side, a, b, value) });
                         }
@@ -52,41 +46,39 @@ impl Template {
                 }
             });
         }
-        Formula { value: values[self.result as usize], checks, edges }
+        Formula { value: values[template.result as usize], checks, edges }
     }
+}
 
-    /// The adjoint of each operand, given the result's. Factors that are the same for every row
-    /// are kept apart, so that they are applied once.
-    pub fn pull_back(
-        &self,
-        edges: &[Edge],
-        seed: Real,
-        is_uniform: &dyn Fn(Real) -> bool,
-    ) -> Vec<Scaled> {
-        let mut adjoints: Vec<Option<Scaled>> = vec![None; self.parts.len()];
-        adjoints[self.result as usize] = Some(Scaled::of(seed, is_uniform));
-        for &Edge { from, to, partial } in
-            edges.iter().rev().filter(|edge| edge.partial != Real::ZERO)
-        {
-            let Some(adjoint) = adjoints[from as usize] else { continue };
-            let may_leak = self.is_masked && !partial.as_constant().is_some_and(f64::is_finite);
-            let amount = match may_leak && adjoint.rest != Real::ONE {
-                true => Scaled { rest: adjoint.rest.scale(partial), ..adjoint },
-                false if may_leak => Scaled { rest: partial, ..adjoint },
-                false => adjoint.times(Scaled::of(partial, is_uniform)),
-            };
-            adjoints[to as usize] =
-                Some(adjoints[to as usize].map_or(amount, |sum| sum.plus(amount)));
-        }
-        let is_operand = |part: &Part| matches!(part, Part::Stored | Part::Constant);
-        let operands = self.parts.iter().zip(adjoints).filter(|(part, _)| is_operand(part));
-        operands.map(|(_, adjoint)| adjoint.unwrap_or(Scaled::ZERO)).collect()
+/// The adjoint of each operand, given the result's. Factors that are the same for every row
+/// are kept apart, so that they are applied once.
+pub(crate) fn pull_back(
+    template: &Template,
+    edges: &[Edge],
+    seed: Real,
+    is_uniform: &dyn Fn(Real) -> bool,
+) -> Vec<Scaled> {
+    let mut adjoints: Vec<Option<Scaled>> = vec![None; template.parts.len()];
+    adjoints[template.result as usize] = Some(Scaled::of(seed, is_uniform));
+    for &Edge { from, to, partial } in edges.iter().rev().filter(|edge| edge.partial != Real::ZERO)
+    {
+        let Some(adjoint) = adjoints[from as usize] else { continue };
+        let may_leak = template.is_masked && !partial.as_constant().is_some_and(f64::is_finite);
+        let amount = match may_leak && adjoint.rest != Real::ONE {
+            true => Scaled { rest: adjoint.rest.scale(partial), ..adjoint },
+            false if may_leak => Scaled { rest: partial, ..adjoint },
+            false => adjoint.times(Scaled::of(partial, is_uniform)),
+        };
+        adjoints[to as usize] = Some(adjoints[to as usize].map_or(amount, |sum| sum.plus(amount)));
     }
+    let is_operand = |part: &Part| matches!(part, Part::Stored | Part::Constant);
+    let operands = template.parts.iter().zip(adjoints).filter(|(part, _)| is_operand(part));
+    operands.map(|(_, adjoint)| adjoint.unwrap_or(Scaled::ZERO)).collect()
+}
 
-    /// As `pull_back`, for a single row.
-    pub fn adjoints(&self, edges: &[Edge], seed: Real) -> Vec<Real> {
-        self.pull_back(edges, seed, &Real::is_constant).into_iter().map(Scaled::product).collect()
-    }
+/// As `pull_back`, for a single row.
+pub(crate) fn adjoints(template: &Template, edges: &[Edge], seed: Real) -> Vec<Real> {
+    pull_back(template, edges, seed, &Real::is_constant).into_iter().map(Scaled::product).collect()
 }
 
 /// A product whose first factor is the same for every row.

@@ -6,12 +6,15 @@
 //!    template, and orders the rows into batches that are independent within.
 //! 3. `compile` turns wide batches into `tile` programs, and the rest into `scalar` code.
 //!
+//! A long trace is never held whole: `fold` does the first two steps on each piece as it ends.
+//!
 //! A plan knows nothing of Stan, and never words a failure: it refuses the point.
 
 mod calls;
 mod compile;
 mod dense;
 mod division;
+mod fold;
 mod formula;
 mod group;
 mod memory;
@@ -24,5 +27,6 @@ mod sparse;
 mod tests;
 mod tile;
 
+pub use fold::{LiveNumbers, Piece};
 pub use plan::{Backend, Plan, Refusal, Workspace};
 pub use routine::Routine;

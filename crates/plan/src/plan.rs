@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use pulp::Arch;
-use stan_autodiff::{FaultKind, Graph, Memory, Real, Rng};
+use stan_autodiff::{FaultKind, Graph, Mark, Memory, Real, Rng};
 
 use crate::calls::Calls;
 use crate::compile::compile;
 use crate::dense::Dense;
+use crate::group::{Scope, groups};
 use crate::memory::Aligned;
 use crate::scalar::{Code, Native, Passes, Scan};
-use crate::simplify::{Objective, requirements, simplify};
+use crate::simplify::simplify;
 use crate::sparse::Sparse;
 use crate::tile::Program;
 
@@ -88,30 +89,60 @@ pub struct Workspace {
 
 impl Plan {
     /// For the value and gradient of `target`. The trace's first nodes are its `inputs`.
-    pub fn for_gradient(mut graph: Graph, inputs: usize, target: Real, backend: Backend) -> Plan {
-        let (objective, requirements) = simplify(&mut graph, target);
-        let parts = compile(graph, inputs, &objective, &requirements, None);
-        Plan::new(parts, inputs, objective.constant, requirements.has_guards, backend)
+    /// `None` where a sum that was folded as part of the target turns out to have another use.
+    pub fn for_gradient(
+        graph: Graph,
+        inputs: usize,
+        target: Real,
+        backend: Backend,
+    ) -> Option<Plan> {
+        Plan::new(graph, inputs, target, None, backend)
     }
 
-    /// For the values of `outputs`, which may come from random calls.
-    pub fn for_values(graph: Graph, inputs: usize, outputs: &[Real], backend: Backend) -> Plan {
-        let requirements = requirements(&graph, vec![false; graph.nodes.len()]);
-        let parts = compile(graph, inputs, &Objective::default(), &requirements, Some(outputs));
-        Plan::new(parts, inputs, 0.0, requirements.has_guards, backend)
+    /// For the values of `outputs`, which may come from random calls. `None` where a sum was folded.
+    pub fn for_values(
+        graph: Graph,
+        inputs: usize,
+        outputs: &[Real],
+        backend: Backend,
+    ) -> Option<Plan> {
+        Plan::new(graph, inputs, Real::ZERO, Some(outputs), backend)
     }
 
     fn new(
-        mut parts: Parts,
+        mut graph: Graph,
         inputs: usize,
-        constant: f64,
-        has_guards: bool,
+        target: Real,
+        outputs: Option<&[Real]>,
         backend: Backend,
-    ) -> Plan {
+    ) -> Option<Plan> {
+        let (objective, requirements) = simplify(&mut graph, Mark::default(), target);
+        graph.seal();
+        let mut groups = groups(&Scope {
+            graph: &graph,
+            nodes: 0..graph.nodes.len() as u32,
+            terms: &objective.terms,
+            bounds: &requirements.bounds,
+            outputs: outputs.unwrap_or_default(),
+            is_piece: false,
+        })?;
+        groups.add_terms_and_checks(std::mem::take(&mut graph.tables), &objective.terms);
+        let (constant, has_guards) =
+            (objective.constant, requirements.has_guards || graph.has_folded_guards);
+        drop((objective, requirements));
+
+        let mut parts = compile(graph, inputs, groups.all, outputs);
         let shortest = if parts.outputs.is_empty() { 0 } else { SHORTEST_NATIVE_FOR_VALUES };
         let native =
             backend.native_code.then(|| Native::compile(&mut parts.codes, shortest)).flatten();
-        Plan { parts, inputs, constant, has_guards, vectors: backend.vectors, _native: native }
+        Some(Plan {
+            parts,
+            inputs,
+            constant,
+            has_guards,
+            vectors: backend.vectors,
+            _native: native,
+        })
     }
 
     pub fn workspace(&self) -> Workspace {

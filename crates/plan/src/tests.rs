@@ -36,7 +36,7 @@ fn assert_agrees(dimension: usize, function: impl Fn(&[Real]) -> Result<Real, Fa
     let mut description = String::new();
     for backend in backends() {
         let (graph, target) = trace(&vec![0.1; dimension], &function);
-        let plan = Plan::for_gradient(graph, dimension, target.unwrap(), backend);
+        let plan = Plan::for_gradient(graph, dimension, target.unwrap(), backend).unwrap();
         let (mut workspace, mut gradient) = (plan.workspace(), vec![0.0; dimension]);
         for _ in 0..3 {
             let point: Vec<f64> = (0..dimension).map(|_| rng.random_range(-1.0..1.0)).collect();
@@ -152,7 +152,7 @@ fn vector_primitives_equal_scalar_ones() {
                     .map(|&k| Real::apply(op, x[k], x[firsts.len() + k]))
                     .collect::<Vec<Real>>()
             });
-            let plan = Plan::for_values(graph, point.len(), &outputs, backend);
+            let plan = Plan::for_values(graph, point.len(), &outputs, backend).unwrap();
             let mut got = vec![0.0; rows.len()];
             plan.values(&mut plan.workspace(), &point, &mut rng, &mut got).unwrap();
             for (&k, got) in rows.iter().zip(got) {
@@ -226,7 +226,7 @@ fn a_long_likelihood_is_shared_among_threads_without_changing_a_bit() {
     };
     let point = data(45, 10);
     let (graph, target) = trace(&point, density);
-    let plan = Plan::for_gradient(graph, 45, target.unwrap(), Backend::default());
+    let plan = Plan::for_gradient(graph, 45, target.unwrap(), Backend::default()).unwrap();
     let [alone, shared] = [1, 3].map(|threads| {
         let (pool, mut gradient) =
             (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), vec![0.0; 45]);

@@ -65,6 +65,7 @@ impl Trial {
         if let Some(file) = data.open(program, &mut sources, &mut findings)? {
             let data_bytes = sources.get(DATA_FILE).map_or(0, |source| source.text.len());
             let settings = stan_engine::Settings {
+                longest_piece: None,
                 seed: analysis.settings.run.seed.unwrap_or(0),
                 print: Arc::new(|_| {}),
                 is_cancelled,

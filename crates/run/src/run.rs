@@ -32,7 +32,7 @@ pub fn run(job: &Job, hooks: Hooks) -> Result<Report, FileError> {
         seed: options.seed,
         print: hooks.print,
         is_cancelled: Arc::new(move || Halt { cancelled: &flags.0, failed: &flags.1 }.is_set()),
-        budget: None,
+        ..stan_engine::Settings::default()
     };
     let mut diagnostics = Vec::new();
     let Some((model, storage)) = prepare(job, settings, &mut diagnostics) else {

@@ -167,6 +167,25 @@ impl Value {
         }
     }
 
+    /// Visits the numbers that `append_reals` does, to change them in place.
+    pub fn visit_reals_mut(&mut self, visit: &mut dyn FnMut(&mut [Real])) {
+        let mut visit_parts = |z: &mut Complex| {
+            [&mut z.re, &mut z.im].into_iter().map(std::slice::from_mut).for_each(&mut *visit)
+        };
+        match self {
+            Value::Int(_) | Value::Function(_) => {}
+            Value::Complex(z) => visit_parts(Arc::make_mut(z)),
+            Value::ComplexDense(_, matrix) => {
+                Arc::make_mut(matrix).items.iter_mut().for_each(visit_parts)
+            }
+            Value::Real(x) | Value::TracedInt(x) => visit(std::slice::from_mut(x)),
+            Value::Dense(_, matrix) => visit(&mut Arc::make_mut(matrix).items),
+            Value::Array(items) | Value::Tuple(items) => {
+                Arc::make_mut(items).iter_mut().for_each(|item| item.visit_reals_mut(visit))
+            }
+        }
+    }
+
     /// A whole number as an integer, traced if it is recorded.
     pub fn int_from(whole: Real) -> Value {
         whole.as_constant().map_or(Value::TracedInt(whole), |n| Value::Int(n as i32))

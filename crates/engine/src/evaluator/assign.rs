@@ -21,6 +21,11 @@ impl Evaluator<'_> {
         source: &Expr,
         span: Span,
     ) -> Evaluated<()> {
+        if let Some(operator) = operator
+            && let Some(value) = self.update_in_slices(place, operator, source, span)?
+        {
+            return self.assign(place, value, source, span);
+        }
         let mut value = self.evaluate(source)?;
         if let Some(operator) = operator {
             let values = [self.evaluate(place)?, value];

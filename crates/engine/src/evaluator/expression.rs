@@ -7,7 +7,7 @@ use stan_matrix::{Complex, Matrix};
 use stan_program::{Expr, ExprKind, Type};
 use stan_value::{Form, Value};
 
-use super::{Evaluated, Evaluator, at};
+use super::{Evaluated, Evaluator, Mode, at};
 
 impl Evaluator<'_> {
     /// Leaves are inlined into their users, which is most of the evaluator's speed.
@@ -37,6 +37,15 @@ impl Evaluator<'_> {
     }
 
     fn evaluate_compound(&mut self, expr: &Expr) -> Evaluated {
+        if self.mode == Mode::Tracing
+            && matches!(
+                (&expr.kind, &expr.ty),
+                (_, Type::Vector) | (ExprKind::Call(..), Type::Real)
+            )
+            && let Some(value) = self.evaluate_in_slices(expr)?
+        {
+            return Ok(value);
+        }
         match &expr.kind {
             ExprKind::Int(_) | ExprKind::Variable(_) => self.evaluate(expr),
             ExprKind::Real(x) => Ok((*x).into()),

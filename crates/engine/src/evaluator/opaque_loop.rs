@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use stan_autodiff::{Real, Rng};
-use stan_program::{Callee, Expr, ExprKind, Program, Stmt, StmtKind, VariableId};
+use stan_program::{Expr, ExprKind, Program, Stmt, StmtKind, VariableId};
 use stan_value::Value;
 
 use super::opaque::Routine;
 use super::{Evaluated, Evaluator, Mode};
-use crate::code::{Code, declared_by};
+use crate::code::Code;
+use crate::usage::{assigned_in, callee_name, for_each_expression_in, named_in};
 
 /// Each such loop copies its variables, and it may itself be in a long loop.
 const MOST_NUMBERS_COPIED: usize = 2_000_000;
@@ -23,22 +24,6 @@ pub(super) struct OpaqueLoop {
     drop_constants: bool,
 }
 
-fn assigned(place: &Expr, written: &mut Vec<VariableId>) {
-    match &place.kind {
-        ExprKind::Tuple(places) => places.iter().for_each(|place| assigned(place, written)),
-        _ => written.extend(place.root_variable()),
-    }
-}
-
-/// Empty for anything but a call.
-fn callee_name<'a>(program: &'a Program, expr: &'a Expr) -> &'a str {
-    match &expr.kind {
-        ExprKind::Call(Callee::Builtin(name), _) => name,
-        ExprKind::Call(Callee::User { function, .. }, _) => &program[*function].name,
-        _ => "",
-    }
-}
-
 impl OpaqueLoop {
     /// `None` for a loop that returns, prints or may read the log density.
     fn of(
@@ -47,35 +32,19 @@ impl OpaqueLoop {
         frame_size: usize,
         drop_constants: bool,
     ) -> Option<OpaqueLoop> {
-        let (mut read, mut written, mut own) = (Vec::new(), Vec::new(), Vec::new());
         let (mut is_random, mut is_closed) = (false, true);
         stmt.walk(&mut |inner| {
-            own.extend(declared_by(inner));
-            match &inner.kind {
-                StmtKind::Assign { place, .. } => assigned(place, &mut written),
-                StmtKind::Return(_) | StmtKind::Print(_) => is_closed = false,
-                _ => {}
-            }
-            inner.for_each_expression(&mut |expr| {
-                expr.walk(&mut |part| match &part.kind {
-                    ExprKind::Variable(id) => read.push(*id),
-                    ExprKind::Target => is_closed = false,
-                    _ => {
-                        is_random |= callee_name(program, part).ends_with("_rng");
-                        is_closed &= !callee_name(program, part).ends_with("_lp");
-                    }
-                });
-            });
+            is_closed &= !matches!(inner.kind, StmtKind::Return(_) | StmtKind::Print(_))
         });
-        for variables in [&mut read, &mut written] {
-            variables.retain(|variable| !own.contains(variable));
-            variables.sort();
-            variables.dedup();
-        }
+        for_each_expression_in(stmt, |expr| {
+            is_random |= callee_name(program, expr).ends_with("_rng");
+            is_closed &=
+                expr.kind != ExprKind::Target && !callee_name(program, expr).ends_with("_lp");
+        });
         is_closed.then(|| OpaqueLoop {
             stmt: stmt.clone(),
-            read,
-            written,
+            read: named_in(stmt),
+            written: assigned_in(stmt),
             is_random,
             frame_size,
             drop_constants,

@@ -12,6 +12,17 @@ use crate::unassigned;
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOp, operand: &Expr, whole: &Expr) -> Evaluated {
         let value = self.evaluate(operand)?;
+        self.unary_on(operator, value, operand, whole)
+    }
+
+    #[inline]
+    pub(super) fn unary_on(
+        &mut self,
+        operator: UnaryOp,
+        value: Value,
+        operand: &Expr,
+        whole: &Expr,
+    ) -> Evaluated {
         match (operator, &value) {
             (UnaryOp::Plus, _) => Ok(value),
             (UnaryOp::Minus, Value::Real(x)) => Ok((-*x).into()),

@@ -7,6 +7,7 @@ use stan_diagnostics::Related;
 use stan_program::{Expr, Message, Stmt, StmtKind, Type, VariableId};
 use stan_value::Value;
 
+use super::fold::Stretch;
 use super::{Evaluated, Evaluator, Mode, at};
 
 /// Where control goes after a statement.
@@ -115,6 +116,7 @@ impl Evaluator<'_> {
     }
 
     fn while_loop(&mut self, stmt: &Stmt, condition: &Expr, body: &Stmt) -> Evaluated<Flow> {
+        let mut stretch = self.begin_stretch();
         loop {
             let outcome = self.evaluate(condition)?.as_real();
             if self.mode == Mode::Tracing
@@ -126,7 +128,7 @@ impl Evaluator<'_> {
             if outcome.value() == 0.0 {
                 return Ok(Flow::Next);
             }
-            if let Some(exit) = self.pass(body)? {
+            if let Some(exit) = self.pass(body, &mut stretch)? {
                 return Ok(exit);
             }
         }
@@ -142,6 +144,7 @@ impl Evaluator<'_> {
     ) -> Evaluated<Flow> {
         let fixed =
             if self.code.is_moving_loop(variable) { None } else { Some(self.evaluate(limit)?) };
+        let mut stretch = self.begin_stretch();
         loop {
             let item = match &fixed {
                 Some(limit) => next(limit),
@@ -149,7 +152,9 @@ impl Evaluator<'_> {
             };
             let Some(item) = item else { return Ok(Flow::Next) };
             self.set(variable, item);
-            if let Some(exit) = self.pass(body).map_err(|fault| self.note_pass(fault, variable))? {
+            if let Some(exit) =
+                self.pass(body, &mut stretch).map_err(|fault| self.note_pass(fault, variable))?
+            {
                 return Ok(exit);
             }
         }
@@ -157,16 +162,22 @@ impl Evaluator<'_> {
 
     /// Runs a loop's body once, and says where control goes if it leaves the loop.
     #[inline]
-    fn pass(&mut self, body: &Stmt) -> Evaluated<Option<Flow>> {
+    fn pass(&mut self, body: &Stmt, stretch: &mut Option<Stretch>) -> Evaluated<Option<Flow>> {
         self.spend(1)?;
-        Ok(match self.execute(body)? {
+        let exit = match self.execute(body)? {
             Flow::Next | Flow::Continue => None,
             Flow::Break => Some(Flow::Next),
             Flow::Return(value) => Some(Flow::Return(value)),
             Flow::ReturnWhere(condition, value) => {
                 (condition.value() != 0.0).then_some(Flow::Return(value))
             }
-        })
+        };
+        if let (None, Some(stretch)) = (&exit, stretch)
+            && stretch.piece.is_full()
+        {
+            self.fold_loop(stretch, body);
+        }
+        Ok(exit)
     }
 
     #[cold]

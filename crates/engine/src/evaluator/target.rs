@@ -18,6 +18,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn increment(&mut self, amount: &Expr, place: Span) -> Evaluated<()> {
+        if self.mode == Mode::Tracing && self.increment_in_slices(amount, place)? {
+            return Ok(());
+        }
         let value = match &amount.kind {
             ExprKind::Call(callee @ Callee::Builtin(name), arguments)
                 if self.mode == Mode::Tracing && self.code.builtin(name)?.is_univariate =>

@@ -110,7 +110,7 @@ impl Call {
             return None;
         }
         let backend = Backend { native_code: false, ..Backend::default() };
-        let plan = Plan::for_gradient(trace, start.len(), sum, backend);
+        let plan = Plan::for_gradient(trace, start.len(), sum, backend).unwrap();
         let mut rng = Rng::seed_from_u64(start.first()?.to_bits());
         [Manner::Even(2), Manner::Extreme].repeat(3).into_iter().find_map(|manner| {
             let mut maker = Maker { manner, rng: &mut rng };

@@ -5,15 +5,11 @@
 //! are stored or recomputed together.
 
 use rustc_hash::FxHashMap;
-use stan_autodiff::{Graph, Node, Op, Real};
+use stan_autodiff::{Node, Op, Real};
 
-use super::is_costly;
-use crate::simplify::{Objective, Requirements};
+use super::live::{Facts, is_fusable};
+use super::{Scope, is_costly};
 
-/// A sum of up to this many terms is written out in its formula.
-const SHORT_SUM: usize = 16;
-/// From this many rows over one list of values, inner products become a dense product.
-pub(super) const DENSE_ROWS: u32 = 8;
 /// A class with this many nodes is worth running on tiles.
 const WIDE: u32 = 12;
 const DEEPEST_FORMULA: u8 = 40;
@@ -21,28 +17,24 @@ const DEEPEST_FORMULA: u8 = 40;
 const DEEPEST_SHARING: u8 = 9;
 const DEEPEST_CLASS: u8 = 48;
 
-const CONSTANT_CLASS: u32 = 0;
-const OPAQUE_CLASS: u32 = 1;
+const OPAQUE_CLASS: u32 = 0;
+const CONSTANT_CLASS: u32 = 1;
 /// Far down a recurrence, where every node would be a class of its own.
 const DEEP_CLASS: u32 = 2;
 
-const NO_OWNER: u32 = u32::MAX;
-const SEVERAL_OWNERS: u32 = u32::MAX - 1;
+/// Other owners are positions counted from 1.
+const NO_OWNER: u32 = 0;
+const SEVERAL_OWNERS: u32 = u32::MAX;
 
+/// What the users of a node have made of it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Facts {
-    pub is_live: bool,
-    pub is_differentiated: bool,
-    pub is_checked: bool,
-    /// Whether a branch may discard it.
-    pub is_masked: bool,
-    /// Whether anything reads it, apart from the sum of terms.
-    pub is_used: bool,
-    /// Whether it is the result of a row of its own.
-    pub is_root: bool,
-    has_narrow_user: bool,
-    has_two_users: bool,
+struct Users {
+    /// The root whose formula holds them all, and how many formulas would hold the node.
+    owner: u32,
+    copies: u16,
     depth: u8,
+    has_narrow: bool,
+    has_two: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -53,134 +45,44 @@ struct Class {
 }
 
 struct Cutter<'a> {
-    graph: &'a Graph,
-    list_rows: &'a [u32],
-    facts: Vec<Facts>,
+    scope: &'a Scope<'a>,
+    facts: &'a mut [Facts],
     class_of: Vec<u32>,
     classes: Vec<Class>,
-    /// The root whose formula holds all of a node's users, and how many formulas would hold it.
-    owners: Vec<u32>,
-    copies: Vec<u32>,
+    users: Vec<Users>,
 }
 
-/// How many inner products each list of values enters.
-pub(super) fn list_rows(graph: &Graph) -> Vec<u32> {
-    let mut rows = vec![0; graph.lists.count()];
-    for node in &graph.nodes {
-        if let Node::Linear { terms, weights: Some(_) } = node {
-            rows[terms.0 as usize] += 1;
-        }
-    }
-    rows
-}
-
-/// Whether a node can stand inside a formula.
-pub(super) fn is_fusable(graph: &Graph, list_rows: &[u32], node: Node) -> bool {
-    match node {
-        Node::Operation(..) => true,
-        Node::Linear { terms, weights } => {
-            graph.lists[terms].len() <= SHORT_SUM
-                && (weights.is_none() || list_rows[terms.0 as usize] < DENSE_ROWS)
-        }
-        Node::Input | Node::Output { .. } => false,
-    }
+/// Makes roots of more of the live nodes.
+pub(super) fn cut(scope: &Scope<'_>, list_rows: &[u32], facts: &mut [Facts]) {
+    let deep = Class { depth: DEEPEST_CLASS, ..Class::default() };
+    let mut cutter = Cutter {
+        scope,
+        class_of: vec![OPAQUE_CLASS; facts.len()],
+        classes: vec![Class::default(), Class::default(), deep],
+        users: vec![Users::default(); facts.len()],
+        facts,
+    };
+    cutter.classify(list_rows);
+    cutter.decide_all();
 }
 
 #[inline]
-fn for_each_operand(graph: &Graph, node: u32, mut visit: impl FnMut(Real)) {
-    match graph.nodes[node as usize] {
-        Node::Input => {}
-        Node::Operation(_, a, b) => [a, b].into_iter().for_each(visit),
-        Node::Linear { terms, .. } => graph.lists[terms].iter().copied().for_each(visit),
-        Node::Output { call } => match &graph.calls[call as usize] {
-            call if call.first_output == node => {
-                graph.lists[call.inputs].iter().copied().for_each(visit)
-            }
-            call => visit(Real::from_node(call.first_output)),
-        },
-    }
-}
-
-pub(super) fn cut(
-    graph: &Graph,
-    list_rows: &[u32],
-    objective: &Objective,
-    requirements: &Requirements,
-    outputs: &[Real],
-) -> Vec<Facts> {
-    let size = graph.nodes.len();
-    let mut cutter = Cutter {
-        graph,
-        list_rows,
-        facts: vec![Facts::default(); size],
-        class_of: vec![OPAQUE_CLASS; size],
-        classes: vec![
-            Class::default(),
-            Class::default(),
-            Class { depth: DEEPEST_CLASS, ..Class::default() },
-        ],
-        owners: vec![NO_OWNER; size],
-        copies: vec![0; size],
-    };
-    cutter.find_live(objective, requirements, outputs);
-    cutter.classify();
-    cutter.decide_all();
-    cutter.facts
+fn class_of(scope: &Scope<'_>, classes: &[u32], x: Real) -> u32 {
+    let of_node = |node| scope.position(node).map_or(OPAQUE_CLASS, |position| classes[position]);
+    x.node().map_or(CONSTANT_CLASS, of_node)
 }
 
 impl Cutter<'_> {
-    fn is_fusable(&self, node: u32) -> bool {
-        is_fusable(self.graph, self.list_rows, self.graph.nodes[node as usize])
-    }
-
-    fn find_live(&mut self, objective: &Objective, requirements: &Requirements, outputs: &[Real]) {
-        for &(node, _) in &objective.terms {
-            self.facts[node as usize] =
-                Facts { is_live: true, is_differentiated: true, is_root: true, ..Facts::default() };
-        }
-        let wanted = self
-            .graph
-            .calls
-            .iter()
-            .filter(|call| call.is_wanted && call.outputs > 0)
-            .map(|call| call.first_output);
-        for node in outputs.iter().filter_map(|output| output.node()).chain(wanted) {
-            let facts = &mut self.facts[node as usize];
-            (facts.is_live, facts.is_used, facts.is_root) = (true, true, true);
-        }
-        for &(node, ..) in &requirements.bounds {
-            let facts = &mut self.facts[node as usize];
-            (facts.is_live, facts.is_checked) = (true, true);
-        }
-        for node in (0..self.facts.len() as u32).rev() {
-            let user = self.facts[node as usize];
-            if user.is_live {
-                let reads_stored = !self.is_fusable(node);
-                let masks = user.is_differentiated
-                    && (user.is_masked
-                        || matches!(self.graph.nodes[node as usize], Node::Operation(op, ..) if op.is_mask()));
-                self.facts[node as usize].is_root |= reads_stored;
-                for_each_operand(self.graph, node, |operand| {
-                    let Some(operand) = operand.node() else { return };
-                    let facts = &mut self.facts[operand as usize];
-                    (facts.is_live, facts.is_used) = (true, true);
-                    facts.is_differentiated |= user.is_differentiated;
-                    facts.is_masked |= masks;
-                    facts.is_root |= reads_stored;
-                });
-            }
-        }
-    }
-
     /// A class is numbered after those of its operands.
-    fn classify(&mut self) {
+    fn classify(&mut self, list_rows: &[u32]) {
+        let scope = self.scope;
         let mut numbers: FxHashMap<(Op, u32, u32), u32> = FxHashMap::default();
-        for node in 0..self.facts.len() as u32 {
-            if !self.facts[node as usize].is_live || !self.is_fusable(node) {
+        for node in 0..self.facts.len() {
+            if !self.facts[node].is_live || !is_fusable(scope.graph, list_rows, scope.node_at(node))
+            {
                 continue;
             }
-            let class_of =
-                |x: Real| x.node().map_or(CONSTANT_CLASS, |node| self.class_of[node as usize]);
+            let class_of = |x: Real| class_of(scope, &self.class_of, x);
             let mut combine = |op: Op, a: u32, b: u32| {
                 let (first, second) = (self.classes[a as usize], self.classes[b as usize]);
                 let depth = first.depth.max(second.depth) + 1;
@@ -196,14 +98,14 @@ impl Cutter<'_> {
                     self.classes.len() as u32 - 1
                 })
             };
-            let class = match self.graph.nodes[node as usize] {
+            let class = match scope.node_at(node) {
                 Node::Operation(op, a, b) => combine(op, class_of(a), class_of(b)),
-                Node::Linear { terms, .. } => self.graph.lists[terms]
+                Node::Linear { terms, .. } => scope.graph.lists[terms]
                     .iter()
                     .fold(CONSTANT_CLASS, |sum, &term| combine(Op::Add, sum, class_of(term))),
                 _ => OPAQUE_CLASS,
             };
-            self.class_of[node as usize] = class;
+            self.class_of[node] = class;
             self.classes[class as usize].count += 1;
         }
     }
@@ -245,11 +147,12 @@ impl Cutter<'_> {
             .filter(|&node| !self.facts[node].is_root && self.facts[node].is_used);
         let (mut count, mut shared, mut copies, mut under_narrow) = (0_u64, 0, 0, 0);
         for node in open {
-            let is_shared = self.owners[node] == SEVERAL_OWNERS;
+            let users = self.users[node];
+            let is_shared = users.owner == SEVERAL_OWNERS;
             count += 1;
             shared += u64::from(is_shared);
-            copies += if is_shared { u64::from(self.copies[node]) } else { 1 };
-            under_narrow += u64::from(self.facts[node].has_narrow_user);
+            copies += if is_shared { u64::from(users.copies) } else { 1 };
+            under_narrow += u64::from(users.has_narrow);
         }
         match shared {
             // What a recurrence needs, but does not feed, runs on tiles before it.
@@ -262,29 +165,29 @@ impl Cutter<'_> {
 
     fn decide(&mut self, node: u32, class_is_stored: Option<bool>, is_narrow: bool) {
         let index = node as usize;
-        let (facts, owner) = (self.facts[index], self.owners[index]);
-        let is_shared = owner == SEVERAL_OWNERS;
-        let is_root = match self.graph.nodes[index] {
-            _ if facts.is_root || owner == NO_OWNER || facts.depth > DEEPEST_FORMULA => true,
+        let users = self.users[index];
+        let is_shared = users.owner == SEVERAL_OWNERS;
+        let is_root = match self.scope.node_at(index) {
+            _ if self.facts[index].is_root || users.owner == NO_OWNER => true,
+            _ if users.depth > DEEPEST_FORMULA => true,
             // Multiplying a column of data again is cheaper than looking the product up.
             Node::Operation(Op::Mul, a, b) if self.scales_stored(a, b) => false,
             _ => class_is_stored
-                .unwrap_or(is_shared || (facts.has_two_users && facts.depth > DEEPEST_SHARING)),
+                .unwrap_or(is_shared || (users.has_two && users.depth > DEEPEST_SHARING)),
         };
         self.facts[index].is_root = is_root;
         let (owner, copies, depth) = match is_root {
-            true => (node, 1, 1),
-            false => (owner, if is_shared { self.copies[index] } else { 1 }, facts.depth + 1),
+            true => (node + 1, 1, 1),
+            false => (users.owner, if is_shared { users.copies } else { 1 }, users.depth + 1),
         };
-        for_each_operand(self.graph, node, |operand| {
-            let Some(operand) = operand.node().map(|operand| operand as usize) else { return };
-            let (facts, current) = (&mut self.facts[operand], self.owners[operand]);
-            facts.has_two_users |= current != NO_OWNER;
-            facts.has_narrow_user |= is_narrow;
-            facts.depth = facts.depth.max(depth);
-            if current != owner || owner == SEVERAL_OWNERS {
-                self.copies[operand] = self.copies[operand].saturating_add(copies);
-                self.owners[operand] = if current == NO_OWNER { owner } else { SEVERAL_OWNERS };
+        self.scope.for_each_operand(index, |operand| {
+            let users = &mut self.users[operand];
+            users.has_two |= users.owner != NO_OWNER;
+            users.has_narrow |= is_narrow;
+            users.depth = users.depth.max(depth);
+            if users.owner != owner || owner == SEVERAL_OWNERS {
+                users.copies = users.copies.saturating_add(copies);
+                users.owner = if users.owner == NO_OWNER { owner } else { SEVERAL_OWNERS };
             }
         });
     }
@@ -292,9 +195,8 @@ impl Cutter<'_> {
     /// Whether a product is data times one of a few values, such as a regression coefficient.
     fn scales_stored(&self, a: Real, b: Real) -> bool {
         let is_plain = |x: Real| {
-            x.node().is_some_and(|node| {
-                self.classes[self.class_of[node as usize] as usize].count < WIDE
-            })
+            !x.is_constant()
+                && self.classes[class_of(self.scope, &self.class_of, x) as usize].count < WIDE
         };
         (a.is_constant() && is_plain(b)) || (b.is_constant() && is_plain(a))
     }

@@ -1,43 +1,37 @@
 //! From a graph to batches of rows that have one shape and do not depend on each other.
 
 mod cut;
+mod live;
 mod schedule;
 mod template;
 
-use stan_autodiff::{Graph, ListId, Node, Op, Real};
+use std::ops::Range;
+
+use stan_autodiff::{Graph, ListId, Node, Op, Real, Role, Rows, Template};
 
 pub(crate) use schedule::{Batch, Schedule, schedule};
 pub(crate) use template::groups;
 
-/// A formula with its operands left open. Each part refers to earlier ones.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Template {
-    pub parts: Vec<Part>,
-    pub result: u32,
-    pub role: Role,
-    /// Whether an adjoint may be 0 because its arm is not taken, with NaN for a partial.
-    pub is_masked: bool,
+/// A stretch of a graph, and what is wanted of it.
+pub(crate) struct Scope<'a> {
+    pub graph: &'a Graph,
+    /// Earlier nodes count as stored.
+    pub nodes: Range<u32>,
+    /// Nodes of the stretch in order, and their weights in the log density.
+    pub terms: &'a [(u32, f64)],
+    /// Nodes in order, and the closed intervals that they must lie in.
+    pub bounds: &'a [(u32, f64, f64)],
+    pub outputs: &'a [Real],
+    /// Whether the trace goes on after it, and may differentiate the outputs.
+    pub is_piece: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Part {
-    /// The row's next operand, which is a stored value.
-    Stored,
-    /// The row's next operand, which is data.
-    Constant,
-    Apply(Op, u32, u32),
-    /// A part must lie between two constants.
-    Require(u32, Real, Real),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Role {
-    /// Other rows use the result, and derivatives pass through it or not.
-    Value { differentiated: bool },
-    /// The result only adds to the log density, so its derivatives can follow at once.
-    Term,
-    #[default]
-    Check,
+impl Scope<'_> {
+    /// How far into the stretch a node lies, unless it lies before it.
+    #[inline]
+    fn position(&self, node: u32) -> Option<usize> {
+        node.checked_sub(self.nodes.start).map(|position| position as usize)
+    }
 }
 
 pub(crate) enum Kind {
@@ -51,35 +45,33 @@ pub(crate) enum Kind {
 
 pub(crate) struct Group {
     pub kind: Kind,
-    /// Each row's result; for a call, its first.
+    /// Each row's result, where it stores one; for a call, its first.
     pub nodes: Vec<u32>,
-    /// For a formula, the rows' operands end to end, and for terms their weights.
-    pub operands: Vec<Real>,
-    pub weights: Vec<f64>,
+    /// Only a formula's rows have operands here.
+    pub rows: Rows,
 }
 
 impl Group {
-    pub fn row(&self, row: u32) -> &[Real] {
-        let width = self.operands.len() / self.nodes.len();
-        &self.operands[row as usize * width..][..width]
+    /// The values that a row reads.
+    pub fn inputs(&self, graph: &Graph, row: u32) -> impl Iterator<Item = u32> {
+        let definition = || graph.nodes[self.nodes[row as usize] as usize];
+        let listed = match (!matches!(self.kind, Kind::Formula(_))).then(definition) {
+            Some(Node::Linear { terms, .. }) => &graph.lists[terms],
+            Some(Node::Output { call }) => &graph.lists[graph.calls[call as usize].inputs],
+            _ => &[],
+        };
+        self.rows.get(row).chain(listed.iter().copied()).filter_map(Real::node)
     }
 
-    /// The values that a row reads.
-    pub fn inputs<'a>(&'a self, graph: &'a Graph, row: u32) -> &'a [Real] {
-        match (&self.kind, graph.nodes[self.nodes[row as usize] as usize]) {
-            (Kind::Formula(_), _) => self.row(row),
-            (_, Node::Linear { terms, .. }) => &graph.lists[terms],
-            (_, Node::Output { call }) => &graph.lists[graph.calls[call as usize].inputs],
-            _ => &[],
-        }
+    pub fn stores(&self) -> bool {
+        !matches!(self.kind, Kind::Formula(Template { role: Role::Term | Role::Check, .. }))
     }
 
     /// The nodes that a row stores.
-    pub fn results(&self, graph: &Graph, row: u32) -> std::ops::Range<u32> {
-        let node = self.nodes[row as usize];
-        match (&self.kind, graph.nodes[node as usize]) {
-            (Kind::Formula(Template { role: Role::Term | Role::Check, .. }), _) => node..node,
-            (Kind::Call, Node::Output { call }) => node..node + graph.calls[call as usize].outputs,
+    pub fn results(&self, graph: &Graph, row: u32) -> Range<u32> {
+        let Some(&node) = self.nodes.get(row as usize) else { return 0..0 };
+        match matches!(self.kind, Kind::Call).then(|| graph.nodes[node as usize]) {
+            Some(Node::Output { call }) => node..node + graph.calls[call as usize].outputs,
             _ => node..node + 1,
         }
     }

@@ -9,8 +9,6 @@ use stan_autodiff::{Graph, Node};
 
 use super::{Group, Kind};
 
-const NONE: u32 = u32::MAX;
-
 #[derive(Clone)]
 pub(crate) struct Batch {
     pub group: u32,
@@ -38,35 +36,32 @@ impl Schedule {
 }
 
 pub(crate) fn schedule(graph: &Graph, groups: &[Group]) -> Schedule {
-    let stores = |group: &Group| !group.results(graph, 0).is_empty();
-    let mut group_of = vec![NONE; graph.nodes.len()];
-    for (index, group) in (0..).zip(groups) {
+    // Counted from 1, with 0 for none.
+    let mut group_of = vec![0; graph.nodes.len()];
+    for (number, group) in (1..).zip(groups) {
         (0..group.nodes.len() as u32)
             .flat_map(|row| group.results(graph, row))
-            .for_each(|node| group_of[node as usize] = index);
+            .for_each(|node| group_of[node as usize] = number);
     }
     let sources = |group: &Group| {
-        let rows = match group.kind {
-            _ if !stores(group) => 0,
-            Kind::Dense(_) => 1,
-            _ => group.nodes.len() as u32,
-        };
+        let rows = if matches!(group.kind, Kind::Dense(_)) { 1 } else { group.nodes.len() as u32 };
         let mut sources: Vec<u32> = Vec::new();
-        for node in (0..rows).flat_map(|row| group.inputs(graph, row)).filter_map(|x| x.node()) {
-            let source = group_of[node as usize];
-            if source != NONE && !sources.iter().rev().take(8).any(|&recent| recent == source) {
+        let read = (0..rows).flat_map(|row| group.inputs(graph, row));
+        for source in read.filter_map(|node| u32::checked_sub(group_of[node as usize], 1)) {
+            if !sources.iter().rev().take(8).any(|&recent| recent == source) {
                 sources.push(source);
             }
         }
         sources
     };
     let sources: Vec<Vec<u32>> = groups.iter().map(sources).collect();
+    drop(group_of);
 
     let mut schedule = Schedule::default();
     let mut waves = Vec::new();
     for component in components(&sources) {
         match component[..] {
-            [only] if !stores(&groups[only as usize]) => {}
+            [only] if !groups[only as usize].stores() => {}
             [only] if !sources[only as usize].contains(&only) => {
                 schedule.push(only, 0..groups[only as usize].nodes.len() as u32)
             }
@@ -76,8 +71,8 @@ pub(crate) fn schedule(graph: &Graph, groups: &[Group]) -> Schedule {
             }
         }
     }
-    for (index, group) in (0..).zip(groups).filter(|(_, group)| !stores(group)) {
-        schedule.push(index, 0..group.nodes.len() as u32);
+    for (index, group) in (0..).zip(groups).filter(|(_, group)| !group.stores()) {
+        schedule.push(index, 0..group.rows.count());
     }
     schedule
 }
@@ -98,10 +93,11 @@ fn push_waves(
     let mut latest_draw = 0;
     for (key, group, row) in &mut rows {
         let group = &groups[*group as usize];
-        let inputs = group.inputs(graph, *row).iter().filter_map(|x| x.node());
+        let inputs = group.inputs(graph, *row);
         let mut wave = 1 + inputs.map(|node| waves[node as usize]).max().unwrap_or(0);
         // Within a batch calls run in the order of the trace, so random ones need only not overtake.
-        if matches!(graph.nodes[*key as usize], Node::Output { call } if graph.calls[call as usize].kernel.is_random())
+        if matches!(group.kind, Kind::Call)
+            && matches!(graph.nodes[*key as usize], Node::Output { call } if graph.calls[call as usize].kernel.is_random())
         {
             wave = wave.max(latest_draw);
             latest_draw = wave;

@@ -1,11 +1,14 @@
 //! Gathering formulas of one shape into the rows of a template.
 
 use rustc_hash::FxHashMap;
-use stan_autodiff::{Graph, ListId, Node, Op, Real};
+use stan_autodiff::{ListId, Node, Op, Part, Real, Role, Rows, Table, Template};
 
-use super::cut::{DENSE_ROWS, Facts, cut, is_fusable, list_rows};
-use super::{Group, Kind, Part, Role, Template};
-use crate::simplify::{Objective, Requirements};
+use super::cut::cut;
+use super::live::{DENSE_ROWS, Facts, find_live, is_fusable, list_rows};
+use super::{Group, Kind, Scope};
+
+/// A formula takes in the linear rows that it reads until it has this many parts.
+const MOST_PARTS: usize = 200;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Opaque {
@@ -14,70 +17,145 @@ enum Opaque {
     Call,
 }
 
-struct Collector<'a> {
-    graph: &'a Graph,
-    requirements: &'a Requirements,
-    facts: &'a [Facts],
-    groups: Vec<Group>,
+#[derive(Default)]
+pub(crate) struct Groups {
+    pub all: Vec<Group>,
     by_template: FxHashMap<Template, usize>,
     opaque: FxHashMap<Opaque, usize>,
+    /// By a table, and whether its row is differentiated and masked.
+    by_table: FxHashMap<(u32, bool, bool), usize>,
+}
+
+impl Groups {
+    fn push(&mut self, kind: Kind) -> usize {
+        self.all.push(Group { kind, nodes: Vec::new(), rows: Rows::default() });
+        self.all.len() - 1
+    }
+
+    fn of_template(&mut self, template: &Template) -> usize {
+        self.by_template.get(template).copied().unwrap_or_else(|| {
+            self.by_template.insert(template.clone(), self.all.len());
+            self.push(Kind::Formula(template.clone()))
+        })
+    }
+
+    fn add_opaque(&mut self, node: u32, key: Opaque) {
+        let index = self.opaque.get(&key).copied().unwrap_or_else(|| {
+            let index = self.push(match key {
+                Opaque::Dense(terms) => Kind::Dense(terms),
+                Opaque::Sparse => Kind::Sparse,
+                Opaque::Call => Kind::Call,
+            });
+            self.opaque.insert(key, index);
+            index
+        });
+        self.all[index].nodes.push(node);
+    }
+
+    fn add_row_of_table(
+        &mut self,
+        node: u32,
+        facts: Facts,
+        tables: &[Table],
+        index: u32,
+        row: u32,
+    ) {
+        let (table, key) =
+            (&tables[index as usize], (index, facts.is_differentiated, facts.is_masked));
+        let group = self.by_table.get(&key).copied().unwrap_or_else(|| {
+            let group = self.of_template(&Template {
+                role: Role::Value { differentiated: facts.is_differentiated },
+                is_masked: table.template.is_masked || facts.is_masked,
+                ..table.template.clone()
+            });
+            self.by_table.insert(key, group);
+            group
+        });
+        self.all[group].nodes.push(node);
+        self.all[group].rows.push(table.rows.get(row), 0.0);
+    }
+
+    /// Adds the tables whose rows are not nodes. `terms` holds the weights of their totals.
+    pub fn add_terms_and_checks(&mut self, tables: Vec<Table>, terms: &[(u32, f64)]) {
+        for Table { template, rows, total, .. } in tables {
+            if !matches!(template.role, Role::Value { .. }) {
+                let factor = total
+                    .map_or(0.0, |total| terms[terms.partition_point(|term| term.0 < total)].1);
+                let group = self.of_template(&template);
+                for row in 0..rows.count() {
+                    self.all[group]
+                        .rows
+                        .push(rows.get(row), factor * rows.weights.get(row).current());
+                }
+            }
+        }
+    }
+}
+
+struct Collector<'a> {
+    scope: &'a Scope<'a>,
+    facts: &'a [Facts],
+    groups: Groups,
     /// The row being described, and the parts that its nodes became.
     template: Template,
     operands: Vec<Real>,
     seen: Vec<(u32, u32)>,
 }
 
-pub(crate) fn groups(
-    graph: &Graph,
-    objective: &Objective,
-    requirements: &Requirements,
-    outputs: &[Real],
-) -> Vec<Group> {
-    let list_rows = list_rows(graph);
-    let facts = cut(graph, &list_rows, objective, requirements, outputs);
+/// `None` where a [`Node::Total`] is anything but a term.
+pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
+    let (graph, list_rows) = (scope.graph, list_rows(scope));
+    let mut facts = find_live(scope, &list_rows);
+    cut(scope, &list_rows, &mut facts);
     let mut collector = Collector {
-        graph,
-        requirements,
+        scope,
         facts: &facts,
-        groups: Vec::new(),
-        by_template: FxHashMap::default(),
-        opaque: FxHashMap::default(),
+        groups: Groups::default(),
         template: Template::default(),
         operands: Vec::new(),
         seen: Vec::new(),
     };
-    let mut terms = objective.terms.iter().peekable();
-    for (node, facts) in (0..).zip(&facts).filter(|(_, facts)| facts.is_live && facts.is_root) {
+    for &(node, ..) in scope.bounds.iter().take_while(|bound| bound.0 < scope.nodes.start) {
+        collector.add_check(node);
+    }
+    let mut terms = scope.terms.iter().peekable();
+    for (node, &facts) in scope.nodes.clone().zip(&facts) {
         let weight = terms.next_if(|&&(term, _)| term == node).map(|&(_, weight)| weight);
         let definition = graph.nodes[node as usize];
+        if matches!(definition, Node::Total) {
+            weight.filter(|_| !facts.is_used && !facts.is_checked)?;
+            continue;
+        }
+        if !(facts.is_live && facts.is_root) {
+            continue;
+        }
         if is_fusable(graph, &list_rows, definition) {
-            collector.template.result = collector.describe(node);
+            collector.template.result = collector.describe(node, facts);
             if !facts.is_used {
                 collector.add_formula(node, weight.map_or(Role::Check, |_| Role::Term), weight);
                 continue;
             }
-            collector.add_formula(
-                node,
-                Role::Value { differentiated: facts.is_differentiated },
-                None,
-            );
+            let role = Role::Value { differentiated: facts.is_differentiated };
+            collector.add_formula(node, role, None);
         } else {
+            let groups = &mut collector.groups;
             match definition {
                 Node::Linear { terms, weights: Some(_) }
                     if list_rows[terms.0 as usize] >= DENSE_ROWS =>
                 {
-                    collector.add_opaque(node, Opaque::Dense(terms));
+                    groups.add_opaque(node, Opaque::Dense(terms));
                 }
-                Node::Linear { .. } => collector.add_opaque(node, Opaque::Sparse),
+                Node::Linear { .. } => groups.add_opaque(node, Opaque::Sparse),
                 Node::Output { call } if graph.calls[call as usize].first_output == node => {
-                    collector.add_opaque(node, Opaque::Call)
+                    groups.add_opaque(node, Opaque::Call)
+                }
+                Node::Row { table, row } => {
+                    groups.add_row_of_table(node, facts, &graph.tables, table, row)
                 }
                 _ => {}
             }
             if facts.is_checked {
-                collector.template.result = collector.operand(Real::from_node(node));
-                collector.require(node, collector.template.result);
-                collector.add_formula(node, Role::Check, None);
+                collector.add_check(node);
             }
         }
         if weight.is_some() {
@@ -85,7 +163,7 @@ pub(crate) fn groups(
             collector.add_formula(node, Role::Term, weight);
         }
     }
-    collector.groups
+    Some(collector.groups)
 }
 
 impl Collector<'_> {
@@ -94,23 +172,50 @@ impl Collector<'_> {
         self.template.parts.len() as u32 - 1
     }
 
-    fn operand(&mut self, x: Real) -> u32 {
-        let Some(node) = x.node().filter(|&node| !self.facts[node as usize].is_root) else {
-            self.operands.push(x);
-            return self.push(if x.is_constant() { Part::Constant } else { Part::Stored });
-        };
-        self.seen.iter().find(|&&(seen, _)| seen == node).map(|&(_, part)| part).unwrap_or_else(
-            || {
-                let part = self.describe(node);
-                self.seen.push((node, part));
-                part
-            },
-        )
+    fn leaf(&mut self, x: Real) -> u32 {
+        self.operands.push(x);
+        self.push(if x.is_constant() { Part::Constant } else { Part::Stored })
     }
 
-    fn describe(&mut self, node: u32) -> u32 {
-        let graph = self.graph;
-        self.template.is_masked |= self.facts[node as usize].is_masked;
+    fn operand(&mut self, x: Real) -> u32 {
+        let Some(node) = x.node() else { return self.leaf(x) };
+        let facts = self.scope.position(node).map(|position| self.facts[position]);
+        if facts.is_some_and(|facts| facts.is_root) {
+            return self.leaf(x);
+        }
+        if let Some(&(_, part)) = self.seen.iter().find(|&&(seen, _)| seen == node) {
+            return part;
+        }
+        let graph = self.scope.graph;
+        let part = match (facts, graph.nodes[node as usize]) {
+            (Some(facts), _) => self.describe(node, facts),
+            // A linear predictor from an earlier loop is quicker to compute again than to store.
+            (None, Node::Row { table, row }) if self.can_take_in(&graph.tables[table as usize]) => {
+                self.take_in(&graph.tables[table as usize], row)
+            }
+            _ => return self.leaf(x),
+        };
+        self.seen.push((node, part));
+        part
+    }
+
+    fn can_take_in(&self, table: &Table) -> bool {
+        table.is_linear && self.template.parts.len() + table.template.parts.len() <= MOST_PARTS
+    }
+
+    fn take_in(&mut self, table: &Table, row: u32) -> u32 {
+        let offset = self.template.parts.len() as u32;
+        self.template.parts.extend(table.template.parts.iter().map(|&part| match part {
+            Part::Apply(op, a, b) => Part::Apply(op, offset + a, offset + b),
+            operand => operand,
+        }));
+        self.operands.extend(table.rows.get(row));
+        offset + table.template.result
+    }
+
+    fn describe(&mut self, node: u32, facts: Facts) -> u32 {
+        let graph = self.scope.graph;
+        self.template.is_masked |= facts.is_masked;
         let part = match graph.nodes[node as usize] {
             Node::Operation(op, a, b) => {
                 let first = self.operand(a);
@@ -129,57 +234,37 @@ impl Collector<'_> {
                 }
                 sum.unwrap_or_else(|| self.operand(Real::ZERO))
             }
-            Node::Input | Node::Output { .. } => {
-                unreachable!("inputs and calls' results are stored")
-            }
+            _ => unreachable!("what cannot stand inside a formula is stored"),
         };
-        if self.facts[node as usize].is_checked {
+        if facts.is_checked {
             self.require(node, part);
         }
         part
     }
 
     fn require(&mut self, node: u32, part: u32) {
-        let bounds = &self.requirements.bounds;
+        let bounds = self.scope.bounds;
         let (_, lower, upper) = bounds[bounds.partition_point(|&(earlier, ..)| earlier < node)];
         self.push(Part::Require(part, lower.into(), upper.into()));
     }
 
-    fn new_group(&mut self, kind: Kind) -> usize {
-        self.groups.push(Group {
-            kind,
-            nodes: Vec::new(),
-            operands: Vec::new(),
-            weights: Vec::new(),
-        });
-        self.groups.len() - 1
+    /// For a node that is not computed by a formula of the stretch.
+    fn add_check(&mut self, node: u32) {
+        self.template.result = self.operand(Real::from_node(node));
+        self.require(node, self.template.result);
+        self.add_formula(node, Role::Check, None);
     }
 
     fn add_formula(&mut self, node: u32, role: Role, weight: Option<f64>) {
         self.template.role = role;
-        let index = self.by_template.get(&self.template).copied().unwrap_or_else(|| {
-            self.by_template.insert(self.template.clone(), self.groups.len());
-            self.new_group(Kind::Formula(self.template.clone()))
-        });
-        let group = &mut self.groups[index];
-        group.nodes.push(node);
-        group.operands.append(&mut self.operands);
-        group.weights.extend(weight);
+        let index = self.groups.of_template(&self.template);
+        let group = &mut self.groups.all[index];
+        if group.stores() {
+            group.nodes.push(node);
+        }
+        group.rows.push(self.operands.drain(..), weight.unwrap_or(0.0));
         self.template.parts.clear();
         self.template.is_masked = false;
         self.seen.clear();
-    }
-
-    fn add_opaque(&mut self, node: u32, key: Opaque) {
-        let index = self.opaque.get(&key).copied().unwrap_or_else(|| {
-            let index = self.new_group(match key {
-                Opaque::Dense(terms) => Kind::Dense(terms),
-                Opaque::Sparse => Kind::Sparse,
-                Opaque::Call => Kind::Call,
-            });
-            self.opaque.insert(key, index);
-            index
-        });
-        self.groups[index].nodes.push(node);
     }
 }

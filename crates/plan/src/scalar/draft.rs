@@ -143,7 +143,7 @@ impl Writer<'_> {
                     Some(sum.map_or(term, |sum| self.push(Instruction::Apply(Op::Add, sum, term))))
                 })
             }
-            Node::Input | Node::Output { .. } => None,
+            _ => None,
         };
     }
 }

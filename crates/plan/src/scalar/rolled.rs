@@ -1,11 +1,11 @@
 //! Long recurrences as loops: one function for each template, and a table of its rows' places.
 
 use rustc_hash::FxHashMap;
-use stan_autodiff::Real;
+use stan_autodiff::{Column, Real, Template};
 
 use super::{Address, Code, Draft, Effect, Passes};
-use crate::formula::Edge;
-use crate::group::{Group, Template};
+use crate::formula::{Edge, Formula, adjoints};
+use crate::group::Group;
 use crate::memory::Layout;
 
 /// A row of the table holds the places of its result, of its own constants and partials, and of
@@ -28,17 +28,8 @@ struct Run {
     width: u32,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Operand {
-    /// The same in every row.
-    Uniform(Real),
-    Stored,
-    Constant,
-}
-
 struct Loop {
     code: u32,
-    operands: Vec<Operand>,
     own_size: usize,
 }
 
@@ -62,31 +53,23 @@ impl Roller {
         if self.loops.contains_key(&index) {
             return None;
         }
-        let classify = |(position, &first): (usize, &Real)| match first.node() {
-            _ if (0..group.nodes.len() as u32).all(|row| group.row(row)[position] == first) => {
-                Operand::Uniform(first)
-            }
-            Some(_) => Operand::Stored,
-            None => Operand::Constant,
-        };
-        let operands: Vec<Operand> = group.row(0).iter().enumerate().map(classify).collect();
         let (mut column, mut own_size) = (OPERANDS, 0);
         let mut next_own = || Address::InRow { column: OWN, offset: advance(&mut own_size) };
-        let mut address = |operand: &Operand| match *operand {
-            Operand::Uniform(x) => layout.slot(x).map(Address::Fixed),
-            Operand::Stored => Some(Address::InRow { column: advance(&mut column), offset: 0 }),
-            Operand::Constant => Some(next_own()),
+        let address = |operand: &Column| match *operand {
+            Column::Uniform(x) => layout.slot(x).map(Address::Fixed),
+            Column::Nodes(_) => Some(Address::InRow { column: advance(&mut column), offset: 0 }),
+            Column::Constants(_) => Some(next_own()),
         };
-        let addresses: Vec<Option<Address>> = operands.iter().map(&mut address).collect();
+        let addresses: Vec<Option<Address>> = group.rows.columns.iter().map(address).collect();
 
         let (mut forward, mut reverse) = (Draft::default(), Draft::default());
         let (edges, homes) = forward.record(|draft| {
             let values: Vec<Real> = addresses
                 .iter()
-                .zip(group.row(0))
-                .map(|(address, &x)| address.map_or(x, |address| draft.load(address)))
+                .zip(group.rows.get(0))
+                .map(|(address, x)| address.map_or(x, |address| draft.load(address)))
                 .collect();
-            let formula = template.record(&values);
+            let formula = Formula::record(template, &values);
             let result = Address::InRow { column: RESULT, offset: 0 };
             draft.require(&formula.checks);
             draft.effects.push((formula.value, Effect::Store(result)));
@@ -116,7 +99,7 @@ impl Roller {
             };
             let edges: Vec<Edge> =
                 edges.iter().map(|&edge| Edge { partial: fetch(edge.partial), ..edge }).collect();
-            for (address, adjoint) in addresses.iter().zip(template.adjoints(&edges, seed)) {
+            for (address, adjoint) in addresses.iter().zip(adjoints(template, &edges, seed)) {
                 if let Some(address) =
                     address.filter(|_| adjoint != Real::ZERO && template.is_differentiated())
                 {
@@ -124,7 +107,7 @@ impl Roller {
                 }
             }
         });
-        self.loops.insert(index, Loop { code: next_code, operands, own_size: own_size as usize });
+        self.loops.insert(index, Loop { code: next_code, own_size: own_size as usize });
         Some([forward, reverse])
     }
 
@@ -136,19 +119,19 @@ impl Roller {
         group: &Group,
         row: u32,
     ) {
-        let Loop { code, operands, own_size } = &self.loops[&index];
+        let Loop { code, own_size } = &self.loops[&index];
         let first = scan.table.len() as u32;
-        let own = layout.allocate(*own_size);
+        let mut own = layout.allocate(*own_size);
         scan.table.extend([layout.slots[group.nodes[row as usize] as usize], own]);
-        let of_kind = |kind: Operand| {
-            operands
-                .iter()
-                .zip(group.row(row))
-                .filter(move |&(&operand, _)| operand == kind)
-                .map(|(_, &x)| x)
-        };
-        scan.table.extend(of_kind(Operand::Stored).filter_map(|x| layout.slot(x)));
-        layout.constants.extend((own..).zip(of_kind(Operand::Constant).map(Real::current)));
+        for column in &group.rows.columns {
+            match column {
+                Column::Uniform(_) => {}
+                Column::Nodes(_) => scan.table.extend(layout.slot(column.get(row))),
+                Column::Constants(_) => {
+                    layout.constants.push((advance(&mut own), column.get(row).current()))
+                }
+            }
+        }
         match scan.runs.last_mut() {
             Some(run) if run.code == *code => run.count += 1,
             _ => scan.runs.push(Run {

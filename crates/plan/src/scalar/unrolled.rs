@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use stan_autodiff::{Op, Real};
+use stan_autodiff::{Op, Real, Role, Template};
 
 use super::{Address, Draft, Effect};
-use crate::formula::{Edge, simplified};
-use crate::group::{Group, Role, Template};
+use crate::formula::{Edge, Formula, adjoints, simplified};
+use crate::group::Group;
 use crate::memory::Layout;
 
 /// Register allocation grows faster than a function does.
@@ -72,19 +72,23 @@ impl Unroller {
         let known = &mut self.known;
         self.draft.record(|draft| {
             let operands: Vec<Real> = group
-                .row(row)
-                .iter()
-                .map(|&x| layout.slot(x).map_or(x, |slot| known.fetch(draft, slot)))
+                .rows
+                .get(row)
+                .map(|x| layout.slot(x).map_or(x, |slot| known.fetch(draft, slot)))
                 .collect();
-            let formula = template.record(&operands);
+            let formula = Formula::record(template, &operands);
             draft.require(&formula.checks);
             let mut edges = Vec::new();
             match template.role {
                 Role::Check => {}
                 Role::Term => {
-                    let weight = Real::from(group.weights[row as usize]);
+                    let weight = group.rows.weights.get(row);
                     known.increase(layout.target, simplified(Op::Mul, weight, formula.value));
-                    known.spread(layout, group.row(row), template.adjoints(&formula.edges, weight));
+                    known.spread(
+                        layout,
+                        group.rows.get(row),
+                        adjoints(template, &formula.edges, weight),
+                    );
                 }
                 Role::Value { .. } => {
                     known.store(
@@ -126,7 +130,7 @@ impl Unroller {
                 .iter()
                 .map(|&Edge { from, to, partial }| Edge { from, to, partial: fetch(partial) })
                 .collect();
-            known.spread(layout, group.row(row), template.adjoints(&edges, seed));
+            known.spread(layout, group.rows.get(row), adjoints(template, &edges, seed));
         });
     }
 }
@@ -163,9 +167,14 @@ impl Known {
         *total = simplified(Op::Add, *total, amount);
     }
 
-    fn spread(&mut self, layout: &Layout, operands: &[Real], adjoints: Vec<Real>) {
-        for (&operand, adjoint) in
-            operands.iter().zip(adjoints).filter(|&(_, adjoint)| adjoint != Real::ZERO)
+    fn spread(
+        &mut self,
+        layout: &Layout,
+        operands: impl Iterator<Item = Real>,
+        adjoints: Vec<Real>,
+    ) {
+        for (operand, adjoint) in
+            operands.zip(adjoints).filter(|&(_, adjoint)| adjoint != Real::ZERO)
         {
             layout
                 .slot(operand)

@@ -3,7 +3,7 @@
 //! Most checks only ask for a number, or a finite one. Where a failure would reach the log density
 //! anyway, the point is rejected without them.
 
-use stan_autodiff::{Graph, Node, Op, Real};
+use stan_autodiff::{Graph, Mark, Node, Op, Real};
 
 #[derive(Default)]
 pub(crate) struct Requirements {
@@ -22,10 +22,10 @@ enum Spoils {
 }
 
 /// `is_term` says which nodes add to the log density.
-pub(crate) fn requirements(graph: &Graph, is_term: Vec<bool>) -> Requirements {
-    let spoils = spoilers(graph, is_term);
+pub(super) fn requirements(graph: &Graph, start: Mark, is_term: Vec<bool>) -> Requirements {
+    let spoils = spoilers(graph, start.nodes as usize, is_term);
     let mut requirements = Requirements::default();
-    for check in &graph.checks.all {
+    for check in &graph.checks.all[start.checks..] {
         let (least, most) = range(graph.nodes[check.node as usize]);
         let is_implied = match spoils[check.node as usize] {
             _ if check.is_guard => false,
@@ -61,13 +61,13 @@ fn range(node: Node) -> (f64, f64) {
     }
 }
 
-fn spoilers(graph: &Graph, is_term: Vec<bool>) -> Vec<Spoils> {
+fn spoilers(graph: &Graph, first: usize, is_term: Vec<bool>) -> Vec<Spoils> {
     let mut spoils: Vec<Spoils> = is_term
         .into_iter()
         .map(|is_term| if is_term { Spoils::NanAndInfinity } else { Spoils::None })
         .collect();
     let mut passed_lists = vec![Spoils::None; graph.lists.count()];
-    for (index, &node) in graph.nodes.iter().enumerate().rev() {
+    for (index, &node) in graph.nodes.iter().enumerate().skip(first).rev() {
         let own = spoils[index];
         let mut pass = |x: Real, level: Spoils| {
             if let Some(operand) = x.node().filter(|&operand| spoils[operand as usize] < level) {

@@ -7,8 +7,9 @@
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Graph, Node, Op, Real};
 
+use super::summands::for_each_summand;
+use super::terms::{Objective, merge};
 use super::triangle::{Rows, triangulate};
-use super::{Objective, for_each_summand};
 
 const FEWEST_ROWS: usize = 6;
 /// A residual that takes more steps to expand is part of a recurrence.
@@ -59,12 +60,7 @@ pub(super) fn shrink(graph: &mut Graph, objective: &mut Objective) {
             }
         }
     }
-    objective.terms.retain(|&(_, weight)| weight != 0.0);
-    objective.terms.sort_by_key(|&(node, _)| node);
-    objective.terms.dedup_by(|later, earlier| {
-        earlier.1 += if later.0 == earlier.0 { later.1 } else { 0.0 };
-        later.0 == earlier.0
-    });
+    merge(&mut objective.terms);
 }
 
 fn split(graph: &Graph, standardised: Real) -> (Real, Scale) {

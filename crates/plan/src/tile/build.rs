@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use stan_autodiff::{Graph, Node, Op, Real, input};
+use stan_autodiff::{Column, Graph, Node, Op, Real, Role, Template, input};
 
 use super::emit::{Effect, Emitter};
 use super::{Extent, Lookup, Place, Program};
-use crate::formula::Scaled;
-use crate::group::{Group, Role, Template};
+use crate::formula::{Formula, Scaled, pull_back};
+use crate::group::Group;
 use crate::memory::{Aligned, Layout};
 
 /// What all of a plan's tile programs share.
@@ -47,12 +47,11 @@ impl Tiler {
         let mut reverse_seed = None;
         graph.record(|| {
             let operands = self.operands(layout, group, rows, &mut sources);
-            let results = layout.slots[group.nodes[rows[0] as usize] as usize];
-            let weights = || rows.iter().map(|&row| group.weights[row as usize]);
+            let results =
+                group.nodes.get(rows[0] as usize).map_or(0, |&node| layout.slots[node as usize]);
+            let weights = || rows.iter().map(|&row| group.rows.weights.get(row).current());
             let seed = match template.role {
-                Role::Term if weights().all(|weight| weight == group.weights[rows[0] as usize]) => {
-                    group.weights[rows[0] as usize].into()
-                }
+                Role::Term if let Column::Uniform(weight) = group.rows.weights => weight,
                 role => {
                     sources.push(Source::Column(match role {
                         Role::Term => column(self.data.append(weights(), 0.0), true),
@@ -63,7 +62,7 @@ impl Tiler {
             };
             let known = RefCell::default();
             let is_uniform = |x: Real| is_uniform(x, &sources, &known);
-            let formula = template.record(&operands);
+            let formula = Formula::record(template, &operands);
             forward.extend(
                 formula.checks.iter().map(|&(x, lower, upper)| Effect::Require(x, lower, upper)),
             );
@@ -81,7 +80,7 @@ impl Tiler {
             if template.is_differentiated() {
                 let mut adjoints = vec![Scaled::ZERO; sources.len()];
                 for (operand, adjoint) in
-                    operands.iter().zip(template.pull_back(&formula.edges, seed, &is_uniform))
+                    operands.iter().zip(pull_back(template, &formula.edges, seed, &is_uniform))
                 {
                     if let Some(source) = operand.node() {
                         adjoints[source as usize] = adjoints[source as usize].plus(adjoint);
@@ -112,16 +111,18 @@ impl Tiler {
         rows: &[u32],
         sources: &mut Vec<Source>,
     ) -> Vec<Real> {
-        let values = |position: usize| rows.iter().map(move |&row| group.row(row)[position]);
+        let columns = &group.rows.columns;
+        let values = |position: usize| rows.iter().map(move |&row| columns[position].get(row));
         let mut operands: Vec<Real> = Vec::new();
-        for (position, &first) in group.row(rows[0]).iter().enumerate() {
-            let is_uniform = values(position).all(|x| x == first);
+        for (position, first) in group.rows.get(rows[0]).enumerate() {
+            let is_uniform = matches!(columns[position], Column::Uniform(_))
+                || values(position).all(|x| x == first);
             let operand = match (0..position).find(|&earlier| values(earlier).eq(values(position)))
             {
                 Some(earlier) => operands[earlier],
                 None if is_uniform && first.is_constant() => first,
                 None => {
-                    let last = group.row(rows[rows.len() - 1])[position];
+                    let last = columns[position].get(rows[rows.len() - 1]);
                     sources.push(match layout.slot(first) {
                         None => Source::Column(column(
                             self.data.append(values(position).map(Real::current), last.current()),
