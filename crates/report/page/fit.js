@@ -49,7 +49,8 @@ function readRows({ names, numbers, histograms, draws }) {
 }
 
 export const rows = readRows(fit.rows);
-export const modelRows = rows.filter((row) => row.name !== "lp__");
+/** What the model is about, without the densities that serve other diagnostics. */
+export const modelRows = rows.filter((row) => !["lp__", "log_lik"].includes(row.variable));
 export const variables = Map.groupBy(rows, (row) => row.variable);
 export const divergences = fit.chains.reduce((sum, chain) => sum + chain.divergences, 0);
 

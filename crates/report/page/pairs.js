@@ -21,7 +21,7 @@ const GUTTER = { left: 64, bottom: 38 };
 function firstPaired() {
   const warnings = fit.warnings.filter((warning) => warning.group === "sampler");
   const quoted = warnings.flatMap(({ message }) => message.split("`").filter((_, at) => at % 2));
-  const usable = modelRows.filter((row) => row.draws && row.sd > 0 && row.variable !== "log_lik");
+  const usable = modelRows.filter((row) => row.draws && row.sd > 0);
   const firsts = usable.filter((row, place) => row.variable !== usable[place - 1]?.variable);
   const named = quoted.map(findRow).filter((row) => usable.includes(row));
   return [...new Set([...named, ...firsts.filter((row) => !row.draws.isWhole), ...usable])].slice(
