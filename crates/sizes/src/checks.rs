@@ -104,7 +104,9 @@ impl Analysis<'_> {
             return true;
         }
         let (a, b) = (self.symbols.settle(a), self.symbols.settle(b));
-        let Some(verdict) = self.symbols.weigh_equality(a, b) else { return true };
+        let Some(verdict) = self.symbols.weigh_equality(a, b, self.path.vague_guards) else {
+            return true;
+        };
         let message = format!("{}, but {}", self.describe(first, a), self.describe(second, b));
         let mut diagnostic = self.diagnostic(
             &SIZE_MISMATCH,
@@ -118,6 +120,10 @@ impl Analysis<'_> {
             diagnostic.help = Some(format!(
                 "this fails unless {a} and {b} happen to be equal; if they always are, use one name for both"
             ));
+        } else if verdict == Verdict::Changes {
+            diagnostic = diagnostic.with_help(
+                "one size changes from pass to pass and the other does not; take the same slice of both",
+            );
         }
         self.report(
             diagnostic,
@@ -143,6 +149,16 @@ impl Analysis<'_> {
     pub fn check_index(&mut self, position: Position, container: Side) {
         self.check_start(position);
         self.check_end(position, container);
+        let Position { size, span, .. } = position;
+        if self.path.vague_guards == 0 && self.symbols.may_be_zero_of_binary(size) {
+            let index = self.wording().quote(span);
+            let message = format!("{index} is declared to be 0 or 1, but Stan counts from 1");
+            let diagnostic = self.diagnostic(&INDEX_OUT_OF_RANGE, false, span, message);
+            let diagnostic = diagnostic.with_help("add 1 to it, or code the two groups as 1 and 2");
+            let declared =
+                self.symbols.as_symbol(size).and_then(|one| self.symbols[one].bounds.span);
+            self.report(diagnostic, None, &[], [(Size::ZERO, declared), (Size::ONE, declared)]);
+        }
     }
 
     pub fn check_start(&mut self, Position { size, span, .. }: Position) {

@@ -1,6 +1,6 @@
 //! Branches and loops: what holds inside them, and what is still known after.
 
-use stan_program::{Expr, Stmt, StmtKind, Type, VariableId};
+use stan_program::{Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
 use crate::analysis::{Analysis, Path};
 use crate::arithmetic::Size;
@@ -127,7 +127,12 @@ impl Analysis<'_> {
             StmtKind::Break | StmtKind::Return(_) | StmtKind::Error(_) => finishes = false,
             _ => {}
         });
-        places.iter().for_each(|place| self.forget_place(place));
+        for place in &places {
+            self.forget_place(place);
+            if let ExprKind::Variable(variable) = place.kind {
+                self.resize_if_empty(variable);
+            }
+        }
         let returns = |this: &Self| this.frames.last().map_or(0, |frame| frame.returns);
         let (path, mark, exits, returned) =
             (self.path, self.symbols.assumptions(), self.exits, returns(self));
@@ -137,6 +142,12 @@ impl Analysis<'_> {
         self.exits = exits + returns(self) - returned;
         self.path = if self.exits == exits { path } else { path.after_possible_exit() };
         places.iter().for_each(|place| self.forget_place(place));
+    }
+
+    /// Goes on along the path on which a loop over this range makes at least one pass.
+    fn enter_loop(&mut self, first: Size, last: Size) {
+        self.path.is_unreachable |= self.symbols.less(last, first);
+        self.path.vague_guards += u32::from(!self.symbols.assume_at_most(first, last));
     }
 
     pub fn while_loop(&mut self, condition: &Expr, body: &Stmt) {
@@ -153,9 +164,7 @@ impl Analysis<'_> {
             let last = this.integer(to);
             this.note_order(first, last);
             this.findings.note_count(last);
-            this.path.is_unreachable |= this.symbols.less(last, first);
-            let is_clear = this.symbols.assume_at_most(first, last);
-            this.path.vague_guards += u32::from(!is_clear);
+            this.enter_loop(first, last);
             let role = Role::Counter { finishes, vague_guards: this.path.vague_guards };
             let bounds = Bounds { span: Some(to.span), ..Bounds::between(first, last) };
             let counter = this.symbols.fresh(role, this.name(this.program[variable].span), bounds);
@@ -172,7 +181,9 @@ impl Analysis<'_> {
                 let integer = this.element(whole.integer, Some(position));
                 element = Value { dimensions: whole.dimensions.skip(1), integer, ..whole };
             }
-            this.path.is_unreachable |= this.store.dimension(whole, 0).size == Some(Size::ZERO);
+            if let Some(length) = this.store.dimension(whole, 0).size {
+                this.enter_loop(Size::ONE, length);
+            }
             this.bind(variable, element);
         });
     }

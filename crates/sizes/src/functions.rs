@@ -137,7 +137,7 @@ impl Analysis<'_> {
         };
         let state = operands[1];
         let (own, times) = match name.split('_').next() {
-            Some("reduce") => (self.any_slice(state), None),
+            Some("reduce") => (self.any_slice(state, *function), None),
             Some("ode") => (vec![Value::default(), state.value], operands.get(3)),
             Some("dae") => (vec![Value::default(), state.value, state.value], operands.get(4)),
             Some("solve") => (vec![state.value], None),
@@ -160,12 +160,15 @@ impl Analysis<'_> {
     }
 
     /// The slice, start and end that `reduce_sum` may give its function.
-    fn any_slice(&mut self, whole: Operand) -> Vec<Value> {
+    fn any_slice(&mut self, whole: Operand, function: FunctionId) -> Vec<Value> {
+        let arguments = &self.program[function].arguments;
+        let [start_name, end_name] =
+            [1, 2].map(|at| Some(Name::Written(self.program[*arguments.get(at)?].span)));
         let length = self.store.dimension(whole.value, 0);
         let role = Role::Counter { finishes: true, vague_guards: self.path.vague_guards };
         let bounds = Bounds { lower: Some(Size::ONE), upper: length.size, span: length.written };
-        let start = self.symbols.fresh(role, None, bounds);
-        let end = self.symbols.fresh(role, None, Bounds { lower: Some(start), ..bounds });
+        let start = self.symbols.fresh(role, start_name, bounds);
+        let end = self.symbols.fresh(role, end_name, Bounds { lower: Some(start), ..bounds });
         let count = Dimension::of(Some(self.symbols.subtract(end, start).plus(1)));
         let integer = self.element(whole.value.integer, None);
         let element = Value { dimensions: whole.value.dimensions.skip(1), integer, ..whole.value };

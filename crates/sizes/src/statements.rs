@@ -146,17 +146,21 @@ impl Analysis<'_> {
         self.forget_place(place);
     }
 
-    fn store_whole(&mut self, variable: VariableId, place: Operand, source: Operand) {
-        if self
-            .store
-            .dimensions(place.value, 0..rank(place.ty))
-            .any(|each| each.size == Some(Size::ZERO))
-        {
-            // Stan lets an empty container take a value of any size.
+    /// Stan lets an empty container take a value of any size. Returns whether this is one.
+    pub fn resize_if_empty(&mut self, variable: VariableId) -> bool {
+        let value = self.value_of(variable);
+        let is_empty = (self.store.dimensions(value, 0..value.dimensions.len()))
+            .any(|each| each.size == Some(Size::ZERO));
+        if is_empty {
             self.values[variable.0 as usize] = Value::default();
+        }
+        is_empty
+    }
+
+    fn store_whole(&mut self, variable: VariableId, place: Operand, source: Operand) {
+        if self.resize_if_empty(variable) {
             return;
         }
-
         self.check_assignment(place, source, true);
         let declares_range = |size| {
             self.symbols

@@ -1,7 +1,7 @@
 //! Weighing a requirement: it fails, it holds only by coincidence, or nothing is to be said.
 
 use crate::arithmetic::Size;
-use crate::symbols::{Direction, Limit, Role, Symbol, Symbols};
+use crate::symbols::{Definition, Direction, Limit, Role, Symbol, Symbols};
 
 /// The most loops and declared ranges through which an index is followed.
 const MOST_STEPS: usize = 16;
@@ -11,6 +11,8 @@ pub enum Verdict {
     Fails,
     /// It fails unless two unrelated sizes happen to agree.
     Doubtful,
+    /// One size changes with a loop or a slice and the other does not, so it holds at most once.
+    Changes,
 }
 
 /// How far an index goes, and the limit at that moment.
@@ -35,12 +37,36 @@ impl Symbols {
         (is_alike && self.is_given(difference)).then_some(pair)
     }
 
-    pub fn weigh_equality(&mut self, a: Size, b: Size) -> Option<Verdict> {
+    pub fn weigh_equality(&mut self, a: Size, b: Size, vague_guards: u32) -> Option<Verdict> {
         match self.equal(a, b) {
             Some(true) => None,
             Some(false) => Some(Verdict::Fails),
-            None => self.unrelated(a, b).map(|_| Verdict::Doubtful),
+            None if self.unrelated(a, b).is_some() => Some(Verdict::Doubtful),
+            None => self.drift_apart(a, b, vague_guards).then_some(Verdict::Changes),
         }
+    }
+
+    /// Whether `a - b` follows a counter that nothing holds back, and otherwise only the data.
+    fn drift_apart(&mut self, a: Size, b: Size, vague_guards: u32) -> bool {
+        let difference = self.subtract(a, b);
+        let runs_freely = |symbol: Symbol| {
+            let Definition { role, bounds, limits, .. } = &self[symbol];
+            *role == Role::Counter { finishes: true, vague_guards }
+                && limits.is_empty()
+                && bounds.lower != bounds.upper
+        };
+        let symbols = || self.symbols_in(difference);
+        symbols().any(runs_freely)
+            && symbols().all(|symbol| self[symbol].role == Role::Given || runs_freely(symbol))
+    }
+
+    /// Whether it is an element of an array of zeros and ones, and nothing shows it to be 1.
+    pub fn may_be_zero_of_binary(&mut self, size: Size) -> bool {
+        let is_binary = |symbol: Symbol| {
+            let Definition { role, bounds, .. } = &self[symbol];
+            (*role, bounds.lower, bounds.upper) == (Role::Ranged, Some(Size::ZERO), Some(Size::ONE))
+        };
+        self.as_symbol(size).is_some_and(is_binary) && !self.at_most(Size::ONE, size)
     }
 
     fn is_within(&mut self, index: Size, direction: Direction, limit: Size) -> bool {

@@ -85,6 +85,28 @@ fn what_is_unknown_is_silent() {
     assert_quiet("int n = N; for (i in 1:3) n += 1; vector[n] a = append_row(y, [1, 2, 3]');");
     assert_quiet("vector[J + K] a = y;");
     assert_quiet("vector[0] a; a = [1, 2]'; print(a[2]);");
+    assert_quiet("vector[0] a; for (n in 1:N) { if (n > 1) print(a[n - 1]); a = y[1:n]; }");
+}
+
+#[test]
+fn a_size_that_changes_cannot_match_one_that_does_not() {
+    assert_finds(
+        "for (n in 1:N) y[1:n] ~ normal(y, 1);",
+        "warning: `y[1:n]` has n elements, but `y` has N elements",
+    );
+    assert_quiet("for (n in 1:N) if (n == K) y[1:n] ~ normal(b, 1);");
+    assert_quiet("for (n in 1:N) y[1:n] ~ normal(rep_vector(0, g[n]), 1);");
+    let summed = |mean: &str| {
+        Checked::new(&format!(
+            "functions {{ real part(array[] real y, int from, int to, vector mu) {{ return normal_lpdf(y | {mean}, 1); }} }}
+             data {{ int N; array[N] real y; vector[N] mu; }} model {{ target += reduce_sum(part, y, 1, mu); }}"
+        ))
+    };
+    assert_eq!(
+        summed("mu").findings(),
+        ["warning: in `part`, `y` has to - from + 1 elements, but `mu` has N elements"]
+    );
+    assert!(summed("mu[from:to]").findings().is_empty());
 }
 
 #[test]

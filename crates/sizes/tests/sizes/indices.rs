@@ -47,6 +47,7 @@ fn guards_and_exits_keep_an_index_in_range() {
     assert_quiet("for (n in 1:N) { print(y[n + 1]); if (y[n] > 0) break; }");
     assert_quiet("for (n in 1:N) if (y[n] > 0) print(y[n + 1]);");
     assert_quiet("for (i in 1:N) for (j in (i + 1):N) print(y[i + 1]);");
+    assert_quiet("for (n in 1:N) for (later in y[(n + 1):N]) print(y[n + 1]);");
     assert_quiet("for (n in 1:min(N, K)) print(y[n], b[n]);");
     assert_finds(
         "for (n in 1:N) if (n > 1) print(y[n + 1]);",
@@ -66,6 +67,22 @@ fn declared_bounds_are_expected_to_be_reached() {
         "warning: `g` may be as large as J, but `b` has K elements",
     );
     assert_quiet("vector[J] a; for (n in 1:N) print(a[g[n]], a[g[n] - 1], a[g[n] + 1]);");
+}
+
+#[test]
+fn zeros_and_ones_are_no_indices() {
+    let with_groups = |statement: &str| {
+        Checked::new(&format!(
+            "data {{ int N; array[N] int<lower=0, upper=1> male; vector[2] mu; }} model {{ for (n in 1:N) {statement} }}"
+        ))
+    };
+    assert_eq!(
+        with_groups("print(mu[male[n]], mu[male]);").findings(),
+        ["warning: `male[n]` is declared to be 0 or 1, but Stan counts from 1"]
+    );
+    assert!(
+        with_groups("print(mu[male[n] + 1], male[n] ? mu[male[n]] : 0);").findings().is_empty()
+    );
 }
 
 #[test]
