@@ -21,7 +21,7 @@ pub struct Facts<'a> {
     pub densities: Vec<Density<'a>>,
     /// The statements of `transformed parameters` and `model` that may change the target.
     pub contributions: Vec<&'a Stmt>,
-    /// Every call, infix operation and `[…]`, outer ones first. It spares each lint a walk.
+    /// Every call and infix operation, outer ones first. It spares each lint a walk.
     pub operations: Vec<&'a Expr>,
     usages: Vec<Usage<'a>>,
     guards: Vec<Guard<'a>>,
@@ -174,14 +174,17 @@ impl<'a> Facts<'a> {
         varies
     }
 
-    /// The parameters that an expression is computed from, unless too many variables lie between.
-    pub fn parameters_behind(&self, expr: &Expr) -> Option<FxHashSet<VariableId>> {
+    /// The variables that an expression is computed from, unless there are too many.
+    pub fn variables_behind(&self, expr: &Expr) -> Option<Vec<VariableId>> {
         let mut read = Vec::new();
         for_each_read(expr, &mut |variable| read.push(variable));
-        let mut behind = self.with_all_inputs(read);
-        let parameters =
-            behind.by_ref().take(MOST_FOLLOWED).filter(|&each| self.is_parameter(each)).collect();
-        behind.next().is_none().then_some(parameters)
+        let behind: Vec<_> = self.with_all_inputs(read).take(MOST_FOLLOWED + 1).collect();
+        (behind.len() <= MOST_FOLLOWED).then_some(behind)
+    }
+
+    pub fn parameters_behind(&self, expr: &Expr) -> Option<FxHashSet<VariableId>> {
+        let behind = self.variables_behind(expr)?;
+        Some(behind.into_iter().filter(|&each| self.is_parameter(each)).collect())
     }
 
     pub fn is_in_target(&self, density: &Density) -> bool {
@@ -319,7 +322,7 @@ impl<'a> Walker<'a> {
 
     /// Notes one expression, and says whether it changes the target by itself.
     fn expression(&mut self, expr: &'a Expr, stmt: &'a Stmt) -> bool {
-        if let ExprKind::Call(..) | ExprKind::Binary(..) | ExprKind::Row(_) = expr.kind {
+        if let ExprKind::Call(..) | ExprKind::Binary(..) = expr.kind {
             self.facts.operations.push(expr);
         }
         let (name, arguments) = match &expr.kind {

@@ -1,8 +1,7 @@
 //! A quotient of integers that loses its fraction on the way to being a real.
 
-use stan_builtins::Domain;
 use stan_diagnostics::{Code, Diagnostic, Group};
-use stan_program::{BinaryOp, Expr, ExprKind, StmtKind, Type};
+use stan_program::{BinaryOp, Callee, Expr, ExprKind, Stmt, StmtKind, Type, UnaryOp};
 
 use crate::facts::Facts;
 use crate::patterns::{builtin, literal, operands, replacement};
@@ -26,78 +25,74 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     if !facts.operations.iter().any(is_quotient) {
         return;
     }
-    let mut used_as_real: Vec<&Expr> = Vec::new();
-    for expr in &facts.operations {
-        match &expr.kind {
-            ExprKind::Binary(_, left, right) if expr.ty != Type::Int => {
-                used_as_real.extend([&**left, &**right]);
-            }
-            ExprKind::Call(_, arguments) if takes_reals(expr) => used_as_real.extend(arguments),
-            ExprKind::Call(_, arguments)
-                if builtin(expr).is_none_or(|(name, _)| name.starts_with("rep_")) =>
-            {
-                used_as_real.extend(arguments.iter().filter(|argument| argument.ty == Type::Real));
-            }
-            ExprKind::Row(items) => used_as_real.extend(items),
-            _ => {}
-        }
-    }
     facts.program.walk(&mut |stmt| {
-        let value = match &stmt.kind {
-            StmtKind::Declare(declaration) => declaration.initial.as_ref(),
-            StmtKind::Assign { value, .. } | StmtKind::Return(Some(value)) => Some(value),
-            _ => None,
-        };
-        used_as_real.extend(value.filter(|value| value.ty == Type::Real));
-        if let StmtKind::TargetIncrement(value) = &stmt.kind {
-            used_as_real.push(value);
-        }
+        stmt.for_each_expression(&mut |expr| {
+            search(facts, expr, stands_for_real(facts, stmt, expr), findings);
+        });
     });
-    for density in &facts.densities {
-        let expected = density.distribution.map_or(&[][..], |distribution| distribution.arguments);
-        for (argument, expected) in density.arguments.iter().zip(expected) {
-            let is_count = matches!(
-                expected.domain,
-                Domain::Count | Domain::Integer | Domain::PositiveInteger
-            );
-            used_as_real.extend((!is_count).then_some(argument));
+}
+
+/// Whether a statement takes one of its own expressions as a real, without promoting it.
+fn stands_for_real(facts: &Facts, stmt: &Stmt, expr: &Expr) -> bool {
+    match &stmt.kind {
+        StmtKind::TargetIncrement(_) | StmtKind::JacobianIncrement(_) => true,
+        StmtKind::Declare(declaration) => {
+            *facts.program[declaration.variable].ty.without_arrays().1 != Type::Int
+                && declaration.ty.constraint().expressions().any(|bound| std::ptr::eq(bound, expr))
         }
+        StmtKind::Tilde(tilde) => {
+            builtin(&tilde.density).is_some_and(|(name, _)| name.ends_with("pdf"))
+        }
+        _ => false,
     }
-    used_as_real.into_iter().for_each(|expr| find_quotients(facts, expr.unpromoted(), findings));
 }
 
-fn takes_reals(call: &Expr) -> bool {
-    let name = builtin(call).map_or("", |(name, _)| name);
-    matches!(
-        name,
-        "pow"
-            | "sqrt"
-            | "cbrt"
-            | "log"
-            | "exp"
-            | "logit"
-            | "inv"
-            | "lgamma"
-            | "tgamma"
-            | "ceil"
-            | "round"
-            | "log_mix"
-    )
-}
-
-/// Looks through the integer arithmetic at the top of an expression.
-fn find_quotients(facts: &Facts, expr: &Expr, findings: &mut Vec<Diagnostic>) {
+fn search(facts: &Facts, expr: &Expr, is_real: bool, findings: &mut Vec<Diagnostic>) {
+    let mut look = |part: &Expr, is_real: bool| search(facts, part, is_real, findings);
     match &expr.kind {
-        _ if expr.ty != Type::Int => {}
-        ExprKind::Binary(BinaryOp::Divide, left, right) => {
-            findings.extend(truncation(facts, expr, left, right))
+        ExprKind::Promote(inner) => look(inner, true),
+        ExprKind::Binary(operator, left, right) => {
+            let are_integers = [expr, left, right].iter().all(|each| each.ty == Type::Int);
+            let passes_on =
+                matches!(operator, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply);
+            expr.for_each_child(&mut |side| look(side, !are_integers || is_real && passes_on));
+            if are_integers && is_real && *operator == BinaryOp::Divide {
+                findings.extend(truncation(facts, expr, left, right));
+            }
         }
-        ExprKind::Unary(..)
-        | ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, ..) => {
-            expr.for_each_child(&mut |child| find_quotients(facts, child, findings));
+        ExprKind::Conditional(condition, then, otherwise) => {
+            look(condition, false);
+            look(then, is_real);
+            look(otherwise, is_real);
         }
-        _ => {}
+        ExprKind::Call(Callee::Builtin(name), arguments) => {
+            for (position, argument) in arguments.iter().enumerate() {
+                look(argument.unpromoted(), takes_real(name, arguments, position, &expr.ty));
+            }
+        }
+        ExprKind::Unary(UnaryOp::Minus | UnaryOp::Plus, _) | ExprKind::Array(_) => {
+            expr.for_each_child(&mut |part| look(part, is_real));
+        }
+        _ => expr.for_each_child(&mut |part| look(part, false)),
     }
+}
+
+/// Whether the built-in function gives the same kind of result for a real in this position.
+fn takes_real(name: &str, arguments: &[Expr], position: usize, result: &Type) -> bool {
+    if matches!(name, "floor" | "trunc" | "to_int" | "lchoose") {
+        return false;
+    }
+    let argument = &arguments[position];
+    // A name or a number holds no quotient, and is not worth a look at the signatures.
+    if argument.ty != Type::Int || matches!(argument.kind, ExprKind::Int(_) | ExprKind::Variable(_))
+    {
+        return matches!(argument.kind, ExprKind::Promote(_));
+    }
+    let mut types: Vec<&Type> = arguments.iter().map(|argument| &argument.ty).collect();
+    types[position] = &Type::Real;
+    let signature =
+        stan_builtins::function(name).and_then(|function| function.resolve(&types).ok());
+    signature.is_some_and(|signature| signature.result == *result)
 }
 
 fn truncation(facts: &Facts, quotient: &Expr, left: &Expr, right: &Expr) -> Option<Diagnostic> {

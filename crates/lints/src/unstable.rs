@@ -3,10 +3,12 @@
 use stan_builtins::for_each_read;
 use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Group, Span, TextRange, TextSize};
 use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
-use stan_program::{Expr, ExprKind, Type, UnaryOp};
+use stan_program::{Expr, ExprKind, Type, UnaryOp, VariableId};
 
 use crate::facts::{Density, Facts};
-use crate::patterns::{argument_of, literal, operands, plain_variable, quotient, replacement};
+use crate::patterns::{
+    argument_of, builtin, is_opaque_call, literal, operands, plain_variable, quotient, replacement,
+};
 
 pub static UNSTABLE_FORM: Code = Code {
     name: "unstable-form",
@@ -211,6 +213,12 @@ fn link(facts: &Facts, density: &Density) -> Option<Diagnostic> {
     if density.tilde.is_some_and(|tilde| tilde.truncation.is_some()) {
         return None;
     }
+    // These take infinity for a certain or an impossible outcome, and their linked forms refuse it.
+    if matches!(name, "binomial" | "categorical" | "multinomial")
+        && may_be_infinite(facts, predictor)
+    {
+        return None;
+    }
     let start = density.tilde.map_or(density.call.span, |tilde| tilde.name_span);
     let name_span = Span::new(start.file, TextRange::at(start.range.start(), TextSize::of(name)));
     let message = format!("`{name}` with `{link}` inside loses accuracy at extreme values");
@@ -230,4 +238,24 @@ fn link(facts: &Facts, density: &Density) -> Option<Diagnostic> {
         hint.fixes.push(Fix { title: format!("Use `{linked}`"), edits, keeps_meaning: true });
     }
     Some(hint)
+}
+
+/// Whether it is computed from an infinity, a logarithm or a function that may give either.
+fn may_be_infinite(facts: &Facts, expr: &Expr) -> bool {
+    let gives_infinity = |whole: &Expr| {
+        let mut found = false;
+        whole.walk(&mut |part| {
+            found |= is_opaque_call(part)
+                || matches!(
+                    builtin(part),
+                    Some(("negative_infinity" | "positive_infinity" | "log", _))
+                );
+        });
+        found
+    };
+    let holds_infinity = |&variable: &VariableId| {
+        facts[variable].assignments.iter().any(|assignment| gives_infinity(assignment.value))
+    };
+    gives_infinity(expr)
+        || facts.variables_behind(expr).is_none_or(|behind| behind.iter().any(holds_infinity))
 }
