@@ -183,10 +183,12 @@ fn line_endings_and_a_byte_order_mark_are_kept() {
 
 #[test]
 fn a_change_point_has_no_loop_over_states_inside_the_loop_over_time() {
-    let rewritten =
-        marginalize(&case(include_str!("models/scalars.txt"), "change point with branches"))
-            .unwrap();
-    assert!(!rewritten.contains("for (s_value"), "{rewritten}");
+    for form in ["branches", "two slices", "a head and a tail", "two loops"] {
+        let program =
+            case(include_str!("models/scalars.txt"), &format!("change point with {form}"));
+        let rewritten = marginalize(&program).unwrap();
+        assert!(!rewritten.contains("for (s_value"), "{rewritten}");
+    }
 }
 
 #[test]

@@ -78,6 +78,13 @@ fn the_posterior_is_the_same() {
             "",
             "to_vector(theta) ~ normal(0, tau); x ~ normal(theta[:, 2], 1);",
         ),
+        (
+            "vector[S] theta",
+            2,
+            "",
+            "int n = S; for (i in 1:n) { int k = i; real m = mu * x[k]; theta[k] ~ normal(m, tau); }",
+        ),
+        ("real theta", 1, "", "real c = 2 * mu; real spare = c; theta ~ normal(c, tau);"),
         ("matrix[S, T] theta", 6, "", "for (t in 1:T) theta[:, t] ~ logistic(x, tau);"),
         ("vector<lower=0>[S] theta", 2, "", "theta ~ lognormal(mu, tau); seen ~ poisson(theta);"),
         (
@@ -154,6 +161,7 @@ fn a_prior_that_cannot_be_moved_is_refused() {
         ("vector[S] theta", "if (K > 1) theta ~ normal(mu, tau);", "exactly once"),
         ("vector[S] theta", "for (i in 1:S) theta ~ normal(mu, tau);", "exactly once"),
         ("real theta", "theta ~ normal(x, tau);", "exactly once"),
+        ("vector[S] theta", "theta ~ normal(0, mu);", "no lower bound"),
         ("vector[S] theta", "theta ~ normal(mean(theta), tau);", "its own location"),
         ("real theta; real<lower=theta> above", "theta ~ normal(mu, tau);", "`above`"),
     ] {

@@ -40,6 +40,7 @@ impl Draft<'_> {
         let mut sum = Sum { constant, ..Sum::default() };
         added.iter().for_each(|term| sum.add(self, term, 1));
         subtracted.iter().for_each(|term| sum.add(self, term, -1));
+        sum.terms.retain(|term| term.2 != 0);
         sum.terms.sort_by_key(|term| term.2 < 0);
         let leads = sum.terms.first().is_some_and(|term| term.2 > 0);
         let mut total = (!leads).then(|| integer(std::mem::take(&mut sum.constant)));

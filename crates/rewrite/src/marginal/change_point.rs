@@ -64,6 +64,13 @@ pub fn cases(
         });
     }
     let comparison = found.filter(|found| !mentions(&found.threshold, &own))?;
+    // The threshold moves out from under any condition that keeps it from failing.
+    let is_evaluated = |expr: &Expr| always_evaluates(expr, &comparison.expr);
+    if !is_plain_sum(&comparison.threshold)
+        && !region.iter().flat_map(expressions).any(is_evaluated)
+    {
+        return None;
+    }
     let rest = settled(draft, region, &comparison.expr, true);
     if rest.iter().any(|stmt| !variables_under(stmt).is_disjoint(&dependence.states)) {
         return None;
@@ -85,6 +92,28 @@ pub fn cases(
         tables,
         span: region[0].span,
     })
+}
+
+fn is_plain_sum(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, left, right) => {
+            is_plain_sum(left) && is_plain_sum(right)
+        }
+        kind => matches!(kind, ExprKind::Int(_) | ExprKind::Variable(_)),
+    }
+}
+
+fn always_evaluates(whole: &Expr, part: &Expr) -> bool {
+    match &whole.kind {
+        _ if whole == part => true,
+        ExprKind::Conditional(first, ..)
+        | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => always_evaluates(first, part),
+        _ => {
+            let mut found = false;
+            whole.for_each_child(&mut |child| found |= always_evaluates(child, part));
+            found
+        }
+    }
 }
 
 /// The statements, given the outcome of a comparison.
@@ -112,40 +141,24 @@ impl Cases {
         draft: &mut Draft,
     ) -> Vec<Stmt> {
         let before = draft.sum(&[&self.position], &[], -1);
-        let upper = (
-            true,
-            self.tables.from,
-            self.position,
-            BinaryOp::LessOrEqual,
-            self.count.clone(),
-            "max",
-            integer(1),
-        );
-        let lower = (
-            false,
-            self.tables.until,
-            before,
-            BinaryOp::GreaterOrEqual,
-            integer(1),
-            "min",
-            self.count,
-        );
-        let sides =
-            [upper, lower].map(|(is_above, table, position, reaches, far_end, clamp, near_end)| {
-                let mut case = settled(
-                    draft,
-                    &self.region,
-                    &self.comparison.expr,
-                    is_above == self.comparison.holds_above,
-                );
-                let cell = draft.element(
-                    &draft.read(table),
-                    &call(clamp, vec![position.clone(), near_end], Type::Int),
-                );
-                add(draft, &mut case, &cell);
-                (!case.is_empty())
-                    .then(|| branch(test(position, reaches, far_end), case, Vec::new(), self.span))
-            });
-        sides.into_iter().flatten().collect()
+        let mut statements = Vec::new();
+        for is_above in [true, false] {
+            let (one, count) = (integer(1), self.count.clone());
+            let (table, is_reached, place) = if is_above {
+                let place = call("max", vec![self.position.clone(), one], Type::Int);
+                (self.tables.from, test(self.position.clone(), BinaryOp::LessOrEqual, count), place)
+            } else {
+                let place = call("min", vec![before.clone(), count], Type::Int);
+                (self.tables.until, test(before.clone(), BinaryOp::GreaterOrEqual, one), place)
+            };
+            let holds = is_above == self.comparison.holds_above;
+            let mut case = settled(draft, &self.region, &self.comparison.expr, holds);
+            let cell = draft.element(&draft.read(table), &place);
+            add(draft, &mut case, &cell);
+            if !case.is_empty() {
+                statements.push(branch(is_reached, case, Vec::new(), self.span));
+            }
+        }
+        statements
     }
 }

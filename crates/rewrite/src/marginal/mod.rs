@@ -12,9 +12,9 @@ mod guards;
 mod latent;
 mod output;
 mod prepare;
+mod ranges;
 mod regions;
 mod safe;
-
 mod tables;
 mod transformed;
 
@@ -59,12 +59,13 @@ fn rewrite(draft: &mut Draft, root: FileId) -> Result<Vec<Edit>, Refusal> {
         ));
     };
     let transformed = Transformed::split(draft, &states)?;
-    let body = [
+    let mut body = [
         transformed.as_locals(),
         limits,
         prepare::by_index(draft, &model.body, &transformed.dependent),
     ]
     .concat();
+    ranges::as_comparisons(draft, &mut body, &latents);
     let (body, footprints) = prepare::prepare(draft, &body, &states)?;
     let dependence = Dependence::of(&body, &states);
     let for_states = slice(&body, &Variables::new(), &|stmt| dependence.decides_states(stmt));

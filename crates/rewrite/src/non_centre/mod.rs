@@ -1,6 +1,7 @@
 //! Rewriting `theta ~ normal(mu, tau)` as `theta = mu + tau * theta_raw` with a standard `theta_raw`.
 
 mod prior;
+mod unused;
 
 use stan_diagnostics::{Edit, Sources, Span};
 use stan_program::{
@@ -15,9 +16,10 @@ use crate::elements::is_flat;
 use crate::inline::inline;
 use crate::print::{Layout, Printer};
 use crate::sites::{Site, Sites};
-use crate::slice::{hidden_term, slice};
+use crate::slice::slice;
 use crate::tree::*;
 use prior::{Prior, check_declarations, covers_parameter};
+use unused::remove_unused_locals;
 
 const MOVE_LOCALS: &str = "compute the location and scale in `transformed parameters`";
 
@@ -311,52 +313,4 @@ fn standard_term(draft: &mut Draft, stmt: &Stmt, prior: &Prior, raw: VariableId)
         ),
     };
     format!("{head}{term};")
-}
-
-/// Removes the statements that only computed the prior's location and scale.
-fn remove_unused_locals(draft: &Draft, layout: &mut Layout, prior: &Stmt) {
-    let model = draft.program.body(BlockKind::Model);
-    let needed_by =
-        |wanted: &dyn Fn(&Stmt) -> bool| declared_under(&slice(model, &Variables::new(), &wanted));
-    let shape = Prior::of(draft.program, prior).map_or(Vec::new(), |prior| prior.shape.to_vec());
-    let kept = needed_by(&|stmt| {
-        if stmt.span == prior.span {
-            shape.iter().any(|argument| !draft.is_fixed(argument))
-        } else {
-            written_by(stmt).is_empty()
-        }
-    });
-    let unused = &needed_by(&|stmt| stmt.span == prior.span) - &kept;
-    let sites = Sites::of(model);
-    let is_unused = |stmt: &Stmt| {
-        let (mut all, mut any) = (true, false);
-        stmt.walk(&mut |inner| {
-            let written = written_by(inner);
-            any |= !written.is_empty();
-            all &= !bodies(inner).is_empty()
-                || !written.is_empty() && written.iter().all(|variable| unused.contains(variable));
-        });
-        all && any
-    };
-    let outermost: Vec<&Site> = sites
-        .all
-        .iter()
-        .filter(|site| is_unused(site.stmt) && !site.path.iter().any(|frame| is_unused(frame.stmt)))
-        .collect();
-    // Text that other variables share, or that is the whole of a body without braces, must stay.
-    let is_shared = |site: &&Site| {
-        sites
-            .all
-            .iter()
-            .filter(|other| {
-                other.stmt.span.range.end() == site.stmt.span.range.end()
-                    && other.order <= site.order
-                    || other.stmt.span == site.stmt.span
-            })
-            .count()
-            > 1
-    };
-    if !outermost.iter().any(is_shared) && hidden_term(draft, model).is_none() {
-        outermost.iter().for_each(|site| layout.remove(site.stmt.span));
-    }
 }

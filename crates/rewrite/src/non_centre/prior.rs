@@ -72,6 +72,23 @@ pub fn check_declarations(draft: &Draft, span: Span, prior: &Prior) -> Result<()
             "only a parameter that is free on its prior's whole support can be shifted and scaled",
         ));
     }
+    // The prior rules out a negative scale, and the non-centred form would not.
+    if let Some(scale) = prior.scale.root_variable().filter(|_| !prior.is_multivariate())
+        && draft.is_from(scale, BlockKind::Parameters)
+        && let Some(ty) = draft.declared_type(scale)
+        && !matches!(
+            ty.constraint(),
+            Constraint::Bounds { lower: Some(_), .. }
+                | Constraint::PositiveOrdered
+                | Constraint::Simplex
+        )
+    {
+        let scale = draft.name(scale);
+        let reason = format!(
+            "the scale `{scale}` has no lower bound, so it could turn negative without this prior"
+        );
+        return Err(refusal(span, reason, format!("declare `{scale}` with `<lower=0>`")));
+    }
     for declaration in draft.program.declarations(BlockKind::Parameters) {
         if type_mentions(&declaration.ty, &[prior.parameter].into()) {
             let reason = format!(

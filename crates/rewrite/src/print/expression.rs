@@ -28,25 +28,39 @@ fn precedence(expr: &Expr) -> u8 {
     }
 }
 
-/// Whether its text may read as an integer, as it does once an integer has replaced a real variable.
+/// Whether its text may read as integers, as it does once an integer has replaced a real variable.
 fn reads_as_integer(expr: &Expr) -> bool {
-    use BinaryOp::{Add, Multiply, Subtract};
+    use BinaryOp::{Add, ElementMultiply, Multiply, Subtract};
     match &expr.kind {
-        _ if expr.ty == Type::Int => true,
-        ExprKind::Promote(inner) | ExprKind::Unary(_, inner) => reads_as_integer(inner),
-        ExprKind::Binary(Add | Subtract | Multiply, left, right)
+        _ if *expr.ty.without_arrays().1 == Type::Int => true,
+        ExprKind::Promote(inner) | ExprKind::Unary(_, inner) | ExprKind::Index(inner, _) => {
+            reads_as_integer(inner)
+        }
+        ExprKind::Binary(Add | Subtract | Multiply | ElementMultiply, left, right)
         | ExprKind::Conditional(_, left, right) => {
             reads_as_integer(left) && reads_as_integer(right)
         }
-        ExprKind::Call(Callee::Builtin(name), arguments) => {
-            let types = vec![Type::Int; arguments.len()];
+        ExprKind::Array(items) => items.iter().all(reads_as_integer),
+        ExprKind::Member(tuple, member) => {
+            matches!(&tuple.unpromoted().kind, ExprKind::Tuple(items) if reads_as_integer(&items[*member]))
+        }
+        ExprKind::Call(Callee::Builtin(name), arguments) if !divides(name) => {
+            let as_read = |argument: &Expr| match reads_as_integer(argument) {
+                true => Type::Int.array_of(argument.ty.without_arrays().0),
+                false => argument.ty.clone(),
+            };
+            let types: Vec<Type> = arguments.iter().map(as_read).collect();
             let signature =
                 stan_builtins::function(name).and_then(|function| function.resolve(&types).ok());
-            signature.is_some_and(|signature| signature.result == Type::Int)
-                && arguments.iter().all(reads_as_integer)
+            signature.is_some_and(|signature| *signature.result.without_arrays().1 == Type::Int)
         }
         _ => false,
     }
+}
+
+/// Whether the function rounds its result where it is given integers.
+fn divides(function: &str) -> bool {
+    matches!(function, "divide" | "elt_divide")
 }
 
 impl Draft<'_> {
@@ -73,17 +87,13 @@ impl Draft<'_> {
                     BinaryOp::IntDivide | BinaryOp::LeftDivide => (PREFIX, PREFIX),
                     _ => (level, level + 1),
                 };
-                let would_round = *operator == BinaryOp::Divide
+                let would_round = divides(operator.function())
                     && expr.ty != Type::Int
                     && reads_as_integer(left)
                     && reads_as_integer(right);
-                let lead = if would_round { "1.0 * " } else { "" };
-                format!(
-                    "{lead}{} {} {}",
-                    self.operand(left, before),
-                    operator.symbol(),
-                    self.operand(right, after)
-                )
+                let left =
+                    if would_round { self.as_real(left) } else { self.operand(left, before) };
+                format!("{left} {} {}", operator.symbol(), self.operand(right, after))
             }
             ExprKind::Conditional(condition, then, otherwise) => {
                 format!(
@@ -127,9 +137,13 @@ impl Draft<'_> {
         if precedence(expr) < least { format!("({})", self.text(expr)) } else { self.text(expr) }
     }
 
+    fn as_real(&self, integer: &Expr) -> String {
+        format!("1.0 * {}", self.operand(integer, PREFIX))
+    }
+
     fn call_text(&self, callee: &Callee, arguments: &[Expr]) -> String {
-        let (name, is_overloaded) = match callee {
-            Callee::Builtin(name) => (name.to_string(), false),
+        let (name, tells_integers_apart) = match callee {
+            Callee::Builtin(name) => (name.to_string(), divides(name)),
             Callee::User { function, unnormalized } => {
                 let name = &self.program[*function].name;
                 let namesakes =
@@ -142,8 +156,8 @@ impl Draft<'_> {
             }
         };
         let argument = |argument: &Expr| match argument.ty {
-            Type::Real if is_overloaded && reads_as_integer(argument) => {
-                format!("1.0 * {}", self.operand(argument, PREFIX))
+            Type::Real if tells_integers_apart && reads_as_integer(argument) => {
+                self.as_real(argument)
             }
             _ => self.text(argument),
         };

@@ -2,32 +2,7 @@
 
 use stan_program::{Constraint, Expr, ExprKind, Index, Message, SizedType, Stmt, StmtKind};
 
-use super::singles;
-
-/// Like `bodies`. It puts braces around a body that has none.
-pub fn bodies_mut(stmt: &mut Stmt) -> Vec<&mut Vec<Stmt>> {
-    fn list(body: &mut Stmt) -> &mut Vec<Stmt> {
-        if !matches!(body.kind, StmtKind::Block(_)) {
-            body.kind = StmtKind::Block(vec![body.clone()]);
-        }
-        let StmtKind::Block(list) = &mut body.kind else {
-            unreachable!("it has just become a block")
-        };
-        list
-    }
-    match &mut stmt.kind {
-        StmtKind::If { then, otherwise, .. } => {
-            std::iter::once(then).chain(otherwise).map(|arm| list(arm)).collect()
-        }
-        StmtKind::While { body, .. }
-        | StmtKind::For { body, .. }
-        | StmtKind::ForEach { body, .. } => {
-            vec![list(body)]
-        }
-        StmtKind::Block(body) | StmtKind::Profile { body, .. } => vec![body],
-        _ => Vec::new(),
-    }
-}
+use super::{bodies_mut, singles};
 
 /// Changes each statement, and then those inside it.
 pub fn change_statements(body: &mut [Stmt], change: &mut impl FnMut(&mut Stmt)) {

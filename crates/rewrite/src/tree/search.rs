@@ -1,9 +1,10 @@
 //! What expressions and statements contain.
 
 use std::collections::BTreeSet;
-use std::slice;
 
 use stan_program::{Expr, ExprKind, Index, SizedType, Stmt, StmtKind, VariableId};
+
+use super::bodies;
 
 pub type Variables = BTreeSet<VariableId>;
 
@@ -129,23 +130,4 @@ pub fn jump_out(body: &[Stmt]) -> Option<&Stmt> {
         _ if is_loop(stmt) => None,
         _ => bodies(stmt).into_iter().find_map(jump_out),
     })
-}
-
-/// The lists of statements directly inside a statement.
-pub fn bodies(stmt: &Stmt) -> Vec<&[Stmt]> {
-    fn list(body: &Stmt) -> &[Stmt] {
-        if let StmtKind::Block(list) = &body.kind { list } else { slice::from_ref(body) }
-    }
-    match &stmt.kind {
-        StmtKind::If { then, otherwise, .. } => {
-            std::iter::once(then).chain(otherwise).map(|arm| list(arm)).collect()
-        }
-        StmtKind::While { body, .. }
-        | StmtKind::For { body, .. }
-        | StmtKind::ForEach { body, .. } => {
-            vec![list(body)]
-        }
-        StmtKind::Block(body) | StmtKind::Profile { body, .. } => vec![body],
-        _ => Vec::new(),
-    }
 }
