@@ -85,7 +85,7 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         define("ordered_logistic", "The interval between the cutpoints `c` in which `eta` plus logistic noise falls.", DRAWN, CATEGORY, &[PREDICTOR, CUTPOINTS])
             .with(&[(Lpmf, &["int y, real eta, vector[C] c -> real; needs 1 <= y, y <= C + 1", ORDINAL_VECTORS]), ORDINAL_DRAW]),
     ]),
-    section("bounded_discrete_distributions#ordered-logistic-glm", &[
+    section("bounded_discrete_distributions#ordered-logistic-generalized-linear-model-ordinal-regression", &[
         define("ordered_logistic_glm", "Ordinal regression: a quicker `ordered_logistic(x * beta, c)`.", &[Lpmf], CATEGORY, &[ROWS, COEFFICIENTS, CUTPOINTS]).needs("1 <= y, y <= C + 1"),
     ]),
     section("bounded_discrete_distributions#ordered-probit-distribution", &[
