@@ -10,6 +10,7 @@ mod kind;
 mod lexer;
 mod parse;
 mod parser;
+mod reparse;
 mod splice;
 #[cfg(test)]
 mod tests;

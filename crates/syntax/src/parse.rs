@@ -1,5 +1,7 @@
 //! The ways to parse, and their result.
 
+use std::sync::Arc;
+
 use rowan::GreenNode;
 use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
@@ -27,10 +29,10 @@ pub struct Parse {
     pub diagnostics: Vec<Diagnostic>,
     /// Nested ones too, in the order met.
     pub includes: Vec<Include>,
-    green: GreenNode,
-    text: String,
-    map: SpanMap,
-    recovery: Recovery,
+    pub(crate) green: GreenNode,
+    pub(crate) text: Arc<str>,
+    pub(crate) map: SpanMap,
+    pub(crate) recovery: Recovery,
 }
 
 /// What the parser passed over, so that later checks do not report its consequences.
@@ -41,6 +43,8 @@ pub(crate) struct Recovery {
     pub lost_names: FxHashSet<String>,
     pub nameless_declarations: usize,
     pub past_limit: bool,
+    /// Whether a keyword is declared as a name, which changes how all that follows is read.
+    pub has_keyword_names: bool,
 }
 
 /// Parses a file with its includes spliced in after their directives.
@@ -64,12 +68,12 @@ pub fn parse_alone(file: FileId, text: &str) -> Parse {
 }
 
 impl Parse {
-    fn new(spliced: Spliced, entry: Entry) -> Self {
+    pub(crate) fn new(spliced: Spliced, entry: Entry) -> Self {
         let (green, found, recovery) = Parser::new(&spliced).run(entry);
         let Spliced { text, map, includes, mut diagnostics, .. } = spliced;
         diagnostics.extend(found);
         diagnostics.sort_by_key(|found| (found.span.file, found.span.range.start()));
-        Self { entry, diagnostics, includes, green, text, map, recovery }
+        Self { entry, diagnostics, includes, green, text: text.into(), map, recovery }
     }
 
     /// The tree with parents and siblings, for walking outwards from a place.

@@ -44,6 +44,11 @@ pub(crate) struct SpanMap {
 }
 
 impl SpanMap {
+    pub fn of_one_file(file: FileId, text: &str) -> SpanMap {
+        let source = Span::new(file, TextRange::up_to(TextSize::of(text)));
+        SpanMap { segments: vec![Segment { start: TextSize::default(), source }] }
+    }
+
     pub fn span(&self, range: TextRange) -> Span {
         let count_before = |offset| self.segments.partition_point(|part| part.start <= offset);
         let first = &self.segments[count_before(range.start()) - 1];

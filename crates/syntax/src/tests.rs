@@ -178,13 +178,48 @@ fn limits_refuse_with_one_error() {
     assert_eq!(with_files(&["#include 0".to_owned()]).diagnostics[0].code.name, "include-cycle");
 }
 
-#[test]
-fn the_tree_gives_back_mangled_source() {
+/// Seeded numbers below a bound.
+fn random() -> impl FnMut(usize) -> usize {
     let mut state = 0x9e37_79b9_7f4a_7c15_u64;
-    let mut below = |bound: usize| {
+    move |bound| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (state >> 33) as usize % bound
-    };
+    }
+}
+
+#[test]
+fn a_reparse_equals_a_fresh_parse() {
+    const START: &str = "functions { real f(real x) { return x; } void g(); // é
+} data { int N; } /* */ transformed data /* */ { real a = 1;{ {} } [1] ~ f(); ; }
+model { if (N) a = 1; else { /* è */ } a = 2; // b = 3;
+  {1, 2} ~ f(3); while (0) {} }";
+    let pieces: Vec<&str> =
+        "|| |\n|;|{|}|{}|{{}}|//|/*|*/|é|è|1|.|a|if (a)|else|else ;|[1] ~ f();|\
+        a = 1;|real for;|for = 1;|real h() {}|} model {|#include a\n|# c\n|\"|real<lower=0> s;"
+            .split('|')
+            .collect();
+    let fresh = |text: &str| with_files(&[text.to_owned()]);
+    let (mut below, mut reused) = (random(), 0);
+    let mut last = fresh(START);
+    for _ in 0..4000 {
+        let mut text = last.text().to_owned();
+        for _ in 0..=below(4) / 3 {
+            let start = text.floor_char_boundary(below(text.len() + 1));
+            let end = text.floor_char_boundary(start + below(2) * below(12));
+            text.replace_range(start..end, pieces[below(pieces.len())]);
+        }
+        if let Some(reparsed) = last.reparse(FileId(0), &text.as_str().into()) {
+            assert_eq!(reparsed, fresh(&text), "{text}\nafter\n{}", last.text());
+            reused += 1;
+            last = if reused % 20 == 0 { fresh(START) } else { reparsed };
+        }
+    }
+    assert!(reused > 300, "only {reused} were reused");
+}
+
+#[test]
+fn the_tree_gives_back_mangled_source() {
+    let mut below = random();
     let mut pieces: Vec<&str> = tokenize(SAMPLE).map(|(_, range)| &SAMPLE[range]).collect();
     let original = pieces.clone();
     pieces.extend(["\"", "/*", "#include ", "\u{201c}", "\u{a0}", "σ", "$", ".", "\r", "\0"]);

@@ -112,6 +112,7 @@ impl<'a> Parser<'a> {
             Entry::Statements => self.fragment(TransformedDataBlock),
         }
         self.emit_trivia();
+        self.recovery.has_keyword_names = !self.keyword_names.is_empty();
         (self.builder.finish(), self.diagnostics, self.recovery)
     }
 

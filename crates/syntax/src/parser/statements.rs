@@ -35,11 +35,11 @@ impl Parser<'_> {
         let mut depth = 0;
         for (ahead, token) in self.tokens[self.position..].iter().enumerate() {
             match token.kind {
-                LeftBrace if depth > 16 => return false,
+                LeftBrace if depth > 16 || self.nth(ahead + 1).kind == RightBrace => return false,
                 LeftBrace => depth += 1,
                 RightBrace if depth == 1 => {
                     let follower = self.after_brackets(self.position + ahead + 1);
-                    return ahead > 1 && self.token(follower).kind == Tilde;
+                    return self.token(follower).kind == Tilde;
                 }
                 RightBrace => depth -= 1,
                 kind if kind == Semicolon || kind.is_keyword() || kind.is_assignment_operator() => {

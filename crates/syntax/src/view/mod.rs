@@ -39,6 +39,10 @@ impl<'a> Node<'a> {
         Self { green, start: TextSize::default() }
     }
 
+    pub(crate) fn green(self) -> &'a GreenNodeData {
+        self.green
+    }
+
     #[inline]
     pub fn kind(self) -> SyntaxKind {
         self.green.kind().into()

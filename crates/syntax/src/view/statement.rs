@@ -69,6 +69,7 @@ pub enum TypeView<'a> {
     Tuple(Nodes<'a>),
 }
 
+#[derive(Clone, Copy)]
 pub struct Function<'a> {
     pub result: Node<'a>,
     pub name: Token<'a>,
