@@ -87,7 +87,7 @@ fn a_workspace_parses_data_again_only_when_it_changes() {
     let folder = Folder::with(&[("m.stan", REGRESSION)]);
     let (model, data) = (folder.path("m.stan"), folder.path("m.data.json"));
     let mut workspace = Workspace::default();
-    assert_eq!(workspace.data_path(&model), None);
+    assert_eq!(workspace.load(&model).unwrap().data_path, None);
     folder.write("m.data.json", GOOD);
     assert_eq!(workspace.refresh(), std::slice::from_ref(&data));
     let first = workspace.load(&model).unwrap().data;

@@ -109,8 +109,11 @@ pub(crate) fn check_program(db: &dyn Files, root: File, options: Options) -> Arc
     };
     let is_functions = path.extension().is_some_and(|extension| extension == "stanfunctions");
     let entry = if is_functions { Entry::Functions } else { Entry::Program };
-    let parse = stan_syntax::parse(root, &text, entry, &mut resolve);
-    db.unwind_if_revision_cancelled();
+    let reparsed = db.parses().get(&root).and_then(|last| last.reparse(root, &text));
+    let parse = reparsed.unwrap_or_else(|| stan_syntax::parse(root, &text, entry, &mut resolve));
+    if parse.is_reusable() {
+        db.parses().insert(root, parse.clone());
+    }
 
     let model_name = format!("{}_model", path.file_stem().unwrap_or_default().display());
     let (program, found, occurrences) =

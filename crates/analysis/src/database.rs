@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 use salsa::Setter;
 use stan_diagnostics::FileId;
+use stan_syntax::Parse;
 
 use crate::checked::{Checked, Options, check_program};
 use crate::disk::{self, Contents, Stamp};
@@ -24,6 +25,9 @@ pub(crate) struct File {
 pub(crate) trait Files: salsa::Database {
     /// Reads the file when it is first asked for.
     fn file(&self, path: &Path) -> File;
+
+    /// Each program's last reusable parse. It only saves work, so no query depends on it.
+    fn parses(&self) -> MutexGuard<'_, FxHashMap<FileId, Parse>>;
 }
 
 struct Known {
@@ -32,13 +36,12 @@ struct Known {
     stamp: Option<Stamp>,
 }
 
-/// A clone shares the cache, and can check on another thread. A change waits until every other
-/// clone has been dropped, and unwinds their checks with [`Cancelled`](crate::Cancelled).
 #[salsa::db]
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Database {
     storage: salsa::Storage<Self>,
-    known: Arc<Mutex<FxHashMap<PathBuf, Known>>>,
+    known: Mutex<FxHashMap<PathBuf, Known>>,
+    parses: Mutex<FxHashMap<FileId, Parse>>,
     ignores_disk: bool,
 }
 
@@ -48,7 +51,11 @@ impl salsa::Database for Database {}
 #[salsa::db]
 impl Files for Database {
     fn file(&self, path: &Path) -> File {
-        self.file_or(path, || self.read(path))
+        self.with_known(path, || self.read(path), |known| known.file)
+    }
+
+    fn parses(&self) -> MutexGuard<'_, FxHashMap<FileId, Parse>> {
+        self.parses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -70,15 +77,22 @@ impl Database {
         }
     }
 
-    pub fn file_id(&self, path: &Path) -> FileId {
-        self.file(path).id(self)
+    /// Frees the answers that have been replaced, which the next change would otherwise wait for.
+    pub fn free_replaced(&mut self) {
+        salsa::Database::trigger_lru_eviction(self);
     }
 
     /// Puts an editor's text in place of a file's, or with `None` goes back to the disk.
     pub fn set_buffer(&mut self, path: &Path, text: Option<Arc<str>>) {
         let (contents, stamp) = text.map_or_else(|| self.read(path), |text| (Ok(text), None));
-        let file = self.file_or(path, || (contents.clone(), stamp));
-        self.known().insert(disk::absolute(path), Known { file, stamp });
+        let file = self.with_known(
+            path,
+            || (contents.clone(), stamp),
+            |known| {
+                known.stamp = stamp;
+                known.file
+            },
+        );
         self.update(file, contents);
     }
 
@@ -102,14 +116,19 @@ impl Database {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn file_or(&self, path: &Path, load: impl FnOnce() -> (Contents, Option<Stamp>)) -> File {
+    fn with_known<T>(
+        &self,
+        path: &Path,
+        load: impl FnOnce() -> (Contents, Option<Stamp>),
+        read: impl FnOnce(&mut Known) -> T,
+    ) -> T {
         let mut known = self.known();
         let id = FileId(known.len() as u32);
         let entry = known.entry(disk::absolute(path)).or_insert_with(|| {
             let (contents, stamp) = load();
             Known { file: File::new(self, id, disk::tidy(path), contents), stamp }
         });
-        entry.file
+        read(entry)
     }
 
     fn read(&self, path: &Path) -> (Contents, Option<Stamp>) {

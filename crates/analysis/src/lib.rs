@@ -15,4 +15,3 @@ pub use checked::{Checked, Occurrence, Options, Role, Target};
 pub use codes::{CODES, INTEGER_PARAMETER};
 pub use database::Database;
 pub use disk::{Stamp, absolute, stamp};
-pub use salsa::Cancelled;

@@ -61,7 +61,11 @@ impl Model<'_> {
             match &statement.kind {
                 StmtKind::Declare(declaration) => self.declaration_hints(declaration, &mut add),
                 StmtKind::Assign { place, value, .. } => {
-                    self.value_hints(value, self.sizes.of_expression(place.span), &mut add);
+                    self.value_hints(
+                        value,
+                        self.analysis.sizes().of_expression(place.span),
+                        &mut add,
+                    );
                 }
                 _ => statement
                     .for_each_expression(&mut |each| self.value_hints(each, None, &mut add)),
@@ -71,7 +75,7 @@ impl Model<'_> {
 
     fn declaration_hints(&self, declaration: &Declaration, add: &mut impl FnMut(Span, String)) {
         let variable = &self.program[declaration.variable];
-        let shape = self.sizes.of_variable(declaration.variable);
+        let shape = self.analysis.sizes().of_variable(declaration.variable);
         let is_literal = matches!(declaration.initial, Some(Expr { kind: ExprKind::Int(_), .. }));
         if let Some(value) = self.facts.integer(variable).filter(|_| !is_literal) {
             let place = declaration.initial.as_ref().map_or(variable.span, |initial| initial.span);
@@ -97,7 +101,7 @@ impl Model<'_> {
         add: &mut impl FnMut(Span, String),
     ) {
         let value = value.unpromoted();
-        match self.sizes.of_expression(value.span).filter(|shape| shape.is_known()) {
+        match self.analysis.sizes().of_expression(value.span).filter(|shape| shape.is_known()) {
             Some(shape) => {
                 let fits = place.is_some_and(|place| place.to_string() == shape.to_string());
                 if !is_plain(value) && (!fits || has_matrix_product(value)) {

@@ -129,7 +129,8 @@ impl<'a> Model<'a> {
         });
         let ty = written.unwrap_or_else(|| variable.ty.to_string());
         let mut summary = origin(variable.origin);
-        if let Some(shape) = self.sizes.of_variable(id).filter(|shape| shape.is_known()) {
+        if let Some(shape) = self.analysis.sizes().of_variable(id).filter(|shape| shape.is_known())
+        {
             let numbered = self.numbered(shape);
             if numbered != shape.to_string() || variable.origin == Origin::Loop {
                 summary += &format!(" Its size is `{numbered}`.");
@@ -165,12 +166,13 @@ impl<'a> Model<'a> {
         let call = self.expression(name.file, name.range.start())?;
         let is_call = matches!(call.kind, ExprKind::Call(..))
             && call.span.range.start() == name.range.start();
-        let shape = self.sizes.of_expression(call.span).filter(|_| is_call)?;
+        let shape = self.analysis.sizes().of_expression(call.span).filter(|_| is_call)?;
         Some(format!("Here it gives `{}`.", self.numbered(shape)))
     }
 
     fn shown_type(&self, expression: &Expr) -> String {
-        self.sizes
+        self.analysis
+            .sizes()
             .of_expression(expression.span)
             .map_or_else(|| expression.ty.to_string(), |shape| self.numbered(shape))
     }

@@ -22,7 +22,6 @@ use stan_analysis::Occurrence;
 use stan_diagnostics::{Diagnostic, FileId, Sources};
 use stan_program::Program;
 use stan_project::Analysis;
-use stan_sizes::Sizes;
 use stan_syntax::Parse;
 
 pub use actions::{Action, ActionKind, Command, Effect, RUN_MODEL};
@@ -38,12 +37,12 @@ pub use structure::{Fold, Outline, OutlineKind, folds, outline, selections};
 /// All that is known about one program with its includes. It may have any number of mistakes.
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
+    analysis: &'a Analysis,
     root: FileId,
     parse: &'a Parse,
     program: &'a Program,
     sources: &'a Sources,
     occurrences: &'a [Occurrence],
-    sizes: &'a Sizes,
     diagnostics: &'a [Diagnostic],
     facts: &'a DataFacts,
     posterior: Option<&'a Posterior>,
@@ -58,12 +57,12 @@ impl<'a> Model<'a> {
         posterior: Option<&'a Posterior>,
     ) -> Self {
         Model {
+            analysis,
             root: analysis.front.root,
             parse: &analysis.front.parse,
             program: analysis.program(),
             sources: &analysis.sources,
             occurrences: &analysis.front.occurrences,
-            sizes: &analysis.sizes,
             diagnostics,
             facts,
             posterior,

@@ -105,7 +105,8 @@ impl Server {
             self.file_changed(&root);
             self.refresh_views();
         }
-        Ok(json!({"data": self.workspace.data_path(&root).map(|path| path.display().to_string())}))
+        let data_path = self.analyse(&root).and_then(|root| root.data_path.as_ref());
+        Ok(json!({"data": data_path.map(|path| path.display().to_string())}))
     }
 
     fn write_data_skeleton(&mut self, argument: &Value) -> Result<Value> {

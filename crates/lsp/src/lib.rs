@@ -1,8 +1,8 @@
 //! The language server's protocol and scheduling.
 //!
-//! `backend` puts each message on the `queue`, whose one thread owns the `server`. Diagnostics are
-//! published whenever the queue is empty. Checks with data run on a second thread, and sampling in
-//! a child process.
+//! `transport` reads each message, and `backend` puts it on the `queue`, whose one thread owns the
+//! `server`. Diagnostics are published whenever the queue is empty. Checks with data run on a second
+//! thread, and sampling in a child process.
 
 mod backend;
 mod capabilities;

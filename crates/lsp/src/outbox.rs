@@ -1,45 +1,36 @@
-//! Messages to the client, sent in order from any thread without waiting.
+//! Messages to the client, from any thread.
 
-use std::future::Future;
-use std::pin::Pin;
-
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use serde::Serialize;
+use tokio::runtime::Handle;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::notification::{LogMessage, Notification, ShowMessage};
 use tower_lsp_server::ls_types::request::Request;
 use tower_lsp_server::ls_types::{LogMessageParams, MessageType, ShowMessageParams};
 
-type Delivery = Box<dyn FnOnce(Client) -> Pin<Box<dyn Future<Output = ()> + Send>> + Send>;
+use crate::stdio::Output;
 
 #[derive(Clone)]
-pub struct Outbox(UnboundedSender<Delivery>);
+pub struct Outbox {
+    output: Output,
+    client: Client,
+    runtime: Handle,
+}
 
-pub struct Deliveries(UnboundedReceiver<Delivery>);
-
-impl Deliveries {
-    pub async fn deliver(mut self, client: Client) {
-        while let Some(delivery) = self.0.recv().await {
-            delivery(client.clone()).await;
-        }
-    }
+#[derive(Serialize)]
+struct Notice<P> {
+    jsonrpc: &'static str,
+    method: &'static str,
+    params: P,
 }
 
 impl Outbox {
-    pub fn new() -> (Outbox, Deliveries) {
-        let (sender, receiver) = unbounded_channel();
-        (Outbox(sender), Deliveries(receiver))
+    pub fn new(output: Output, client: Client, runtime: Handle) -> Outbox {
+        Outbox { output, client, runtime }
     }
 
-    fn push<F>(&self, delivery: impl FnOnce(Client) -> F + Send + 'static)
-    where
-        F: Future<Output = ()> + Send + 'static,
-    {
-        // Fails only while the process is ending.
-        let _ = self.0.send(Box::new(|client| Box::pin(delivery(client))));
-    }
-
-    pub fn notify<N: Notification + 'static>(&self, params: N::Params) {
-        self.push(|client| async move { client.send_notification::<N>(params).await });
+    /// It has been written when this returns.
+    pub fn notify<N: Notification>(&self, params: N::Params) {
+        self.output.send(&Notice { jsonrpc: "2.0", method: N::METHOD, params });
     }
 
     /// `answered` gets `None` where the client refuses. Later messages do not wait for it.
@@ -48,14 +39,8 @@ impl Outbox {
         params: R::Params,
         answered: impl FnOnce(Option<R::Result>) + Send + 'static,
     ) {
-        self.push(|client| async move {
-            tokio::spawn(async move { answered(client.send_request::<R>(params).await.ok()) });
-        });
-    }
-
-    /// Does `action` once the messages before it have been sent.
-    pub fn afterwards(&self, action: impl FnOnce() + Send + 'static) {
-        self.push(|_| async move { action() });
+        let client = self.client.clone();
+        self.runtime.spawn(async move { answered(client.send_request::<R>(params).await.ok()) });
     }
 
     pub fn show(&self, typ: MessageType, message: String) {

@@ -8,10 +8,14 @@ use std::time::{Duration, Instant};
 use stan_program::STACK_BYTES;
 
 const TICK: Duration = Duration::from_millis(500);
+/// Lets the client have the processor, and send the requests that follow an edit.
+const LULL: Duration = Duration::from_millis(5);
 
 pub trait Worker: 'static {
     /// Does one piece of the work that waits for an empty queue. Returns whether there was any.
     fn catch_up(&mut self) -> bool;
+    /// Called once all work is done and no more has come for a moment.
+    fn tidy(&mut self);
     /// Called twice a second.
     fn tick(&mut self);
 }
@@ -26,15 +30,20 @@ impl<W> Clone for Queue<W> {
     }
 }
 
+/// The other end of a queue.
+pub struct Tasks<W>(Receiver<Task<W>>);
+
+impl<W: Worker> Tasks<W> {
+    pub fn spawn(self, make: impl FnOnce() -> W + Send + 'static) -> io::Result<()> {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        thread.spawn(move || work(make(), self.0)).map(drop)
+    }
+}
+
 impl<W: Worker> Queue<W> {
-    pub fn spawn(make: impl FnOnce(Queue<W>) -> W + Send + 'static) -> io::Result<Queue<W>> {
-        let (sender, tasks) = mpsc::channel();
-        let queue = Queue(sender);
-        let own = queue.clone();
-        std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn(move || work(make(own), tasks))?;
-        Ok(queue)
+    pub fn new() -> (Queue<W>, Tasks<W>) {
+        let (sender, receiver) = mpsc::channel();
+        (Queue(sender), Tasks(receiver))
     }
 
     pub fn push(&self, task: impl FnOnce(&mut W) + Send + 'static) {
@@ -43,25 +52,41 @@ impl<W: Worker> Queue<W> {
     }
 }
 
+#[derive(Clone, Copy)]
+enum State {
+    Behind,
+    Untidy,
+    Idle,
+}
+
 fn work<W: Worker>(mut worker: W, tasks: Receiver<Task<W>>) {
     let mut next_tick = Instant::now() + TICK;
-    let mut behind = false;
+    let mut state = State::Idle;
     loop {
         let now = Instant::now();
         if now >= next_tick {
             isolated(|| worker.tick());
-            (next_tick, behind) = (now + TICK, true);
+            (next_tick, state) = (now + TICK, State::Behind);
         }
-        match tasks.recv_timeout(if behind { Duration::ZERO } else { next_tick - now }) {
-            Ok(task) => {
+        let patience = match state {
+            State::Behind => Duration::ZERO,
+            State::Untidy => LULL,
+            State::Idle => next_tick - now,
+        };
+        state = match (tasks.recv_timeout(patience), state) {
+            (Ok(task), _) => {
                 isolated(|| task(&mut worker));
-                behind = true;
+                State::Behind
             }
-            Err(RecvTimeoutError::Timeout) => {
-                behind = isolated(|| worker.catch_up()).unwrap_or(false);
+            (Err(RecvTimeoutError::Disconnected), _) => return,
+            (_, State::Behind) if isolated(|| worker.catch_up()) == Some(true) => State::Behind,
+            (_, State::Behind) => State::Untidy,
+            (_, State::Untidy) => {
+                isolated(|| worker.tidy());
+                State::Idle
             }
-            Err(RecvTimeoutError::Disconnected) => return,
-        }
+            (_, State::Idle) => State::Idle,
+        };
     }
 }
 
@@ -86,6 +111,8 @@ mod tests {
             behind && self.reports.send(self.edits).is_ok()
         }
 
+        fn tidy(&mut self) {}
+
         fn tick(&mut self) {}
     }
 
@@ -93,7 +120,8 @@ mod tests {
     fn waiting_edits_are_reported_once_and_a_panic_loses_only_its_own_task() {
         let (reports, received) = mpsc::channel();
         let (open_gate, gate) = mpsc::channel::<()>();
-        let queue = Queue::spawn(|_| Counter { edits: 0, reported: 0, reports }).unwrap();
+        let (queue, tasks) = Queue::new();
+        tasks.spawn(|| Counter { edits: 0, reported: 0, reports }).unwrap();
         queue.push(move |_| gate.recv().unwrap());
         queue.push(|counter| counter.edits += 1);
         queue.push(|_| panic!("a fault in one request"));

@@ -79,13 +79,14 @@ impl Server {
                 self.roots.remove(path).map(|old| (Some(old.analysis), old.facts, old.last_run));
             let (facts, last_run);
             (self.retired, facts, last_run) = old.unwrap_or_default();
+            let analysis = self.workspace.analyse(path).ok()?;
             let root = Root {
-                analysis: self.workspace.analyse(path).ok()?,
+                data_path: self.workspace.data_path(&analysis),
+                analysis,
                 is_outdated: false,
                 trial: None,
                 tried: None,
                 facts,
-                data_path: self.workspace.data_path(path),
                 last_run,
             };
             self.roots.insert(path.to_owned(), root);

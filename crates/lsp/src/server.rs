@@ -54,12 +54,18 @@ impl Worker for Server {
             self.awaits_search && !self.documents.get(path).is_some_and(is_program)
         };
         let Some(next) = self.unreviewed.iter().rposition(|path| !must_wait(path)) else {
-            self.retired = None;
             return false;
         };
         let path = self.unreviewed.remove(next);
         self.review(&path);
         true
+    }
+
+    fn tidy(&mut self) {
+        self.retired = None;
+        self.workspace.free_replaced();
+        // glibc merges what was freed only at the next large request, which no edit should pay for.
+        std::hint::black_box(Vec::<u8>::with_capacity(1 << 16));
     }
 
     fn tick(&mut self) {

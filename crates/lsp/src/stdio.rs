@@ -1,55 +1,64 @@
-//! Standard input and output. Those of tokio hand each read, write and flush to another thread,
-//! which takes longer than checking a small program.
+//! The protocol's messages on standard input and output, read and written by blocking calls.
 
 use std::fs::File;
-use std::io::{self, BufRead, Write};
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::io::{self, BufRead, Read, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use tokio::io::{AsyncWrite, AsyncWriteExt, DuplexStream};
-use tokio::runtime::Handle;
-use tokio::sync::oneshot;
+use serde::Serialize;
 
-/// The input, and a signal of its end. It is read without limit, so that a client that writes
-/// before it reads cannot deadlock with a blocked write of ours.
-pub fn input(runtime: Handle) -> io::Result<(DuplexStream, oneshot::Receiver<()>)> {
-    let (input, mut feed) = tokio::io::duplex(usize::MAX);
-    let (signal, closed) = oneshot::channel();
-    std::thread::Builder::new().spawn(move || {
-        let mut stdin = io::stdin().lock();
-        while let Ok(bytes @ [_, ..]) = stdin.fill_buf() {
-            let length = bytes.len();
-            if runtime.block_on(feed.write_all(bytes)).is_err() {
-                break;
+/// Replaces `body` with that of the next message. Nothing at the end of the input.
+pub fn read_message(input: &mut impl BufRead, body: &mut Vec<u8>) -> Option<()> {
+    let mut length = None;
+    let length = loop {
+        body.clear();
+        input.read_until(b'\n', body).ok().filter(|&read| read > 0)?;
+        let header = str::from_utf8(body).unwrap_or("?").trim_ascii();
+        match (header.split_once(':'), length) {
+            (Some((name, value)), _) if name.eq_ignore_ascii_case("Content-Length") => {
+                length = value.trim_ascii().parse().ok();
             }
-            stdin.consume(length);
+            (_, Some(length)) if header.is_empty() => break length,
+            _ => {}
         }
-        let _ = signal.send(());
-    })?;
-    Ok((input, closed))
+    };
+    body.clear();
+    input.take(length).read_to_end(body).ok().filter(|&read| read as u64 == length).map(drop)
 }
 
-/// Writes block, and skip the line buffer that would split a message after its header.
-pub struct Output(File);
+/// Skips the line buffer that would split a message after its header.
+#[derive(Clone)]
+pub struct Output(Arc<Mutex<File>>);
 
-pub fn output() -> io::Result<Output> {
-    #[cfg(unix)]
-    let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
-    #[cfg(windows)]
-    let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
-    Ok(Output(own.into()))
+impl Output {
+    pub fn new() -> io::Result<Output> {
+        #[cfg(unix)]
+        let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
+        #[cfg(windows)]
+        let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
+        Ok(Output(Arc::new(Mutex::new(own.into()))))
+    }
+
+    pub fn send(&self, message: &impl Serialize) {
+        let mut body = Vec::with_capacity(1024);
+        serde_json::to_writer(&mut body, message).expect("the protocol's types are JSON");
+        let length = body.len().to_string();
+        let framed = [b"Content-Length: ", length.as_bytes(), b"\r\n\r\n", &body].concat();
+        // Fails only once the client has gone, which ends the input too.
+        let _ = self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&framed);
+    }
 }
 
-impl AsyncWrite for Output {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Poll::Ready((&self.0).write_all(bytes).map(|()| bytes.len()))
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
+    #[test]
+    fn messages_are_as_long_as_their_header_says_and_a_cut_one_ends_the_input() {
+        let mut input = "Content-Length: 3\r\nContent-Type: a; charset=utf-8\r\n\r\né\n\
+                         \r\ncontent-length:2\r\n\r\n{}Content-Length: 99999999999\r\n\r\n{}"
+            .as_bytes();
+        let mut body = Vec::new();
+        let next = || read_message(&mut input, &mut body).map(|()| body.clone());
+        assert_eq!(Vec::from_iter(std::iter::from_fn(next)), ["é\n".as_bytes(), b"{}"]);
     }
 }

@@ -1,12 +1,20 @@
-//! Starting and ending the server.
+//! Carrying messages between the client and the service, from the server's start to its end.
+//!
+//! The library's own transport takes as long over a message as checking a small program does. Here
+//! the thread that reads a message also hands it to the service. That thread never writes, so a
+//! client that writes before it reads cannot deadlock with a blocked write of ours.
 
-use std::future::{Future, ready};
 use std::io;
-use std::pin::Pin;
-use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tower_lsp_server::jsonrpc::{Error, Request, Response};
+use futures_util::future::{BoxFuture, ready};
+use futures_util::{FutureExt, SinkExt, StreamExt};
+use serde::Deserialize;
+use tokio::runtime::Handle;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::task::JoinSet;
+use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp_server::ls_types::DidChangeTextDocumentParams;
 use tower_lsp_server::{ExitedError, LspService};
 use tower_service::Service;
 
@@ -14,60 +22,122 @@ use crate::backend::Backend;
 use crate::outbox::Outbox;
 use crate::queue::Queue;
 use crate::server::Server;
-use crate::stdio;
+use crate::stdio::{Output, read_message};
 
-/// A pending run holds a slot, and with every slot taken nothing more would be read.
-const CONCURRENT_MESSAGES: usize = 1024;
 /// How long unanswered requests may delay the end once the client has gone.
 const LAST_REPLIES: Duration = Duration::from_millis(500);
+
+type Answer = BoxFuture<'static, Result<Option<Response>, ExitedError>>;
+
+/// The one message that is read straight into its type, since it comes with every key.
+#[derive(Deserialize)]
+struct Edit<'a> {
+    method: &'a str,
+    params: DidChangeTextDocumentParams,
+    id: Option<Id>,
+}
 
 /// Serves until the client says `exit` or goes away. Returns whether it asked for a shutdown first.
 pub fn serve() -> io::Result<bool> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let (outbox, deliveries) = Outbox::new();
-    let queue = Queue::spawn(move |queue| Server::new(queue, outbox))?;
-    let (service, socket) = LspService::build(|client| {
-        runtime.spawn(deliveries.deliver(client));
-        Backend::new(queue)
+    let (output, (queue, tasks), mut client) = (Output::new()?, Queue::new(), None);
+    let (service, socket) = LspService::build(|made| {
+        client = Some(made);
+        Backend::new(queue.clone())
     })
     .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
     .finish();
     let shut_down = service.inner().shut_down();
+    let (mut own_requests, mut own_responses) = socket.split();
 
-    let (input, closed) = stdio::input(runtime.handle().clone())?;
-    let server = tower_lsp_server::Server::new(input, stdio::output()?, socket);
-    let client_gone = async {
-        let _ = closed.await;
-        tokio::time::sleep(LAST_REPLIES).await;
-    };
-    runtime.block_on(async {
-        tokio::select! {
-            () = server.concurrency_level(CONCURRENT_MESSAGES).serve(AnswersEveryRequest(service)) => {}
-            () = client_gone => {}
+    let client = client.expect("building the service gives it");
+    let outbox = Outbox::new(output.clone(), client, runtime.handle().clone());
+    let server_queue = queue.clone();
+    tasks.spawn(move || Server::new(server_queue, outbox))?;
+
+    let (sender, answers) = unbounded_channel();
+    let reader = Reader { service, queue, runtime: runtime.handle().clone() };
+    std::thread::Builder::new().spawn(move || {
+        let on_response = |response| _ = own_responses.send(response).now_or_never();
+        reader.read(|answer| drop(sender.send(answer)), on_response);
+    })?;
+
+    let request_output = output.clone();
+    runtime.spawn(async move {
+        while let Some(request) = own_requests.next().await {
+            request_output.send(&request);
         }
     });
+    runtime.block_on(reply(answers, output));
     Ok(shut_down.get().is_some())
 }
 
-/// The library ignores unknown `$/` requests, which the protocol says must get an error.
-struct AnswersEveryRequest(LspService<Backend>);
+/// Writes each answer when it is ready, until the reader ends.
+async fn reply(mut answers: UnboundedReceiver<Answer>, output: Output) {
+    let mut pending = JoinSet::new();
+    while let Some(answer) = answers.recv().await {
+        while pending.try_join_next().is_some() {}
+        let output = output.clone();
+        pending.spawn(async move {
+            if let Ok(Some(response)) = answer.await {
+                output.send(&response);
+            }
+        });
+    }
+    let _ = tokio::time::timeout(LAST_REPLIES, pending.join_all()).await;
+}
 
-impl Service<Request> for AnswersEveryRequest {
-    type Response = Option<Response>;
-    type Error = ExitedError;
-    type Future = Pin<Box<dyn Future<Output = Result<Option<Response>, ExitedError>> + Send>>;
+fn refusal(id: Id, error: Error) -> Answer {
+    ready(Ok(Some(Response::from_error(id, error)))).boxed()
+}
 
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), ExitedError>> {
-        self.0.poll_ready(context)
+struct Reader {
+    service: LspService<Backend>,
+    queue: Queue<Server>,
+    runtime: Handle,
+}
+
+impl Reader {
+    fn read(mut self, on_answer: impl Fn(Answer), mut on_response: impl FnMut(Response)) {
+        let (mut input, mut body) = (io::stdin().lock(), Vec::new());
+        while read_message(&mut input, &mut body).is_some() {
+            if let Ok(Edit { method: "textDocument/didChange", params, id: None }) =
+                serde_json::from_slice(&body)
+            {
+                self.queue.push(|server| server.did_change(params));
+                continue;
+            }
+            match serde_json::from_slice::<Request>(&body) {
+                Ok(request) if request.method().is_empty() => match serde_json::from_slice(&body) {
+                    Ok(response) => on_response(response),
+                    Err(_) => on_answer(refusal(Id::Null, Error::invalid_request())),
+                },
+                Ok(request) => {
+                    let is_last = request.method() == "exit";
+                    on_answer(self.call(request));
+                    if is_last {
+                        return;
+                    }
+                }
+                Err(error) if error.is_data() => {
+                    on_answer(refusal(Id::Null, Error::invalid_request()));
+                }
+                Err(_) => on_answer(refusal(Id::Null, Error::parse_error())),
+            }
+        }
     }
 
-    fn call(&mut self, request: Request) -> Self::Future {
-        match request.id() {
-            Some(id) if request.method().starts_with("$/") => {
-                let refusal = Response::from_error(id.clone(), Error::method_not_found());
-                Box::pin(ready(Ok(Some(refusal))))
-            }
-            _ => self.0.call(request),
+    /// Runs a method until it has joined the queue, so that messages keep their order.
+    fn call(&mut self, request: Request) -> Answer {
+        // The library ignores unknown `$/` requests, which the protocol says must get an error.
+        if let Some(id) = request.id().filter(|_| request.method().starts_with("$/")) {
+            return refusal(id.clone(), Error::method_not_found());
         }
+        // The service takes no other message until it has answered this one, and then is always ready.
+        if request.method() == "initialize" {
+            return ready(self.runtime.block_on(self.service.call(request))).boxed();
+        }
+        let mut answer = self.service.call(request);
+        (&mut answer).now_or_never().map_or(answer, |done| ready(done).boxed())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::thread::ScopedJoinHandle;
 
 use stan_analysis::{Checked, absolute};
@@ -25,7 +25,6 @@ const LONG_PROGRAM_BYTES: usize = 30_000;
 pub struct Analysis {
     pub path: PathBuf,
     pub front: Arc<Checked>,
-    pub sizes: Arc<Sizes>,
     /// The program, its includes and its settings file.
     pub sources: Sources,
     pub settings: Settings,
@@ -33,6 +32,7 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the program is free of syntax and type errors.
     pub is_valid: bool,
+    sizes: Arc<OnceLock<Sizes>>,
     /// Every finding but those on sizes, which depend on the data.
     findings: Vec<Diagnostic>,
     filter: Filter,
@@ -50,27 +50,29 @@ pub(crate) struct Compiled {
 impl Workspace {
     /// Checks a file as a whole program: syntax and types, and then sizes and lints.
     pub fn analyse(&mut self, path: &Path) -> io::Result<Analysis> {
-        let Compiled { front, sources, settings, mut findings, filter } = self.compile(path)?;
+        let Compiled { front, sources, settings, findings, filter } = self.compile(path)?;
         let is_valid = !front.has_errors();
-        let sizes = || Arc::new(stan_sizes::analyze(&front.program, &sources));
-        let lints =
-            || if is_valid { stan_lints::lint(&front.program, &sources) } else { Vec::new() };
-        let is_long = is_valid && front.parse.text().len() > LONG_PROGRAM_BYTES;
-        let (sizes, lints) = if is_long { side_by_side(sizes, lints) } else { (sizes(), lints()) };
-        findings.extend(lints);
-        let (path, diagnostics) = (path.to_owned(), Vec::new());
+        let is_long = front.parse.text().len() > LONG_PROGRAM_BYTES;
         let mut analysis = Analysis {
-            path,
+            path: path.to_owned(),
             front,
-            sizes,
             sources,
             settings,
-            diagnostics,
+            diagnostics: Vec::new(),
             is_valid,
+            sizes: Arc::default(),
             findings,
             filter,
         };
-        analysis.diagnostics = analysis.report(analysis.size_findings(&|_| None));
+        let mut on_sizes = Vec::new();
+        if is_valid {
+            let sizes = || analysis.size_findings(&|_| None);
+            let lints = || stan_lints::lint(analysis.program(), &analysis.sources);
+            let found = if is_long { side_by_side(sizes, lints) } else { (sizes(), lints()) };
+            on_sizes = found.0;
+            analysis.findings.extend(found.1);
+        }
+        analysis.diagnostics = analysis.report(on_sizes);
         Ok(analysis)
     }
 
@@ -121,8 +123,13 @@ impl Analysis {
         &self.front.program
     }
 
+    /// A program with errors has no findings on sizes, so they wait until they are asked for.
+    pub fn sizes(&self) -> &Sizes {
+        self.sizes.get_or_init(|| stan_sizes::analyze(self.program(), &self.sources))
+    }
+
     pub(crate) fn size_findings(&self, values: Values) -> Vec<Diagnostic> {
-        if self.is_valid { self.sizes.diagnostics(values) } else { Vec::new() }
+        if self.is_valid { self.sizes().diagnostics(values) } else { Vec::new() }
     }
 
     /// The findings that never change together with `others`, as the user is to see them.

@@ -1,10 +1,10 @@
 //! The text of files: an editor's buffer where there is one, and else what was last read from disk.
 
-use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use stan_analysis::{Stamp, absolute, stamp};
 
 use crate::disk::read_source;
@@ -12,9 +12,9 @@ use crate::disk::read_source;
 /// Both maps are keyed by absolute path.
 #[derive(Default)]
 pub struct Files {
-    buffers: HashMap<PathBuf, Arc<str>>,
-    /// Every path that was looked for, found or not.
-    seen: HashMap<PathBuf, Seen>,
+    buffers: FxHashMap<PathBuf, Arc<str>>,
+    /// Every path without a buffer that was looked for, found or not.
+    seen: FxHashMap<PathBuf, Seen>,
 }
 
 struct Seen {
@@ -37,7 +37,11 @@ impl Files {
     }
 
     pub fn exists(&mut self, path: &Path) -> bool {
-        self.buffer(path).is_some() || self.look(path).stamp.is_some()
+        // A path that is spelt as its key, as most are, need not be made absolute.
+        match self.seen.get(path) {
+            Some(seen) => seen.stamp.is_some(),
+            None => self.buffer(path).is_some() || self.look(path).stamp.is_some(),
+        }
     }
 
     pub fn text(&mut self, path: &Path) -> io::Result<Arc<str>> {

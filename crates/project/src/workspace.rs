@@ -8,6 +8,7 @@ use std::sync::Arc;
 use stan_analysis::absolute;
 use stan_diagnostics::{Diagnostic, Source};
 
+use crate::analysis::Analysis;
 use crate::data::{DataCache, DataRequest};
 use crate::files::Files;
 use crate::policy::Policy;
@@ -74,9 +75,13 @@ impl Workspace {
         changed
     }
 
-    pub fn data_path(&mut self, model: &Path) -> Option<PathBuf> {
-        let settings = self.settings(model).unwrap_or_default().settings;
-        self.data_request(model, &settings).map(|request| request.path)
+    /// Frees what edits have replaced, which the next edit would otherwise wait for.
+    pub fn free_replaced(&mut self) {
+        self.database.free_replaced();
+    }
+
+    pub fn data_path(&mut self, analysis: &Analysis) -> Option<PathBuf> {
+        self.data_request(&analysis.path, &analysis.settings).map(|request| request.path)
     }
 
     /// The formatter's line width, where a file's settings give one.

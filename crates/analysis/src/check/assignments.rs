@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
             }
             _ => false,
         };
-        match self.operators.resolve(operator, &place.ty, &value.ty) {
+        match self.builtins.binary(operator, &place.ty, &value.ty) {
             Some([_, right, result]) if result == place.ty && !is_excluded => {
                 value = promote(value, &right)
             }

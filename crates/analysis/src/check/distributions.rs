@@ -25,7 +25,8 @@ impl<'a> Checker<'a> {
         call: Option<Call<'a>>,
         truncation: Option<Node<'a>>,
     ) -> StmtKind {
-        let mut arguments = vec![self.expression(outcome)];
+        let mut arguments = Vec::with_capacity(1 + call.map_or(0, |call| call.arguments().count()));
+        arguments.push(self.expression(outcome));
         let Some(call) = call else { return StmtKind::Error(arguments) };
         let (name, name_span) = (call.name.text, self.span(call.name.range));
         let operator =

@@ -14,10 +14,9 @@ use super::{Checker, Context, returns};
 use crate::codes::{DUPLICATE_NAME, INVALID_DENSITY, INVALID_RETURN, UNDEFINED_FUNCTION};
 use crate::{Role, Target};
 
-pub(super) struct UserSignature {
+pub(super) struct UserSignature<'a> {
     pub ty: Arc<FunctionType>,
-    /// The signature as written.
-    pub label: String,
+    view: view::Function<'a>,
     /// Whether it has a syntax error, so that no call can be judged.
     pub is_damaged: bool,
     is_defined: bool,
@@ -101,9 +100,8 @@ impl<'a> Checker<'a> {
         if is_first {
             self.user_functions.entry(name).or_default().push(id);
         }
-        let label = label(&view, &ty);
         let (is_damaged, is_defined) = (self.muted, is_defined || !is_first);
-        self.signatures.push(UserSignature { ty: Arc::new(ty), label, is_damaged, is_defined });
+        self.signatures.push(UserSignature { ty: Arc::new(ty), view, is_damaged, is_defined });
         self.program.functions.push(function);
         (is_first || view.body.is_some()).then_some((view, id))
     }
@@ -117,7 +115,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check_against_builtins(&mut self, name: &str, span: Span, ty: &FunctionType) {
-        let Some(builtin) = stan_builtins::function(name).filter(|it| it.name() == name) else {
+        let Some(builtin) = self.builtins.get(name).filter(|it| it.name() == name) else {
             return;
         };
         let types: Vec<&Type> = ty.arguments.iter().map(|argument| &argument.0).collect();
@@ -183,11 +181,15 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn label(view: &view::Function, ty: &FunctionType) -> String {
-    let show = |(parameter, (ty, is_data)): (view::Parameter, &(Type, bool))| {
-        let name = parameter.name.map_or("", |name| name.text);
-        format!("{}{ty} {name}", if *is_data { "data " } else { "" })
-    };
-    let arguments: Vec<String> = view.parameters().zip(&ty.arguments).map(show).collect();
-    format!("{} {}({})", ty.result, view.name.text, arguments.join(", "))
+impl UserSignature<'_> {
+    /// The signature as written.
+    pub fn label(&self) -> String {
+        let UserSignature { view, ty, .. } = self;
+        let show = |(parameter, (ty, is_data)): (view::Parameter, &(Type, bool))| {
+            let name = parameter.name.map_or("", |name| name.text);
+            format!("{}{ty} {name}", if *is_data { "data " } else { "" })
+        };
+        let arguments: Vec<String> = view.parameters().zip(&ty.arguments).map(show).collect();
+        format!("{} {}({})", ty.result, view.name.text, arguments.join(", "))
+    }
 }

@@ -80,7 +80,7 @@ impl Checker<'_> {
 
     fn explain_own(&self, own: &[FunctionId], arguments: &[Expr], explanation: &mut Explanation) {
         let signatures = own.iter().map(|id| &self.signatures[id.0 as usize]);
-        let labels = signatures.take(OWN_SIGNATURES_SHOWN).map(|each| each.label.clone());
+        let labels = signatures.take(OWN_SIGNATURES_SHOWN).map(|each| each.label());
         explanation.signatures.extend(labels);
         let [only] = own else { return };
         let parameters = &self.signatures[only.0 as usize].ty.arguments;

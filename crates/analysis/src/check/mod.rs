@@ -4,6 +4,7 @@
 //! syntax error is typed in silence. So no mistake is reported twice.
 
 mod assignments;
+mod builtins;
 mod calls;
 mod declarations;
 mod deprecated;
@@ -57,9 +58,8 @@ pub(crate) struct Checker<'a> {
     /// Whether each variable's value is known not to depend on parameters.
     is_data: Vec<bool>,
     user_functions: FxHashMap<&'a str, Vec<FunctionId>>,
-    signatures: Vec<functions::UserSignature>,
-    builtins: overloads::Builtins,
-    operators: operators::Operators,
+    signatures: Vec<functions::UserSignature<'a>>,
+    builtins: builtins::Builtins,
     unknown: unknown::Unknown<'a>,
     renames: renames::Renames,
     /// Functions given to a Laplace approximation as its likelihood, and where.
@@ -83,8 +83,7 @@ impl<'a> Checker<'a> {
             is_data: Vec::new(),
             user_functions: Default::default(),
             signatures: Vec::new(),
-            builtins: Default::default(),
-            operators: Default::default(),
+            builtins: builtins::Builtins::kept(),
             unknown: Default::default(),
             renames: Default::default(),
             likelihoods: Vec::new(),
@@ -108,6 +107,7 @@ impl<'a> Checker<'a> {
         self.check_likelihoods();
         self.report_unknown_variables();
         self.report_renames();
+        self.builtins.keep();
         (self.program, self.diagnostics, self.occurrences)
     }
 

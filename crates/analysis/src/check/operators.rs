@@ -1,6 +1,5 @@
 //! Prefix, postfix and infix operators.
 
-use rustc_hash::FxHashMap;
 use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
 use stan_syntax::SyntaxKind;
@@ -10,22 +9,6 @@ use super::Checker;
 use super::types::{a, has_error, promote};
 use crate::advice;
 use crate::codes::INVALID_OPERANDS;
-
-/// The answers so far: a program uses few combinations, and each of them often.
-#[derive(Default)]
-pub(super) struct Operators(FxHashMap<(BinaryOp, Type, Type), Option<[Type; 3]>>);
-
-impl Operators {
-    /// The types of the left operand, the right one and the result.
-    pub fn resolve(&mut self, operator: BinaryOp, left: &Type, right: &Type) -> Option<[Type; 3]> {
-        let resolve = || {
-            let signature = stan_builtins::resolve_binary(operator, left, right).ok()?;
-            let operand = |position: usize| signature.parameters[position].ty.clone();
-            Some([operand(0), operand(1), signature.result.clone()])
-        };
-        self.0.entry((operator, left.clone(), right.clone())).or_insert_with(resolve).clone()
-    }
-}
 
 fn binary_operator(kind: SyntaxKind) -> BinaryOp {
     match kind {
@@ -57,12 +40,12 @@ impl<'a> Checker<'a> {
         if operator == UnaryOp::Not {
             operand = self.old_real_condition(node, operand, true);
         }
-        let ty = match stan_builtins::resolve_unary(operator, &operand.ty) {
-            Ok(signature) => {
-                operand = promote(operand, &signature.parameters[0].ty);
-                signature.result
+        let ty = match self.builtins.unary(operator, &operand.ty) {
+            Some([taken, result]) => {
+                operand = promote(operand, &taken);
+                result
             }
-            Err(_) => {
+            None => {
                 let (symbol, help) = match operator {
                     UnaryOp::Minus => ("-", None),
                     UnaryOp::Plus => ("+", None),
@@ -95,7 +78,7 @@ impl<'a> Checker<'a> {
                 right = self.old_real_condition(node, right, false);
             }
             let [left_type, right_type, ty] =
-                match self.operators.resolve(operator, &left.ty, &right.ty) {
+                match self.builtins.binary(operator, &left.ty, &right.ty) {
                     Some(types) => types,
                     None => {
                         self.report_operands(operator, &left.ty, &right.ty, self.span(token.range));

@@ -1,55 +1,14 @@
 //! Choosing among the built-in and the program's own functions of one name.
 
-use std::rc::Rc;
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-use stan_builtins::{Function, Mismatch, Signature, promotion_cost};
+use stan_builtins::{Function, Mismatch, promotion_cost};
 use stan_program::{Callee, Expr, ExprKind, FunctionId, Type};
 
 use super::Checker;
+use super::builtins::Resolved;
 use super::calls::Site;
 use super::suffixes::{Effect, effect, normalized};
 use super::types::{all_data, has_error, is_discrete, promote_all};
 use crate::{Role, Target};
-
-type Resolved = Rc<Result<Signature, Mismatch>>;
-
-/// The built-ins that the program has named, and the overloads chosen so far.
-#[derive(Default)]
-pub(super) struct Builtins {
-    by_name: FxHashMap<Arc<str>, Option<&'static Function>>,
-    chosen: FxHashMap<*const Function, FxHashMap<Vec<Type>, Resolved>>,
-    scratch: Vec<Type>,
-}
-
-impl Builtins {
-    pub fn get(&mut self, name: &str) -> Option<&'static Function> {
-        match self.by_name.get(name) {
-            Some(&known) => known,
-            None => *self.by_name.entry(name.into()).or_insert(stan_builtins::function(name)),
-        }
-    }
-
-    pub fn callee(&self, name: &str) -> Callee {
-        Callee::Builtin(
-            self.by_name.get_key_value(name).map_or_else(|| name.into(), |known| known.0.clone()),
-        )
-    }
-
-    pub fn resolve(&mut self, function: &'static Function, arguments: &[Expr]) -> Resolved {
-        self.scratch.clear();
-        self.scratch.extend(arguments.iter().map(|argument| argument.ty.clone()));
-        let chosen = self.chosen.entry(function).or_default();
-        if let Some(known) = chosen.get(&self.scratch) {
-            return known.clone();
-        }
-        chosen
-            .entry(self.scratch.clone())
-            .or_insert(Rc::new(function.resolve(&self.scratch)))
-            .clone()
-    }
-}
 
 #[derive(Clone)]
 pub(super) enum Overload {

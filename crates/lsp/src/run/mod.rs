@@ -200,7 +200,7 @@ impl Server {
     fn end_run(&mut self, id: u64, result: Result<Value>) {
         if let Some(Run { reply, bar, .. }) = self.runs.running.remove(&id) {
             drop(bar);
-            self.outbox.afterwards(|| drop(reply.send(result)));
+            let _ = reply.send(result);
         }
     }
 
