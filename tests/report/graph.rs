@@ -141,26 +141,32 @@ fn in_a_picture_no_nodes_overlap_and_none_lies_across_a_plates_edge() {
 }
 
 #[test]
-fn no_arrow_passes_behind_a_node() {
+fn no_arrow_passes_behind_a_node_or_a_plates_label() {
     for name in ["hierarchical", "occupancy", "regression", "survey"] {
         let svg = graph(&example(name), "svg");
-        let nodes = frames(&svg, "node");
+        let mut boxes = frames(&svg, "node");
+        for plate in svg.lines().filter(|line| line.starts_with("<g class=\"plate")) {
+            // The last letter of its label, which ends at this point.
+            let end: Vec<&str> = plate.split_once("<text").unwrap().1.split('"').collect();
+            let [x, y] = [end[1], end[3]].map(|number| number.parse::<f64>().unwrap());
+            boxes.push([x - 9.0, y - 11.0, x + 2.0, y + 2.0]);
+        }
         for route in svg.split("class=\"edge\" d=\"M").skip(1) {
             let numbers = route.split('"').next().unwrap().split(['C', ' ', ',']);
             let numbers: Vec<f64> = numbers.map(|number| number.parse().unwrap()).collect();
             for (curve, step) in numbers
                 .windows(8)
                 .step_by(6)
-                .flat_map(|curve| (0..=20).map(move |step| (curve, step)))
+                .flat_map(|curve| (0..=100).map(move |step| (curve, step)))
             {
-                let (t, s) = (f64::from(step) / 20.0, 1.0 - f64::from(step) / 20.0);
+                let (t, s) = (f64::from(step) / 100.0, 1.0 - f64::from(step) / 100.0);
                 let weights = [s * s * s, 3.0 * s * s * t, 3.0 * s * t * t, t * t * t];
                 let [x, y] = [0, 1]
                     .map(|axis| (0..4).map(|at| weights[at] * curve[2 * at + axis]).sum::<f64>());
                 let covers = |node: &[f64; 4]| {
                     node[0] + 1.0 < x && x < node[2] - 1.0 && node[1] + 1.0 < y && y < node[3] - 1.0
                 };
-                assert!(!nodes.iter().any(covers), "{name}: {x}, {y}");
+                assert!(!boxes.iter().any(covers), "{name}: {x}, {y}");
             }
         }
     }

@@ -3,8 +3,8 @@
 use dagre::graph::GraphOptions;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel};
 
-use crate::graph::{Graph, Node};
-use crate::routes::{Lane, routes};
+use crate::graph::{Graph, Node, Plate};
+use crate::routes::{Lane, points_along, routes};
 
 pub const NAME_SIZE: f64 = 14.0;
 pub const DETAIL_SIZE: f64 = 11.5;
@@ -60,6 +60,12 @@ impl Frame {
         (self.left + self.width / 2.0, self.top + self.height / 2.0)
     }
 
+    fn is_near(&self, (x, y): Point) -> bool {
+        const CLEARANCE: f64 = 3.0;
+        (self.left - CLEARANCE..self.right() + CLEARANCE).contains(&x)
+            && (self.top - CLEARANCE..self.bottom() + CLEARANCE).contains(&y)
+    }
+
     fn transpose(&mut self) {
         *self = Frame { left: self.top, top: self.left, width: self.height, height: self.width };
     }
@@ -78,6 +84,21 @@ impl Layout {
         let points = across.edges.iter_mut().flatten().chain([&mut across.size]);
         points.for_each(|(x, y)| std::mem::swap(x, y));
         if across.size.0 < downwards.size.0 { across } else { downwards }
+    }
+
+    /// The place of each plate's label: the first corner that no arrow crosses, if there is one.
+    pub fn labels(&self, graph: &Graph) -> Vec<Frame> {
+        let points: Vec<Point> = self.edges.iter().flat_map(|route| points_along(route)).collect();
+        let place = |(plate, frame): (&Plate, &Frame)| {
+            let (width, height) = (text_width(&plate.label, DETAIL_SIZE), DETAIL_SIZE);
+            let [left, right] = [frame.left + 6.0, frame.right() - 6.0 - width];
+            let [top, bottom] = [frame.top + 2.0, frame.bottom() - 5.0 - height];
+            let corners = [(right, bottom), (left, bottom), (right, top), (left, top)]
+                .map(|(left, top)| Frame { left, top, width, height });
+            let is_free = |corner: &Frame| !points.iter().any(|&point| corner.is_near(point));
+            corners.into_iter().find(is_free).unwrap_or(corners[0])
+        };
+        graph.plates.iter().zip(&self.plates).map(place).collect()
     }
 
     fn downwards(graph: &Graph, sizes: impl Iterator<Item = Point>) -> Layout {

@@ -88,3 +88,20 @@ fn curve_through(mut stops: Vec<Point>) -> Vec<Point> {
     };
     [stops[0]].into_iter().chain(stops.windows(2).flat_map(curve)).collect()
 }
+
+/// Points close together along a route.
+pub fn points_along(route: &[Point]) -> impl Iterator<Item = Point> {
+    const STEPS: u32 = 64;
+    route.windows(4).step_by(3).flat_map(|curve| {
+        (0..=STEPS).map(move |step| {
+            let done = f64::from(step) / f64::from(STEPS);
+            let left = 1.0 - done;
+            let weights =
+                [left.powi(3), 3.0 * left * left * done, 3.0 * left * done * done, done.powi(3)];
+            let add = |(x, y): Point, (weight, point): (f64, &Point)| {
+                (x + weight * point.0, y + weight * point.1)
+            };
+            weights.into_iter().zip(curve).fold((0.0, 0.0), add)
+        })
+    })
+}

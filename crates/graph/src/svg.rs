@@ -7,7 +7,9 @@ const INK: &str = "#1d232b";
 const PALE_INK: &str = "#59626d";
 
 pub fn write(graph: &Graph) -> String {
-    let Layout { size: (width, height), nodes, plates, edges } = Layout::of(graph);
+    let layout = Layout::of(graph);
+    let labels = layout.labels(graph);
+    let Layout { size: (width, height), nodes, plates, edges } = layout;
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="ui-monospace, Menlo, Consolas, monospace" font-size="{DETAIL_SIZE}" role="img" aria-label="The model's graph">
 <marker id="arrow" viewBox="0 0 8 8" refX="7.5" refY="4" markerWidth="7" markerHeight="7" orient="auto"><path d="M0,0.5L8,4L0,7.5Z" fill="{PALE_INK}"/></marker>
@@ -15,7 +17,8 @@ pub fn write(graph: &Graph) -> String {
 "#
     );
     svg.extend(edges.iter().map(|points| arrow(points)));
-    svg.extend(graph.plates.iter().zip(plates).map(|(content, frame)| plate(content, frame)));
+    let plates = graph.plates.iter().zip(plates).zip(labels);
+    svg.extend(plates.map(|((content, frame), label)| plate(content, frame, label)));
     svg.extend(graph.nodes.iter().zip(nodes).map(|(content, frame)| node(content, frame)));
     svg + "</svg>\n"
 }
@@ -31,9 +34,9 @@ fn rectangle(Frame { left, top, width, height }: Frame, attributes: &str) -> Str
     )
 }
 
-fn plate(plate: &Plate, frame: Frame) -> String {
+fn plate(plate: &Plate, frame: Frame, label: Frame) -> String {
     let border = rectangle(frame, r##"rx="6" fill="none" stroke="#a9b0b9""##);
-    let corner = (frame.right() - 6.0, frame.bottom() - 5.0);
+    let corner = (label.right(), label.bottom());
     let halo = r#"stroke="white" stroke-width="3" paint-order="stroke""#;
     let label =
         text(&plate.label, corner, &format!(r#"text-anchor="end" fill="{PALE_INK}" {halo}"#));
