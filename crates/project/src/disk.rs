@@ -54,8 +54,23 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     replace().map_err(|error| failure("rewrite", path, error))
 }
 
-/// The files among `paths`, and the `.stan` and `.stanfunctions` files under the folders that are
-/// neither hidden nor ignored by `.gitignore` or `.ignore`. Each comes once.
+/// The `.stan` and `.stanfunctions` files that are neither hidden nor ignored by `.gitignore` or
+/// `.ignore`, and an error for each folder that cannot be read.
+pub fn stan_files_under(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    let is_stan = |path: &Path| {
+        path.extension().is_some_and(|end| end == "stan" || end == "stanfunctions")
+            && path.is_file()
+    };
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.require_git(false).sort_by_file_name(Ord::cmp).build().filter_map(move |entry| match entry
+    {
+        Ok(found) if !is_stan(found.path()) => None,
+        Ok(found) => Some(Ok(found.path().strip_prefix(".").unwrap_or(found.path()).to_owned())),
+        Err(error) => Some(Err(io::Error::other(error))),
+    })
+}
+
+/// The files among `paths`, and the Stan files under the folders. Each comes once.
 pub fn stan_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
@@ -63,14 +78,8 @@ pub fn stan_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
             files.push(path.clone());
             continue;
         }
-        let mut walk = ignore::WalkBuilder::new(path);
-        for entry in walk.require_git(false).sort_by_file_name(Ord::cmp).build() {
-            let found = entry.map_err(io::Error::other)?.into_path();
-            let is_stan =
-                found.extension().is_some_and(|end| end == "stan" || end == "stanfunctions");
-            if is_stan && found.is_file() {
-                files.push(found.strip_prefix(".").unwrap_or(&found).to_owned());
-            }
+        for found in stan_files_under(path) {
+            files.push(found?);
         }
     }
     let mut seen = HashSet::new();

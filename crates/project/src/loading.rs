@@ -10,7 +10,7 @@ use stan_program::Program;
 
 use crate::analysis::Compiled;
 use crate::settings::RunSettings;
-use crate::silence::shorten;
+use crate::silence::{Filter, shorten};
 use crate::workspace::Workspace;
 
 pub struct Loaded {
@@ -24,6 +24,7 @@ pub struct Loaded {
     pub run: RunSettings,
     /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
+    filter: Filter,
 }
 
 impl Workspace {
@@ -73,6 +74,11 @@ impl Loaded {
         let program =
             (!diagnostics.iter().any(Diagnostic::is_error)).then(|| front.program.clone());
         let data = Arc::new(DataFile::empty());
-        Loaded { program, sources, data, data_path: None, run: settings.run, diagnostics }
+        Loaded { program, sources, data, data_path: None, run: settings.run, diagnostics, filter }
+    }
+
+    /// Drops the allowed warnings and hints of a run, and keeps the order.
+    pub fn silence(&self, findings: &mut Vec<Diagnostic>) {
+        findings.retain(|finding| !self.filter.allows(finding));
     }
 }

@@ -1,7 +1,6 @@
 //! Comments that silence codes for one line, and the policies that apply after them.
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use stan_diagnostics::{
     Code, Diagnostic, FileId, Group, Severity, Sources, Span, TextRange, TextSize,
 };
@@ -46,12 +45,14 @@ impl Filter {
     }
 
     /// Drops what is allowed or repeated, and puts the rest in the order of the text.
-    /// An error is never silenced.
     pub fn silence(&self, findings: &mut Vec<Diagnostic>) {
-        let mut seen = HashSet::new();
+        findings.retain(|finding| !self.allows(finding));
+        if findings.len() < 2 {
+            return;
+        }
+        let mut seen = FxHashSet::default();
         findings.retain(|finding| {
-            (finding.is_error() || !self.allows(finding))
-                && seen.insert((finding.span, finding.code.name, finding.message.clone()))
+            seen.insert((finding.span, finding.code.name, finding.message.clone()))
         });
         findings.sort_by_key(|finding| (finding.span.file, finding.span.range.start()));
     }
@@ -67,7 +68,11 @@ impl Filter {
         self.policies.iter().find_map(|policy| policy.ruling(finding))
     }
 
-    fn allows(&self, finding: &Diagnostic) -> bool {
+    /// An error is never allowed.
+    pub(crate) fn allows(&self, finding: &Diagnostic) -> bool {
+        if finding.is_error() {
+            return false;
+        }
         let Span { file, range } = finding.span;
         let first = self
             .lines
@@ -119,7 +124,7 @@ pub fn shorten(findings: &mut Vec<Diagnostic>) {
         return;
     }
     let kind = |finding: &Diagnostic| (finding.code.name, finding.is_error());
-    let mut counts = HashMap::new();
+    let mut counts = FxHashMap::default();
     findings.retain(|finding| {
         let count = counts.entry(kind(finding)).or_insert(0);
         *count += 1;
