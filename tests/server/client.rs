@@ -133,7 +133,10 @@ impl Editor {
     fn write(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         message.as_object_mut().unwrap().retain(|key, value| key != "params" || !value.is_null());
-        let body = message.to_string();
+        self.write_body(&message.to_string());
+    }
+
+    pub fn write_body(&mut self, body: &str) {
         let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
         self.server.stdin.as_mut().unwrap().write_all(framed.as_bytes()).unwrap();
     }

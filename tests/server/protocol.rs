@@ -39,6 +39,34 @@ fn unknown_requests_and_wrong_arguments_get_errors() {
 }
 
 #[test]
+fn a_garbled_message_gets_an_error_and_the_server_goes_on() {
+    let mut editor = Editor::start(&[]);
+    for (body, code) in
+        [("{\"jsonrpc\":", -32700), ("[1]", -32600), ("{\"jsonrpc\":\"2.0\"}", -32600)]
+    {
+        editor.write_body(body);
+        let reply = editor.message(|message| message.get("error").is_some());
+        assert_eq!((&reply["id"], &reply["error"]["code"]), (&Value::Null, &json!(code)));
+    }
+    assert_eq!(editor.request("shutdown", Value::Null), Value::Null);
+}
+
+#[test]
+fn a_request_sees_the_edits_before_it_and_none_after_it() {
+    let mut editor = Editor::start(&[]);
+    let mut model = editor.open_text("model.stan", "model { vector[100] x; }");
+    let mut ask_then_edit = |size: u32| {
+        let id = editor.send("textDocument/hover", model.at("$x;"));
+        editor.replace(&mut model, &size.to_string(), &(size + 1).to_string());
+        (size, id)
+    };
+    for (size, id) in Vec::from_iter((100..200).map(&mut ask_then_edit)) {
+        let hover = editor.response(id).to_string();
+        assert!(hover.contains(&format!("vector[{size}] x")), "{size}: {hover}");
+    }
+}
+
+#[test]
 fn every_request_is_answered_at_every_stage_of_typing() {
     let mut editor = Editor::start(&[]);
     for end in (0..REGRESSION.len()).step_by(5) {

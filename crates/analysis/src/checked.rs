@@ -115,19 +115,28 @@ pub(crate) fn check_program(db: &dyn Files, root: File, options: Options) -> Arc
         db.parses().insert(root, parse.clone());
     }
 
-    let model_name = format!("{}_model", path.file_stem().unwrap_or_default().display());
-    let (program, found, occurrences) =
-        Checker::new(&parse, model_name, options.allow_undefined).run();
-    let all = || parse.diagnostics.iter().chain(&found);
-    let warnings = all().filter(|found| !found.is_error()).take(MAX_WARNINGS);
-    let mut diagnostics: Vec<_> =
-        all().filter(|found| found.is_error()).chain(warnings).cloned().collect();
-    diagnostics
-        .sort_by_key(|found| (found.span.file != root, found.span.file, found.span.range.start()));
+    let file_stem = path.file_stem().unwrap_or_default();
+    let (program, mut diagnostics, occurrences) =
+        Checker::new(&parse, file_stem, options.allow_undefined).run();
+    diagnostics.splice(..0, parse.diagnostics.iter().cloned());
+    if diagnostics.len() > 1 {
+        arrange(&mut diagnostics, root);
+    }
+    Arc::new(Checked { root, program: Arc::new(program), diagnostics, sources, parse, occurrences })
+}
+
+fn arrange(diagnostics: &mut Vec<Diagnostic>, root: FileId) {
+    let mut warnings = 0;
+    diagnostics.retain(|found| {
+        warnings += usize::from(!found.is_error());
+        found.is_error() || warnings <= MAX_WARNINGS
+    });
+    diagnostics.sort_by_key(|found| {
+        (found.span.file != root, found.span.file, found.span.range.start(), !found.is_error())
+    });
     // A file that is included twice has its mistakes twice.
     let mut seen = FxHashSet::default();
     diagnostics.retain(|found| seen.insert((found.span, found.message.clone())));
-    Arc::new(Checked { root, program: Arc::new(program), diagnostics, sources, parse, occurrences })
 }
 
 fn places_searched(options: &Options) -> String {

@@ -57,7 +57,7 @@ impl<'a> Model<'a> {
         has_data_file: bool,
         from_run: &'a [Diagnostic],
     ) -> Vec<Action<'a>> {
-        let mut actions = self.quick_fixes(selection);
+        let mut actions = self.quick_fixes(selection, from_run);
         actions.extend(self.rewrites(selection, from_run));
         actions.extend(self.data_skeleton(selection).filter(|_| !has_data_file));
         actions.extend(self.run());
@@ -66,9 +66,11 @@ impl<'a> Model<'a> {
         actions
     }
 
-    fn quick_fixes(&self, selection: Span) -> Vec<Action<'a>> {
+    fn quick_fixes(&self, selection: Span, from_run: &'a [Diagnostic]) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
-        for found in self.diagnostics.iter().filter(|found| touches(found.span, selection)) {
+        for found in
+            self.diagnostics.iter().chain(from_run).filter(|found| touches(found.span, selection))
+        {
             actions.extend(found.fixes.iter().map(|fix| Action {
                 fixes: Some(found),
                 is_preferred: found.fixes.len() == 1,

@@ -55,10 +55,7 @@ fn note_assigned(place: &Expr, starts: &mut HashSet<(FileId, TextSize)>) {
 impl<'a> Model<'a> {
     /// A cursor just after a name is on it too.
     pub(crate) fn occurrence(&self, file: FileId, offset: TextSize) -> Option<&'a Occurrence> {
-        let is_here = |found: &&Occurrence| {
-            found.span.file == file && found.span.range.contains_inclusive(offset)
-        };
-        self.occurrences.iter().find(is_here)
+        self.analysis.front.occurrence_at(file, offset)
     }
 
     /// The occurrences of the name at `start`, each place once. A fragment that is included twice

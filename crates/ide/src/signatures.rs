@@ -86,7 +86,7 @@ impl Model<'_> {
         });
         let head = format!("{} {}", function.result, function.name);
         Signature {
-            form: form(head, parameters, suffixes::takes_bar(&function.name)),
+            form: form(head, parameters, stan_builtins::takes_bar(&function.name)),
             documentation: self.comment(function.name_span),
             distribution: None,
         }
@@ -106,8 +106,8 @@ impl Model<'_> {
             let builtin = builtin.into_iter().flat_map(distribution_signatures);
             own.filter_map(|function| self.signature_after_tilde(function)).chain(builtin).collect()
         } else {
-            let defined = suffixes::normalized(name);
-            let own = own.filter(|function| *function.name == defined);
+            let defined = stan_analysis::normalized(name);
+            let own = own.filter(|function| *function.name == *defined);
             let builtin = stan_builtins::function(name).into_iter().flat_map(builtin_signatures);
             own.map(|function| self.signature(function)).chain(builtin).collect()
         }

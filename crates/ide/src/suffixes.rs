@@ -11,23 +11,10 @@ pub(crate) fn split(name: &str) -> (&str, &str) {
     name.split_at(stem.unwrap_or(name).len())
 }
 
-pub(crate) fn takes_bar(name: &str) -> bool {
-    CONDITIONAL.contains(&split(name).1)
-}
-
 /// The name after `~` that calls this function.
 pub(crate) fn distribution(name: &str) -> Option<&str> {
     let (stem, suffix) = split(name);
     DENSITY.contains(&suffix).then_some(stem)
-}
-
-/// The name under which a function that is called as `_lupdf` or `_lupmf` is defined.
-pub(crate) fn normalized(name: &str) -> String {
-    match split(name) {
-        (stem, "_lupdf") => format!("{stem}_lpdf"),
-        (stem, "_lupmf") => format!("{stem}_lpmf"),
-        _ => name.to_owned(),
-    }
 }
 
 /// What a function has in common with those that are renamed with it: for one of a distribution's

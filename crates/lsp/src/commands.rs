@@ -128,8 +128,14 @@ impl Server {
         let root = self.named_root(argument)?;
         let named = read::<Option<String>>(&argument["format"])?.map(|name| name.parse());
         let format: Format = named.transpose().map_err(Error::invalid_params)?.unwrap_or_default();
-        let graph = Graph::of_checked(&self.roots[&root].analysis.front).map_err(|errors| {
-            failure(format!("The model has no graph while it has errors: {}", errors[0].message))
+        let front = &self.roots[&root].analysis.front;
+        let graph = Graph::of_checked(front).map_err(|errors| {
+            let (span, message) = (errors[0].span, &errors[0].message);
+            let place = front.sources.get(span.file).map_or(String::new(), |source| {
+                let line = self.lines(source).position(span.range.start()).line + 1;
+                format!("{}:{line}: ", source.path.file_name().unwrap_or_default().display())
+            });
+            failure(format!("The model has no graph while it has errors: {place}{message}"))
         })?;
         let text = graph.write(format).map_err(failure)?;
         if !self.client.shows_results {

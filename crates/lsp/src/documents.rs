@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tower_lsp_server::ls_types::{Diagnostic, TextDocumentContentChangeEvent, Uri};
+use tower_lsp_server::ls_types::{Diagnostic, Uri};
 
-use crate::positions::{Encoding, Lines};
+use crate::positions::Lines;
 
 pub struct Document {
     pub uri: Uri,
@@ -18,19 +18,6 @@ pub struct Document {
     pub root: Option<PathBuf>,
     /// What the client has for this version.
     pub published: Option<Vec<Diagnostic>>,
-}
-
-impl Document {
-    pub fn apply(&mut self, change: TextDocumentContentChangeEvent, encoding: Encoding) {
-        let text = match change.range.map(|range| self.lines.offsets(range)) {
-            Some(range) => {
-                let text = &self.lines.text;
-                [&text[..range.start().into()], &change.text, &text[range.end().into()..]].concat()
-            }
-            None => change.text,
-        };
-        self.lines = Arc::new(Lines::new(text.into(), encoding));
-    }
 }
 
 pub type Documents = BTreeMap<PathBuf, Document>;

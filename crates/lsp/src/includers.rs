@@ -37,8 +37,9 @@ fn included_names(text: &str) -> Vec<String> {
 impl Includers {
     /// Notes a buffer's text, or that it is closed. Returns whether its includes have changed.
     pub fn note(&mut self, path: &Path, text: Option<&str>) -> bool {
-        let before = match text {
-            Some(text) => self.open.insert(path.to_owned(), included_names(text)),
+        let before = match text.map(included_names) {
+            Some(names) if self.open.get(path) == Some(&names) => return false,
+            Some(names) => self.open.insert(path.to_owned(), names),
             None => self.open.remove(path),
         };
         let saved = self.on_disk.get(path).map_or(&[][..], Vec::as_slice);
@@ -72,7 +73,8 @@ impl Includers {
 }
 
 fn search(folders: &[PathBuf]) -> Includes {
-    let files = |folder| stan_project::stan_files(std::slice::from_ref(folder)).unwrap_or_default();
+    // A folder that cannot be read hides only its own files.
+    let files = |folder: &PathBuf| stan_project::stan_files_under(folder).flatten();
     let entry = |path: PathBuf| {
         let names = included_names(&stan_project::read_source(&path).ok()?.text);
         Some((path, names))

@@ -29,7 +29,7 @@ impl Outbox {
     }
 
     /// It has been written when this returns.
-    pub fn notify<N: Notification>(&self, params: N::Params) {
+    pub fn notify<N: Notification>(&self, params: &N::Params) {
         self.output.send(&Notice { jsonrpc: "2.0", method: N::METHOD, params });
     }
 
@@ -44,10 +44,10 @@ impl Outbox {
     }
 
     pub fn show(&self, typ: MessageType, message: String) {
-        self.notify::<ShowMessage>(ShowMessageParams { typ, message });
+        self.notify::<ShowMessage>(&ShowMessageParams { typ, message });
     }
 
     pub fn log(&self, message: String) {
-        self.notify::<LogMessage>(LogMessageParams { typ: MessageType::INFO, message });
+        self.notify::<LogMessage>(&LogMessageParams { typ: MessageType::INFO, message });
     }
 }

@@ -1,10 +1,10 @@
 //! From spans in one program's files to the protocol's locations and edits.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use stan_diagnostics::{Edit, FileId, Source, Sources, Span};
 use tower_lsp_server::ls_types::{Location, TextEdit, Uri, WorkspaceEdit};
 
@@ -14,7 +14,7 @@ use crate::server::Server;
 pub struct Places<'a> {
     server: &'a Server,
     sources: &'a Sources,
-    files: RefCell<HashMap<FileId, Option<File>>>,
+    files: RefCell<FxHashMap<FileId, Option<File>>>,
 }
 
 type File = (Uri, Arc<Lines>);
@@ -28,7 +28,7 @@ impl Server {
     pub fn lines(&self, source: &Source) -> Arc<Lines> {
         match self.documents.get(&source.path).filter(|open| open.lines.text == source.text) {
             Some(open) => Arc::clone(&open.lines),
-            None => Arc::new(Lines::new(Arc::clone(&source.text), self.client.encoding)),
+            None => Arc::new(Lines::of_closed_file(Arc::clone(&source.text), self.client.encoding)),
         }
     }
 }

@@ -60,39 +60,40 @@ impl Server {
     /// Publishes what is known about a document now, and starts its check with data.
     pub fn review(&mut self, path: &Path) {
         let Some(root) = self.root_of(path) else { return self.publish_other(path) };
-        let mut by_file = self.gather(&root, path).unwrap_or_default();
-        let own = by_file.remove(path).unwrap_or_default();
+        let (own, by_file) = self.gather(&root, path).unwrap_or_default();
         if let Some(open) = self.documents.get_mut(path)
             && open.published.as_ref() != Some(&own)
         {
-            let params =
-                PublishDiagnosticsParams::new(open.uri.clone(), own.clone(), Some(open.version));
-            self.outbox.notify::<PublishDiagnostics>(params);
-            open.published = Some(own);
+            let params = PublishDiagnosticsParams::new(open.uri.clone(), own, Some(open.version));
+            self.outbox.notify::<PublishDiagnostics>(&params);
+            open.published = Some(params.diagnostics);
         }
         self.replace_elsewhere(path, by_file);
         self.start_trial(&root);
     }
 
-    fn gather(&self, root: &Path, path: &Path) -> Option<ByFile> {
+    /// The diagnostics in a document, and those in the other files of its program.
+    fn gather(&self, root: &Path, path: &Path) -> Option<(Vec<Diagnostic>, ByFile)> {
         let view = self.view_in(root, path)?;
         let on_includes = view.model.errors_behind_includes(view.file);
-        let mut by_file = ByFile::new();
+        let (mut own, mut by_file) = (Vec::new(), ByFile::new());
         for found in view.root.diagnostics().chain(&on_includes) {
-            if let Some(source) = view.root.sources().get(found.span.file) {
+            if found.span.file == view.file {
+                own.extend(diagnostic(&view.places, found));
+            } else if let Some(source) = view.root.sources().get(found.span.file) {
                 by_file
                     .entry(source.path.clone())
                     .or_default()
                     .extend(diagnostic(&view.places, found));
             }
         }
-        Some(by_file)
+        Some((own, by_file))
     }
 
     /// Takes back what was published for a document that has been closed.
     pub fn withdraw(&mut self, path: &Path, uri: Uri) {
         self.replace_elsewhere(path, ByFile::new());
-        self.outbox.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(
+        self.outbox.notify::<PublishDiagnostics>(&PublishDiagnosticsParams::new(
             uri,
             Vec::new(),
             None,
@@ -121,7 +122,8 @@ impl Server {
             all.extend(new);
         }
         if let Some(uri) = self.uri(path) {
-            self.outbox.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, all, None));
+            self.outbox
+                .notify::<PublishDiagnostics>(&PublishDiagnosticsParams::new(uri, all, None));
         }
     }
 }

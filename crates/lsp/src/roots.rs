@@ -37,11 +37,15 @@ impl Root {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        let checked = self.checked();
+        self.checked().iter().chain(self.only_from_run())
+    }
+
+    /// What the last run found that checking does not.
+    pub fn only_from_run(&self) -> impl Iterator<Item = &Diagnostic> {
         let is_new = |found: &&Diagnostic| {
-            !checked.iter().any(|known| (known.code, known.span) == (found.code, found.span))
+            !self.checked().iter().any(|known| (known.code, known.span) == (found.code, found.span))
         };
-        checked.iter().chain(self.last_run.iter().flat_map(|run| &run.diagnostics).filter(is_new))
+        self.last_run.iter().flat_map(|run| &run.diagnostics).filter(is_new)
     }
 
     fn checked(&self) -> &[Diagnostic] {
@@ -96,7 +100,11 @@ impl Server {
 
     /// The outermost programs that include a file, open ones first; or else the file itself.
     pub fn roots_of(&mut self, path: &Path) -> Vec<PathBuf> {
-        let mut includers = Vec::from_iter(self.includers.candidates(path));
+        let candidates = self.includers.candidates(path);
+        if candidates.is_empty() {
+            return vec![path.to_owned()];
+        }
+        let mut includers = Vec::from_iter(candidates);
         includers
             .retain(|includer| self.includes(includer, path) && !self.includes(path, includer));
         let mut roots = includers.clone();

@@ -187,7 +187,8 @@ impl Server {
     }
 
     pub fn path(&self, uri: &Uri) -> PathBuf {
-        buffer_path(uri, &self.first_folder())
+        let open = self.documents.iter().find(|(_, open)| open.uri.as_str() == uri.as_str());
+        open.map_or_else(|| buffer_path(uri, &self.first_folder()), |(path, _)| path.clone())
     }
 
     pub fn did_open(&mut self, params: DidOpenTextDocumentParams) {
@@ -207,9 +208,7 @@ impl Server {
     pub fn did_change(&mut self, params: DidChangeTextDocumentParams) {
         let path = self.path(&params.text_document.uri);
         let Some(document) = self.documents.get_mut(&path) else { return };
-        for change in params.content_changes {
-            document.apply(change, self.client.encoding);
-        }
+        document.lines = document.lines.edited(&params.content_changes);
         (document.version, document.published) = (params.text_document.version, None);
         self.buffer_changed(&path, true);
     }

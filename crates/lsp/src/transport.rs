@@ -10,6 +10,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, ready};
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use serde::Deserialize;
+use stan_program::STACK_BYTES;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
@@ -57,7 +58,8 @@ pub fn serve() -> io::Result<bool> {
 
     let (sender, answers) = unbounded_channel();
     let reader = Reader { service, queue, runtime: runtime.handle().clone() };
-    std::thread::Builder::new().spawn(move || {
+    // An answer that is ready at once is turned into JSON here, and may be nested as a program is.
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let on_response = |response| _ = own_responses.send(response).now_or_never();
         reader.read(|answer| drop(sender.send(answer)), on_response);
     })?;

@@ -4,7 +4,7 @@
 //! linear and saves nearly as much memory.
 
 use rowan::{GreenNode, GreenToken, NodeOrToken};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::SyntaxKind;
 
@@ -12,23 +12,31 @@ use crate::SyntaxKind;
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(usize);
 
-#[derive(Default)]
 pub(crate) struct Builder<'a> {
     /// Each element, with the height of the typed tree that it stands for.
     stack: Vec<(NodeOrToken<GreenNode, GreenToken>, u32)>,
     tokens: FxHashMap<(SyntaxKind, &'a str), GreenToken>,
     /// The latest token of each kind, which spares most look-ups.
-    latest: Vec<Option<GreenToken>>,
+    latest: [Option<GreenToken>; SyntaxKind::End as usize],
     leaves: FxHashMap<&'a str, GreenNode>,
 }
 
 impl<'a> Builder<'a> {
+    /// With room for a few statements.
+    pub fn new() -> Self {
+        Builder {
+            stack: Vec::with_capacity(64),
+            tokens: FxHashMap::with_capacity_and_hasher(48, FxBuildHasher),
+            latest: [const { None }; _],
+            leaves: FxHashMap::with_capacity_and_hasher(24, FxBuildHasher),
+        }
+    }
+
     pub fn mark(&self) -> Mark {
         Mark(self.stack.len())
     }
 
     pub fn token(&mut self, kind: SyntaxKind, text: &'a str) {
-        self.latest.resize(SyntaxKind::End as usize, None);
         let token = match &mut self.latest[kind as usize] {
             Some(latest) if latest.text() == text => latest,
             slot => {

@@ -92,6 +92,7 @@ impl Parse {
     }
 
     /// Where a range of the tree comes from. One that ends in another file is cut short.
+    #[inline]
     pub fn span(&self, range: TextRange) -> Span {
         self.map.span(range)
     }

@@ -49,7 +49,15 @@ impl SpanMap {
         SpanMap { segments: vec![Segment { start: TextSize::default(), source }] }
     }
 
+    #[inline]
     pub fn span(&self, range: TextRange) -> Span {
+        match self.segments[..] {
+            [whole] => Span::new(whole.source.file, range),
+            _ => self.span_among_includes(range),
+        }
+    }
+
+    fn span_among_includes(&self, range: TextRange) -> Span {
         let count_before = |offset| self.segments.partition_point(|part| part.start <= offset);
         let first = &self.segments[count_before(range.start()) - 1];
         let place = |part: &Segment, offset: TextSize| {

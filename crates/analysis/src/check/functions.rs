@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use stan_builtins::takes_bar;
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{Function, FunctionId, FunctionType, Origin, Type};
 use stan_syntax::reserved_since;
 use stan_syntax::view::{self, Node, TypeView};
 
 use super::declarations::basic_type;
-use super::suffixes::takes_bar;
 use super::types::{a, has_error, is_discrete};
 use super::{Checker, Context, returns};
 use crate::codes::{DUPLICATE_NAME, INVALID_DENSITY, INVALID_RETURN, UNDEFINED_FUNCTION};

@@ -21,10 +21,12 @@ mod removed;
 mod renames;
 mod returns;
 mod statements;
-mod suffixes;
+pub(crate) mod suffixes;
 mod types;
 mod unknown;
 mod variadic;
+
+use std::ffi::OsStr;
 
 use rustc_hash::FxHashMap;
 use stan_diagnostics::{Code, Diagnostic, Edit, Span, TextRange};
@@ -33,6 +35,9 @@ use stan_syntax::view::Node;
 use stan_syntax::{Entry, MAX_ERRORS, Parse, SyntaxKind};
 
 use crate::{Occurrence, Role, Target};
+
+/// Roughly, in programs that people write.
+const BYTES_PER_NAME: usize = 10;
 
 /// What the code being checked is part of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,8 +48,8 @@ enum Context {
 
 pub(crate) struct Checker<'a> {
     parse: &'a Parse,
-    /// The name that Stan gives the compiled model, which nothing in it may have.
-    model_name: String,
+    /// With `_model` after it, the name of the compiled model, which nothing in it may have.
+    file_stem: &'a OsStr,
     allow_undefined: bool,
     program: Program,
     diagnostics: Vec<Diagnostic>,
@@ -67,19 +72,20 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(parse: &'a Parse, model_name: String, allow_undefined: bool) -> Self {
+    pub fn new(parse: &'a Parse, file_stem: &'a OsStr, allow_undefined: bool) -> Self {
+        let names = parse.text().len() / BYTES_PER_NAME;
         Self {
             parse,
-            model_name,
+            file_stem,
             allow_undefined,
             program: Program::default(),
             diagnostics: Vec::new(),
             errors: 0,
-            occurrences: Vec::new(),
+            occurrences: Vec::with_capacity(names),
             context: Context::Block(BlockKind::Data),
             muted: false,
             loops: 0,
-            scope: Default::default(),
+            scope: names::Scope::new(),
             is_data: Vec::new(),
             user_functions: Default::default(),
             signatures: Vec::new(),

@@ -1,6 +1,6 @@
 //! Declaring variables and looking them up.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{BlockKind, Expr, ExprKind, Origin, Type, Variable, VariableId};
 use stan_syntax::view::Token;
@@ -12,7 +12,6 @@ use super::{Checker, Context, error_expr};
 use crate::codes::{DUPLICATE_NAME, INVALID_FUNCTION_USE, RESERVED_NAME};
 use crate::{Role, Target};
 
-#[derive(Default)]
 pub(super) struct Scope<'a> {
     visible: FxHashMap<&'a str, VariableId>,
     /// Each declaration in force, with the one that it wrongly hides.
@@ -20,6 +19,14 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
+    /// With room for a small program.
+    pub fn new() -> Self {
+        Scope {
+            visible: FxHashMap::with_capacity_and_hasher(48, FxBuildHasher),
+            declared: Vec::with_capacity(48),
+        }
+    }
+
     pub fn get(&self, name: &str) -> Option<VariableId> {
         self.visible.get(name).copied()
     }
@@ -58,7 +65,7 @@ impl<'a> Checker<'a> {
             "names that end in `__` are kept for Stan's own output"
         } else if is_reserved(text) {
             "it is a reserved word"
-        } else if text == self.model_name {
+        } else if text.strip_suffix("_model").is_some_and(|stem| stem == self.file_stem) {
             "Stan gives that name to the model in this file"
         } else if normalized(text) != text {
             "a function is defined with `_lpdf` or `_lpmf`, and Stan derives the other suffix"

@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
         }
         if !has_error(&value.ty) {
             let is_density =
-                node.call().is_some_and(|call| super::suffixes::takes_bar(call.name.text));
+                node.call().is_some_and(|call| stan_builtins::takes_bar(call.name.text));
             let help = match is_density {
                 true => "to add it to the log density, write `target +=` before it",
                 false => "assign it to a variable; only a `void` function is a statement by itself",

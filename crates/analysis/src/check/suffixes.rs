@@ -30,22 +30,16 @@ pub(super) fn effect(name: &str) -> Effect {
 }
 
 /// The name under which a function is defined.
-pub(super) fn normalized(name: &str) -> Cow<'_, str> {
-    match name.rsplit_once('_') {
-        Some((stem, "lupdf")) => [stem, "_lpdf"].concat().into(),
-        Some((stem, "lupmf")) => [stem, "_lpmf"].concat().into(),
+pub fn normalized(name: &str) -> Cow<'_, str> {
+    match (name.strip_suffix("_lupdf"), name.strip_suffix("_lupmf")) {
+        (Some(stem), _) => [stem, "_lpdf"].concat().into(),
+        (_, Some(stem)) => [stem, "_lpmf"].concat().into(),
         _ => name.into(),
     }
 }
 
 pub(super) fn density_stem(name: &str) -> Option<&str> {
     name.strip_suffix("_lpdf").or_else(|| name.strip_suffix("_lpmf"))
-}
-
-/// Whether a call has `|` after its first argument.
-pub(super) fn takes_bar(name: &str) -> bool {
-    let suffix = name.rsplit_once('_').map_or("", |(_, suffix)| suffix);
-    matches!(suffix, "lpdf" | "lpmf" | "lupdf" | "lupmf" | "cdf" | "lcdf" | "lccdf")
 }
 
 impl Checker<'_> {

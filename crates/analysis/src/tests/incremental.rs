@@ -67,6 +67,27 @@ fn incremental_results_equal_fresh_ones() {
 }
 
 #[test]
+fn a_program_in_one_file_is_reparsed_to_what_a_fresh_check_finds() {
+    let program = MAIN.replace("#include part.stan", PART).replace("real y[N]", "array[N] real y");
+    let tokens: Vec<_> =
+        stan_syntax::tokenize(&program).map(|(_, range)| &program[range]).collect();
+    let (mut below, mut database, mut reusable) = (random(11), Database::from_sources([]), 0);
+    for _ in 0..150 {
+        let mut edited = tokens.clone();
+        edited[below(tokens.len())] = ["1", "2.5", "v", "N", " ", "-"][below(6)];
+        for text in [program.clone(), edited.concat()] {
+            database.set_buffer("test.stan".as_ref(), Some(text.as_str().into()));
+            let checked = database.check("test.stan".as_ref(), &Options::default()).unwrap();
+            database.free_replaced();
+            // Another thread remembers nothing of the built-ins.
+            assert_eq!(checked, std::thread::spawn(move || super::check(&text)).join().unwrap());
+            reusable += usize::from(checked.parse.is_reusable());
+        }
+    }
+    assert!(reusable > 170, "only {reusable} were reusable");
+}
+
+#[test]
 fn includes_follow_the_disk_and_the_buffers() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);

@@ -84,7 +84,7 @@ impl Offers<'_> {
                 let (_, parameter) = form.parameter(position).unwrap_or_default();
                 arguments += match position {
                     0 => "",
-                    1 if suffixes::takes_bar(name) => " | ",
+                    1 if stan_builtins::takes_bar(name) => " | ",
                     _ => ", ",
                 };
                 arguments += &format!("${{{}:{parameter}}}", position + 1);

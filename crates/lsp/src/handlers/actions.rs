@@ -62,8 +62,8 @@ impl Server {
             }))
         };
         let selection = Span::new(view.file, view.lines.offsets(params.range));
-        let from_run = view.root.last_run.as_ref().map_or(&[][..], |run| &run.diagnostics);
-        let actions = view.model.actions(selection, view.root.data_path.is_some(), from_run);
+        let from_run: Vec<_> = view.root.only_from_run().cloned().collect();
+        let actions = view.model.actions(selection, view.root.data_path.is_some(), &from_run);
         Some(actions.into_iter().filter(is_wanted).filter_map(convert).collect())
     }
 

@@ -159,7 +159,7 @@ impl Server {
             }
             RunEvent::Printed(text) if self.client.shows_results => {
                 self.outbox
-                    .notify::<Print>(json!({"uri": self.uri(&run.root), "text": text + "\n"}));
+                    .notify::<Print>(&json!({"uri": self.uri(&run.root), "text": text + "\n"}));
             }
             RunEvent::Printed(text) => self.outbox.log(text),
             RunEvent::Failed(message) => {

@@ -33,7 +33,7 @@ impl Bar {
     fn send(&self, progress: WorkDoneProgress) {
         let value = ProgressParamsValue::WorkDone(progress);
         self.outbox
-            .notify::<notification::Progress>(ProgressParams { token: self.token.clone(), value });
+            .notify::<notification::Progress>(&ProgressParams { token: self.token.clone(), value });
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stan_diagnostics::{Diagnostic, Severity, Sources, Span, TextRange};
+use stan_diagnostics::{Diagnostic, Edit, Fix, Severity, Sources, Span, TextRange};
 use stan_ide::Posterior;
 
 use crate::places::file_of;
@@ -67,6 +67,29 @@ pub struct Finding {
     message: String,
     help: Option<String>,
     related: Vec<(Place, String)>,
+    fixes: Vec<Repair>,
+}
+
+/// A [`Fix`], which is passed on whole or not at all.
+#[derive(Deserialize, Serialize)]
+struct Repair {
+    title: String,
+    edits: Vec<(Place, String)>,
+    keeps_meaning: bool,
+}
+
+impl Repair {
+    fn new(fix: &Fix, sources: &Sources) -> Option<Repair> {
+        let edit = |edit: &Edit| Some((Place::new(edit.span, sources)?, edit.text.clone()));
+        let edits = fix.edits.iter().map(edit).collect::<Option<_>>()?;
+        Some(Repair { title: fix.title.clone(), edits, keeps_meaning: fix.keeps_meaning })
+    }
+
+    fn fix(self, sources: &Sources) -> Option<Fix> {
+        let edit = |(place, text): (Place, String)| Some(Edit { span: place.span(sources)?, text });
+        let edits = self.edits.into_iter().map(edit).collect::<Option<_>>()?;
+        Some(Fix { title: self.title, edits, keeps_meaning: self.keeps_meaning })
+    }
 }
 
 #[derive(Deserialize, Serialize)]
@@ -94,6 +117,7 @@ impl Finding {
             message: found.message.clone(),
             help: found.help.clone(),
             related: related.collect(),
+            fixes: found.fixes.iter().filter_map(|fix| Repair::new(fix, sources)).collect(),
         })
     }
 
@@ -103,11 +127,37 @@ impl Finding {
         let code = stan_project::catalogue::codes().find(|code| code.name == self.code)?;
         let mut found = Diagnostic::new(code, severity, self.place.span(sources)?, self.message);
         found.help = self.help;
+        found.fixes = self.fixes.into_iter().filter_map(|repair| repair.fix(sources)).collect();
         for (place, message) in self.related {
             if let Some(span) = place.span(sources) {
                 found = found.with_related(span, message);
             }
         }
         Some(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use stan_diagnostics::{FileId, Source};
+
+    use super::*;
+
+    #[test]
+    fn a_finding_arrives_whole_among_files_with_other_numbers() {
+        let [(sent, theirs), (expected, ours)] = [FileId(0), FileId(7)].map(|file| {
+            let mut sources = Sources::default();
+            sources.insert(file, Source { path: "model.stan".into(), text: "a <- b".into() });
+            let span = Span::new(file, TextRange::new(2.into(), 4.into()));
+            let edits = vec![Edit { span, text: "=".to_owned() }];
+            let found = Diagnostic::warning(stan_syntax::CODES[0], span, "what")
+                .with_help("how")
+                .with_related(span, "where")
+                .with_fix(Fix { title: "Mend".to_owned(), edits, keeps_meaning: true });
+            (found, sources)
+        });
+        let line = serde_json::to_string(&Finding::new(&sent, &theirs)).unwrap();
+        let received = serde_json::from_str::<Finding>(&line).unwrap().diagnostic(&ours);
+        assert_eq!(received, Some(expected));
     }
 }

@@ -90,7 +90,7 @@ impl<'a> Parser<'a> {
             position: if source.past_limit { tokens.len() - 1 } else { 0 },
             tokens,
             emitted: 0,
-            builder: Builder::default(),
+            builder: Builder::new(),
             diagnostics: Vec::new(),
             errors: 0,
             recovery: Recovery { past_limit: source.past_limit, ..Recovery::default() },
