@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 use stan_engine::Rng;
 
+use super::folding::assert_folds_rightly;
 use super::log_density;
 use crate::support::{agrees, number};
 
@@ -144,6 +145,7 @@ fn plans_agree_with_the_evaluator() {
         let y: Vec<i32> = (0..n).map(|_| rng.random_range(0..2)).collect();
         let data = json!({"N": n, "x": x, "X": rows, "g": g, "y": y}).to_string();
 
+        assert_folds_rightly(&source, &data, *[20, 150, 600].choose(&mut rng).unwrap());
         let [fast, slow] = [&[][..], &["--evaluator"]]
             .map(|flags| log_density(&source, &data, &points.to_string(), flags));
         assert_eq!((fast.0, slow.0), (0, 0), "seed {seed}\n{source}\n{}\n{}", fast.1, slow.1);

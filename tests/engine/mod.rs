@@ -1,6 +1,7 @@
 //! What programs mean, and that compiled plans mean the same.
 
 mod failures;
+mod folding;
 mod generated;
 mod language;
 

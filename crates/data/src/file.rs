@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Span, TextRange};
+use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Sources, Span, TextRange};
 use stan_value::{Shape, Value};
 
 use crate::cursor::{Cursor, MOST_BYTES};
@@ -81,6 +81,22 @@ impl DataFile {
             positions.insert(field.name.clone(), (position, earlier));
         }
         Ok(DataFile { file, text: source.text.clone(), is_json, fields, positions })
+    }
+
+    /// Takes the file's text, which is as large as the data itself, out of `sources`, unless a
+    /// finding points into it.
+    pub fn withdraw(&self, sources: &mut Sources, findings: &[Diagnostic]) {
+        let points_here = |found: &Diagnostic| {
+            found
+                .related
+                .iter()
+                .map(|note| note.span)
+                .chain([found.span])
+                .any(|span| span.file == self.file)
+        };
+        if !self.text.is_empty() && !findings.iter().any(points_here) {
+            sources.remove(self.file);
+        }
     }
 
     pub fn contains(&self, name: &str) -> bool {

@@ -23,6 +23,10 @@ impl Sources {
         self.files.insert(file, source);
     }
 
+    pub fn remove(&mut self, file: FileId) {
+        self.files.remove(&file);
+    }
+
     pub fn get(&self, file: FileId) -> Option<&Source> {
         self.files.get(&file)
     }
@@ -35,5 +39,15 @@ impl Sources {
     pub fn text(&self, span: Span) -> &str {
         let range = std::ops::Range::<usize>::from(span.range);
         self.get(span.file).and_then(|source| source.text.get(range)).unwrap_or("")
+    }
+
+    /// The text under a span on one line, cut with an ellipsis after so many characters.
+    pub fn excerpt(&self, span: Span, most_characters: usize) -> String {
+        let words = self.text(span).split_whitespace().take(most_characters + 1);
+        let mut text = words.collect::<Vec<&str>>().join(" ");
+        if let Some((end, _)) = text.char_indices().nth(most_characters) {
+            text.replace_range(end.., "…");
+        }
+        text
     }
 }

@@ -48,7 +48,7 @@ impl Model {
     /// errors. `None` with no new error among the findings means that the settings stopped it.
     pub fn new(
         program: Arc<Program>,
-        sources: Sources,
+        mut sources: Sources,
         data: &DataFile,
         settings: Settings,
         findings: &mut Vec<Diagnostic>,
@@ -56,6 +56,7 @@ impl Model {
         let mut rng = Rng::seed_from_u64(settings.seed);
         // No chain uses this stream.
         rng.set_stream(u64::MAX);
+        data.withdraw(&mut sources, &[]);
         let code = Arc::new(Code::new(program, sources, settings));
         let mut evaluator = Evaluator::new(
             &code,

@@ -11,9 +11,9 @@ use crate::model::Model;
 /// The radii of the random points tried in turn, since a trace needs one that is not rejected.
 const RADII: [f64; 12] = [0.5, 0.1, 2.0, 1.0, 0.01, 2.0, 1.0, 2.0, 0.5, 2.0, 2.0, 2.0];
 
-/// How many operations are traced before they are folded into tables: some 20 MB of them, and
+/// How many operations are traced before they are folded into tables: some 10 MB of them, and
 /// enough that each parameter recurs among them, so that a piece simplifies as the whole would.
-const LONGEST_PIECE: usize = 1 << 19;
+const LONGEST_PIECE: usize = 1 << 18;
 const PIECE_FOR_PARAMETER: usize = 200;
 
 impl Model {

@@ -17,16 +17,10 @@ pub(crate) fn declared_in(stmt: &Stmt) -> Vec<VariableId> {
 
 /// The variables from outside a statement that it assigns to, each once.
 pub(crate) fn assigned_in(stmt: &Stmt) -> Vec<VariableId> {
-    fn add(place: &Expr, assigned: &mut Vec<VariableId>) {
-        match &place.kind {
-            ExprKind::Tuple(places) => places.iter().for_each(|place| add(place, assigned)),
-            _ => assigned.extend(place.root_variable()),
-        }
-    }
     let mut assigned = Vec::new();
     stmt.walk(&mut |inner| {
         if let StmtKind::Assign { place, .. } = &inner.kind {
-            add(place, &mut assigned);
+            place.for_each_written(&mut |variable| assigned.push(variable));
         }
     });
     from_outside(stmt, assigned)

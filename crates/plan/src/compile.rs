@@ -1,6 +1,6 @@
 //! From scheduled batches to a plan's steps.
 
-use stan_autodiff::{Graph, Node, Part, Real, Role, Template};
+use stan_autodiff::{Graph, Part, Real, Role, Template};
 
 use crate::dense::Dense;
 use crate::group::{Batch, Group, Kind, Schedule, is_costly, schedule};
@@ -50,12 +50,14 @@ struct Compiler<'a> {
 
 /// Without `outputs`, the steps give the objective and its gradient.
 pub(crate) fn compile(
-    graph: Graph,
+    mut graph: Graph,
     inputs: usize,
     groups: Vec<Group>,
     outputs: Option<&[Real]>,
 ) -> Parts {
-    let mut schedule = schedule(&graph, &groups);
+    // The groups now say all that the nodes did.
+    let size = std::mem::take(&mut graph.nodes).len();
+    let mut schedule = schedule(&graph, size, &groups);
     // Scalar terms go last, where they share a function with the start of the reverse pass.
     let first_sink =
         schedule.batches.partition_point(|batch| groups[batch.group as usize].stores());
@@ -72,7 +74,7 @@ pub(crate) fn compile(
         schedule: &schedule,
         has_gradient: outputs.is_none(),
 
-        layout: lay_out(&graph, &groups, &schedule, &methods, inputs),
+        layout: lay_out(&graph, size, &groups, &schedule, &methods, inputs),
         parts: Parts::default(),
         tiler: Tiler::default(),
         unroller: Unroller::default(),
@@ -94,14 +96,10 @@ fn method(graph: &Graph, group: &Group, rows: &[u32]) -> Method {
     match &group.kind {
         Kind::Formula(template) if rows.len() >= fewest_tile_rows(template) => Method::Tiles,
         Kind::Formula(_) => Method::Unrolled,
-        Kind::Dense(_) if Dense::is_worthwhile(graph, &nodes(group, rows)) => Method::Dense,
+        Kind::Dense(_) if Dense::is_worthwhile(graph, group, rows) => Method::Dense,
         Kind::Dense(_) | Kind::Sparse => Method::Sparse,
         Kind::Call => Method::Calls,
     }
-}
-
-fn nodes(group: &Group, rows: &[u32]) -> Vec<u32> {
-    rows.iter().map(|&row| group.nodes[row as usize]).collect()
 }
 
 /// Where a tile's fixed cost for each instruction is repaid, by rough nanoseconds.
@@ -153,16 +151,14 @@ fn methods(graph: &Graph, groups: &[Group], schedule: &Schedule, first_sink: usi
 /// Gives each batch's results consecutive slots; on whole lines, for those that vectors write.
 fn lay_out(
     graph: &Graph,
+    size: usize,
     groups: &[Group],
     schedule: &Schedule,
     methods: &[Method],
     inputs: usize,
 ) -> Layout {
-    let mut layout = Layout {
-        slots: vec![u32::MAX; graph.nodes.len()],
-        size: inputs as u32 + 1,
-        ..Layout::default()
-    };
+    let mut layout =
+        Layout { slots: vec![u32::MAX; size], size: inputs as u32 + 1, ..Layout::default() };
     layout.slots[..inputs].iter_mut().zip(0..).for_each(|(slot, input)| *slot = input);
     for (batch, method) in schedule.batches.iter().zip(methods) {
         let results = || {
@@ -228,30 +224,18 @@ impl Compiler<'_> {
             }
             (Kind::Dense(terms), Method::Dense) => {
                 let index = self.parts.dense.len();
-                self.parts.dense.push(Dense::new(
-                    graph,
-                    &mut self.layout,
-                    *terms,
-                    &nodes(group, rows),
-                ));
+                self.parts.dense.push(Dense::new(graph, &mut self.layout, *terms, group, rows));
                 self.push_both(|direction| Step::Dense(index, direction));
             }
             (Kind::Dense(_) | Kind::Sparse, _) => {
                 let index = self.parts.sparse.len();
-                self.parts.sparse.push(Sparse::new(graph, &self.layout, &nodes(group, rows)));
+                self.parts.sparse.push(Sparse::new(graph, &self.layout, group, rows));
                 self.push_both(|direction| Step::Sparse(index, direction));
             }
             (Kind::Call, _) => {
                 let first = self.parts.calls.len();
-                for node in nodes(group, rows) {
-                    if let Node::Output { call } = graph.nodes[node as usize] {
-                        self.parts.calls.add(
-                            graph,
-                            &mut self.layout,
-                            &graph.calls[call as usize],
-                            self.has_gradient,
-                        );
-                    }
+                for call in rows.iter().filter_map(|&row| group.call(graph, row)) {
+                    self.parts.calls.add(graph, &mut self.layout, call, self.has_gradient);
                 }
                 self.push_both(|direction| Step::Calls(first..first + rows.len(), direction));
             }

@@ -1,21 +1,15 @@
 //! A matrix of data times a list of values.
 
 use pulp::{Arch, Simd, WithSimd};
-use stan_autodiff::{Graph, ListId, Node, Real};
+use stan_autodiff::{Graph, ListId, Real};
 
 use crate::division::{Division, Shared};
+use crate::group::Group;
 use crate::memory::{Aligned, LANES, Layout};
 use crate::tile::Lanes;
 
 /// With fewer coefficients than this share, skipping the zeros is quicker.
 const SPARSE_SHARE: f64 = 0.08;
-
-pub(crate) fn weights_of(graph: &Graph, node: u32) -> Option<&[Real]> {
-    match graph.nodes[node as usize] {
-        Node::Linear { weights: Some(weights), .. } => Some(&graph.lists[weights]),
-        _ => None,
-    }
-}
 
 pub(crate) struct Dense {
     /// For each line of rows, each column's coefficients in turn. The last row repeats as padding.
@@ -28,22 +22,28 @@ pub(crate) struct Dense {
 }
 
 impl Dense {
-    pub fn is_worthwhile(graph: &Graph, nodes: &[u32]) -> bool {
+    pub fn is_worthwhile(graph: &Graph, group: &Group, rows: &[u32]) -> bool {
         let coefficients =
-            || nodes.iter().take(1000).filter_map(|&node| weights_of(graph, node)).flatten();
-        nodes.len() >= LANES / 2
+            || rows.iter().take(1000).filter_map(|&row| group.weights(graph, row)).flatten();
+        rows.len() >= LANES / 2
             && coefficients().filter(|&&x| x != Real::ZERO).count() as f64
                 > SPARSE_SHARE * coefficients().count() as f64
     }
 
-    pub fn new(graph: &Graph, layout: &mut Layout, terms: ListId, nodes: &[u32]) -> Dense {
+    pub fn new(
+        graph: &Graph,
+        layout: &mut Layout,
+        terms: ListId,
+        group: &Group,
+        rows: &[u32],
+    ) -> Dense {
         let operands: Vec<u32> =
             graph.lists[terms].iter().map(|&term| layout.place(term)).collect();
-        let padded = nodes.len().next_multiple_of(LANES);
+        let padded = rows.len().next_multiple_of(LANES);
         let mut coefficients = Aligned::zeroed(padded * operands.len());
         for row in 0..padded {
             let line = &mut coefficients[row / LANES * LANES * operands.len() + row % LANES..];
-            let weights = weights_of(graph, nodes[row.min(nodes.len() - 1)]).unwrap_or_default();
+            let weights = group.weights(graph, rows[row.min(rows.len() - 1)]).unwrap_or_default();
             line.iter_mut()
                 .step_by(LANES)
                 .zip(weights)
@@ -54,7 +54,7 @@ impl Dense {
         Dense {
             coefficients,
             operands,
-            results: layout.slots[nodes[0] as usize] as usize,
+            results: layout.slots[group.nodes[rows[0] as usize] as usize] as usize,
             division,
             scratch,
         }

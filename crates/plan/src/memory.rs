@@ -6,14 +6,9 @@ use stan_autodiff::Real;
 /// The widest vector. Tiles and their places in memory are multiples of it.
 pub(crate) const LANES: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Line([f64; LANES]);
-
-// SAFETY: a line is 64 bytes of `f64` without padding, and any bits are valid.
-unsafe impl Zeroable for Line {}
-// SAFETY: as above.
-unsafe impl Pod for Line {}
 
 /// Numbers aligned for the widest vector.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use stan_autodiff::{Graph, Node};
 
-use crate::dense::weights_of;
+use crate::group::Group;
 use crate::memory::Layout;
 
 #[derive(Default)]
@@ -18,12 +18,12 @@ struct SparseRow {
 }
 
 impl Sparse {
-    pub fn new(graph: &Graph, layout: &Layout, nodes: &[u32]) -> Sparse {
+    pub fn new(graph: &Graph, layout: &Layout, group: &Group, rows: &[u32]) -> Sparse {
         let mut sparse = Sparse::default();
-        for &node in nodes {
-            let Node::Linear { terms, .. } = graph.nodes[node as usize] else { continue };
+        for &row in rows {
+            let Node::Linear { terms, .. } = group.definitions[row as usize] else { continue };
             let (weights, start, mut constant) =
-                (weights_of(graph, node), sparse.entries.len(), 0.0);
+                (group.weights(graph, row), sparse.entries.len(), 0.0);
             for (position, &term) in graph.lists[terms].iter().enumerate() {
                 let weight = weights.map_or(1.0, |weights| weights[position].current());
                 match layout.slot(term) {
@@ -32,7 +32,7 @@ impl Sparse {
                 }
             }
             sparse.rows.push(SparseRow {
-                result: layout.slots[node as usize] as usize,
+                result: layout.slots[group.nodes[row as usize] as usize] as usize,
                 constant,
                 entries: start..sparse.entries.len(),
             });

@@ -172,6 +172,16 @@ impl Expr {
         }
     }
 
+    /// Visits the variables that an assignment to this place writes: several, for a tuple.
+    pub fn for_each_written(&self, visit: &mut impl FnMut(VariableId)) {
+        match &self.kind {
+            ExprKind::Tuple(places) => {
+                places.iter().for_each(|place| place.for_each_written(visit))
+            }
+            _ => self.root_variable().into_iter().for_each(visit),
+        }
+    }
+
     pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         match &self.kind {
             ExprKind::Unary(_, inner) | ExprKind::Member(inner, _) | ExprKind::Promote(inner) => {

@@ -204,7 +204,14 @@ impl SizedType {
             SizedType::Tuple(members) => {
                 members.iter().for_each(|member| member.for_each_expression(visit))
             }
-            _ => self.sizes().into_iter().chain(self.constraint().expressions()).for_each(visit),
+            SizedType::Vector { size, constraint, .. }
+            | SizedType::RowVector { size, constraint, .. } => {
+                std::iter::once(size).chain(constraint.expressions()).for_each(visit)
+            }
+            SizedType::Matrix { rows, columns, constraint, .. } => {
+                [rows, columns].into_iter().chain(constraint.expressions()).for_each(visit)
+            }
+            _ => self.constraint().expressions().for_each(visit),
         }
     }
 }

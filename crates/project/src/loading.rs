@@ -9,6 +9,7 @@ use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::Program;
 
 use crate::analysis::Compiled;
+use crate::data::{DataCache, DataRequest};
 use crate::settings::RunSettings;
 use crate::silence::{Filter, shorten};
 use crate::workspace::Workspace;
@@ -53,7 +54,9 @@ impl Workspace {
     }
 
     fn with_data(&mut self, path: &Path, compiled: Compiled) -> io::Result<Loaded> {
-        let request = self.data_request(path, &compiled.settings);
+        // Nothing is cached, so that the caller can free a large file once it has read it.
+        let uncached = |request| DataRequest { cache: DataCache::default(), ..request };
+        let request = self.data_request(path, &compiled.settings).map(uncached);
         let mut loaded = Loaded::new(compiled);
         if let (Some(program), Some(request)) = (&loaded.program, request) {
             match request.open(program, &mut loaded.sources, &mut loaded.diagnostics)? {

@@ -14,9 +14,11 @@ use crate::{Output, SamplerSettings};
 pub struct Job<'a> {
     /// Free of errors.
     pub program: Arc<Program>,
-    /// The program's files, the data file and any file of initial values.
-    pub sources: &'a Sources,
-    pub data: &'a DataFile,
+    /// The program's files, the data file and any file of initial values. Once the data is read,
+    /// its file stays among them only if a diagnostic points into it.
+    pub sources: &'a mut Sources,
+    /// Freed once it is read, unless the caller shares it.
+    pub data: Arc<DataFile>,
     pub options: &'a Options,
     /// When the caller began to load the model.
     pub started: Instant,

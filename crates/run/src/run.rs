@@ -24,7 +24,7 @@ const SHAREABLE_NANOSECONDS: f64 = 1e4;
 
 /// Call it on a thread with [`STACK_BYTES`] of stack. What goes wrong in the model or its data is
 /// among the report's diagnostics.
-pub fn run(job: &Job, hooks: Hooks) -> Result<Report, FileError> {
+pub fn run(mut job: Job, hooks: Hooks) -> Result<Report, FileError> {
     let (options, failed) = (job.options, Arc::new(AtomicBool::new(false)));
     let halt = Halt { cancelled: &hooks.cancel, failed: &failed };
     let flags = (hooks.cancel.clone(), failed.clone());
@@ -35,7 +35,8 @@ pub fn run(job: &Job, hooks: Hooks) -> Result<Report, FileError> {
         ..stan_engine::Settings::default()
     };
     let mut diagnostics = Vec::new();
-    let Some((model, storage)) = prepare(job, settings, &mut diagnostics) else {
+    let (prepared, job) = (prepare(&mut job, settings, &mut diagnostics), &job);
+    let Some((model, storage)) = prepared else {
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.push(interruption(job, 0));
         }
@@ -72,12 +73,13 @@ pub fn run(job: &Job, hooks: Hooks) -> Result<Report, FileError> {
 
 /// The model, ready to sample, and room for each chain's draws.
 fn prepare(
-    job: &Job,
+    job: &mut Job,
     settings: stan_engine::Settings,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Model, Vec<Vec<f64>>)> {
     let mut model =
-        Model::new(job.program.clone(), job.sources.clone(), job.data, settings, diagnostics)?;
+        Model::new(job.program.clone(), job.sources.clone(), &job.data, settings, diagnostics)?;
+    std::mem::take(&mut job.data).withdraw(job.sources, diagnostics);
     let storage = reserve(&model, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
     let mut start = None;
     if let Init::File(file) = &job.options.init {

@@ -7,24 +7,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use stan_project::Workspace;
+use stan_project::{Loaded, Workspace};
 use stan_run::{Fit, Hooks, Job, Options};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
 fn sample(model: &Path) -> Result<Fit, Failure> {
     let started = Instant::now();
-    let loaded = Workspace::default().load(model)?;
-    let show = |found| eprint!("{}", stan_render::text(found, &loaded.sources, false));
-    show(&loaded.diagnostics);
-    let program = loaded.program.clone().ok_or("the model has errors")?;
+    let Loaded { program, mut sources, data, diagnostics, .. } =
+        Workspace::default().load(model)?;
+    eprint!("{}", stan_render::text(&diagnostics, &sources, false));
+    let program = program.ok_or("the model has errors")?;
 
     let options = &Options { chains: 2, seed: 7, ..Options::default() };
-    let job = Job { program, sources: &loaded.sources, data: &loaded.data, options, started };
+    let job = Job { program, sources: &mut sources, data, options, started };
     let print = Arc::new(|line: &str| println!("{line}"));
     let report =
-        stan_run::run(&job, Hooks { print, cancel: Arc::default(), progress: &mut |_| {} })?;
-    show(&report.diagnostics);
+        stan_run::run(job, Hooks { print, cancel: Arc::default(), progress: &mut |_| {} })?;
+    eprint!("{}", stan_render::text(&report.diagnostics, &sources, false));
     Ok(report.fit.ok_or("the run gave no draws")?)
 }
 

@@ -12,7 +12,7 @@ use super::fold::Stretch;
 use super::{Evaluated, Evaluator};
 
 /// A slice has this fraction of a piece's length in rows, and a long container several slices.
-const SLICES_IN_PIECE: usize = 128;
+const SLICES_IN_PIECE: usize = 64;
 const SLICES_IN_LONG: usize = 4;
 /// How far into an expression a long container is looked for.
 const SEARCH_DEPTH: usize = 4;

@@ -26,12 +26,7 @@ fn describe_sizes(sizes: &[usize]) -> String {
 
 impl Evaluator<'_> {
     pub(super) fn quoted(&self, expr: &Expr) -> String {
-        let words: Vec<&str> = self.code.sources.text(expr.span).split_whitespace().collect();
-        let text = words.join(" ");
-        match text.char_indices().nth(LONGEST_QUOTE) {
-            Some((end, _)) => format!("`{}…`", &text[..end]),
-            None => format!("`{text}`"),
-        }
+        format!("`{}`", self.code.sources.excerpt(expr.span, LONGEST_QUOTE))
     }
 
     /// `y[3]`, or "element 3 of `a + b`".

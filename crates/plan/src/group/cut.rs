@@ -4,6 +4,7 @@
 //! at random, which would give each row another shape; so nodes of the same structure, a *class*,
 //! are stored or recomputed together.
 
+use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Node, Op, Real};
 
@@ -27,7 +28,7 @@ const NO_OWNER: u32 = 0;
 const SEVERAL_OWNERS: u32 = u32::MAX;
 
 /// What the users of a node have made of it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Zeroable)]
 struct Users {
     /// The root whose formula holds them all, and how many formulas would hold the node.
     owner: u32,
@@ -59,7 +60,8 @@ pub(super) fn cut(scope: &Scope<'_>, list_rows: &[u32], facts: &mut [Facts]) {
         scope,
         class_of: vec![OPAQUE_CLASS; facts.len()],
         classes: vec![Class::default(), Class::default(), deep],
-        users: vec![Users::default(); facts.len()],
+        // Pages that hold only roots are never touched, and so take no memory.
+        users: bytemuck::zeroed_vec(facts.len()),
         facts,
     };
     cutter.classify(list_rows);
@@ -181,6 +183,9 @@ impl Cutter<'_> {
             false => (users.owner, if is_shared { users.copies } else { 1 }, users.depth + 1),
         };
         self.scope.for_each_operand(index, |operand| {
+            if self.facts[operand].is_root {
+                return;
+            }
             let users = &mut self.users[operand];
             users.has_two |= users.owner != NO_OWNER;
             users.has_narrow |= is_narrow;

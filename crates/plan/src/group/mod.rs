@@ -7,7 +7,7 @@ mod template;
 
 use std::ops::Range;
 
-use stan_autodiff::{Graph, ListId, Node, Op, Real, Role, Rows, Template};
+use stan_autodiff::{Call, Graph, ListId, Node, Op, Real, Role, Rows, Template};
 
 pub(crate) use schedule::{Batch, Schedule, schedule};
 pub(crate) use template::groups;
@@ -47,20 +47,35 @@ pub(crate) struct Group {
     pub kind: Kind,
     /// Each row's result, where it stores one; for a call, its first.
     pub nodes: Vec<u32>,
-    /// Only a formula's rows have operands here.
+    /// A formula's operands, or else each row's whole node.
     pub rows: Rows,
+    pub definitions: Vec<Node>,
 }
 
 impl Group {
     /// The values that a row reads.
     pub fn inputs(&self, graph: &Graph, row: u32) -> impl Iterator<Item = u32> {
-        let definition = || graph.nodes[self.nodes[row as usize] as usize];
-        let listed = match (!matches!(self.kind, Kind::Formula(_))).then(definition) {
-            Some(Node::Linear { terms, .. }) => &graph.lists[terms],
-            Some(Node::Output { call }) => &graph.lists[graph.calls[call as usize].inputs],
+        let listed = match self.definitions.get(row as usize) {
+            Some(&Node::Linear { terms, .. }) => &graph.lists[terms],
+            Some(&Node::Output { call }) => &graph.lists[graph.calls[call as usize].inputs],
             _ => &[],
         };
         self.rows.get(row).chain(listed.iter().copied()).filter_map(Real::node)
+    }
+
+    pub fn call<'a>(&self, graph: &'a Graph, row: u32) -> Option<&'a Call> {
+        match self.definitions.get(row as usize)? {
+            Node::Output { call } => Some(&graph.calls[*call as usize]),
+            _ => None,
+        }
+    }
+
+    /// The weights of a row that is a long sum.
+    pub fn weights<'a>(&self, graph: &'a Graph, row: u32) -> Option<&'a [Real]> {
+        match self.definitions.get(row as usize)? {
+            Node::Linear { weights, .. } => weights.map(|weights| &graph.lists[weights]),
+            _ => None,
+        }
     }
 
     pub fn stores(&self) -> bool {
@@ -70,10 +85,7 @@ impl Group {
     /// The nodes that a row stores.
     pub fn results(&self, graph: &Graph, row: u32) -> Range<u32> {
         let Some(&node) = self.nodes.get(row as usize) else { return 0..0 };
-        match matches!(self.kind, Kind::Call).then(|| graph.nodes[node as usize]) {
-            Some(Node::Output { call }) => node..node + graph.calls[call as usize].outputs,
-            _ => node..node + 1,
-        }
+        node..node + self.call(graph, row).map_or(1, |call| call.outputs)
     }
 }
 

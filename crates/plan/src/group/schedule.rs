@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use stan_autodiff::{Graph, Node};
+use stan_autodiff::Graph;
 
 use super::{Group, Kind};
 
@@ -35,9 +35,10 @@ impl Schedule {
     }
 }
 
-pub(crate) fn schedule(graph: &Graph, groups: &[Group]) -> Schedule {
+/// `size` is the number of nodes that the graph had.
+pub(crate) fn schedule(graph: &Graph, size: usize, groups: &[Group]) -> Schedule {
     // Counted from 1, with 0 for none.
-    let mut group_of = vec![0; graph.nodes.len()];
+    let mut group_of = vec![0; size];
     for (number, group) in (1..).zip(groups) {
         (0..group.nodes.len() as u32)
             .flat_map(|row| group.results(graph, row))
@@ -66,7 +67,7 @@ pub(crate) fn schedule(graph: &Graph, groups: &[Group]) -> Schedule {
                 schedule.push(only, 0..groups[only as usize].nodes.len() as u32)
             }
             _ => {
-                waves.resize(graph.nodes.len(), 0);
+                waves.resize(size, 0);
                 push_waves(&mut schedule, graph, groups, &component, &mut waves);
             }
         }
@@ -96,9 +97,7 @@ fn push_waves(
         let inputs = group.inputs(graph, *row);
         let mut wave = 1 + inputs.map(|node| waves[node as usize]).max().unwrap_or(0);
         // Within a batch calls run in the order of the trace, so random ones need only not overtake.
-        if matches!(group.kind, Kind::Call)
-            && matches!(graph.nodes[*key as usize], Node::Output { call } if graph.calls[call as usize].kernel.is_random())
-        {
+        if group.call(graph, *row).is_some_and(|call| call.kernel.is_random()) {
             wave = wave.max(latest_draw);
             latest_draw = wave;
         }

@@ -28,7 +28,12 @@ pub(crate) struct Groups {
 
 impl Groups {
     fn push(&mut self, kind: Kind) -> usize {
-        self.all.push(Group { kind, nodes: Vec::new(), rows: Rows::default() });
+        self.all.push(Group {
+            kind,
+            nodes: Vec::new(),
+            rows: Rows::default(),
+            definitions: Vec::new(),
+        });
         self.all.len() - 1
     }
 
@@ -39,7 +44,7 @@ impl Groups {
         })
     }
 
-    fn add_opaque(&mut self, node: u32, key: Opaque) {
+    fn add_opaque(&mut self, node: u32, definition: Node, key: Opaque) {
         let index = self.opaque.get(&key).copied().unwrap_or_else(|| {
             let index = self.push(match key {
                 Opaque::Dense(terms) => Kind::Dense(terms),
@@ -50,6 +55,7 @@ impl Groups {
             index
         });
         self.all[index].nodes.push(node);
+        self.all[index].definitions.push(definition);
     }
 
     fn add_row_of_table(
@@ -143,11 +149,11 @@ pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
                 Node::Linear { terms, weights: Some(_) }
                     if list_rows[terms.0 as usize] >= DENSE_ROWS =>
                 {
-                    groups.add_opaque(node, Opaque::Dense(terms));
+                    groups.add_opaque(node, definition, Opaque::Dense(terms));
                 }
-                Node::Linear { .. } => groups.add_opaque(node, Opaque::Sparse),
+                Node::Linear { .. } => groups.add_opaque(node, definition, Opaque::Sparse),
                 Node::Output { call } if graph.calls[call as usize].first_output == node => {
-                    groups.add_opaque(node, Opaque::Call)
+                    groups.add_opaque(node, definition, Opaque::Call)
                 }
                 Node::Row { table, row } => {
                     groups.add_row_of_table(node, facts, &graph.tables, table, row)

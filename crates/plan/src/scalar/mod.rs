@@ -20,6 +20,8 @@ pub(crate) enum Address {
         column: u32,
         offset: u32,
     },
+    /// Data, held in the row itself from this column on.
+    InTable(u32),
 }
 
 /// Each instruction's result is named by its position.
@@ -89,10 +91,15 @@ impl Code {
             let place = |address: Address| match address {
                 Address::Fixed(place) => place as usize,
                 Address::InRow { column, offset } => (row[column as usize] + offset) as usize,
+                Address::InTable(_) => unreachable!("data is only loaded"),
             };
             for (position, &instruction) in self.instructions.iter().enumerate() {
                 match instruction {
                     Instruction::Constant(x) => registers[position] = x,
+                    Instruction::Load(Address::InTable(column)) => {
+                        registers[position] =
+                            bytemuck::cast([0, 1].map(|half| row[column as usize + half]))
+                    }
                     Instruction::Load(address) => registers[position] = memory[place(address)],
                     Instruction::Apply(op, a, b) => {
                         registers[position] = op.value(registers[a as usize], registers[b as usize])

@@ -126,7 +126,8 @@ struct Translator<'a> {
 
 impl Translator<'_> {
     fn body(&mut self, code: &Code) {
-        let flags = MemFlagsData::trusted();
+        // Data in a table is aligned only as its other entries are.
+        let flags = MemFlagsData::new().with_notrap();
         let mut values: Vec<Value> = Vec::with_capacity(code.instructions.len());
         for &instruction in &code.instructions {
             let value = match instruction {
@@ -158,6 +159,7 @@ impl Translator<'_> {
     fn address(&mut self, address: Address) -> (Value, i32) {
         let (base, offset) = match address {
             Address::Fixed(place) => (self.memory, place),
+            Address::InTable(column) => return (self.row, column as i32 * 4),
             Address::InRow { column, offset } => {
                 let place = self.builder.ins().uload32(
                     MemFlagsData::trusted(),

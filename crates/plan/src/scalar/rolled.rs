@@ -8,8 +8,8 @@ use crate::formula::{Edge, Formula, adjoints};
 use crate::group::Group;
 use crate::memory::Layout;
 
-/// A row of the table holds the places of its result, of its own constants and partials, and of
-/// its stored operands.
+/// A row of the table holds the places of its result and of its partials, and then for each operand
+/// that varies either its place or, in two entries, the data itself.
 const RESULT: u32 = 0;
 const OWN: u32 = 1;
 const OPERANDS: u32 = 2;
@@ -54,11 +54,11 @@ impl Roller {
             return None;
         }
         let (mut column, mut own_size) = (OPERANDS, 0);
-        let mut next_own = || Address::InRow { column: OWN, offset: advance(&mut own_size) };
+        let mut next_own = || Address::InRow { column: OWN, offset: advance(&mut own_size, 1) };
         let address = |operand: &Column| match *operand {
             Column::Uniform(x) => layout.slot(x).map(Address::Fixed),
-            Column::Nodes(_) => Some(Address::InRow { column: advance(&mut column), offset: 0 }),
-            Column::Constants(_) => Some(next_own()),
+            Column::Nodes(_) => Some(Address::InRow { column: advance(&mut column, 1), offset: 0 }),
+            Column::Constants(_) => Some(Address::InTable(advance(&mut column, 2))),
         };
         let addresses: Vec<Option<Address>> = group.rows.columns.iter().map(address).collect();
 
@@ -89,21 +89,25 @@ impl Roller {
             (formula.edges, homes)
         });
         let adjoint_of = |address: Address| match address {
-            Address::Fixed(place) => Address::Fixed(place + layout.adjoints),
-            Address::InRow { column, .. } => Address::InRow { column, offset: layout.adjoints },
+            Address::Fixed(place) => Some(Address::Fixed(place + layout.adjoints)),
+            Address::InRow { column, .. } => {
+                Some(Address::InRow { column, offset: layout.adjoints })
+            }
+            Address::InTable(_) => None,
         };
         reverse.record(|draft| {
-            let seed = draft.load(adjoint_of(Address::InRow { column: RESULT, offset: 0 }));
+            let seed = draft.load(Address::InRow { column: RESULT, offset: layout.adjoints });
             let mut fetch = |partial: Real| {
                 if partial.is_constant() { partial } else { draft.load(homes[&partial]) }
             };
             let edges: Vec<Edge> =
                 edges.iter().map(|&edge| Edge { partial: fetch(edge.partial), ..edge }).collect();
             for (address, adjoint) in addresses.iter().zip(adjoints(template, &edges, seed)) {
-                if let Some(address) =
-                    address.filter(|_| adjoint != Real::ZERO && template.is_differentiated())
+                if let Some(address) = address
+                    .and_then(adjoint_of)
+                    .filter(|_| adjoint != Real::ZERO && template.is_differentiated())
                 {
-                    draft.effects.push((adjoint, Effect::AddTo(adjoint_of(address))));
+                    draft.effects.push((adjoint, Effect::AddTo(address)));
                 }
             }
         });
@@ -121,14 +125,14 @@ impl Roller {
     ) {
         let Loop { code, own_size } = &self.loops[&index];
         let first = scan.table.len() as u32;
-        let mut own = layout.allocate(*own_size);
+        let own = layout.allocate(*own_size);
         scan.table.extend([layout.slots[group.nodes[row as usize] as usize], own]);
         for column in &group.rows.columns {
             match column {
                 Column::Uniform(_) => {}
                 Column::Nodes(_) => scan.table.extend(layout.slot(column.get(row))),
                 Column::Constants(_) => {
-                    layout.constants.push((advance(&mut own), column.get(row).current()))
+                    scan.table.extend(bytemuck::cast::<f64, [u32; 2]>(column.get(row).current()))
                 }
             }
         }
@@ -186,7 +190,6 @@ impl Scan {
     }
 }
 
-fn advance(counter: &mut u32) -> u32 {
-    *counter += 1;
-    *counter - 1
+fn advance(counter: &mut u32, step: u32) -> u32 {
+    std::mem::replace(counter, *counter + step)
 }

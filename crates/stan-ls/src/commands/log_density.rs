@@ -45,7 +45,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let text = stan_project::read_source(&arguments.at)?.text;
     let points: Vec<Vec<f64>> =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
-    let loaded = Workspace::new(arguments.inputs.options()).load(&arguments.model)?;
+    let mut loaded = Workspace::new(arguments.inputs.options()).load(&arguments.model)?;
 
     let mut diagnostics = loaded.diagnostics.clone();
     let settings = Settings { print: Arc::new(remark), ..Settings::default() };
@@ -53,6 +53,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Model::new(program, loaded.sources.clone(), &loaded.data, settings, &mut diagnostics)
     });
     explain_absent_data(&arguments.model, &loaded, &mut diagnostics);
+    std::mem::take(&mut loaded.data).withdraw(&mut loaded.sources, &diagnostics);
     let (mut names, mut answers) = (Vec::new(), Vec::new());
     if let Some(mut model) = model {
         if let Some(odd) = points.iter().position(|point| point.len() != model.dimension()) {

@@ -170,9 +170,8 @@ impl Sampling {
         let (options, mut report) = (self.options(model, &loaded.run)?, Report::default());
         if let (Some(init), Some(program)) = (self.init(loaded)?, loaded.program.clone()) {
             let options = &Options { init, probabilities: probabilities.to_vec(), ..options };
-            let job =
-                Job { program, sources: &loaded.sources, data: &loaded.data, options, started };
-            report = stan_run::run(&job, hooks)?;
+            let (sources, data) = (&mut loaded.sources, std::mem::take(&mut loaded.data));
+            report = stan_run::run(Job { program, sources, data, options, started }, hooks)?;
         }
         explain_absent_data(model, loaded, &mut report.diagnostics);
         report.diagnostics.splice(0..0, loaded.diagnostics.iter().cloned());
