@@ -6,11 +6,15 @@ pub const LOG_SQRT_TWO_PI: f64 = 0.918_938_533_204_672_8;
 /// Below this, the asymptotic series is exact to rounding.
 const FAR_TAIL: f64 = -20.0;
 
+pub(crate) fn normal_above(x: f64) -> f64 {
+    0.5 * libm::erfc(x * FRAC_1_SQRT_2)
+}
+
 pub fn log_normal_cdf(x: f64) -> f64 {
     if x > 0.0 {
-        (-0.5 * libm::erfc(x * FRAC_1_SQRT_2)).ln_1p()
+        (-normal_above(x)).ln_1p()
     } else if x > FAR_TAIL {
-        (0.5 * libm::erfc(-x * FRAC_1_SQRT_2)).ln()
+        normal_above(-x).ln()
     } else {
         -0.5 * x * x - LOG_SQRT_TWO_PI + (tail_series(x) / -x).ln()
     }
@@ -19,7 +23,7 @@ pub fn log_normal_cdf(x: f64) -> f64 {
 /// The density over the distribution function: the derivative of `log_normal_cdf`.
 pub fn normal_hazard(x: f64) -> f64 {
     if x > FAR_TAIL {
-        (-0.5 * x * x - LOG_SQRT_TWO_PI).exp() / (0.5 * libm::erfc(-x * FRAC_1_SQRT_2))
+        (-0.5 * x * x - LOG_SQRT_TWO_PI).exp() / normal_above(-x)
     } else {
         -x / tail_series(x)
     }
@@ -30,8 +34,84 @@ fn tail_series(x: f64) -> f64 {
     (1..=10).rev().fold(1.0, |rest, k| 1.0 - f64::from(2 * k - 1) / (x * x) * rest)
 }
 
+/// The numerators and denominators of Wichura's three rational approximations to the quantile
+/// (algorithm AS 241, 1988), from the highest power. They are exact to rounding.
+const CENTRE: [[f64; 8]; 2] = [
+    [
+        2509.0809287301227,
+        33430.57558358813,
+        67265.7709270087,
+        45921.95393154987,
+        13731.69376550946,
+        1971.5909503065513,
+        133.14166789178438,
+        3.3871328727963665,
+    ],
+    [
+        5226.495278852854,
+        28729.085735721943,
+        39307.89580009271,
+        21213.794301586597,
+        5394.196021424751,
+        687.1870074920579,
+        42.31333070160091,
+        1.0,
+    ],
+];
+const FLANK: [[f64; 8]; 2] = [
+    [
+        0.0007745450142783414,
+        0.022723844989269184,
+        0.2417807251774506,
+        1.2704582524523684,
+        3.6478483247632045,
+        5.769497221460691,
+        4.630337846156546,
+        1.4234371107496835,
+    ],
+    [
+        1.0507500716444169e-09,
+        0.0005475938084995345,
+        0.015198666563616457,
+        0.14810397642748008,
+        0.6897673349851,
+        1.6763848301838038,
+        2.053191626637759,
+        1.0,
+    ],
+];
+const TAIL: [[f64; 8]; 2] = [
+    [
+        2.0103343992922881e-07,
+        2.7115555687434876e-05,
+        0.0012426609473880784,
+        0.026532189526576124,
+        0.29656057182850487,
+        1.7848265399172913,
+        5.463784911164114,
+        6.657904643501103,
+    ],
+    [
+        2.0442631033899397e-15,
+        1.421511758316446e-07,
+        1.8463183175100548e-05,
+        0.0007868691311456133,
+        0.014875361290850615,
+        0.1369298809227358,
+        0.599832206555888,
+        1.0,
+    ],
+];
+/// How far from ½ the first of them reaches.
+const CENTRE_REACH: f64 = 0.425;
+
+fn rational(polynomials: &[[f64; 8]; 2], x: f64) -> f64 {
+    let [above, below] = polynomials.map(|all| all[1..].iter().fold(all[0], |sum, c| sum * x + c));
+    above / below
+}
+
 pub fn normal_quantile(p: f64) -> f64 {
-    if (0.25..=0.75).contains(&p) {
+    if (p - 0.5).abs() <= CENTRE_REACH {
         central_quantile(p - 0.5)
     } else if p < 0.5 {
         lower_quantile(p.ln())
@@ -42,10 +122,11 @@ pub fn normal_quantile(p: f64) -> f64 {
 
 /// The quantile at the probability whose logarithm is given.
 pub fn normal_log_quantile(log_p: f64) -> f64 {
-    if log_p < -2.0 * LN_2 {
+    let excess = 0.5 * (log_p + LN_2).exp_m1();
+    if excess.abs() <= CENTRE_REACH {
+        central_quantile(excess)
+    } else if excess < 0.0 {
         lower_quantile(log_p)
-    } else if log_p < -0.3 {
-        central_quantile(0.5 * (log_p + LN_2).exp_m1())
     } else {
         -lower_quantile(crate::log1m_exp(log_p))
     }
@@ -55,29 +136,24 @@ pub fn inv_erfc(x: f64) -> f64 {
     -FRAC_1_SQRT_2 * normal_quantile(0.5 * x)
 }
 
-/// The quantile at ½ + `excess`, by Halley's method from the start of its series.
+/// The quantile at ½ + `excess`.
 fn central_quantile(excess: f64) -> f64 {
-    let linear = excess * LOG_SQRT_TWO_PI.exp();
-    let start = linear * (1.0 + linear * linear * (1.0 / 6.0 + linear * linear * 7.0 / 120.0));
-    (0..2).fold(start, |x, _| {
-        let miss = 0.5 * libm::erf(x * FRAC_1_SQRT_2) - excess;
-        let step = miss * (0.5 * x * x + LOG_SQRT_TWO_PI).exp();
-        x - step / (1.0 + 0.5 * x * step)
-    })
+    excess * rational(&CENTRE, 0.180625 - excess * excess)
 }
 
-/// Halley's method from Hastings's approximation, which is good to three places.
 fn lower_quantile(log_p: f64) -> f64 {
-    let t = (-log_p).sqrt() / FRAC_1_SQRT_2;
-    if t > 1e10 {
-        return -t;
+    let depth = (-log_p).sqrt();
+    if depth <= 5.0 {
+        return -rational(&FLANK, depth - 1.6);
     }
-    let start = (2.515517 + t * (0.802853 + t * 0.010328))
-        / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)))
-        - t;
-    (0..2).fold(start, |x, _| {
-        let hazard = normal_hazard(x);
-        let step = (log_normal_cdf(x) - log_p) / hazard;
-        x - step / (1.0 + 0.5 * step * (x + hazard))
-    })
+    if depth <= 27.0 {
+        return -rational(&TAIL, depth - 5.0);
+    }
+    // Beyond the approximation's range, Newton's method from the start of the asymptotic series.
+    let leading = depth / FRAC_1_SQRT_2;
+    if leading > 1e10 {
+        return -leading;
+    }
+    let start = (leading.ln() + LOG_SQRT_TWO_PI) / leading - leading;
+    (0..3).fold(start, |x, _| x - (log_normal_cdf(x) - log_p) / normal_hazard(x))
 }

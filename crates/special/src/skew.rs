@@ -2,12 +2,9 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, PI, TAU};
 
+use crate::normal::normal_above;
 use crate::quadrature::integrate_decay;
 use crate::{Dual, LOG_SQRT_TWO_PI, log_normal_cdf, log1m_exp, normal_hazard};
-
-fn normal_above(x: f64) -> f64 {
-    0.5 * libm::erfc(x * FRAC_1_SQRT_2)
-}
 
 pub fn owens_t(h: f64, a: f64) -> Dual<2> {
     let by_h = -0.5 * (-0.5 * h * h - LOG_SQRT_TWO_PI).exp() * libm::erf(a * h * FRAC_1_SQRT_2);
