@@ -2,14 +2,15 @@
 
 use std::f64::consts::PI;
 
-use stan_special::{Dual, LOG_SQRT_TWO_PI, Tail, gauss_legendre};
+use stan_special::{Dual, LEGENDRE_8, LEGENDRE_16, Tail, gauss_legendre};
 
-/// Below this standardised time the series of images is the shorter, and above it Fourier's.
-const SHORT_TIME: f64 = 0.6;
+use crate::passage_density::Process;
+
 const MOST_TIME_PANELS: usize = 200;
+/// Up to this share of the widest panel, half as many points are exact.
+const NARROW: f64 = 0.25;
 /// Below this log density, an integral's logarithm equals that of its peak to eight digits.
 const REMOTE: f64 = -1e10;
-const MOST_START_PANELS: f64 = 32.0;
 
 /// The log density, or a log tail, of reaching the upper boundary. The inputs are the decision
 /// time, the separation, the bias, the drift, and the variabilities of the drift, the bias and the
@@ -17,44 +18,17 @@ const MOST_START_PANELS: f64 = 32.0;
 pub fn log_passage<const N: usize>(tail: Option<Tail>, inputs: [f64; 7]) -> Dual<N> {
     let [time, separation, bias, drift, drift_deviation, bias_range, delay_range] =
         Dual::<N>::variables(inputs);
-    let from = |start: Dual<N>| {
-        let process = Process { separation, start, drift: -drift, drift_deviation };
-        process.log_with_delay(tail, time, delay_range)
+    let process = Process {
+        separation,
+        start: 1.0 - bias,
+        start_range: bias_range,
+        drift: -drift,
+        drift_deviation,
     };
-    if bias_range.value == 0.0 {
-        return from(1.0 - bias);
-    }
-    let at = |share: f64| from(1.0 - bias + bias_range * (share - 0.5));
-    let reach = separation.value * (1.0 - bias.value) / time.value + drift.value.abs();
-    let log_change = separation.value * bias_range.value * reach;
-    let panels = (log_change / 16.0).ceil().clamp(1.0, MOST_START_PANELS);
-    (0..panels as u32).map(f64::from).fold(f64::NEG_INFINITY.into(), |log, panel| {
-        let (first, last) = (panel / panels, (panel + 1.0) / panels);
-        let level = at(first).value;
-        log.log_sum_exp(gauss_legendre(first, last, |share| (at(share) - level).exp()).ln() + level)
-    })
-}
-
-/// A process seen from the boundary that it reaches, which is at 0.
-#[derive(Clone, Copy)]
-struct Process<const N: usize> {
-    separation: Dual<N>,
-    /// As a share of the separation.
-    start: Dual<N>,
-    drift: Dual<N>,
-    drift_deviation: Dual<N>,
+    process.log_with_delay(tail, time, delay_range)
 }
 
 impl<const N: usize> Process<N> {
-    fn log_density(&self, time: Dual<N>) -> Dual<N> {
-        let distance = self.separation * self.start;
-        let spread = self.drift_deviation.square() * time;
-        let pull = (self.drift_deviation * distance).square()
-            - self.drift * (2.0 * distance + self.drift * time);
-        0.5 * (pull / (1.0 + spread) - spread.ln_1p()) - 2.0 * self.separation.ln()
-            + log_standard_density(time / self.separation.square(), self.start)
-    }
-
     /// The non-decision time exceeds its least value by a uniform delay.
     fn log_with_delay(&self, tail: Option<Tail>, time: Dual<N>, range: Dual<N>) -> Dual<N> {
         let span = if range.value < time.value { range } else { time };
@@ -100,11 +74,15 @@ impl<const N: usize> Process<N> {
         let plain = Process::<1> {
             separation: self.separation.value.into(),
             start: self.start.value.into(),
+            start_range: self.start_range.value.into(),
             drift: self.drift.value.into(),
             drift_deviation: self.drift_deviation.value.into(),
         };
         // The log density is close to −early / time − late × time.
-        let early = 0.5 * (self.separation.value * self.start.value).powi(2);
+        let [early, earliest, latest] = [0.0, -0.5, 0.5].map(|share| {
+            0.5 * (self.separation.value * (self.start.value + share * self.start_range.value))
+                .powi(2)
+        });
         let late = |drift: f64| 0.5 * (drift * drift + (PI / self.separation.value).powi(2));
         let level_at = |log_ratio: f64| {
             let time = unit * log_ratio.exp();
@@ -130,10 +108,14 @@ impl<const N: usize> Process<N> {
                     break;
                 }
                 let spread = 1.0 + self.drift_deviation.value.powi(2) * time;
+                // Starts that are much further than the nearest do not count yet.
+                let early = latest.min(earliest + 8.0 * time);
                 let bend = (early / time + late(self.drift.value / spread.sqrt()) * time).sqrt();
-                let next =
-                    (here + side / (0.5 + rise.abs() / 12.0 + bend / 4.0)).max(low).min(high);
-                let panel = gauss_legendre(here.min(next), here.max(next), |log_ratio| {
+                let widest = 1.0 / (0.5 + rise.abs() / 12.0 + bend / 4.0);
+                let next = (here + side * widest).max(low).min(high);
+                let is_narrow = (next - here).abs() < NARROW * widest;
+                let rule: &[_] = if is_narrow { &LEGENDRE_8 } else { &LEGENDRE_16 };
+                let panel = gauss_legendre(rule, here.min(next), here.max(next), |log_ratio| {
                     let (time, weight) = node(log_ratio);
                     (self.log_density(time) + (time.value.ln() - level.value)).exp() * weight
                 });
@@ -141,24 +123,5 @@ impl<const N: usize> Process<N> {
             }
         }
         log
-    }
-}
-
-/// With no drift and a separation of 1.
-fn log_standard_density<const N: usize>(time: Dual<N>, start: Dual<N>) -> Dual<N> {
-    if time.value < SHORT_TIME {
-        let rate = -2.0 / time;
-        let images = [-1.0, 1.0, -2.0, 2.0, -3.0, 3.0, -4.0].into_iter();
-        let sum = images
-            .take_while(|&k| k * (start.value + k) * rate.value > -45.0)
-            .fold(start, |sum, k| sum + (start + 2.0 * k) * ((start + k) * k * rate).exp());
-        sum.ln() + 0.25 * start.square() * rate - 1.5 * time.ln() - LOG_SQRT_TWO_PI
-    } else {
-        let decay = -0.5 * PI * PI * time;
-        let sum = [1.0, 2.0, 3.0, 4.0].into_iter().fold(Dual::from(0.0), |sum, k| {
-            let (sine, cosine) = (k * PI * start.value).sin_cos();
-            sum + start.through(sine, k * PI * cosine) * (decay * (k * k - 1.0)).exp() * k
-        });
-        (PI * sum).ln() + decay
     }
 }

@@ -7,6 +7,7 @@ mod bounded;
 mod counts;
 mod diffusion;
 mod family;
+mod passage_density;
 mod poisson_binomial;
 mod positive;
 mod terms;

@@ -22,6 +22,12 @@ impl<const N: usize> Dual<N> {
         Self { value, slopes: self.slopes.map(|own| if own == 0.0 { 0.0 } else { own * slope }) }
     }
 
+    /// A function of several numbers, given its value and its derivatives by them.
+    pub fn chain<const M: usize>(result: Dual<M>, inputs: [Self; M]) -> Self {
+        let slope = |i: usize| (0..M).map(|k| result.slopes[k] * inputs[k].slopes[i]).sum();
+        Self { value: result.value, slopes: from_fn(slope) }
+    }
+
     pub fn ln(self) -> Self {
         self.through(self.value.ln(), 1.0 / self.value)
     }
@@ -42,6 +48,11 @@ impl<const N: usize> Dual<N> {
     pub fn sqrt(self) -> Self {
         let value = self.value.sqrt();
         self.through(value, 0.5 / value)
+    }
+
+    pub fn recip(self) -> Self {
+        let value = 1.0 / self.value;
+        Self { value, slopes: self.slopes.map(|slope| -(slope * value) * value) }
     }
 
     pub fn square(self) -> Self {

@@ -28,7 +28,7 @@ pub use logistic::{inv_logit, log_sum_exp, log1m_exp, log1p_exp};
 pub use normal::{
     LOG_SQRT_TWO_PI, inv_erfc, log_normal_cdf, normal_hazard, normal_log_quantile, normal_quantile,
 };
-pub use quadrature::gauss_legendre;
+pub use quadrature::{LEGENDRE_8, LEGENDRE_16, gauss_legendre, nodes};
 pub use skew::{log_skew_normal_cdf, owens_t};
 pub use stirling::{lbeta, log_rising_factorial};
 pub use student::{log_student_cdf, student_quantile};

@@ -6,8 +6,10 @@ Each line is a call, its value, and its derivatives by the arguments that are no
 from pathlib import Path
 
 from mpmath import *
+from mpmath.calculus.quadrature import GaussLegendre
 
 mp.dps = 120
+GAUSS_LEGENDRE = GaussLegendre(mp)
 
 
 def gamma_lower(a, x):
@@ -111,30 +113,38 @@ def passage_cdf(t, a, w, v, sv=0):
     return total * exp(((sv * start) ** 2 + 2 * v * start - v * v * t) / (2 * spread))
 
 
-def passage_ccdf(t, a, w, v):
-    return expm1(-2 * v * a * w) / expm1(-2 * v * a) - passage_cdf(t, a, w, v)
+def passage_ccdf(t, a, w, v, sv=0):
+    """The chance of ever reaching the upper boundary, less that of having reached it."""
+    ever = lambda drift: expm1(-2 * drift * a * w) / expm1(-2 * drift * a)
+    if not sv:
+        return ever(v) - passage_cdf(t, a, w, v)
+    # The trapezoid rule converges exponentially on a normal weight.
+    steps = [(k + mpf(1) / 3) / 6 for k in range(-66, 66)]
+    return sum(npdf(z) * ever(v + sv * z) for z in steps) / 6 - passage_cdf(t, a, w, v, sv)
 
 
-def mean(function, low, high):
+def around(function, middle, width, degree=4):
+    """The mean over an interval, by the Gauss-Legendre rule of 3 * 2^(degree - 1) points."""
+    if not width:
+        return function(middle)
     with workdps(35):
-        return quad(function, [low, high], method="gauss-legendre", maxdegree=3) / (high - low)
+        rule = GAUSS_LEGENDRE.get_nodes(-1, 1, degree, mp.prec)
+        return sum(weight * function(middle + x * width / 2) for x, weight in rule) / 2
 
 
 def wiener(y, a, t0, w, v, sv=0, sw=0, st0=0):
     if not st0:
-        return passage(y - t0, a, w, v, sv)
+        return around(lambda b: passage(y - t0, a, b, v, sv), w, sw)
     cdf = lambda t, bias: passage_cdf(t, a, bias, v, sv) if t > 0 else 0
-    return mean(lambda b: cdf(y - t0, b) - cdf(y - t0 - st0, b), w - sw / 2, w + sw / 2) / st0
+    return around(lambda b: cdf(y - t0, b) - cdf(y - t0 - st0, b), w, sw) / st0
 
 
-def wiener_cdf(y, a, t0, w, v, sv=0, sw=0, st0=0):
-    cdf = lambda t: passage_cdf(t, a, w, v, sv)
-    return mean(cdf, y - t0 - st0, y - t0) if st0 else cdf(y - t0)
+def wiener_tail(tail):
+    def averaged(y, a, t0, w, v, sv=0, sw=0, st0=0):
+        at = lambda t: around(lambda b: tail(t, a, b, v, sv), w, sw)
+        return log(around(at, y - t0 - st0 / 2, st0, degree=3))
 
-
-def wiener_ccdf(y, a, t0, w, v, sv=0, sw=0, st0=0):
-    ccdf = lambda t: passage_ccdf(t, a, w, v)
-    return mean(ccdf, y - t0 - st0, y - t0) if st0 else ccdf(y - t0)
+    return averaged
 
 
 def hypergeometric(upper, lower):
@@ -152,6 +162,7 @@ COUNTS = "0 2.5 1.5; 40 2. 3.; 3 500. 20.; 7 5. 1e9"
 URN = "0 10 0.5 2.; 7 12 3. 0.4; 2 300 60. 3.; 90 100 0.7 60."
 WAITS = "0 2.5 3. 1.5; 12 1. 0.4 2.; 150 2. 4.5 1.2; 3 40. 2. 30.; 30 2. 60. 3."
 TIMES = "0.201 2. 0.2 0.4 1.; 0.9 1.1 0.2 0.3 -2.; 1. 1.1 0.2 0.98 0.01; 5. 1. 0.3 0.5 0.7; 0.5 3. 0.1 0.2 9."
+VARIED = "0.8 1.5 0.2 0.6 1. 0.8 0 0; 0.25 1.5 0.2 0.5 2. 0 0.7 0; 2.5 1.2 0.2 0.4 -1.5 0.9 0.3 0"
 
 FUNCTIONS = {
     "lbeta": (lambda a, b: log(beta(a, b)), "0.5 1e12; 2. 2.; 3e6 4e7; 1e-9 30."),
@@ -169,11 +180,11 @@ FUNCTIONS = {
     "Phi": (ncdf, "-37.; 0.1; 5."),
     "inv_Phi": (
         lambda p: root(lambda x: log(ncdf(x) / p), -40, 9),
-        "1e-300; 1e-9; 0.24; 0.25; 0.5001; 0.76; 0.999999",
+        "1e-300; 1e-11; 1e-9; 0.074; 0.076; 0.25; 0.5001; 0.76; 0.999999",
     ),
     "std_normal_log_qf": (
         lambda p: root(lambda x: log(ncdf(x)) - p, -2000, 20),
-        "-1e6; -3.; -0.7; -0.31; -1e-30",
+        "-1e6; -730.; -728.; -3.; -0.7; -0.31; -1e-30",
     ),
     "inv_erfc": (lambda y: erfinv(1 - y), "1e-40; 0.9; 1.999"),
     "owens_t": (owen, "0. 2.; 0.5 0.25; -2. 30.; 7. -0.9; 25. 0.01; 0.01 100.; 12. 1.5"),
@@ -292,16 +303,16 @@ FUNCTIONS = {
     ),
     "wiener_lpdf": (
         lambda *x: log(wiener(*x)),
-        TIMES
+        f"{TIMES}; {VARIED}"
         + "; 0.8 1.5 0.2 0.6 1. 2.; 0.8 1.5 0.2 0.6 1. 0.7 0.3 0.2; 0.3 1.2 0.2 0.45 -1. 0.5 0.4 0.25",
     ),
     "wiener_lcdf_unnorm": (
-        lambda *x: log(wiener_cdf(*x)),
-        TIMES + "; 0.9 1.5 0.2 0.6 -3. 2. 0 0.2",
+        wiener_tail(passage_cdf),
+        f"{TIMES}; {VARIED}; 0.9 1.5 0.2 0.6 -3. 2. 0 0.2; 0.7 1.2 0.2 0.45 -1. 0.5 0.4 0.15",
     ),
     "wiener_lccdf_unnorm": (
-        lambda *x: log(wiener_ccdf(*x)),
-        TIMES + "; 0.9 1.5 0.2 0.6 1. 0 0 0.2",
+        wiener_tail(passage_ccdf),
+        f"{TIMES}; {VARIED}; 0.9 1.5 0.2 0.6 1. 0 0 0.2; 0.7 1.2 0.2 0.45 -1. 0 0.4 0.15",
     ),
 }
 
