@@ -1,8 +1,8 @@
 //! Discrete distributions with an upper bound.
 
 use rand::RngExt;
-use rand_distr::Hypergeometric;
-use stan_autodiff::{Domain, Fault, Real};
+
+use stan_autodiff::{Domain, Fault, Real, Rng};
 use stan_elementwise::{lchoose, log_rising_factorial, logit, opaque, times};
 use stan_special::Tail;
 
@@ -123,14 +123,8 @@ pub static FAMILIES: &[Family] = &[
             }
             Ok(())
         }),
-        log_density: |terms, [y, draws, a, b]| {
-            terms.add(lchoose(a, y) + lchoose(b, draws - y) - lchoose(a + b, draws));
-        },
-        draw: Some(|rng, [draws, a, b]| {
-            Hypergeometric::new((a + b) as u64, a as u64, draws as u64)
-                .map(|urn| rng.sample(urn) as f64)
-                .map_err(|_| Fault::domain("the population is too large to draw from"))
-        }),
+        log_density: |terms, point| terms.add(log_urn_mass(point)),
+        draw: Some(|rng, [draws, a, b]| Ok(draw_from_urn(rng, draws, a, b))),
         ..DISCRETE
     },
     Family {
@@ -176,4 +170,34 @@ fn within_trials(point: Point) -> Result<(), Fault> {
 
 fn log_beta_binomial_cdf(y: Real, trials: Real, a: Real, b: Real) -> Real {
     opaque!([y, trials, a, b], _ => stan_special::log_beta_binomial_cdf(y, trials, a, b))
+}
+
+fn log_urn_mass([y, draws, a, b]: Point) -> Real {
+    lchoose(a, y) + lchoose(b, draws - y) - lchoose(a + b, draws)
+}
+
+/// By inversion outwards from the mode, in about as many steps as the standard deviation.
+fn draw_from_urn(rng: &mut Rng, draws: f64, a: f64, b: f64) -> f64 {
+    let mode = ((draws + 1.0) * (a + 1.0) / (a + b + 2.0))
+        .floor()
+        .clamp((draws - b).max(0.0), draws.min(a));
+    let peak = log_urn_mass([mode, draws, a, b].map(Real::from)).exp().value();
+    // The mass of y + 1 over that of y, which is 0 or infinite beyond the support's ends.
+    let ratio = |y: f64| (a - y) * (draws - y) / ((y + 1.0) * (b - draws + y + 1.0));
+    let mut left = variate::uniform(rng) - peak;
+    let (mut above, mut below, mut distance) = (peak, peak, 0.0);
+    while left > 0.0 && above + below > f64::MIN_POSITIVE {
+        if above > 0.0 {
+            above *= ratio(mode + distance);
+        }
+        distance += 1.0;
+        if below > 0.0 {
+            below /= ratio(mode - distance);
+        }
+        if left <= above + below {
+            return if left <= above { mode + distance } else { mode - distance };
+        }
+        left -= above + below;
+    }
+    mode
 }

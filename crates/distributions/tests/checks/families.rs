@@ -17,7 +17,8 @@ const CASES: &str = "normal 1. 2.; std_normal; student_t 2.5 1. 2.; cauchy 1. 2.
     pareto 2. 3.; pareto_type_2 -1. 2. 3.; uniform -1. 2.; beta 0.4 0.7; beta 5. 2.;
     beta_proportion 0.3 7.; von_mises 0. 0.; von_mises 0. 1.5; von_mises 0. 1e12; bernoulli 0.3;
     bernoulli_logit -1.; binomial 12 0.3; binomial 900 0.8; beta_binomial 12 2. 3.;
-    hypergeometric 9 12 7; hypergeometric 200 300 500; discrete_range -2 5; poisson 3.; poisson 70.;
+    hypergeometric 9 12 7; hypergeometric 5 1000000000 2000000000; hypergeometric 1000000000 5 2000000000;
+    hypergeometric 4 4 0; hypergeometric 200 300 500; discrete_range -2 5; poisson 3.; poisson 70.;
     poisson_log 2.; neg_binomial 2.5 0.4; neg_binomial_2 6. 1.5; neg_binomial_2_log 1. 0.5;
     beta_neg_binomial 3. 6. 2.; yule_simon 2.5; poisson_binomial [0.1 0.5 0.9 0.35]";
 
