@@ -176,8 +176,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn real(self, position: usize, domain: Domain, role: &str) -> Result<Real, Fault> {
-        let x = self[position].as_real();
-        x.require(domain, role).map(|()| x).map_err(|fault| fault.at_argument(position))
+        stan_elementwise::require(self[position].as_real(), position, domain, role)
     }
 
     pub fn count(self, position: usize, role: &str) -> Result<usize, Fault> {

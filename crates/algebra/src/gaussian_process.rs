@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::f64::consts::PI;
 
 use stan_autodiff::{Domain, Fault, Real};
+use stan_elementwise::require_all;
 use stan_matrix::{About, Matrix, check, dot_self};
 use stan_value::Registry;
 
@@ -130,11 +131,7 @@ fn stationary(call: Call<'_>, correlation: fn(Separation<'_>) -> Real) -> Outcom
     let variance = call.real(points.arguments, Domain::POSITIVE_FINITE, "magnitude")?.square();
     let position = points.arguments + 1;
     let scales = call[position].numbers();
-    for scale in scales.iter() {
-        scale
-            .require(Domain::POSITIVE_FINITE, "length scale")
-            .map_err(|fault| fault.at_argument(position))?;
-    }
+    require_all(&call, position, Domain::POSITIVE_FINITE, "length scale")?;
     if let Some(point) = points.sets[0].first().filter(|_| !call[position].is_scalar()) {
         must_match(
             ("the number of length scales", scales.len()),

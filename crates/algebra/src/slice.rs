@@ -10,10 +10,10 @@ use stan_value::{Registry, Shape, Value};
 use crate::call::{
     Call, Element, Outcome, add, add_generic, dimensions, make_room, must_match, size_text,
 };
+use crate::room;
 
 /// Chooses the positions to keep, given how many there are.
 type Choice = fn(Call<'_>, usize) -> Result<Range<usize>, Fault>;
-use crate::room;
 
 pub fn register(registry: &mut Registry) {
     add_generic!(registry, "head", part, |call, size| Ok(0..taken(call, 1, "element", size)?));

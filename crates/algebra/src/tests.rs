@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use rand::{RngExt, SeedableRng};
-use stan_autodiff::{FaultKind, Graph, Real, Rng, input};
+use rand::SeedableRng;
+use stan_autodiff::{FaultKind, Real, Rng};
 use stan_matrix::{Complex, Matrix};
 use stan_program::Type;
-use stan_value::{Context, Form, Registry, Shape, Value};
+use stan_value::{Context, Form, Registry, Value};
 
 use crate::call::Outcome;
 
@@ -20,87 +20,6 @@ fn call(name: &str, arguments: &[Value], result: &Type) -> Outcome {
     let rng = &mut Rng::seed_from_u64(1);
     let mut context = Context { result, drop_constants: false, log_jacobian: Real::ZERO, rng };
     REGISTRY.get(name).unwrap()(arguments, &mut context)
-}
-
-/// Every size is `size`, apart from an occasional other one.
-fn random_shape(ty: &Type, size: usize, rng: &mut Rng) -> Shape {
-    let mut size_or_other = || if rng.random_bool(0.85) { size } else { rng.random_range(0..4) };
-    let (first, second) = (size_or_other(), size_or_other());
-    let complex = ty.to_string().starts_with("complex");
-    let dense = |form, rows, columns| Shape::Dense { form, rows, columns, complex };
-    match ty {
-        Type::Int => Shape::Int,
-        Type::Real => Shape::Real,
-        Type::Complex => Shape::Complex,
-        Type::Vector | Type::ComplexVector => dense(Form::Vector, first, 1),
-        Type::RowVector | Type::ComplexRowVector => dense(Form::RowVector, 1, first),
-        Type::Array(element) => Shape::Array(first, Box::new(random_shape(element, size, rng))),
-        _ => dense(Form::Matrix, first, second),
-    }
-}
-
-fn random_value(ty: &Type, size: usize, rng: &mut Rng) -> Value {
-    const ODD: [f64; 5] = [0.0, -1.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
-    let is_whole = *ty.without_arrays().1 == Type::Int;
-    random_shape(ty, size, rng).fill(&mut || match rng.random_range(0..40) {
-        _ if is_whole => f64::from(rng.random_range(-1..5)).into(),
-        odd @ 0..5 if size.is_multiple_of(2) => ODD[odd].into(),
-        _ => input(rng.random()),
-    })
-}
-
-fn has_type(value: &Value, ty: &Type) -> bool {
-    match (value, ty) {
-        (Value::Array(items), Type::Array(element)) => {
-            items.iter().all(|item| has_type(item, element))
-        }
-        (Value::Tuple(members), Type::Tuple(types)) => {
-            members.iter().zip(types.iter()).all(|(member, ty)| has_type(member, ty))
-        }
-        (Value::Int(_), Type::Int)
-        | (Value::Real(_), Type::Real)
-        | (Value::Complex(_), Type::Complex) => true,
-        (Value::Dense(Form::Vector, m), Type::Vector) => m.columns == 1,
-        (Value::Dense(Form::RowVector, m), Type::RowVector) => m.rows == 1,
-        (Value::ComplexDense(Form::Vector, m), Type::ComplexVector) => m.columns == 1,
-        (Value::ComplexDense(Form::RowVector, m), Type::ComplexRowVector) => m.rows == 1,
-        (Value::Dense(Form::Matrix, _), Type::Matrix)
-        | (Value::ComplexDense(Form::Matrix, _), Type::ComplexMatrix) => true,
-        _ => false,
-    }
-}
-
-#[test]
-fn any_arguments_give_the_result_type_or_a_fault() {
-    let rng = &mut Rng::seed_from_u64(7);
-    for function in
-        stan_builtins::functions().filter(|function| REGISTRY.get(function.name()).is_some())
-    {
-        for signature in function.signatures().filter(|signature| {
-            signature.parameters.iter().all(|parameter| parameter.ty.without_arrays().0 <= 2)
-        }) {
-            for size in [0, 1, 2, 3].repeat(6) {
-                let mut tape = Graph::tape();
-                let outcome = tape.record(|| {
-                    let arguments: Vec<Value> = signature
-                        .parameters
-                        .iter()
-                        .map(|parameter| random_value(&parameter.ty, size, rng))
-                        .collect();
-                    call(function.name(), &arguments, &signature.result)
-                });
-                if let Ok(value) = outcome {
-                    assert!(
-                        has_type(&value, &signature.result),
-                        "{} to {}",
-                        function.name(),
-                        signature.result
-                    );
-                    tape.pull_back(value.numbers().iter().map(|&x| (x, 1.0)), &mut Vec::new());
-                }
-            }
-        }
-    }
 }
 
 fn matrix(rows: usize, columns: usize) -> Value {

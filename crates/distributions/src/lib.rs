@@ -17,9 +17,9 @@ pub mod variate;
 mod vectorised;
 mod wiener;
 
-use stan_value::Registry;
+use stan_autodiff::{Fault, Real};
+use stan_value::{Registry, Value};
 
-pub use stan_elementwise::{common_length, require_all};
 pub use terms::Terms;
 pub use variate::ScalarVariate;
 
@@ -44,12 +44,10 @@ pub fn scalar_variate(name: &str) -> Option<ScalarVariate> {
 }
 
 /// A density such as `poisson_log`, with all its checks, for arguments as its built-in takes them.
-pub fn log_density(
-    name: &str,
-    arguments: &[stan_value::Value],
-    drop_constants: bool,
-) -> Option<Result<stan_autodiff::Real, stan_autodiff::Fault>> {
-    Some(vectorised::log_density(family(name)?, arguments, drop_constants))
+pub fn log_density(name: &str, arguments: &[Value], drop_constants: bool) -> Result<Real, Fault> {
+    let family =
+        family(name).ok_or_else(|| Fault::fatal(format!("there is no density `{name}`")))?;
+    vectorised::log_density(family, arguments, drop_constants)
 }
 
 fn family(name: &str) -> Option<&'static Family> {

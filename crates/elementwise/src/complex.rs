@@ -6,7 +6,6 @@ use stan_value::{Registry, Value};
 
 use crate::broadcast::{Output, broadcast};
 use crate::elementary;
-use crate::formulas::{branch, exact_or, side};
 
 pub fn register(registry: &mut Registry) {
     fn add<U: Output + 'static>(registry: &mut Registry, name: &str, function: fn(Complex) -> U) {
@@ -19,7 +18,7 @@ pub fn register(registry: &mut Registry) {
     add(registry, "conj", Complex::conj);
     add(registry, "proj", |z| {
         let is_infinite = z.re.abs().max(z.im.abs()).equals(f64::INFINITY);
-        let zero = 0.0 * cut_side(z.im);
+        let zero = 0.0 * z.side_of_axis();
         Complex::new(is_infinite.select(f64::INFINITY, z.re), is_infinite.select(zero, z.im))
     });
     registry.add("polar", |arguments, _| {
@@ -30,11 +29,6 @@ pub fn register(registry: &mut Registry) {
         [re] => Ok(Value::from(re.as_complex())),
         _ => broadcast(arguments, &|[re, im]| Ok(Complex::new(re, im))),
     });
-}
-
-/// The sign of a zero says on which side of a branch cut it lies.
-fn cut_side(x: Real) -> Real {
-    exact_or(x, |x| 1.0_f64.copysign(x), || side(x + 1.0 / x))
 }
 
 fn arg(z: Complex) -> Real {
@@ -69,13 +63,6 @@ pub fn pow(base: Complex, exponent: Complex) -> Complex {
     Complex::new(is_zero.select(at_zero, power.re), is_zero.select(0.0, power.im))
 }
 
-pub fn sqrt(z: Complex) -> Complex {
-    let larger = (0.5 * (z.abs() + side(z.re) * z.re)).sqrt();
-    let other = branch(larger.equals(0.0), || z.im, || 0.5 * z.im / larger);
-    let (is_left, sign) = (z.re.less(0.0), cut_side(z.im));
-    Complex::new(is_left.select(sign * other, larger), is_left.select(sign * larger, other))
-}
-
 pub fn sinh(z: Complex) -> Complex {
     Complex::new(z.re.sinh() * z.im.cos(), z.re.cosh() * z.im.sin())
 }
@@ -92,7 +79,7 @@ pub fn tanh(z: Complex) -> Complex {
 
 /// √(1 − z) and √(1 + z)
 fn roots(z: Complex) -> (Complex, Complex) {
-    (sqrt(Complex::new(1.0 - z.re, -z.im)), sqrt(Complex::new(1.0 + z.re, z.im)))
+    (Complex::new(1.0 - z.re, -z.im).sqrt(), Complex::new(1.0 + z.re, z.im).sqrt())
 }
 
 pub fn asinh(z: Complex) -> Complex {
@@ -115,7 +102,7 @@ pub fn acos(z: Complex) -> Complex {
 }
 
 pub fn acosh(z: Complex) -> Complex {
-    times_i(acos(z)) * cut_side(z.im)
+    times_i(acos(z)) * z.side_of_axis()
 }
 
 pub fn atanh(z: Complex) -> Complex {

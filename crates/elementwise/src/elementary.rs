@@ -62,7 +62,7 @@ fn register_powers(registry: &mut Registry) {
         let n = n.value() as i32;
         x * libm::ldexp(1.0, n / 2) * libm::ldexp(1.0, n - n / 2)
     });
-    add_with_complex(registry, "sqrt", |x| Ok(x.sqrt()), complex::sqrt);
+    add_with_complex(registry, "sqrt", |x| Ok(x.sqrt()), Complex::sqrt);
     add_with_complex(registry, "exp", |x| Ok(x.exp()), complex::exp);
     add_with_complex(registry, "log", |x| Ok(x.ln()), complex::log);
     registry.add("pow", |arguments, _| {

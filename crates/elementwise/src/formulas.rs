@@ -65,6 +65,9 @@ pub fn lbeta(a: Real, b: Real) -> Real {
 }
 
 pub fn lchoose(n: Real, k: Real) -> Real {
+    if k == Real::ZERO {
+        return n.equals(n).select(0.0, n);
+    }
     let rest = n - k;
     let is_ordered = k.less_or_equal(rest);
     let (low, high) = (is_ordered.select(k, rest), is_ordered.select(rest, k));

@@ -14,7 +14,7 @@ mod special;
 
 use stan_value::Registry;
 
-pub use checks::{common_length, require_all};
+pub use checks::{common_length, require, require_all};
 pub use formulas::{
     branch, lbeta, lchoose, log_diff_exp, log_inv_logit, log_rising_factorial, logit, times,
 };

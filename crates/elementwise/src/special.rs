@@ -10,6 +10,7 @@ use crate::broadcast::{add, add_checked};
 use crate::checks::{FROM_MINUS_ONE, require, require_or_nan};
 use crate::formulas::{logit, side};
 use crate::opaque;
+use crate::opaque::add_opaque;
 
 pub fn register(registry: &mut Registry) {
     register_normal(registry);
@@ -21,25 +22,19 @@ pub fn register(registry: &mut Registry) {
     fn lambert(w: f64) -> Dual<1> {
         Dual { value: w, slopes: [(-w).exp() / (1.0 + w)] }
     }
-    add_checked(registry, "lambert_w0", |[x]| {
-        require_or_nan(x, 0, PRINCIPAL, "argument")?;
-        Ok(opaque!([x], _ => lambert(plain::lambert_w0(x))))
-    });
-    add_checked(registry, "lambert_wm1", |[x]| {
-        require_or_nan(x, 0, LOWER, "argument")?;
-        Ok(opaque!([x], _ => lambert(plain::lambert_wm1(x))))
-    });
+    let principal = |x| require_or_nan(x, 0, PRINCIPAL, "argument");
+    add_opaque(registry, "lambert_w0", principal, |x| lambert(plain::lambert_w0(x)));
+    let lower = |x| require_or_nan(x, 0, LOWER, "argument");
+    add_opaque(registry, "lambert_wm1", lower, |x| lambert(plain::lambert_wm1(x)));
 }
 
 fn register_normal(registry: &mut Registry) {
     add(registry, "erf", |[x]| x.erf());
     add(registry, "erfc", |[x]| x.erfc());
-    add_checked(registry, "inv_erfc", |[x]| {
-        require_or_nan(x, 0, Domain::new(0.0, 2.0, "between 0 and 2"), "argument")?;
-        Ok(opaque!([x], _ => {
-            let value = plain::inv_erfc(x);
-            Dual { value, slopes: [-(value * value).exp() / FRAC_2_SQRT_PI] }
-        }))
+    let up_to_two = |x| require_or_nan(x, 0, Domain::new(0.0, 2.0, "between 0 and 2"), "argument");
+    add_opaque(registry, "inv_erfc", up_to_two, |x| {
+        let value = plain::inv_erfc(x);
+        Dual { value, slopes: [-(value * value).exp() / FRAC_2_SQRT_PI] }
     });
     add_checked(registry, "Phi", |[x]| {
         require(x, 0, Domain::NOT_NAN, "argument")?;
@@ -48,21 +43,18 @@ fn register_normal(registry: &mut Registry) {
         Ok(0.5 * x.less(0.0).select(outside, 1.0 + (1.0 - outside)))
     });
     add(registry, "Phi_approx", |[x]| (x * (0.07056 * x.square() + 1.5976)).inv_logit());
+    let probability = |p| require(p, 0, Domain::PROBABILITY, "probability");
     for name in ["inv_Phi", "std_normal_qf"] {
-        add_checked(registry, name, |[p]| {
-            require(p, 0, Domain::PROBABILITY, "probability")?;
-            Ok(opaque!([p], _ => {
-                let value = normal_quantile(p);
-                Dual { value, slopes: [(0.5 * value * value + LOG_SQRT_TWO_PI).exp()] }
-            }))
+        add_opaque(registry, name, probability, |p| {
+            let value = normal_quantile(p);
+            Dual { value, slopes: [(0.5 * value * value + LOG_SQRT_TWO_PI).exp()] }
         });
     }
-    add_checked(registry, "std_normal_log_qf", |[log_p]| {
-        require(log_p, 0, Domain::new(f64::NEG_INFINITY, 0.0, "0 or less"), "log probability")?;
-        Ok(opaque!([log_p], _ => {
-            let value = plain::normal_log_quantile(log_p);
-            Dual { value, slopes: [1.0 / plain::normal_hazard(value)] }
-        }))
+    const UP_TO_ZERO: Domain = Domain::new(f64::NEG_INFINITY, 0.0, "0 or less");
+    let log_probability = |log_p| require(log_p, 0, UP_TO_ZERO, "log probability");
+    add_opaque(registry, "std_normal_log_qf", log_probability, |log_p| {
+        let value = plain::normal_log_quantile(log_p);
+        Dual { value, slopes: [1.0 / plain::normal_hazard(value)] }
     });
     add(registry, "owens_t", |[h, a]| opaque!([h, a], _ => plain::owens_t(h, a)));
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 use stan_autodiff::{Domain, Fault, FaultKind, Real, Rng, ScalarFunction, value_and_gradient};
+use stan_distributions::variate;
 use stan_linalg::Matrix;
 use stan_program::Type;
 use stan_value::{Callable, Context, Registry, Value};
@@ -202,6 +203,46 @@ fn a_built_in_likelihood_groups_its_observations() {
         [&data[..], &correlated(x[1])].concat()
     };
     agree("laplace_marginal_poisson_log_lpmf", &[0.3, 0.5], 1e-7, arguments, poisson_marginal);
+}
+
+/// The first of two independent variables has three observations, and an offset of 0.5.
+#[test]
+fn each_built_in_likelihood_is_drawn_from_its_normal_approximation() {
+    // The log likelihood's slope and its negative curvature, where the mean or the odds are m.
+    type Derivatives = fn(f64) -> [f64; 2];
+    let families: [(&str, Derivatives); 3] = [
+        ("bernoulli_logit", |m| [1.0 - 3.0 * m / (1.0 + m), 3.0 * m / (1.0 + m).powi(2)]),
+        ("poisson_log", |m| [1.0 - 3.0 * m, 3.0 * m]),
+        ("neg_binomial_2_log", |m| [1.0 - 7.0 * m / (2.0 + m), 14.0 * m / (2.0 + m).powi(2)]),
+    ];
+    for ((family, derivatives), tol) in families.into_iter().flat_map(|x| [(x, ""), (x, "_tol")]) {
+        let (mut mode, mut precision) = (0.0_f64, 1.0);
+        for _ in 0..30 {
+            let [slope, curvature] = derivatives((mode + 0.5).exp());
+            precision = 1.0 + curvature;
+            mode += (slope - mode) / precision;
+        }
+        let mut arguments = vec![Value::array([0, 1, 0]), Value::array([1, 1, 1])];
+        arguments.extend(family.starts_with("neg").then(|| Value::vector(vec![2.0.into(); 2])));
+        arguments.extend([Value::vector(vec![0.5.into(); 2]), 1.into()]);
+        arguments.extend(correlated(Real::ZERO));
+        arguments.extend(
+            (tol == "_tol").then(|| call("generate_laplace_options", &[2.into()]).unwrap()),
+        );
+
+        let name = format!("laplace_latent{tol}_{family}_rng");
+        let draw = call_seeded(&name, &arguments, &mut Rng::seed_from_u64(4)).unwrap();
+        let rng = &mut Rng::seed_from_u64(4);
+        let wanted = [mode + variate::normal(rng) / precision.sqrt(), variate::normal(rng)];
+        let is_close = |(x, wanted): (&Real, f64)| (x.value() - wanted).abs() < 1e-7;
+        assert!(draw.numbers().iter().zip(wanted).all(is_close), "{name}: {draw}, not {wanted:?}");
+    }
+}
+
+#[test]
+fn options_too_large_for_memory_are_refused() {
+    let fault = call("generate_laplace_options", &[i32::MAX.into()]).unwrap_err();
+    assert!(fault.message.contains("the limit for one value"), "{fault}");
 }
 
 #[test]

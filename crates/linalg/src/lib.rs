@@ -18,10 +18,10 @@ mod symmetric;
 mod tests;
 mod triangular;
 
-pub use exponential::exponential;
+pub use exponential::Exponential;
 pub use lu::Lu;
 pub use matrix::Matrix;
-pub use product::{View, add_multiple, dot, multiply, multiply_add, product};
+pub use product::{View, add_multiple, dot, multiply, multiply_add, product, times};
 pub use qr::{Qr, first_largest};
 pub use reflection::Reflection;
 pub use rotation::Rotation;

@@ -26,6 +26,15 @@ pub fn product(a: View<'_>, b: View<'_>) -> Matrix {
     result
 }
 
+/// A square matrix times a vector.
+pub fn times(matrix: &[f64], vector: &[f64]) -> Vec<f64> {
+    let mut product = vec![0.0; vector.len()];
+    for (column, &factor) in matrix.chunks(vector.len().max(1)).zip(vector) {
+        add_multiple(&mut product, factor, column);
+    }
+    product
+}
+
 /// `result = a b`
 pub fn multiply(result: &mut [f64], a: View<'_>, b: View<'_>) {
     accumulate(destination(result, a, b), Accum::Replace, 1.0, a.0, b.0);

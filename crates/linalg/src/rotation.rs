@@ -18,8 +18,14 @@ impl<T: Scalar> Rotation<T> {
         if cleared.magnitude() == 0.0 {
             return Rotation { cos: sign, sin: T::ZERO };
         }
-        let scale = T::from(kept.magnitude().max(cleared.magnitude()));
-        let length = ((kept / scale).norm() + (cleared / scale).norm()).root() * scale;
+        let larger = kept.magnitude().max(cleared.magnitude());
+        // Scaled only where the squares could leave the range, since division is slow.
+        let length = if (1e-100..1e100).contains(&larger) {
+            (kept.norm() + cleared.norm()).root()
+        } else {
+            let scale = T::from(larger);
+            ((kept / scale).norm() + (cleared / scale).norm()).root() * scale
+        };
         if !T::IS_COMPLEX || kept.magnitude() == 0.0 {
             return Rotation { cos: kept / length, sin: -cleared / length };
         }

@@ -63,18 +63,22 @@ impl Scalar for f64 {
     const ZERO: f64 = 0.0;
     const ONE: f64 = 1.0;
 
+    #[inline]
     fn abs(self) -> f64 {
         f64::abs(self)
     }
 
+    #[inline]
     fn root(self) -> f64 {
         self.sqrt()
     }
 
+    #[inline]
     fn real_value(self) -> f64 {
         self
     }
 
+    #[inline]
     fn inner(a: &[f64], b: &[f64]) -> f64 {
         crate::dot(a, b)
     }

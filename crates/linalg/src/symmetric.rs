@@ -24,13 +24,16 @@ pub fn symmetric_eigenvalues<T: Scalar>(matrix: &[T], order: usize) -> Vec<T> {
 }
 
 fn decompose<T: Scalar>(matrix: &[T], order: usize, with_vectors: bool) -> SymmetricEigen<T> {
-    let lower = Matrix::new(order, order, matrix[..order * order].to_vec()).lower_triangle();
+    let mut lower =
+        Matrix::from_fn(order, order, |i, j| if i < j { T::ZERO } else { matrix[j * order + i] });
     let Some(scale) = lower.scale().map(T::from) else {
         let unknown = T::from(f64::NAN);
         return SymmetricEigen { values: vec![unknown; order], vectors: lower.map(|_| unknown) };
     };
-    let mut lower = lower.map(|x| x / scale);
-    let reflections: Vec<_> = (1..order).map(|start| reduce_column(&mut lower, start)).collect();
+    lower.items.iter_mut().for_each(|x| *x = *x / scale);
+    let mut scratch = Vec::with_capacity(order);
+    let reflections: Vec<_> =
+        (1..order).map(|start| reduce_column(&mut lower, start, &mut scratch)).collect();
     let mut bands = Bands {
         diagonal: lower.diagonal().into_iter().map(T::real_part).collect(),
         below: reflections.iter().map(|reflection| reflection.image).collect(),
@@ -52,17 +55,18 @@ fn decompose<T: Scalar>(matrix: &[T], order: usize, with_vectors: bool) -> Symme
 }
 
 /// Reflects the block from `start` on both sides, so as to clear the column before it.
-fn reduce_column<T: Scalar>(lower: &mut Matrix<T>, start: usize) -> Reflection<T> {
+fn reduce_column<T: Scalar>(lower: &mut Matrix<T>, start: usize, w: &mut Vec<T>) -> Reflection<T> {
     let reflection = Reflection::clearing(&lower.column(start - 1)[start..], start);
     let (v, weight) = (&reflection.vector, reflection.weight.conj());
-    let mut w = vec![T::ZERO; v.len()];
+    w.clear();
+    w.resize(v.len(), T::ZERO);
     for j in 0..v.len() {
         let column = &lower.column(start + j)[start + j..];
         w[j] = w[j] + weight * (column[0].real_part() * v[j] + T::inner(&column[1..], &v[j + 1..]));
         add_multiple(&mut w[j + 1..], weight * v[j], &column[1..]);
     }
-    let correction = T::from(-0.5) * weight * T::inner(&w, v);
-    add_multiple(&mut w, correction, v);
+    let correction = T::from(-0.5) * weight * T::inner(w, v);
+    add_multiple(w, correction, v);
     for j in 0..v.len() {
         let column = &mut lower.column_mut(start + j)[start + j..];
         add_multiple(column, -w[j].conj(), &v[j..]);

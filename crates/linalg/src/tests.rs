@@ -102,6 +102,15 @@ fn the_exponential_of_a_skew_matrix_is_a_rotation() {
     for angle in [0.0, 0.01, 0.2, 0.9, 2.0, 5.0, 300.0_f64] {
         let (sin, cos) = angle.sin_cos();
         let skew = Matrix::new(2, 2, vec![0.0, angle, -angle, 0.0]);
-        assert_close(&exponential(&skew), &Matrix::new(2, 2, vec![cos, sin, -sin, cos]));
+        let (mut exponential, mut result) = (Exponential::default(), Matrix::zeros(2, 2));
+        exponential.compute(&skew.items, 2, &mut result.items);
+        assert_close(&result, &Matrix::new(2, 2, vec![cos, sin, -sin, cos]));
+
+        // The first element moves with the part that commutes, and with a share of the rest.
+        let mut adjoint = Matrix::new(2, 2, vec![1.0, 0.0, 0.0, 0.0]);
+        exponential.pull_back(&mut adjoint.items);
+        let share = if angle == 0.0 { 1.0 } else { sin / angle };
+        let twice = Matrix::new(2, 2, vec![cos + share, -sin, sin, cos - share]);
+        assert_close(&adjoint, &twice.map(|x| 0.5 * x));
     }
 }

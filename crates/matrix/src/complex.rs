@@ -35,6 +35,24 @@ impl Complex {
             _ => self.norm().sqrt(),
         }
     }
+
+    /// 1 above the real axis and -1 below it. On it, the sign of the zero says which side of a
+    /// branch cut is meant.
+    pub fn side_of_axis(self) -> Real {
+        match self.im.as_constant() {
+            Some(im) => 1.0_f64.copysign(im).into(),
+            None => 1.0 - 2.0 * (self.im + 1.0 / self.im).less(0.0),
+        }
+    }
+
+    /// The root whose real part is not negative.
+    pub fn sqrt(self) -> Complex {
+        let is_left = self.re.less(0.0);
+        let larger = (0.5 * (self.abs() + is_left.select(-self.re, self.re))).sqrt();
+        let other = larger.equals(0.0).select(self.im, 0.5 * self.im / larger);
+        let sign = self.side_of_axis();
+        Complex::new(is_left.select(sign * other, larger), is_left.select(sign * larger, other))
+    }
 }
 
 impl From<Real> for Complex {

@@ -3,7 +3,7 @@
 use stan_autodiff::{Backward, Real};
 use stan_linalg::{self as linalg, Qr, Scalar, Svd, SymmetricEigen, View, product};
 
-use crate::kernel::{owned, run};
+use crate::kernel::run;
 use crate::{Matrix, crossprod, inverse, is_constant, multiply, solve};
 
 /// The first `kept` columns of Q and rows of R, whose diagonal is never negative.
@@ -33,17 +33,36 @@ fn ratio(numerator: f64, gap: f64) -> f64 {
 }
 
 pub fn symmetric_eigenvalues(matrix: &Matrix) -> Vec<Real> {
-    if is_constant(&matrix.items) {
-        let values = linalg::symmetric_eigenvalues(&matrix.map(Real::current).items, matrix.rows);
-        return values.into_iter().map(Real::from).collect();
-    }
-    symmetric_eigen(matrix).values
+    let order = matrix.rows;
+    run(
+        ("symmetric eigenvalues", [order, 0, 0]),
+        &matrix.items,
+        order,
+        move |call| {
+            if !call.active.contains(&true) {
+                return call
+                    .outputs
+                    .copy_from_slice(&linalg::symmetric_eigenvalues(call.inputs, order));
+            }
+            let SymmetricEigen { values, vectors } = SymmetricEigen::new(call.inputs, order);
+            call.outputs.copy_from_slice(&values);
+            call.memory.numbers = vectors.items;
+        },
+        move |call| {
+            let vectors = &call.memory.numbers;
+            let weighted = Matrix::from_fn(order, order, |i, j| {
+                vectors[j * order + i] * call.output_adjoints[j]
+            });
+            let vectors = View::new(vectors, order, order);
+            linalg::multiply(call.input_adjoints, weighted.view(), vectors.transposed());
+        },
+    )
 }
 
 pub fn symmetric_eigen(matrix: &Matrix) -> SymmetricEigen<Real> {
     let order = matrix.rows;
     let mut values = run(
-        ("symmetric eigenvalues", [order, 0, 0]),
+        ("symmetric eigenvectors", [order, 0, 0]),
         &matrix.items,
         order + order * order,
         move |call| {
@@ -67,10 +86,6 @@ pub fn symmetric_eigen(matrix: &Matrix) -> SymmetricEigen<Real> {
     SymmetricEigen { values, vectors }
 }
 
-pub fn singular_values(matrix: &Matrix) -> Vec<Real> {
-    svd(matrix).values
-}
-
 pub fn svd(matrix: &Matrix) -> Svd<Real> {
     let (rows, columns) = (matrix.rows, matrix.columns);
     let outputs = run(
@@ -78,7 +93,7 @@ pub fn svd(matrix: &Matrix) -> Svd<Real> {
         &matrix.items,
         rows.min(columns) * (1 + rows + columns),
         move |call| {
-            let Svd { u, values, v } = Svd::new(&owned(call.inputs, rows, columns));
+            let Svd { u, values, v } = Svd::new(&Matrix::new(rows, columns, call.inputs.to_vec()));
             call.outputs.copy_from_slice(&[u.items, values, v.items].concat());
         },
         move |call| pull_back_svd(call, rows, columns),

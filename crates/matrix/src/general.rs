@@ -1,16 +1,11 @@
 //! Systems, determinants and exponentials of general square matrices.
 
-use stan_autodiff::{Memory, Real};
-use stan_linalg::{self as linalg, Lu, View};
+use stan_autodiff::Real;
+use stan_linalg::{self as linalg, Exponential, Lu, View};
 
-use crate::kernel::{joined, owned, run};
+use crate::kernel::{joined, kept, run};
 use crate::product::{embedded, from_stacked, stacked};
 use crate::{Complex, Matrix, is_constant};
-
-fn factors(memory: &mut Memory) -> &mut Lu {
-    let kept = memory.other.get_or_insert_with(|| Box::new(Lu::default()));
-    kept.downcast_mut().expect("a kernel's memory is its own")
-}
 
 /// `matrix \ right`, which is not finite if the matrix is singular.
 pub fn solve(matrix: &Matrix, right: &Matrix) -> Matrix {
@@ -25,15 +20,15 @@ pub fn solve(matrix: &Matrix, right: &Matrix) -> Matrix {
         right.items.len(),
         move |call| {
             if !is_fixed || call.memory.other.is_none() {
-                factors(call.memory).factor(call.inputs, order);
+                kept::<Lu>(call.memory).factor(call.inputs, order);
             }
             call.outputs.copy_from_slice(&call.inputs[area..]);
-            factors(call.memory).solve(call.outputs);
+            kept::<Lu>(call.memory).solve(call.outputs);
         },
         move |call| {
             let (matrix_adjoint, right_adjoint) = call.input_adjoints.split_at_mut(area);
             right_adjoint.copy_from_slice(call.output_adjoints);
-            factors(call.memory).solve_transposed(right_adjoint);
+            kept::<Lu>(call.memory).solve_transposed(right_adjoint);
             if !is_fixed {
                 let [a, x] = [&*right_adjoint, call.outputs].map(|x| View::new(x, order, columns));
                 linalg::multiply_add(matrix_adjoint, -1.0, a, x.transposed());
@@ -72,14 +67,14 @@ fn from_factors(matrix: &Matrix, value: fn(&Lu) -> f64, weight: fn(f64) -> f64) 
         &matrix.items,
         1,
         move |call| {
-            let lu = factors(call.memory);
+            let lu = kept::<Lu>(call.memory);
             lu.factor(call.inputs, order);
             call.outputs[0] = value(lu);
         },
         move |call| {
             let scale = call.output_adjoints[0] * weight(call.outputs[0]);
             call.input_adjoints.iter_mut().step_by(order + 1).for_each(|x| *x = scale);
-            factors(call.memory).solve_transposed(call.input_adjoints);
+            kept::<Lu>(call.memory).solve_transposed(call.input_adjoints);
         },
     )[0]
 }
@@ -93,24 +88,10 @@ pub fn exponential(matrix: &Matrix) -> Matrix {
         ("exponential", [order, 0, 0]),
         &matrix.items,
         matrix.items.len(),
+        move |call| kept::<Exponential>(call.memory).compute(call.inputs, order, call.outputs),
         move |call| {
-            call.outputs
-                .copy_from_slice(&linalg::exponential(&owned(call.inputs, order, order)).items);
-        },
-        move |call| {
-            // The corner of exp([A' G; 0 A']) is linear in G, which is shrunk so as to cost no squarings.
-            let size = 1024.0 * call.output_adjoints.iter().map(|x| x.abs()).sum::<f64>();
-            if size == 0.0 {
-                return;
-            }
-            let doubled =
-                Matrix::from_fn(2 * order, 2 * order, |i, j| match (i / order, j / order) {
-                    (1, 0) => 0.0,
-                    (0, 1) => call.output_adjoints[(j - order) * order + i] / size,
-                    _ => call.inputs[i % order * order + j % order],
-                });
-            let corner = linalg::exponential(&doubled).block(0, order, order, order);
-            linalg::add_multiple(call.input_adjoints, size, &corner.items);
+            call.input_adjoints.copy_from_slice(call.output_adjoints);
+            kept::<Exponential>(call.memory).pull_back(call.input_adjoints);
         },
     );
     Matrix::new(order, order, items)

@@ -14,23 +14,24 @@ mod kernel;
 mod product;
 mod schur;
 mod softmax;
+mod sort;
 #[cfg(test)]
 mod tests;
 mod triangular;
 
 pub use check::About;
 pub use complex::Complex;
-pub use decompose::{
-    generalized_inverse, qr, singular_values, svd, symmetric_eigen, symmetric_eigenvalues,
-};
+pub use decompose::{generalized_inverse, qr, svd, symmetric_eigen, symmetric_eigenvalues};
 pub use eigen::Eigen;
 pub use fourier::fourier;
 pub use general::{complex_solve, determinant, exponential, inverse, log_abs_determinant, solve};
+pub use kernel::run as run_kernel;
 pub use product::{
     complex_multiply, crossprod, dot_self, inner, is_constant, multiply, scale_sparse, tcrossprod,
 };
 pub use schur::Schur;
 pub use softmax::{log_softmax, log_sum_exp, softmax};
+pub use sort::{Direction, sorted, sorted_positions};
 pub use stan_linalg::{Scalar, Svd, SymmetricEigen};
 pub use triangular::{
     cholesky, cholesky_inverse, cholesky_solve, log_diagonal, solve_lower, solve_lower_transposed,

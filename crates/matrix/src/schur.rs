@@ -106,23 +106,10 @@ impl Schur<Complex> {
             return (last.max(2) - 1..=last).map(|i| t[(i, i - 1)].re.abs()).sum::<Real>().into();
         }
         let (half_gap, square) = self.gaps(last);
-        let root = square_root(square);
+        let root = square.sqrt();
         let distance = |z: Complex| z.re.value().abs() + z.im.value().abs();
         let (plus, minus) = (half_gap + root, half_gap - root);
         t[(last, last)] + if distance(plus) < distance(minus) { plus } else { minus }
-    }
-}
-
-fn square_root(z: Complex) -> Complex {
-    if z.magnitude() == 0.0 {
-        return Complex::ZERO;
-    }
-    let larger = (0.5 * (z.abs() + z.re.abs())).sqrt();
-    let smaller = z.im / (2.0 * larger);
-    if z.re.value() >= 0.0 {
-        Complex::new(larger, smaller)
-    } else {
-        Complex::new(smaller, larger) * Real::from(z.im.value().signum())
     }
 }
 

@@ -95,7 +95,8 @@ fn decompositions_have_the_right_gradients() {
             let (eigen, general) = (symmetric_eigen(&definite(a)), Eigen::real(a));
             // Squared, since the sign or phase of a vector can jump from one point to the next.
             let squares = general.vectors().map(Complex::norm).items;
-            [eigen.values, eigen.vectors.map(Real::square).items, squares].concat()
+            let values = symmetric_eigenvalues(&definite(a));
+            [values, eigen.values, eigen.vectors.map(Real::square).items, squares].concat()
         });
     }
 }
@@ -187,4 +188,14 @@ fn a_trace_makes_each_distinct_call_once() {
         assert_ne!(determinant(&matrix), log_abs_determinant(&matrix));
     });
     assert_eq!(trace.calls.len(), 5);
+}
+
+#[test]
+fn sorting_keeps_equal_numbers_in_order_and_sends_each_slope_back() {
+    let at = [0.0, -2.0, f64::INFINITY, -0.0, -1.5, 3.0];
+    assert_eq!(sorted_positions(&at, Direction::Ascending), [1, 4, 0, 3, 5, 2]);
+    assert_eq!(sorted_positions(&at, Direction::Descending), [2, 5, 0, 3, 4, 1]);
+    let places = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(Real::from);
+    let weighted = |x: &[Real]| Ok(Real::dot(&places, &sorted(x, Direction::Ascending)));
+    assert_eq!(value_and_gradient(&at, weighted).unwrap().1, [3.0, 1.0, 6.0, 4.0, 2.0, 5.0]);
 }

@@ -95,17 +95,14 @@ fn univariate(
     }
     let predictions = Value::vector(design.predict(arguments, position + 1)?);
     let plain = [&arguments.0[..position], &[predictions], &arguments.0[position + 3..]].concat();
-    let density = log_density(family, &plain, drop_constants);
-    density.unwrap_or_else(|| Err(Fault::fatal(format!("there is no density `{family}`")))).map_err(
-        |mut fault| {
-            match fault.argument {
-                Some(at) if at == position => (fault.argument, fault.element) = (None, None),
-                Some(at) if at > position => fault.argument = Some(at + 2),
-                _ => {}
-            }
-            fault
-        },
-    )
+    log_density(family, &plain, drop_constants).map_err(|mut fault| {
+        match fault.argument {
+            Some(at) if at == position => (fault.argument, fault.element) = (None, None),
+            Some(at) if at > position => fault.argument = Some(at + 2),
+            _ => {}
+        }
+        fault
+    })
 }
 
 fn categorical(arguments: Arguments<'_>, terms: &mut Terms) -> Result<(), Fault> {

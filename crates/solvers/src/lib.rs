@@ -29,12 +29,3 @@ pub fn largest(numbers: impl IntoIterator<Item = f64>) -> f64 {
     }
     if sum.is_nan() { f64::INFINITY } else { largest }
 }
-
-/// A square matrix times a vector.
-pub fn times(matrix: &[f64], vector: &[f64]) -> Vec<f64> {
-    let mut product = vec![0.0; vector.len()];
-    for (column, &factor) in matrix.chunks(vector.len().max(1)).zip(vector) {
-        stan_linalg::add_multiple(&mut product, factor, column);
-    }
-    product
-}

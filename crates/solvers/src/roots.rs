@@ -1,9 +1,9 @@
 //! Roots of systems of equations, by Newton's method with a line search or Powell's dogleg.
 
 use stan_autodiff::{Fault, FaultKind, show};
-use stan_linalg::{Lu, add_multiple, dot};
+use stan_linalg::{Lu, add_multiple, dot, times};
 
-use crate::{largest, times};
+use crate::largest;
 
 pub trait Equations {
     fn residual(&mut self, at: &[f64], residual: &mut [f64]) -> Result<(), Fault>;

@@ -1,6 +1,8 @@
 //! The ends of supports, refused arguments, and what a trace makes of a call.
 
-use stan_autodiff::{FaultKind, Graph, input};
+use std::f64::consts::{E, TAU};
+
+use stan_autodiff::{FaultKind, Graph, input, value_and_gradient};
 use stan_matrix::Matrix;
 use stan_program::Type;
 use stan_value::Value;
@@ -23,7 +25,8 @@ fn edges_have_their_limits() {
         poisson_binomial_lpmf 2 [1 0 1] => 0; poisson_binomial_lpmf 0 [] => 0;
         log_diff_exp -inf -inf => -inf; log_diff_exp 1 1 => -inf; log_diff_exp 1 2 => nan;
         log_diff_exp inf inf => nan; lmultiply 0 0 => 0; log1p NaN => nan; log_mix 0 1 2 => 2;
-        lchoose 5 6 => -inf; lchoose 5 -1 => -inf; lchoose 0 0 => 0; inv_Phi [0 0.5 1] => [-inf,0,inf];
+        lchoose 5 6 => -inf; lchoose 5 -1 => -inf; lchoose 0 0 => 0; lchoose -1 0 => 0;
+        inv_Phi [0 0.5 1] => [-inf,0,inf];
         round [-2.5 0.49999999999999994 1.5] => [-3,0,2]; fmax NaN 1 => 1; fdim NaN 1 => nan;
         sqrt [4 2] => [2,1.41421]; step 0 => 1; int_step 0 => 0; modulus -7 2 => -1; modulus -2147483648 -1 => 0;
         to_int [-1.9 2.9] => [-1,2]; choose [5 3] [2 4] => [10,0]; falling_factorial 300 350 => 0;
@@ -131,4 +134,24 @@ fn common_calls_hold_at_other_points() {
         });
         assert!(!trace.peeked && trace.calls.is_empty(), "{text}");
     }
+}
+
+#[test]
+fn each_quantile_in_a_container_gets_its_own_slope() {
+    let (value, gradient) = value_and_gradient(&[0.0, 0.5, 0.841_344_746_068_542_9], |p| {
+        let rows = Value::array([Value::array([p[0], p[1]]), Value::array([0.5.into(), p[2]])]);
+        let quantiles = call("inv_Phi", &[rows])?;
+        Ok(quantiles.numbers()[1] + 2.0 * quantiles.numbers()[3])
+    })
+    .unwrap();
+    let wanted = [0.0, TAU.sqrt(), 2.0 * (TAU * E).sqrt()];
+    assert!((value - 2.0).abs() < 1e-14, "{value}");
+    assert!(gradient.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-13), "{gradient:?}");
+}
+
+/// The value is from mpmath, on panels that shrink towards the nearest start.
+#[test]
+fn a_very_early_passage_comes_from_the_nearest_starts() {
+    let found = run("wiener_lpdf 0.0011538 5.949 0. 0.36058 -4.0908 0.88547 0.71755 0.1495");
+    assert!((found.unwrap().as_real().value() + 1_224.624_660_177_759_5).abs() < 1e-10);
 }

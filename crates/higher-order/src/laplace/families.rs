@@ -1,6 +1,7 @@
 //! The built-in likelihoods, in which each observation depends on its group's latent variable.
 
-use stan_autodiff::{Domain, Fault, Real};
+use stan_autodiff::{Domain, Fault};
+use stan_distributions::log_density;
 use stan_elementwise::require_all;
 use stan_value::{Callable, Value};
 
@@ -12,11 +13,15 @@ pub enum Family {
 }
 
 impl Family {
-    pub const ALL: [(&str, Family); 3] = [
-        ("bernoulli_logit", Family::Bernoulli),
-        ("poisson_log", Family::Poisson),
-        ("neg_binomial_2_log", Family::NegativeBinomial),
-    ];
+    pub const ALL: [Family; 3] = [Family::Bernoulli, Family::Poisson, Family::NegativeBinomial];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Family::Bernoulli => "bernoulli_logit",
+            Family::Poisson => "poisson_log",
+            Family::NegativeBinomial => "neg_binomial_2_log",
+        }
+    }
 
     /// The outcomes, their groups, any precision, and the groups' offsets.
     pub fn arguments(self) -> usize {
@@ -48,11 +53,7 @@ impl Family {
         if self == Family::NegativeBinomial {
             require_all(arguments, 2, Domain::POSITIVE_FINITE, "precision")?;
         }
-        let outcomes = match self {
-            Family::Bernoulli => Domain::new(0.0, 1.0, "0 or 1"),
-            _ => Domain::NON_NEGATIVE,
-        };
-        require_all(arguments, 0, outcomes, "outcome")
+        Ok(())
     }
 }
 
@@ -64,28 +65,29 @@ impl Callable for Family {
             Value::Dense(_, vector) => vector.items[group],
             _ => argument.as_real(),
         };
-        let terms =
-            arguments[0].items().iter().zip(arguments[1].items()).map(|(outcome, group)| {
-                let (y, group) = (outcome.as_real(), group.as_int() as usize - 1);
-                let x = latent[group] + of_group(&arguments[arguments.len() - 1], group);
-                match self {
-                    Family::Bernoulli => -((1.0 - 2.0 * y) * x).log1p_exp(),
-                    Family::Poisson => y * x - x.exp() - (y + 1.0).lgamma(),
-                    Family::NegativeBinomial => {
-                        let precision = of_group(&arguments[2], group);
-                        let odds = x - precision.ln();
-                        let ways =
-                            (y + precision).lgamma() - precision.lgamma() - (y + 1.0).lgamma();
-                        ways + y * odds - (y + precision) * odds.log1p_exp()
-                    }
-                }
-            });
-        Ok(terms.sum::<Real>().into())
+        let groups = || arguments[1].items().iter().map(|group| group.as_int() as usize - 1);
+        let offsets = &arguments[arguments.len() - 1];
+        let predictions = groups().map(|group| latent[group] + of_group(offsets, group));
+        let mut plain = vec![arguments[0].clone(), Value::vector(predictions.collect())];
+        if *self == Family::NegativeBinomial {
+            plain.push(Value::vector(
+                groups().map(|group| of_group(&arguments[2], group)).collect(),
+            ));
+        }
+        log_density(self.name(), &plain, false).map(Value::from).map_err(|mut fault| {
+            // Only the outcomes are an argument of the built-in too.
+            if fault.argument != Some(0) {
+                (fault.argument, fault.element) = (None, None);
+            }
+            fault
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use stan_autodiff::Real;
+
     use super::*;
 
     #[test]

@@ -6,12 +6,11 @@ mod mode;
 
 use std::sync::Arc;
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
+use stan_algebra::room;
 use stan_autodiff::{Domain, Fault, Forward, Real, call_with};
+use stan_distributions::variate;
 use stan_elementwise::require_all;
-use stan_linalg::{Matrix, add_multiple};
-use stan_solvers::times;
+use stan_linalg::{Matrix, add_multiple, times};
 use stan_value::{Callable, Context, Registry, Value};
 
 use crate::arguments::{Bound, choice, most_steps, setting};
@@ -35,7 +34,8 @@ pub fn register(registry: &mut Registry) {
         add(format!("laplace_marginal{tol}"), None, marginal);
         add(format!("laplace_latent{tol}_rng"), None, draw);
         add(format!("laplace_latent_solve{tol}"), None, mean_and_factor);
-        for (name, family) in Family::ALL {
+        for family in Family::ALL {
+            let name = family.name();
             add(format!("laplace_marginal{tol}_{name}_lpmf"), Some(family), marginal);
             add(format!("laplace_latent{tol}_{name}_rng"), Some(family), draw);
         }
@@ -44,6 +44,7 @@ pub fn register(registry: &mut Registry) {
         let guess = match arguments[0] {
             Value::Int(size) => {
                 require_all(arguments, 0, Domain::NON_NEGATIVE, "size")?;
+                room::require(size as usize, "the initial guess")?;
                 Value::vector(vec![Real::ZERO; size as usize])
             }
             _ => arguments[0].clone(),
@@ -143,7 +144,7 @@ fn marginal(problem: Problem, _: &mut Context<'_>) -> Result<Value, Fault> {
 
 fn draw(problem: Problem, context: &mut Context<'_>) -> Result<Value, Fault> {
     let (mut latent, factor) = problem.moments()?;
-    let noise: Vec<f64> = latent.iter().map(|_| context.rng.sample(StandardNormal)).collect();
+    let noise: Vec<f64> = latent.iter().map(|_| variate::normal(context.rng)).collect();
     add_multiple(&mut latent, 1.0, &times(&factor.items, &noise));
     Ok(Value::vector(constants(&latent)))
 }

@@ -4,8 +4,7 @@
 //! B = I + W K. So neither has to be inverted, and either may be singular.
 
 use stan_autodiff::{Fault, FaultKind};
-use stan_linalg::{Lu, Matrix, View, add_multiple, dot, product};
-use stan_solvers::times;
+use stan_linalg::{Lu, Matrix, View, add_multiple, dot, product, times};
 
 use super::likelihood::Likelihood;
 

@@ -52,7 +52,12 @@ impl Call {
     }
 
     fn wrong_type(&self) -> Option<String> {
-        let mut results = [self.on(&self.arguments), self.taped(&mut Graph::tape())].into_iter();
+        let mut tape = Graph::tape();
+        let taped = self.taped(&mut tape).inspect(|value| {
+            // The reverse sweep must not panic on these arguments either.
+            tape.pull_back(value.numbers().iter().map(|&x| (x, 1.0)), &mut Vec::new());
+        });
+        let mut results = [self.on(&self.arguments), taped].into_iter();
         let is_wrong = |value: &Value| !has_type(value, &self.signature.result);
         results
             .any(|result| result.as_ref().is_ok_and(is_wrong))
