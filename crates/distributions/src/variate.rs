@@ -1,8 +1,13 @@
 //! Single draws, and the standard variates from which the families make theirs.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 use rand_distr::{Beta, Binomial, Exp1, Gamma, Open01, Poisson, StandardNormal};
-use stan_autodiff::{Domain, Fault, Real, Rng, show};
+use stan_autodiff::{
+    Backward, Domain, Fault, FaultKind, Forward, Kernel, Memory, Real, Rng, is_skipped, is_tracing,
+    record_call, show,
+};
 
 use crate::family::{Family, Shaping};
 
@@ -51,6 +56,48 @@ impl ScalarVariate {
             (_, draw) => draw.map_or(Ok(f64::NAN), |draw| draw(rng, parameters.map(Real::current))),
         }
     }
+}
+
+/// A draw that depends on no parameter. A trace records it, so that a plan draws it anew.
+pub fn noise(source: fn(&mut Rng) -> f64, rng: &mut Rng) -> Real {
+    if !is_tracing() {
+        return source(rng).into();
+    }
+    let drawn = if is_skipped() { 0.0 } else { source(rng) };
+    record_call(Arc::new(Noise(source)), &[], &[drawn], Memory::default())[0]
+}
+
+struct Noise(fn(&mut Rng) -> f64);
+
+impl Kernel for Noise {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        call.outputs[0] = self.0(generator(call.rng)?);
+        Ok(())
+    }
+
+    fn backward(&self, _: Backward<'_>) {}
+
+    fn is_random(&self) -> bool {
+        true
+    }
+}
+
+/// One whole draw, from the parameters as inputs.
+impl Kernel for ScalarVariate {
+    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
+        call.outputs[0] = self.draw(call.inputs, generator(call.rng)?)?;
+        Ok(())
+    }
+
+    fn backward(&self, _: Backward<'_>) {}
+
+    fn is_random(&self) -> bool {
+        true
+    }
+}
+
+fn generator(rng: Option<&mut Rng>) -> Result<&mut Rng, Fault> {
+    rng.ok_or_else(|| Fault::new(FaultKind::OffTrace, "there is no generator"))
 }
 
 /// Never 0 or 1.

@@ -43,6 +43,8 @@ pub(crate) struct Resolved {
     pub function: &'static Builtin,
     pub is_unnormalized: bool,
     pub is_random: bool,
+    /// Whether it draws in a way that a trace can follow.
+    pub shapes_noise: bool,
     pub adds_jacobian: bool,
     /// Whether it sums one term of a distribution for each element of its arguments.
     pub is_univariate: bool,
@@ -182,6 +184,7 @@ fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
         function: stan_library::builtin(&normalized)?,
         is_unnormalized: normalized != name,
         is_random,
+        shapes_noise: stan_library::shapes_noise(name),
         adds_jacobian: name.ends_with("_jacobian"),
         is_univariate: is_univariate(&normalized),
         takes_function: arguments.iter().any(|argument| matches!(argument.ty, Type::Function(_))),

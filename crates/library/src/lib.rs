@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+pub use stan_multivariate::shapes_noise;
 use stan_value::{Builtin, Registry};
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {

@@ -26,10 +26,10 @@ pub fn register(registry: &mut Registry) {
             link.add_counts(arguments, &add_arrangements(arguments, terms)?, terms)
         });
         add_generator(registry, &format!("categorical{suffix}_rng"), move |arguments, rng| {
-            Ok(Value::Int(draw_category(&link.weights(arguments)?, rng) as i32 + 1))
+            Ok(Value::int_from(draw_category(link.weights(arguments)?, rng)))
         });
         add_generator(registry, &format!("multinomial{suffix}_rng"), move |arguments, rng| {
-            draw_counts(arguments, &link.weights(arguments)?, rng)
+            draw_counts(arguments, &values(&link.weights(arguments)?), rng)
         });
     }
     add_density(registry, "dirichlet_lpdf", dirichlet);
@@ -68,10 +68,10 @@ impl Link {
         Ok(())
     }
 
-    fn weights(self, arguments: Arguments<'_>) -> Result<Vec<f64>, Fault> {
+    fn weights(self, arguments: Arguments<'_>) -> Result<Vec<Real>, Fault> {
         self.check(arguments, 0)?;
         let vector = arguments.vector(0);
-        Ok(if self == Link::Logit { values(&softmax(vector)) } else { values(vector) })
+        Ok(if self == Link::Logit { softmax(vector) } else { vector.to_vec() })
     }
 }
 
@@ -112,14 +112,18 @@ fn dirichlet_multinomial(arguments: Arguments<'_>, terms: &mut Terms) -> Result<
     Ok(())
 }
 
-/// From 0. A category of weight 0 is never drawn.
-pub fn draw_category(weights: &[f64], rng: &mut Rng) -> usize {
-    let mut left = variate::uniform(rng) * weights.iter().sum::<f64>();
-    let found = weights.iter().position(|weight| {
-        left -= weight;
-        left < 0.0
-    });
-    found.or_else(|| weights.iter().rposition(|&weight| weight > 0.0)).unwrap_or(0)
+/// From 1. A category of weight 0 is never drawn.
+pub fn draw_category(mut weights: Vec<Real>, rng: &mut Rng) -> Real {
+    (1..weights.len()).for_each(|k| weights[k] = weights[k - 1] + weights[k]);
+    let total = weights.pop().unwrap_or_default();
+    category_of(variate::noise(variate::uniform, rng) * total, &weights)
+}
+
+/// The interval that a point lies in, from 1. Each threshold belongs to the interval above it.
+pub fn category_of(point: Real, thresholds: &[Real]) -> Real {
+    thresholds
+        .iter()
+        .fold(Real::ONE, |category, threshold| category + threshold.less_or_equal(point))
 }
 
 fn draw_counts(arguments: Arguments<'_>, weights: &[f64], rng: &mut Rng) -> Result<Value, Fault> {

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{LN_2, PI};
 
+use stan_algebra::room;
 use stan_autodiff::{Domain, Fault, Real, Rng, show};
 use stan_distributions::{Terms, variate};
 use stan_elementwise::times;
@@ -129,6 +130,7 @@ fn draw_lkj(arguments: Arguments<'_>, rng: &mut Rng) -> Result<Matrix, Fault> {
     arguments.require(0, Domain::NON_NEGATIVE, "size")?;
     arguments.require(1, Domain::POSITIVE_FINITE, "shape")?;
     let (size, shape) = (arguments.0[0].as_int() as usize, arguments.0[1].as_real().value());
+    room::require(size.saturating_mul(size), "the result")?;
     let mut factor = draw_triangle(size, rng, |i| 2.0 * shape + size as f64 - 1.0 - i);
     for i in 0..size {
         let length = dot_self(&factor.row(i)).sqrt();

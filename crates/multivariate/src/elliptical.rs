@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use stan_autodiff::{Domain, Fault, Real, Rng};
 use stan_distributions::{Terms, variate};
 use stan_elementwise::log_rising_factorial;
-use stan_matrix::{Matrix, dot_self, log_diagonal, multiply, solve_lower};
+use stan_matrix::{Matrix, dot_self, log_diagonal, multiply, scale_sparse, solve_lower};
 use stan_special::LOG_SQRT_TWO_PI;
 use stan_value::{Registry, Value};
 
@@ -127,7 +127,7 @@ fn draw(
     let mut draw_near = |location: &[Real]| {
         let (mut draw, scale) = (location.to_vec(), scale(rng));
         for j in 0..size {
-            let noise = scale * variate::normal(rng);
+            let noise = scale_sparse(scale.into(), variate::noise(variate::normal, rng));
             (j..size).for_each(|i| draw[i] += factor[(i, j)] * noise);
         }
         Value::vector(draw)

@@ -41,9 +41,9 @@ pub fn register(registry: &mut Registry) {
         require_possible(sizes.filter(&inputs, &mut filtered))?;
         let (_, transitions, _) = sizes.split(&inputs);
         let (mut path, mut onward) = (vec![0; sizes.times], &vec![1.0; n][..]);
-        for (state, here) in path.iter_mut().zip(filtered.chunks_mut(2 * n)).rev() {
-            here.iter_mut().zip(onward).for_each(|(weight, chance)| *weight *= chance);
-            *state = draw_category(&here[..n], rng);
+        for (state, here) in path.iter_mut().zip(filtered.chunks(2 * n)).rev() {
+            let weights = here.iter().zip(onward).map(|(weight, chance)| (weight * chance).into());
+            *state = draw_category(weights.collect(), rng).value() as usize - 1;
             onward = &transitions[*state * n..][..n];
         }
         Ok(Value::array(path.into_iter().map(|state| state as i32 + 1)))

@@ -11,7 +11,7 @@ mod state_space;
 #[cfg(test)]
 mod tests;
 
-use stan_autodiff::{Fault, Real, Rng};
+use stan_autodiff::{Fault, FaultKind, Real, Rng, abandon_trace, is_tracing};
 use stan_distributions::Terms;
 use stan_value::{Registry, Value};
 
@@ -39,15 +39,36 @@ fn add_density(
     });
 }
 
-/// The generator is given constants, as a draw has no derivative.
+/// Whether a random built-in is a formula of its arguments and of `variate::noise`, so that a trace
+/// can follow it. Where that does not pay, it abandons the trace.
+pub fn shapes_noise(name: &str) -> bool {
+    matches!(
+        name,
+        "categorical_rng"
+            | "categorical_logit_rng"
+            | "ordered_logistic_rng"
+            | "ordered_probit_rng"
+            | "multi_normal_rng"
+            | "multi_normal_cholesky_rng"
+    )
+}
+
+/// Each number in such a built-in's last argument costs a few nodes in every draw's trace.
+const MOST_TRACED: usize = 64;
+
 fn add_generator(
     registry: &mut Registry,
     name: &str,
     generator: impl Fn(Arguments<'_>, &mut Rng) -> Result<Value, Fault> + Send + Sync + 'static,
 ) {
+    let shapes_noise = shapes_noise(name);
     registry.add(name, move |arguments, context| {
-        let fix = |argument: &Value| argument.map_reals(&mut |x| x.value().into());
-        generator(Arguments(&arguments.iter().map(fix).collect::<Vec<Value>>()), context.rng)
+        let arguments = Arguments(arguments);
+        if shapes_noise && arguments.count(arguments.0.len() - 1) > MOST_TRACED && is_tracing() {
+            abandon_trace();
+            return Err(Fault::new(FaultKind::OffTrace, "the draw is too large to trace"));
+        }
+        generator(arguments, context.rng)
     });
 }
 

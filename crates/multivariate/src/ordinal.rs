@@ -7,6 +7,7 @@ use stan_distributions::{Terms, variate};
 use stan_elementwise::log_diff_exp;
 use stan_value::{Registry, Value};
 
+use crate::categories::category_of;
 use crate::{Arguments, add_density, add_generator};
 
 /// Adds the log probability that a location plus noise falls between two cut points.
@@ -29,10 +30,8 @@ pub fn register(registry: &mut Registry) {
             arguments.require(0, Domain::FINITE, "location")?;
             arguments.require_elements(1)?;
             arguments.require_cut_points(1)?;
-            let latent = arguments.0[0].as_real().value() + noise(rng);
-            Ok(Value::Int(
-                1 + arguments.vector(1).partition_point(|cut| cut.value() < latent) as i32,
-            ))
+            let latent = arguments.0[0].as_real() + variate::noise(noise, rng);
+            Ok(Value::int_from(category_of(latent, arguments.vector(1))))
         });
     }
 }

@@ -1,7 +1,7 @@
 //! Draws against their known moments, far tails, and the faults for bad arguments.
 
 use rand::{RngExt, SeedableRng};
-use stan_autodiff::{Fault, FaultKind, Real, Rng, value_and_gradient};
+use stan_autodiff::{Fault, FaultKind, Graph, Real, Rng, input, value_and_gradient};
 use stan_matrix::Matrix;
 use stan_program::Type;
 use stan_special::LOG_SQRT_TWO_PI;
@@ -91,6 +91,18 @@ fn categories_are_drawn_with_their_probabilities() {
 
     let regression = [matrix([[1.0, 2.0], [0.0, -1.0]]), vector([-1.0, 0.0]), vector([-1.0, 1.0])];
     expect("bernoulli_logit_glm_rng", &regression, |x| [x[0], x[1]], [0.5, 0.268_941]);
+}
+
+#[test]
+fn a_trace_follows_small_draws_and_gives_up_on_large_ones() {
+    for (size, holds) in [(3, true), (1000, false)] {
+        let mut trace = Graph::trace();
+        let drawn = trace.record(|| {
+            let log_odds = Value::vector((0..size).map(|_| input(0.0)).collect());
+            caller("categorical_logit_rng")(&[log_odds])
+        });
+        assert_eq!((matches!(drawn, Ok(Value::TracedInt(_))), !trace.peeked), (holds, holds));
+    }
 }
 
 fn covariance() -> Value {
@@ -266,4 +278,10 @@ fn empty_and_unequal_sizes_give_a_number_or_a_fault() {
         }
         assert!(answers > 0, "{}", function.name());
     }
+}
+
+#[test]
+fn a_draw_too_large_for_memory_is_refused() {
+    let fault = caller("lkj_corr_rng")(&[100_000.into(), 1.0.into()]).unwrap_err();
+    assert!(fault.message.contains("the limit for one value"), "{fault}");
 }

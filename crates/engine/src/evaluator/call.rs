@@ -113,7 +113,7 @@ impl Evaluator<'_> {
             && !values[1..].iter().any(|value| holds_traced_int(value) || values[0].is_scalar())
         {
             return self.invoke_on_reals(builtin, values, result, span);
-        } else if builtin.is_random
+        } else if (builtin.is_random && !builtin.shapes_noise)
             || (self.has_traced_ints
                 && !builtin.reads_sizes_only
                 && values.iter().any(holds_traced_int))
@@ -122,7 +122,7 @@ impl Evaluator<'_> {
         } else {
             match attempt(|| direct(self)) {
                 (outcome, true) => outcome?,
-                (_, false) => self.trace_opaquely(routine(), false, values)?,
+                (_, false) => self.trace_opaquely(routine(), builtin.is_random, values)?,
             }
         };
         self.has_traced_ints |= self.mode == Mode::Tracing && holds_traced_int(&value);

@@ -8,6 +8,7 @@ use stan_autodiff::{
     is_skipped, record_call,
 };
 use stan_distributions::ScalarVariate;
+use stan_distributions::variate::noise;
 use stan_program::{FunctionId, Type};
 use stan_value::{Builtin, Context, Shape, Value};
 
@@ -158,34 +159,6 @@ impl Kernel for OpaqueCall {
     }
 }
 
-/// One draw; or for a variate that has a shaping, its noise alone.
-struct Draw(ScalarVariate);
-
-impl Draw {
-    #[inline]
-    fn draw(&self, parameters: &[f64], rng: &mut Rng) -> Evaluated<f64> {
-        match self.0.shaping() {
-            Some(shaping) => Ok((shaping.noise)(rng)),
-            None => self.0.draw(parameters, rng),
-        }
-    }
-}
-
-impl Kernel for Draw {
-    fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
-        let rng =
-            call.rng.ok_or_else(|| Fault::new(FaultKind::OffTrace, "there is no generator"))?;
-        call.outputs[0] = self.draw(call.inputs, rng)?;
-        Ok(())
-    }
-
-    fn backward(&self, _: Backward<'_>) {}
-
-    fn is_random(&self) -> bool {
-        true
-    }
-}
-
 impl Evaluator<'_> {
     pub(super) fn trace_opaquely(
         &mut self,
@@ -248,19 +221,19 @@ impl Evaluator<'_> {
         if lengths.any(|other| Some(other) != length) {
             return Ok(self.trace_opaquely(routine(), true, arguments)?.0);
         }
-        let kernel = Arc::new(Draw(variate));
+        let kernel = Arc::new(variate);
         self.has_traced_ints |= variate.is_integer;
         let mut draw = |row: usize| {
             let parameters = columns.iter().map(|column| column[row.min(column.len() - 1)]);
-            let shaping = variate.shaping();
-            let inputs: Vec<Real> = parameters.clone().filter(|_| shaping.is_none()).collect();
-            let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
-            let drawn = if is_skipped() { Ok(0.0) } else { kernel.draw(&values, self.rng) };
-            let drawn = drawn.inspect_err(|_| abandon_trace())?;
-            let mut drawn = record_call(kernel.clone(), &inputs, &[drawn], Memory::default())[0];
-            if let Some(shaping) = shaping {
-                drawn = (shaping.formula)(drawn, variate.checked(parameters)?);
-            }
+            let drawn = if let Some(shaping) = variate.shaping() {
+                (shaping.formula)(noise(shaping.noise, self.rng), variate.checked(parameters)?)
+            } else {
+                let inputs: Vec<Real> = parameters.collect();
+                let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
+                let drawn = if is_skipped() { Ok(0.0) } else { variate.draw(&values, self.rng) };
+                let drawn = drawn.inspect_err(|_| abandon_trace())?;
+                record_call(kernel.clone(), &inputs, &[drawn], Memory::default())[0]
+            };
             Ok(if variate.is_integer { Value::TracedInt(drawn) } else { drawn.into() })
         };
         match length {
