@@ -7,7 +7,7 @@ use stan_project::Workspace;
 
 use crate::support::{Folder, agrees};
 
-const ROWS: usize = 1500;
+const ROWS: usize = 2500;
 const PRELUDE: &str = "
 functions {
   real mixture_lpdf(vector y, real a, real p) {

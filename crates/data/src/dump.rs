@@ -128,26 +128,50 @@ fn structure(cursor: &mut Cursor, start: usize) -> Parsed<Kind> {
             "load the data in R, check its shape, and write it with `cmdstanr::write_stan_json()`";
         return Err(cursor.mistake(start, message).with_help(help).into());
     }
-    let mut parts = cursor.nested(list)?.into_iter();
-    let Some(first) = parts.next() else {
-        return Err(cursor.mistake(start, "this `structure()` has no value").into());
-    };
-    let Kind::Table(mut table) = first.value.kind else { return Ok(first.value.kind) };
-    for attribute in parts {
-        if matches!(attribute.name.as_str(), ".Dim" | "dim") && !set_sizes(&mut table, &attribute) {
+    let mut kind = None;
+    arguments(cursor, |cursor, label| {
+        let (name, name_range) = label.unwrap_or(("", cursor.since(cursor.at)));
+        let table = match &mut kind {
+            None => return value(cursor).map(|first| kind = Some(first.kind)),
+            Some(Kind::Table(table)) => table,
+            Some(_) => return skip_argument(cursor),
+        };
+        if name != ".Dim" {
+            table.foreign.get_or_insert((name_range, "attributes other than `.Dim`"));
+        }
+        if !matches!(name, ".Dim" | "dim") {
+            return skip_argument(cursor);
+        }
+        let sizes = value(cursor)?;
+        if !set_sizes(table, &sizes) {
             let message = format!("these sizes do not fit the {} numbers", table.numbers.len());
-            cursor.at = attribute.value.range.end().into();
-            return Err(cursor.mistake(attribute.value.range.start().into(), message).into());
+            return Err(cursor.mistake(sizes.range.start().into(), message).into());
         }
-        if attribute.name != ".Dim" {
-            table.foreign.get_or_insert((attribute.name_range, "attributes other than `.Dim`"));
-        }
-    }
-    Ok(Kind::Table(table))
+        Ok(())
+    })?;
+    kind.ok_or_else(|| cursor.mistake(start, "this `structure()` has no value").into())
 }
 
-fn set_sizes(table: &mut Table, attribute: &Field) -> bool {
-    let Kind::Table(sizes) = &attribute.value.kind else { return false };
+/// Other attributes may hold any code, such as the call that made a table.
+fn skip_argument(cursor: &mut Cursor) -> Parsed<()> {
+    let mut depth = 0_usize;
+    loop {
+        cursor.take_while(|byte| !b"()[]{},\"'`".contains(&byte));
+        match cursor.peek() {
+            None => return Ok(()),
+            Some(b',' | b')' | b']' | b'}') if depth == 0 => return Ok(()),
+            Some(quote @ (b'"' | b'\'' | b'`')) => _ = cursor.quoted(quote)?,
+            Some(other) => {
+                depth += usize::from(b"([{".contains(&other));
+                depth -= usize::from(b")]}".contains(&other));
+                cursor.at += 1;
+            }
+        }
+    }
+}
+
+fn set_sizes(table: &mut Table, sizes: &Node) -> bool {
+    let Kind::Table(sizes) = &sizes.kind else { return false };
     table.sizes = sizes.numbers.iter().map(|&size| size as usize).collect();
     let are_whole = table.sizes.iter().zip(&sizes.numbers).all(|(&n, &x)| n as f64 == x);
     table.sizes.extend((table.order == Order::PairsByColumns).then_some(2));

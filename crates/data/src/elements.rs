@@ -85,7 +85,10 @@ fn explain(number: f64, written: &str) -> (&'static str, &'static str) {
     } else if is_numeral {
         ("which is text", "save it as a number, without the quotes")
     } else {
-        ("which is not a number", "Stan reads only numbers: code categories as 1, 2, 3 and so on")
+        (
+            "which is not a number",
+            "Stan reads only numbers: code categories as 1, 2, 3 and so on, with `as.integer()` in R",
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use stan_value::{Shape, Value};
 use crate::cursor::{Cursor, MOST_BYTES};
 use crate::read::Reader;
 use crate::tree::{Field, Kind, Node};
-use crate::{dump, json};
+use crate::{dump, json, other_format};
 
 pub static DATA_MISSING: Code = Code {
     name: "data-missing",
@@ -37,7 +37,7 @@ const MOST_SUGGESTIONS: usize = 50;
 pub struct DataFile {
     file: FileId,
     text: Arc<str>,
-    is_json: bool,
+    pub(crate) is_json: bool,
     fields: Vec<Field>,
     /// The last field with each name, and the one before it.
     positions: HashMap<String, (usize, Option<usize>)>,
@@ -74,7 +74,7 @@ impl DataFile {
             dump::skip_blanks(&mut cursor);
             dump::file(&mut cursor)
         };
-        let fields = fields.map_err(|mistake| vec![*mistake])?;
+        let fields = fields.map_err(|mistake| vec![other_format::reworded(*mistake, source)])?;
         let mut positions = HashMap::new();
         for (position, field) in fields.iter().enumerate() {
             let earlier = positions.get(&field.name).map(|&(earlier, _)| earlier);

@@ -9,6 +9,7 @@ mod elements;
 mod file;
 mod json;
 mod layout;
+mod other_format;
 mod read;
 #[cfg(test)]
 mod tests;

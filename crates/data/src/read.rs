@@ -7,7 +7,7 @@ use stan_value::{Shape, Value};
 use crate::cursor::{DATA_LIMIT, MOST_NUMBERS};
 use crate::file::member;
 use crate::layout::{DATA_SHAPE, Layout, describe, indexed, parts};
-use crate::tree::{Kind, Node, Table};
+use crate::tree::{Field, Kind, Node, Table};
 use crate::{DataFile, elements};
 
 pub static DATA_NOT_PORTABLE: Code = Code {
@@ -82,14 +82,11 @@ impl<'a> Reader<'a> {
             }
             (_, Shape::Tuple(members)) => self.no_tuple(node, members.len()),
             (Kind::List(items), Shape::Array(size, element)) if holds_tuples => {
-                if items.len() != *size {
-                    return self.mismatch(node, &[*size], &describe(&[items.len()]), None);
-                }
-                let values = items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, item)| self.part(indexed(&self.name, &[index]), item, element));
-                values.collect::<Option<Vec<_>>>().map(Value::array)
+                self.array(node, items.iter(), *size, element)
+            }
+            (Kind::Record(fields), Shape::Array(size, element)) if self.is_plain_r_list(fields) => {
+                self.hint(node.range, "an R list for an array");
+                self.array(node, fields.iter().map(|field| &field.value), *size, element)
             }
             _ if holds_tuples => {
                 let help = r#"an array of tuples is a list of objects: [{"1": 0.5, "2": 3}]"#;
@@ -98,9 +95,32 @@ impl<'a> Reader<'a> {
             _ => {
                 let help = "save a data frame or a series as a plain matrix or vector, \
                     with `as.matrix()` in R or `.to_numpy().tolist()` in Python";
-                self.mismatch(node, &layout.sizes, "named parts", Some(help))
+                let found = match &node.kind {
+                    Kind::Record(fields) if self.is_plain_r_list(fields) => "a list",
+                    _ => "named parts",
+                };
+                self.mismatch(node, &layout.sizes, found, Some(help))
             }
         }
+    }
+
+    fn is_plain_r_list(&self, fields: &[Field]) -> bool {
+        let is_numbered = |(field, number): (&Field, usize)| field.name.parse() == Ok(number);
+        !self.file.is_json && fields.iter().zip(1..).all(is_numbered)
+    }
+
+    fn array<'n>(
+        &mut self,
+        whole: &Node,
+        items: impl ExactSizeIterator<Item = &'n Node>,
+        size: usize,
+        element: &Shape,
+    ) -> Option<Value> {
+        if items.len() != size {
+            return self.mismatch(whole, &[size], &describe(&[items.len()]), None);
+        }
+        let read = |(index, item)| self.part(indexed(&self.name, &[index]), item, element);
+        items.enumerate().map(read).collect::<Option<Vec<_>>>().map(Value::array)
     }
 
     fn part(&mut self, name: String, node: &Node, shape: &Shape) -> Option<Value> {

@@ -67,6 +67,12 @@ fn forms_that_only_we_read_get_one_hint() {
         (r#"{"x": "+inf"}"#, Shape::Real, "inf"),
         ("x = c(TRUE, FALSE)", vector(2), "[1,0]"),
         ("x <- c(a = 1, `b c` = .5)", vector(2), "[1,0.5]"),
+        ("x <- list(1:2, c(3, 4))", array(2, vector(2)), "[[1,2],[3,4]]"),
+        (
+            "x <- structure(1:2, call = quote(xtabs(n ~ a[1, \")\"], d)), dim = 2L)",
+            vector(2),
+            "[1,2]",
+        ),
         ("x <- c(1+2i, -3-4i)", array(2, Shape::Complex), "[(1,2),(-3,-4)]"),
         ("x <- structure(2:1, levels = c(\"a\", \"b\"), class = \"factor\")", vector(2), "[2,1]"),
         (
@@ -100,6 +106,8 @@ fn a_mistake_names_the_element_and_points_at_it() {
         (r#"{"x": {"1": 1, "2": 0.5}}"#, Shape::Tuple(vec![Shape::Int; 2]), "`x.2` is 0.5", "0.5"),
         (r#"{"x": 1, "x": 2}"#, Shape::Int, "twice", "\"x\""),
         (r#"{"X": 1}"#, Shape::Int, "no value for `x`", "\"X\""),
+        ("x <- list(1:2, 3:4)", square(), "has a list", "list(1:2, 3:4)"),
+        ("x <- list(b = 1, a = 2)", ints(), "named parts", "list(b = 1, a = 2)"),
         ("all <- list(x = 1)", Shape::Int, "no value for `x`", "all"),
     ] {
         let (_, findings) = read(text, &shape);
@@ -140,6 +148,20 @@ fn broken_and_oversized_files_are_refused() {
         (&deep_dump, "64 deep"),
     ] {
         let message = parse(text).err().unwrap().remove(0).message;
+        assert!(message.contains(said), "{message}");
+    }
+}
+
+#[test]
+fn other_kinds_of_file_are_named() {
+    for (path, text, said) in [
+        ("d.RData", "\x1f\u{fffd}\x08", "R's binary format"),
+        ("d.csv", "site,count\n1,4\n", "a table"),
+        ("d.json", "[\n  {\"site\": 1}]", "a data frame"),
+        ("d.json", r#"["{\"N\": 1}"]"#, "inside a string"),
+    ] {
+        let parsed = DataFile::parse(FileId(1), &Source { path: path.into(), text: text.into() });
+        let message = parsed.err().unwrap().remove(0).message;
         assert!(message.contains(said), "{message}");
     }
 }

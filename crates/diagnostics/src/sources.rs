@@ -43,11 +43,10 @@ impl Sources {
 
     /// The text under a span on one line, cut with an ellipsis after so many characters.
     pub fn excerpt(&self, span: Span, most_characters: usize) -> String {
-        let words = self.text(span).split_whitespace().take(most_characters + 1);
-        let mut text = words.collect::<Vec<&str>>().join(" ");
-        if let Some((end, _)) = text.char_indices().nth(most_characters) {
-            text.replace_range(end.., "…");
-        }
-        text
+        let words = self.text(span).split_whitespace();
+        let mut characters =
+            words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+        let shown: String = characters.by_ref().take(most_characters).collect();
+        if characters.next().is_some() { shown + "…" } else { shown }
     }
 }

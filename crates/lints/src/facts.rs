@@ -10,7 +10,7 @@ use stan_program::{
     Tilde, VariableId,
 };
 
-use crate::patterns::{builtin, for_each_written};
+use crate::patterns::builtin;
 
 /// Keeps the lints' time in proportion to the program's length.
 const MOST_FOLLOWED: usize = 60;
@@ -144,14 +144,7 @@ impl<'a> Facts<'a> {
 
     /// An expression in backticks, on one line and short enough for a message.
     pub fn quote(&self, expr: &Expr) -> String {
-        let whole = self.text(expr.span);
-        let words: Vec<&str> =
-            whole[..whole.floor_char_boundary(1000)].split_whitespace().collect();
-        let text = words.join(" ");
-        match text.char_indices().nth(50) {
-            Some((end, _)) => format!("`{}…`", &text[..end]),
-            None => format!("`{text}`"),
-        }
+        format!("`{}`", self.sources.excerpt(expr.span, 50))
     }
 
     pub fn constraint(&self, variable: VariableId) -> &'a Constraint {
@@ -279,7 +272,7 @@ impl<'a> Walker<'a> {
             }
             StmtKind::Assign { place, operator, value } => {
                 let is_indirect = operator.is_some() || matches!(place.kind, ExprKind::Tuple(_));
-                for_each_written(place, &mut |variable| {
+                place.for_each_written(&mut |variable| {
                     self.assign(variable, Assignment { place: Some(place), value, is_indirect });
                     let usage = self.facts.usage(variable);
                     usage.mentions -= 1;

@@ -62,14 +62,6 @@ pub fn plain_variable(expr: &Expr) -> Option<VariableId> {
     }
 }
 
-/// Visits each variable that an assignment to `place` writes.
-pub fn for_each_written(place: &Expr, visit: &mut impl FnMut(VariableId)) {
-    match &place.kind {
-        ExprKind::Tuple(places) => places.iter().for_each(|place| for_each_written(place, visit)),
-        _ => place.root_variable().into_iter().for_each(visit),
-    }
-}
-
 /// Whether a user's function, which may ignore what it is given, gets this call's arguments.
 pub fn is_opaque_call(expr: &Expr) -> bool {
     match &expr.kind {

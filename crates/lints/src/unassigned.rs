@@ -8,7 +8,7 @@ use stan_program::{
 };
 
 use crate::facts::Facts;
-use crate::patterns::{builtin, for_each_written, is_opaque_call, literal};
+use crate::patterns::{builtin, is_opaque_call, literal};
 
 pub static UNASSIGNED: Code = Code {
     name: "unassigned",
@@ -81,7 +81,7 @@ impl Walker<'_, '_> {
                     }
                     (None, _) => {}
                 }
-                for_each_written(place, &mut |variable| {
+                place.for_each_written(&mut |variable| {
                     self.unassigned[variable.0 as usize] = false
                 });
             }
@@ -105,7 +105,7 @@ impl Walker<'_, '_> {
                 let (mut carried, mut is_certain) = (FxHashSet::default(), true);
                 body.walk(&mut |inner| match &inner.kind {
                     StmtKind::Assign { place, operator: None, .. } => {
-                        for_each_written(place, &mut |variable| {
+                        place.for_each_written(&mut |variable| {
                             carried.extend(self.unassigned[variable.0 as usize].then_some(variable))
                         })
                     }

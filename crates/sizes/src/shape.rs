@@ -25,11 +25,7 @@ pub(crate) struct Wording<'a> {
 impl Wording<'_> {
     /// The source under a span, on one line.
     pub fn text(self, span: Span) -> String {
-        let words = self.sources.text(span).split_whitespace();
-        let mut characters =
-            words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-        let shown: String = characters.by_ref().take(LONGEST_QUOTE).collect();
-        if characters.next().is_some() { shown + "…" } else { shown }
+        self.sources.excerpt(span, LONGEST_QUOTE)
     }
 
     pub fn quote(self, span: Span) -> String {

@@ -106,17 +106,13 @@ pub fn declared_under(body: &[Stmt]) -> Variables {
 
 /// The variables that a declaration or an assignment sets.
 pub fn written_by(stmt: &Stmt) -> Vec<VariableId> {
-    fn roots(place: &Expr) -> Vec<VariableId> {
-        match &place.kind {
-            ExprKind::Tuple(places) => places.iter().flat_map(roots).collect(),
-            _ => place.root_variable().into_iter().collect(),
-        }
-    }
+    let mut written = Vec::new();
     match &stmt.kind {
-        StmtKind::Declare(declaration) => vec![declaration.variable],
-        StmtKind::Assign { place, .. } => roots(place),
-        _ => Vec::new(),
+        StmtKind::Declare(declaration) => written.push(declaration.variable),
+        StmtKind::Assign { place, .. } => place.for_each_written(&mut |id| written.push(id)),
+        _ => {}
     }
+    written
 }
 
 pub fn is_loop(stmt: &Stmt) -> bool {

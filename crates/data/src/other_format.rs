@@ -1,0 +1,26 @@
+//! Naming the kinds of file that people mistake for Stan data.
+
+use stan_diagnostics::{Diagnostic, Source, Span, TextRange};
+
+const FROM_R: &str = "in R, put the variables in a list and save it with \
+    `cmdstanr::write_stan_json(list(N = nrow(d), y = d$y), \"model.data.json\")`";
+
+/// A mistake in a file's syntax, or in its place what kind of file this is.
+pub fn reworded(mistake: Diagnostic, source: &Source) -> Diagnostic {
+    let extension = source.path.extension().unwrap_or_default().to_ascii_lowercase();
+    let opening: String =
+        source.text.chars().take(80).filter(char::is_ascii_graphic).take(3).collect();
+    let (kind, help) = match extension.to_str().unwrap_or_default() {
+        "rds" | "rda" | "rdata" => ("in R's binary format", FROM_R),
+        "csv" | "tsv" | "xls" | "xlsx" => ("a table", FROM_R),
+        _ if opening.starts_with("[{") => ("a data frame, saved row by row", FROM_R),
+        _ if opening.trim_start_matches('[').starts_with("\"{") => {
+            ("JSON inside a string", "convert the data to JSON once, with `write_json()` alone")
+        }
+        _ => return mistake,
+    };
+    let message =
+        format!("the data file is {kind}, but Stan reads JSON with a key for each variable");
+    let start = Span { range: TextRange::default(), ..mistake.span };
+    Diagnostic::error(mistake.code, start, message).with_help(help)
+}
