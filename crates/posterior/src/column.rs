@@ -35,6 +35,11 @@ fn finite_range(values: &[f64]) -> Option<(f64, f64)> {
     (zero == [0.0; LANES]).then_some(range)
 }
 
+/// A power of two near the largest size, in which squares neither overflow nor vanish.
+fn unit_for((least, most): (f64, f64)) -> f64 {
+    2f64.powi(most.max(-least).log2().clamp(-1000.0, 1000.0) as i32)
+}
+
 impl<'a> Analyst<'a> {
     /// `scores` are for the draws in all the half chains.
     pub fn new(chains: usize, length: usize, probabilities: &'a [f64], scores: &'a Scores) -> Self {
@@ -62,8 +67,10 @@ impl<'a> Analyst<'a> {
         match finite_range(values) {
             Some(range) if range.0 < range.1 => {
                 self.sorted.sort(values, range);
-                let chains = self.chains.load(values, |value| value);
-                (row.mean, row.sd) = (chains.mean(), chains.variance().sqrt());
+                let unit = unit_for(range);
+                let inverse = unit.recip();
+                let chains = self.chains.load(values, |value| value * inverse);
+                (row.mean, row.sd) = (chains.mean() * unit, chains.variance().sqrt() * unit);
                 row.mcse = row.sd / chains.effective_size().sqrt();
                 row.histogram = histogram(self.sorted());
                 if self.length >= 4 {

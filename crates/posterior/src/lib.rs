@@ -17,5 +17,5 @@ mod tests;
 pub use draws::{Chain, Draws, statistic};
 pub use loo::{Loo, Pointwise, Standing, compare};
 pub use names::{selects, variable_of};
-pub use summary::{BINS, Histogram, Row, Summary, USUAL_PROBABILITIES};
+pub use summary::{BINS, Histogram, LOG_LIKELIHOOD, Row, Summary, USUAL_PROBABILITIES};
 pub use table::show_r_hat;

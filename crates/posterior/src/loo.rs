@@ -80,7 +80,7 @@ impl Loo {
     pub(crate) fn of(pointwise: Vec<Pointwise>, draws: usize) -> Option<Loo> {
         let (elpd, standard_error) = total(pointwise.iter().map(|point| point.elpd));
         let parameters = pointwise.iter().map(|point| point.fitted - point.elpd).sum();
-        let reliable_k = (1.0 - 1.0 / (draws as f64).log10()).min(0.7);
+        let reliable_k = (1.0 - 1.0 / (draws as f64).log10()).clamp(0.0, 0.7);
         let exists = !pointwise.is_empty() && elpd.is_finite();
         exists.then_some(Loo { elpd, standard_error, parameters, reliable_k, pointwise })
     }

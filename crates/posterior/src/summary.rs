@@ -11,7 +11,7 @@ pub const BINS: usize = 10;
 /// Columns gathered together: those that share a cache line in each draw.
 const BLOCK: usize = 8;
 /// By convention, the variable that holds each observation's log likelihood.
-const LOG_LIKELIHOOD: &str = "log_lik";
+pub const LOG_LIKELIHOOD: &str = "log_lik";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {

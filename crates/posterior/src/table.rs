@@ -1,6 +1,6 @@
 //! Summaries as aligned text.
 
-use crate::{Histogram, Loo, Row, variable_of};
+use crate::{Histogram, LOG_LIKELIHOOD, Loo, Row, variable_of};
 
 /// A table longer than this shortens its containers.
 const MOST_ROWS: usize = 200;
@@ -38,15 +38,16 @@ pub fn percent(probability: f64) -> String {
     format!("{}", (probability * 1e12).round() / 1e10)
 }
 
-/// Unless `in_full`, a long table shows only the first elements of each large container.
+/// Unless `in_full`, a long table shows only the first elements of each large container, and so
+/// does any table for the log likelihoods.
 pub fn summary(rows: &[&Row], probabilities: &[f64], in_full: bool) -> String {
     let mut heading = ["", "mean", "mcse", "sd"].map(String::from).to_vec();
     heading.extend(probabilities.iter().map(|&probability| percent(probability) + "%"));
     heading.extend(["ess_bulk", "ess_tail", "r_hat"].map(String::from));
     let mut lines = vec![Line::Cells(heading)];
-    let is_shortened = !in_full && rows.len() > MOST_ROWS;
     for variable in rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name)) {
-        let is_cut = is_shortened && variable.len() > LONG_CONTAINER;
+        let may_cut = rows.len() > MOST_ROWS || variable_of(&variable[0].name) == LOG_LIKELIHOOD;
+        let is_cut = !in_full && may_cut && variable.len() > LONG_CONTAINER;
         let (shown, hidden) =
             variable.split_at(if is_cut { ELEMENTS_SHOWN } else { variable.len() });
         lines.extend(shown.iter().map(|row| Line::Cells(cells(row))));
@@ -95,9 +96,11 @@ pub fn rounded(value: f64, precision: f64) -> String {
     }
     let decimals = 2.0 - precision.abs().log10().floor();
     if decimals > 7.0 && value.abs() < 1e-3 || decimals < -6.0 || value.abs() >= 1e15 {
-        format!("{value:.2e}")
+        let digits = decimals + value.abs().log10().floor();
+        format!("{value:.*e}", digits.clamp(2.0, 15.0) as usize)
     } else {
-        format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize)
+        let text = format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize);
+        if text.parse() == Ok(0.0) { text.replace('-', "") } else { text }
     }
 }
 

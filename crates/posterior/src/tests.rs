@@ -114,6 +114,27 @@ fn constants_and_failed_draws_have_no_diagnostics_at_any_length() {
 }
 
 #[test]
+fn moments_scale_with_a_quantity_whose_square_is_out_of_range() {
+    let shapes: [fn(f64) -> f64; 3] = [|x| x, |x| 1e-200 * x, |x| 1e300 * x];
+    let rows =
+        shapes.map(|shape| Summary::of(&draws(50, "x", &[(0.5, shape)]), &[]).rows.remove(0));
+    for (row, scale) in rows[1..].iter().zip([1e-200, 1e300]) {
+        assert_close(row.mean, scale * rows[0].mean);
+        assert_close(row.sd, scale * rows[0].sd);
+        assert_close(row.mcse, scale * rows[0].mcse);
+    }
+}
+
+#[test]
+fn a_value_is_rounded_to_its_precision_in_any_units() {
+    assert_eq!(table::rounded(5.123456, 0.02), "5.1235");
+    assert_eq!(table::rounded(5.123456e-6, 2e-8), "5.1235e-6");
+    assert_eq!(table::rounded(5.123456e12, 2e10), "5.1235e12");
+    assert_eq!([-0.0004, -0.0006].map(|value| table::rounded(value, 0.2)), ["0.000", "-0.001"]);
+    assert_eq!(table::rounded(0.0, 2e-8), "0.00e0");
+}
+
+#[test]
 fn evening_out_keeps_the_most_draws() {
     let chain = |length| Chain { id: 1, values: vec![0.0; length] };
     let mut draws = Draws { names: vec!["x".into()], chains: [90, 0, 100, 3].map(chain).into() };
@@ -128,6 +149,15 @@ fn a_long_table_shortens_its_containers() {
     let short = table::summary(&rows, &summary.probabilities, false);
     assert!(short.contains("2.5%") && short.contains("… 290 more") && short.lines().count() == 12);
     assert_eq!(table::summary(&rows, &summary.probabilities, true).lines().count(), 301);
+}
+
+#[test]
+fn a_short_table_shortens_only_the_log_likelihoods() {
+    let lines = |name, in_full| {
+        let summary = Summary::of(&draws(20, name, &[(0.0, (|x| x) as fn(f64) -> f64); 60]), &[]);
+        table::summary(&summary.rows.iter().collect::<Vec<_>>(), &[], in_full).lines().count()
+    };
+    assert_eq!([lines("x", false), lines("log_lik", false), lines("log_lik", true)], [61, 12, 61]);
 }
 
 fn written(values: &[f64]) -> String {

@@ -58,9 +58,9 @@ impl Fit {
     pub fn table(&self, choices: &[String]) -> String {
         let mut text =
             table::summary(&self.rows(choices), &self.summary.probabilities, !choices.is_empty());
-        let chains = self.draws.chains.len();
-        let plural = if chains == 1 { "" } else { "s" };
-        text += &format!("\n{chains} chain{plural} of {} draws", self.draws.length());
+        let (chains, draws) = (self.draws.chains.len(), self.draws.length());
+        let plural = |count| if count == 1 { "" } else { "s" };
+        text += &format!("\n{chains} chain{} of {draws} draw{}", plural(chains), plural(draws));
         if let Some(Effort { warmup, transitions, total_seconds, .. }) = self.effort {
             if transitions > 1 {
                 text += &format!(", {transitions} transitions apart,");

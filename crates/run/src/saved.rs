@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
 use stan_posterior::csv::{self, File, Malformed};
-use stan_posterior::{Chain, Draws, Summary, variable_of};
+use stan_posterior::{Chain, Draws, LOG_LIKELIHOOD, Summary, variable_of};
 
 use crate::codes::{BAD_DRAWS_FILE, REPEATED_CHAIN, UNEVEN_CHAINS};
 use crate::warnings::{Evidence, Place};
@@ -101,12 +101,11 @@ fn check(
         let help = "only chains of one model with the same data can be joined";
         return Some(Diagnostic::error(&BAD_DRAWS_FILE, heading(same), message).with_help(help));
     }
-    let bits = |file: &File| {
-        file.values.iter().take(1000).map(|value| value.to_bits()).collect::<Vec<_>>()
+    let is_twin = |other: &File| {
+        let mut shared = file.values.iter().zip(&other.values);
+        shared.len() > 0 && shared.all(|(a, b)| a.to_bits() == b.to_bits())
     };
-    if let Some((twin, _)) =
-        earlier.iter().find(|(_, other)| !file.values.is_empty() && bits(other) == bits(file))
-    {
+    if let Some((twin, _)) = earlier.iter().find(|(_, other)| is_twin(other)) {
         let message = format!(
             "this chain repeats {}, so R-hat and ESS look better than they are",
             path(*twin)
@@ -150,9 +149,9 @@ fn join(
     let summary = Summary::of(&draws, probabilities);
     let mut places = HashMap::new();
     for (name, span) in first.names.iter().zip(headings(*id, first)) {
-        places
-            .entry(variable_of(name))
-            .or_insert(Place { span, is_sampled: !name.ends_with("__") });
+        let variable = variable_of(name);
+        let is_sampled = !variable.ends_with("__") && variable != LOG_LIKELIHOOD;
+        places.entry(variable).or_insert(Place { span, is_sampled });
     }
     let evidence = Evidence {
         draws: &draws,

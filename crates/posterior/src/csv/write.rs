@@ -69,6 +69,7 @@ impl<W: Write> Writer<W> {
         let (model, algorithm) = (header.model_name(), header.algorithm());
         let headings: Vec<String> = header.names.iter().map(|name| to_csv(name)).collect();
         let mut writer = Writer(BufWriter::with_capacity(1 << 16, output));
+        // Flags are 0 and 1, since rstan cannot read `true` and `false`.
         writeln!(
             writer.0,
             "\
@@ -80,10 +81,10 @@ impl<W: Write> Writer<W> {
 #   sample
 #     num_samples = {draws}
 #     num_warmup = {warmup}
-#     save_warmup = false
+#     save_warmup = 0
 #     thin = {thin}
 #     adapt
-#       engaged = true
+#       engaged = 1
 #       delta = {acceptance}
 #     algorithm = {algorithm}
 #       hmc

@@ -22,7 +22,7 @@ impl Evidence<'_> {
     pub(super) fn runaways(&self, rows: &[&Row]) -> Vec<Diagnostic> {
         let runaway = |elements: &[&Row]| {
             // Saved draws include generated quantities, which may well be infinite.
-            let has_overflowed = |row: &Row| self.program.is_some() && !row.sd.is_finite();
+            let has_overflowed = |row: &Row| self.program.is_some() && !row.sd.powi(2).is_finite();
             let is_adrift =
                 |row: &&&Row| row.r_hat > 1.05 || row.ess_bulk < 20.0 || has_overflowed(row);
             let (row, reach) = highest(
