@@ -14,10 +14,17 @@ fn a_funnel_is_named_on_its_statement() {
            theta ~ normal(0, tau);
          }",
     );
-    let (status, report) = run(&folder, "--warmup 150 --draws 600 --max-treedepth 5");
-    let (line, text) = finding(&report, "funnel");
-    assert_eq!((status, line), (0, 7));
-    assert!(text.contains("`tau` is small") && text.contains("non-centred"), "{text}");
+    for (adaptation, symptom) in [("stan", "diverged"), ("fisher", "needed smaller steps")] {
+        let options =
+            format!("--warmup 150 --draws 600 --max-treedepth 5 --adaptation {adaptation}");
+        let (status, report) = run(&folder, &options);
+        let (line, text) = finding(&report, "funnel");
+        assert_eq!((status, line), (0, 7));
+        assert!(
+            [symptom, "`tau` is small", "non-centred"].iter().all(|part| text.contains(part)),
+            "{text}"
+        );
+    }
 }
 
 #[test]
@@ -81,6 +88,23 @@ fn rejections_and_failed_quantities_are_reported_once_a_line() {
     assert_eq!((status, found.len(), found[0].0, found[1].0), (0, 2, Some(4), Some(7)));
     assert!(found.iter().all(|(_, message)| message.contains(" times")));
     assert!(figure(&report, "y", "mean").is_nan() && figure(&report, "x", "q95") < 1.0);
+}
+
+#[test]
+fn saved_log_likelihoods_are_not_blamed_for_divergences() {
+    let row = |draw: u32| format!("{},{draw},{}\n", u32::from(draw < 10), u32::from(draw >= 10));
+    let rows: String = (0..100).map(row).collect();
+    let folder = Folder::with(&[("a.csv", &format!("divergent__,tau,log_lik.1\n{rows}"))]);
+    let (_, text) = finding(&folder.json(&["summary", "a.csv"]).1, "divergences");
+    assert!(text.contains("`tau` is low"), "{text}");
+}
+
+#[test]
+fn wide_chains_that_only_start_alike_are_not_repeats() {
+    let names: String = (1..=1500).map(|index| format!("x.{index},")).collect();
+    let file = |last: u32| format!("{names}y\n{}{last}\n", "0,".repeat(1500));
+    let folder = Folder::with(&[("a.csv", &file(1)), ("b.csv", &file(2))]);
+    assert_eq!(folder.json(&["summary", "a.csv", "b.csv"]).1["diagnostics"].to_string(), "[]");
 }
 
 #[test]

@@ -154,9 +154,9 @@ impl<'a> Runner<'a> {
         let start = values.len();
         values.extend([transition.log_density, transition.acceptance]);
         if let Some(chain) = &self.chain {
-            let Transition { depth, steps, divergent, energy, .. } = *transition;
+            let Transition { depth, steps, divergent, energy, halvings, .. } = *transition;
             values.extend([
-                chain.step_size(),
+                chain.step_size() / f64::from(1 << halvings),
                 depth.into(),
                 steps.into(),
                 divergent.into(),

@@ -34,10 +34,11 @@ pub static DIVERGENCES: Code = Code {
 pub static FUNNEL: Code = Code {
     name: "funnel",
     group: Group::Sampler,
-    summary: "Divergences gather where the scale of a hierarchical prior is small.",
-    explanation: "In `theta ~ normal(mu, tau)`, a small `tau` squeezes every `theta` into a neck that \
-        the sampler cannot enter, so `tau` is overestimated. The non-centred form is the same model \
-        without the neck: declare `vector<offset=mu, multiplier=tau>[J] theta`, or sample \
+    summary: "The sampler struggles where the scale of a hierarchical prior is small.",
+    explanation: "In `theta ~ normal(mu, tau)`, a small `tau` squeezes every `theta` into a neck. \
+        The sampler crosses it slowly, in smaller steps, or diverges there and overestimates `tau`. \
+        The non-centred form is the same model without the neck: \
+        declare `vector<offset=mu, multiplier=tau>[J] theta`, or sample \
         `z ~ std_normal()` and compute `theta = mu + tau * z`.",
 };
 

@@ -130,6 +130,7 @@ impl Chain {
                 depth: all.depth.max(next.depth),
                 steps: all.steps.saturating_add(next.steps),
                 divergent: all.divergent || next.divergent,
+                halvings: all.halvings.max(next.halvings),
                 energy_error: all.energy_error.max(next.energy_error),
                 ..next
             };
@@ -166,6 +167,7 @@ impl Chain {
             }
         }
         self.trajectory.set_metric(Metric::diagonal(&summit.scale));
+        self.trajectory.splits = false;
         let Point { position, gradient, log_density } = &summit.point;
         self.trajectory.move_to(position, gradient, *log_density);
         self.history.forget(self.history.count());
@@ -220,6 +222,8 @@ impl Chain {
             // A poor metric is learnt from short trajectories almost as well as from long ones.
             let depth =
                 if is_fresh && left.len() > 1 { FIRST_DEPTH + index as u32 } else { u32::MAX };
+            // Until the metric is nearly final, a step that fails is better shortened than split.
+            self.trajectory.splits |= left.len() <= 1;
             if window.fits {
                 self.history.forget(self.history.count() - previous_draws);
                 self.recent.clear();
@@ -247,6 +251,7 @@ impl Chain {
                 }
             }
         }
+        self.trajectory.splits = true;
         Ok(())
     }
 
@@ -286,6 +291,7 @@ impl Chain {
 
     /// Doubles or halves the step size until one step's acceptance crosses the usual target.
     fn search_step_size(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
+        let splits = std::mem::take(&mut self.trajectory.splits);
         let was_easy = self.advance(density, 1)?.acceptance > USUAL_ACCEPTANCE;
         let factor = if was_easy { 2.0 } else { 0.5 };
         while (step_size::SMALLEST..step_size::LARGEST).contains(&(self.step_size * factor)) {
@@ -295,6 +301,7 @@ impl Chain {
                 break;
             }
         }
+        self.trajectory.splits = splits;
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod passes;
 mod review;
 mod rows;
 mod schedule;
+mod split;
 mod step_size;
 mod trajectory;
 

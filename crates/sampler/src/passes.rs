@@ -14,6 +14,8 @@ use crate::{Density, Random, Stopped};
 
 /// The two ends, the draw so far, the new subtree's draw, and the point being computed.
 pub const SLOTS: usize = 5;
+/// Two more follow, for the parts of a split step.
+pub const SPARE_SLOTS: usize = 2;
 pub const POSITION: usize = 0;
 pub const GRADIENT: usize = 1;
 /// The whitened gradient. A diagonal metric does without it.
@@ -39,6 +41,14 @@ impl Subtree {
         let last = select_unpredictable(level == 0, first, 4 + 3 * level as usize);
         Subtree { first, last, sum: last + usize::from(level > 0) }
     }
+}
+
+/// A point of a trajectory, with the slot and the row of momenta that hold it.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub place: (usize, usize),
+    pub log_density: f64,
+    pub energy: f64,
 }
 
 pub struct Passes<'a, S: Simd> {
@@ -97,10 +107,34 @@ impl<S: Simd> Passes<'_, S> {
         self.metric.pull(self.simd, gradient, force);
     }
 
+    /// A copy for code that is not inlined, so that the original stays in registers.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Passes<'_, S> {
+        Passes { points: self.points, momenta: self.momenta, ..*self }
+    }
+
+    /// The last row of the momenta, which no subtree uses.
+    pub fn spare_momentum(&self) -> usize {
+        self.momenta.len() / self.length - 1
+    }
+
+    #[inline(always)]
+    pub fn leapfrog(
+        &mut self,
+        density: &mut dyn Density,
+        step: f64,
+        from: (usize, usize),
+        place: (usize, usize),
+    ) -> Result<Leaf, Stopped> {
+        self.drift(step, from, place);
+        let log_density = self.evaluate(density, place.0)?;
+        Ok(Leaf { place, log_density, energy: self.kick(step, place.0, place.1) - log_density })
+    }
+
     /// Half a step of the momentum and a whole one of the position, from one slot and momentum row
     /// to another.
     #[inline(always)]
-    pub fn drift(&mut self, step: f64, from: (usize, usize), to: (usize, usize)) {
+    fn drift(&mut self, step: f64, from: (usize, usize), to: (usize, usize)) {
         let (simd, length, is_diagonal) = (self.simd, self.length, self.is_diagonal());
         let (half, whole) = (simd.splat_f64s(0.5 * step), simd.splat_f64s(step));
         let (points, momenta) = (shared(self.points), shared(self.momenta));
@@ -137,7 +171,7 @@ impl<S: Simd> Passes<'_, S> {
     }
 
     #[inline(always)]
-    pub fn evaluate(&mut self, density: &mut dyn Density, slot: usize) -> Result<f64, Stopped> {
+    fn evaluate(&mut self, density: &mut dyn Density, slot: usize) -> Result<f64, Stopped> {
         let [position, gradient, _] = Self::slot(self.points, slot, self.length);
         let position = &cast_slice(position)[..self.dimension];
         crate::evaluate(density, position, &mut cast_slice_mut(gradient)[..self.dimension])
@@ -145,7 +179,7 @@ impl<S: Simd> Passes<'_, S> {
 
     /// The second half step of the momentum. Returns the kinetic energy.
     #[inline(always)]
-    pub fn kick(&mut self, step: f64, slot: usize, momentum: usize) -> f64 {
+    fn kick(&mut self, step: f64, slot: usize, momentum: usize) -> f64 {
         let (simd, length, is_diagonal) = (self.simd, self.length, self.is_diagonal());
         let half = simd.splat_f64s(0.5 * step);
         let [_, gradient, force] = Self::slot(self.points, slot, length);

@@ -19,7 +19,9 @@ const TOLERATED_ROUGHNESS: f64 = 0.004;
 const NEGLIGIBLE: f64 = 10.0;
 /// With draws this many apart independent, the usual 4,000 pass the checks of R-hat and ESS.
 const TOLERATED_MEMORY: f64 = 3.5;
-const MOST_TRANSITIONS: f64 = 4.0;
+/// Where the log density varies less than this many times as much as a normal's, it is ignored.
+const TOLERATED_BREADTH: f64 = 2.5;
+const MOST_TRANSITIONS: f64 = 8.0;
 /// Transitions are not added to a draw beyond this many steps.
 const MOST_STEPS: f64 = 256.0;
 
@@ -111,17 +113,21 @@ fn transitions_per_draw(chains: &[&mut Chain], mixing: &Mixing) -> u32 {
     let recent = || chains.iter().flat_map(|chain| &chain.recent);
     let steps: f64 = recent().map(|transition| f64::from(transition.steps)).sum();
     let affordable = (MOST_STEPS * recent().count() as f64 / steps.max(1.0)).floor();
-    let wanted = (mixing.memory / TOLERATED_MEMORY).ceil();
+    let for_energy = if mixing.breadth > TOLERATED_BREADTH { mixing.breadth } else { 1.0 };
+    let wanted = (mixing.memory / TOLERATED_MEMORY).max(for_energy).ceil();
     // Chains in different modes gain nothing from it.
     if mixing.r_hat < 2.0 { wanted.min(affordable).clamp(1.0, MOST_TRANSITIONS) as u32 } else { 1 }
 }
 
-/// How the slowest of the unconstrained coordinates has moved.
+/// How the slowest of the unconstrained coordinates, and the log density, have moved.
 struct Mixing {
     /// Of half chains, without ranks.
     r_hat: f64,
     /// Transitions between independent draws, if only the last draw were remembered.
     memory: f64,
+    /// The variance of the log density over a normal's, which is half the dimension. A transition
+    /// changes the energy by about the latter, so crossing a funnel takes this many times as long.
+    breadth: f64,
 }
 
 impl Mixing {
@@ -138,7 +144,10 @@ impl Mixing {
         let within = Moments::of(&variances.concat(), dimension).means;
         let jumps = Moments::of(&jumps.concat(), dimension).means;
         let largest = |ratio: &dyn Fn(usize) -> f64| (0..dimension).map(ratio).fold(0.0, f64::max);
+        let heights: Vec<f64> =
+            chains.iter().flat_map(|chain| &chain.history.log_densities).copied().collect();
         Mixing {
+            breadth: Moments::of(&heights, 1).variances[0] / (0.5 * dimension as f64),
             r_hat: (1.0 + largest(&|index| between[index] / within[index])).sqrt(),
             memory: largest(&|index| 4.0 * (within[index] + between[index]) / jumps[index] - 1.0),
         }

@@ -4,7 +4,8 @@ use pulp::Arch;
 use rand::RngExt;
 
 use crate::history::Moments;
-use crate::metric::Shape;
+use crate::metric::{Metric, Shape};
+use crate::rows::{LINE, Rows};
 use crate::*;
 
 struct Formula<F>(usize, F);
@@ -162,7 +163,7 @@ fn a_chain_in_a_negligible_mode_starts_again() {
     let placed = |(stream, mode): (u64, f64)| {
         let mut chain = Chain::new(1, Settings::default(), 3, stream);
         chain.needs_start = false;
-        chain.trajectory.set_metric(crate::metric::Metric::diagonal(&[0.05]));
+        chain.trajectory.set_metric(Metric::diagonal(&[0.05]));
         chain.trajectory.move_to(&[mode], &[0.0], density.evaluate(&[mode], &mut [0.0]).unwrap());
         chain
     };
@@ -197,6 +198,71 @@ fn funnel(dimension: usize) -> impl Density {
             .for_each(|(slope, effect)| *slope = -effect * precision);
         Ok(-0.5 * (log_scale * log_scale + squares) - effects.len() as f64 * log_scale)
     })
+}
+
+/// A chain at the origin whose steps are far too long for the neck of a funnel.
+fn striding(density: &mut dyn Density, shape: Shape, splits: bool) -> Chain {
+    let dimension = density.dimension();
+    let mut chain = Chain::new(dimension, Settings { max_depth: 4, ..Settings::default() }, 1, 1);
+    let (start, mut gradient) = (vec![0.0; dimension], vec![0.0; dimension]);
+    let height = density.evaluate(&start, &mut gradient).unwrap();
+    chain.trajectory.move_to(&start, &gradient, height);
+    chain.trajectory.set_metric(Metric::new(&vec![1.0; dimension], shape));
+    (chain.step_size, chain.trajectory.splits) = (1.2, splits);
+    chain
+}
+
+/// The share of the draws whose first coordinate is below the bound, and the divergences.
+fn share_below(bound: f64, mut chain: Chain, density: &mut dyn Density) -> (f64, usize) {
+    const DRAWS: u32 = 10_000;
+    let (mut below, mut divergences) = (0, 0);
+    for _ in 0..DRAWS {
+        divergences += usize::from(chain.draw(density).unwrap().divergent);
+        below += u32::from(chain.position()[0] < bound);
+    }
+    (f64::from(below) / f64::from(DRAWS), divergences)
+}
+
+#[test]
+fn split_steps_enter_the_neck_of_a_funnel_as_often_as_they_should() {
+    let mut density = funnel(3);
+    let mut explore =
+        |shape, splits| share_below(-1.2816, striding(&mut density, shape, splits), &mut density);
+    assert!(explore(Shape::Diagonal, false).1 > 1000);
+    let lower = |row: usize, column: usize| match row {
+        0..3 if row == column => 1.0,
+        0..3 if row > column => 0.3,
+        _ => 0.0,
+    };
+    let dense = Shape::Dense {
+        columns: Rows::from_fn(LINE, 3, |column, row| lower(row, column)),
+        rows: Rows::from_fn(LINE, 3, lower),
+    };
+    for shape in [Shape::Diagonal, dense] {
+        let (share, divergences) = explore(shape, true);
+        assert!((share - 0.1).abs() < 0.025 && divergences < 5, "{share}, {divergences}");
+    }
+}
+
+#[test]
+fn split_steps_cross_a_jump_in_the_density() {
+    // A standard normal, 60 times lower below -0.5.
+    let mut density = formula(1, |position, gradient| {
+        gradient[0] = -position[0];
+        Ok(-0.5 * position[0].powi(2) - if position[0] < -0.5 { 60f64.ln() } else { 0.0 })
+    });
+    let (share, _) = share_below(-0.5, striding(&mut density, Shape::Diagonal, true), &mut density);
+    assert!((share - 0.00738).abs() < 0.003, "{share}");
+}
+
+#[test]
+fn a_density_that_no_split_steadies_takes_bounded_time() {
+    let mut noisy = formula(1, |position, gradient| {
+        gradient[0] = 0.0;
+        Ok(100.0 * (1e9 * position[0]).sin())
+    });
+    let mut chain = striding(&mut noisy, Shape::Diagonal, true);
+    assert!((0..20).all(|_| chain.draw(&mut noisy).unwrap().steps < 3000));
 }
 
 #[test]

@@ -9,29 +9,40 @@ use pulp::{Arch, Simd, WithSimd};
 use rand::{Rng, RngExt};
 
 use crate::metric::Metric;
-use crate::passes::{GRADIENT, POSITION, Passes, SLOT_ROWS, SLOTS, Subtree, TOTAL};
+use crate::passes::{
+    GRADIENT, Leaf, POSITION, Passes, SLOT_ROWS, SLOTS, SPARE_SLOTS, Subtree, TOTAL,
+};
 use crate::rows::{LINE, Rows};
+use crate::split::{Retaken, Splitter, WHOLE_TOLERANCE};
 use crate::{Density, Random, Stopped};
 
 /// An energy error beyond this is a divergence, as in Stan.
 const DIVERGENCE: f64 = 1000.0;
 /// Weights are not logarithms, so their sum must not overflow.
 const LARGEST_LOG_WEIGHT: f64 = 600.0;
+/// Bounds the time of a transition: a tree whose split steps have more parts than this is treated
+/// as one that has turned.
+const MOST_PARTS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Transition {
     pub log_density: f64,
     pub acceptance: f64,
     pub depth: u32,
+    /// Gradients, those of split steps included.
     pub steps: u32,
     pub divergent: bool,
     pub energy: f64,
-    /// The most that the energy rose.
+    /// The most that the energy rose, in whole steps too where they were then split.
     pub energy_error: f64,
+    /// The most times that a step was halved.
+    pub halvings: u32,
 }
 
 pub struct Trajectory {
     pub arch: Arch,
+    /// Whether a step is split where the density is too sharp for it.
+    pub splits: bool,
     points: Rows,
     momenta: Rows,
     metric: Metric,
@@ -45,8 +56,9 @@ impl Trajectory {
     pub fn new(dimension: usize, max_depth: u32) -> Trajectory {
         Trajectory {
             arch: Arch::new(),
-            points: Rows::zeros(SLOTS * SLOT_ROWS, dimension),
-            momenta: Rows::zeros(3 + 3 * max_depth as usize, dimension),
+            splits: false,
+            points: Rows::zeros((SLOTS + SPARE_SLOTS) * SLOT_ROWS, dimension),
+            momenta: Rows::zeros(4 + 3 * max_depth as usize, dimension),
             metric: Metric::diagonal(&vec![1.0; dimension]),
             current: 0,
             log_density: f64::NAN,
@@ -133,23 +145,45 @@ impl Advance<'_> {
         let mut log_densities = [trajectory.log_density; SLOTS];
         let mut energies = [initial_energy; SLOTS];
         let mut ends = [chosen; 2];
-        let mut total_weight = 1.0;
+        let (mut total_weight, mut leaves) = (1.0, 0);
+        // Of split steps, which are counted apart from the leaves.
+        let (mut total_parts, mut split_steps) = (0, 0);
         let mut result = Transition::default();
         let directions = random.next_u64();
-        'doubling: while result.depth < max_depth {
+        'doubling: while result.depth < max_depth && total_parts <= MOST_PARTS {
             let side = (directions >> result.depth & 1) as usize;
             let step = [-step_size, step_size][side];
-            let (mut momentum, mut candidate, mut weight) = (side, chosen, 0.0);
+            let (mut momentum, mut candidate, mut weight, mut parts) = (side, chosen, 0.0, 0);
             for leaf in 0..1u32 << result.depth {
                 let taken: u32 = 1 << ends[0] | 1 << ends[1] | 1 << chosen | 1 << candidate;
                 let slot = taken.trailing_ones() as usize;
                 let level = leaf.trailing_ones();
                 let completed = Subtree::at(leaf & (leaf + 1), level);
-                passes.drift(step, (ends[side], momentum), (slot, completed.last));
-                (ends[side], momentum) = (slot, completed.last);
-                let log_density = passes.evaluate(density, slot)?;
-                let energy = passes.kick(step, slot, momentum) - log_density;
-                result.steps += 1;
+                let from = Leaf {
+                    place: (ends[side], momentum),
+                    log_density: log_densities[ends[side]],
+                    energy: energies[ends[side]],
+                };
+                let mut end = passes.leapfrog(density, step, from.place, (slot, completed.last))?;
+                (ends[side], momentum) = end.place;
+                leaves += 1;
+                if trajectory.splits && !((end.energy - from.energy).abs() <= WHOLE_TOLERANCE) {
+                    result.energy_error =
+                        result.energy_error.max((end.energy - initial_energy).min(DIVERGENCE));
+                    let splitter =
+                        Splitter { passes: passes.reborrow(), density, steps: &mut split_steps };
+                    let (retaken, halvings) = splitter.retake(step, from, end.place)?;
+                    result.halvings = result.halvings.max(halvings);
+                    total_parts += 1 << halvings;
+                    // The step to a subtree's first leaf lies outside it.
+                    parts += u32::from(leaf > 0) << halvings;
+                    match retaken {
+                        Retaken::Rejected => end.energy = f64::INFINITY,
+                        Retaken::Reached(split) if parts <= MOST_PARTS => end = split,
+                        _ => break 'doubling,
+                    }
+                }
+                let Leaf { log_density, energy, .. } = end;
 
                 let error = energy - initial_energy;
                 if !(error <= DIVERGENCE && error > f64::NEG_INFINITY) {
@@ -181,7 +215,8 @@ impl Advance<'_> {
             passes.copy_momentum(new.last, side);
         }
         (trajectory.current, trajectory.log_density) = (chosen, log_densities[chosen]);
-        result.acceptance /= f64::from(result.steps);
+        result.acceptance /= f64::from(leaves);
+        result.steps = leaves + split_steps;
         Ok(Transition { log_density: log_densities[chosen], energy: energies[chosen], ..result })
     }
 }

@@ -3,15 +3,12 @@
 use stan_diagnostics::Diagnostic;
 use stan_posterior::{Chain, Row, statistic, variable_of};
 
-use super::priors::hierarchies;
 use super::{Evidence, highest};
-use crate::codes::{DIVERGENCES, FUNNEL, LOW_ENERGY_EXCHANGE, TREE_DEPTH};
+use crate::codes::{DIVERGENCES, LOW_ENERGY_EXCHANGE, TREE_DEPTH};
 
 pub const GOOD_E_BFMI: f64 = 0.3;
 /// Fewer trajectories than this share may be cut off without a word.
 const TOLERATED_CUTS: f64 = 0.01;
-/// Standard errors by which divergent draws must differ from the rest to be said to gather.
-const SIGNIFICANT: f64 = 1.6;
 
 impl Evidence<'_> {
     pub(super) fn divergences(&self, rows: &[&Row]) -> Option<Diagnostic> {
@@ -20,11 +17,12 @@ impl Evidence<'_> {
             return None;
         }
         let diverged = format!("{count} of {} draws diverged", self.draws.count());
-        if let Some(warning) = self.funnel(flag, &diverged).filter(|_| !self.has_rejections) {
+        let flags: Vec<bool> = self.draws.column(flag).map(|flag| flag != 0.0).collect();
+        if let Some(warning) = self.divergent_funnel(&flags, &diverged) {
             return Some(warning);
         }
         let row = self.most_related(rows, flag).or(rows.first().copied())?;
-        let rank = self.divergent_rank(row, flag);
+        let rank = self.mean_rank(row, &flags);
         let side = if rank < 0.5 { "low" } else { "high" };
         let place = match (rank - 0.5).abs() > 0.2 && count > 2 {
             true => format!(", mostly where `{}` is {side}", row.name),
@@ -32,8 +30,8 @@ impl Evidence<'_> {
         };
         let message = format!("{diverged}{place}, so the estimates may be biased");
         let help = if self.has_rejections {
-            "each rejected point counts as a divergence: declare bounds that keep the parameters \
-             where the model allows them"
+            "a path that ends at a rejected point counts as a divergence: declare bounds that keep \
+             the parameters where the model allows them"
         } else if self.acceptance.is_some_and(|acceptance| acceptance >= 0.99) {
             "the steps are already small, so change the model: tighten priors that allow absurd \
              values, and avoid jumps in the density"
@@ -44,49 +42,22 @@ impl Evidence<'_> {
         Some(self.warning(&DIVERGENCES, &row.name, message).with_help(help))
     }
 
-    fn funnel(&self, flag: usize, diverged: &str) -> Option<Diagnostic> {
-        let hierarchies = hierarchies(self.program?);
-        let candidates = hierarchies.iter().flat_map(|hierarchy| {
-            let rows =
-                self.summary.rows.iter().filter(|row| variable_of(&row.name) == hierarchy.scale);
-            let rows: Vec<&Row> = rows.filter(|row| row.histogram.from > 0.0).collect();
-            let row = highest(rows, |row| -self.correlation(row, flag))?;
-            Some((hierarchy, row, self.divergent_rank(row, flag)))
-        });
-        let (hierarchy, row, rank) = highest(candidates, |candidate| -candidate.2)?;
-        let standard_error = (12.0 * self.draws.divergences() as f64).sqrt().recip();
-        if rank > (0.5 - SIGNIFICANT * standard_error).min(0.35) {
-            return None;
-        }
-        let message = format!(
-            "{diverged}, mostly where `{}` is small and squeezes `{}` into a funnel",
-            row.name, hierarchy.effects
-        );
-        let warning = Diagnostic::warning(&FUNNEL, hierarchy.statement, message)
-            .with_help(hierarchy.advice());
-        let note = format!("`{}` is probably overestimated", hierarchy.scale);
-        Some(warning.with_related(self.place(&row.name)?.span, note))
-    }
-
-    /// The share of all draws that lie below a divergent one, on average.
-    fn divergent_rank(&self, row: &Row, flag: usize) -> f64 {
+    /// The share of all draws that lie below a flagged one, on average.
+    pub(super) fn mean_rank(&self, row: &Row, flags: &[bool]) -> f64 {
         let mut sorted: Vec<f64> = self.draws.column(row.column).collect();
         sorted.sort_unstable_by(f64::total_cmp);
-        let flagged = self.draws.column(row.column).zip(self.draws.column(flag));
-        let ranks = flagged.filter(|(_, flag)| *flag != 0.0).map(|(value, _)| {
+        let ranks = self.flagged(row, flags).map(|value| {
             sorted.partition_point(|&other| other < value)
                 + sorted.partition_point(|&other| other <= value)
         });
-        ranks.sum::<usize>() as f64 / (2 * sorted.len() * self.draws.divergences()) as f64
+        ranks.sum::<usize>() as f64 / (2 * sorted.len() * self.flagged(row, flags).count()) as f64
     }
 
-    /// A row's correlation with another column, up to a factor that all rows share.
-    fn correlation(&self, row: &Row, other: usize) -> f64 {
-        let pairs = self.draws.column(row.column).zip(self.draws.column(other));
-        pairs.map(|(value, other)| (value - row.mean) * other).sum::<f64>() / row.sd
+    pub(super) fn flagged(&self, row: &Row, flags: &[bool]) -> impl Iterator<Item = f64> {
+        self.draws.column(row.column).zip(flags).filter_map(|(value, flag)| flag.then_some(value))
     }
 
-    /// The row with the strongest `correlation`, found in one pass through the draws.
+    /// The row that is most correlated with another column, found in one pass through the draws.
     fn most_related<'a>(&self, rows: &[&'a Row], other: usize) -> Option<&'a Row> {
         let mut sums = vec![0.0; rows.len()];
         let draws = self

@@ -2,6 +2,7 @@
 
 mod dynamics;
 mod events;
+mod funnel;
 mod mixing;
 mod priors;
 
@@ -15,12 +16,12 @@ pub use dynamics::GOOD_E_BFMI;
 pub use events::{failures, rejections, restarts, unused_initial_values};
 pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT};
 
-use crate::codes::HIGH_PARETO_K;
+use crate::codes::{FUNNEL, HIGH_PARETO_K};
 
 /// Where a variable is declared, or where its first column is named.
 pub struct Place {
     pub span: Span,
-    /// A parameter. Saved draws do not say, so there every variable counts as one.
+    /// A parameter. Saved draws do not say, so there all but `log_lik` count as one.
     pub is_sampled: bool,
 }
 
@@ -56,8 +57,16 @@ impl Evidence<'_> {
         let divergences = self.divergences(&rows);
         let mixing =
             self.r_hat(&rows, divergences.is_some()).or_else(|| self.effective_size(&rows));
-        let all =
-            [divergences, self.tree_depth(&rows), self.energy(&rows), mixing, self.pareto_k()];
+        let is_named = divergences.as_ref().is_some_and(|warning| warning.code == &FUNNEL);
+        let funnel = if is_named { None } else { self.entered_funnel(mixing.is_none()) };
+        let all = [
+            divergences,
+            funnel,
+            self.tree_depth(&rows),
+            self.energy(&rows),
+            mixing,
+            self.pareto_k(),
+        ];
         all.into_iter().chain([self.restarts.clone()]).flatten().collect()
     }
 
