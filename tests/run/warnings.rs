@@ -56,6 +56,26 @@ fn trajectories_that_are_cut_off_are_counted() {
 }
 
 #[test]
+fn an_allowed_warning_is_silent_but_an_error_never_is() {
+    let codes = |model: &str, settings: &str| {
+        let folder = Folder::with(&[("model.stan", model), ("stan-ls.toml", settings)]);
+        let (_, report) = run(&folder, "--draws 100 --max-treedepth 1");
+        let all = report["diagnostics"].as_array().unwrap();
+        all.iter().map(|found| found["code"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let all = codes(COIN, "");
+    assert!(all.len() > 1 && all[0] == "tree-depth", "{all:?}");
+    assert_eq!(codes(COIN, "allow = ['tree-depth']"), all[1..]);
+    assert_eq!(
+        codes(&COIN.replace("theta;", "theta; // stan-ls: allow(tree-depth)"), ""),
+        all[1..]
+    );
+    assert!(codes(COIN, "allow = ['sampler']").is_empty());
+    let failing = "transformed data { fatal_error(\"no\"); }";
+    assert_eq!(codes(failing, "allow = ['runtime']").len(), 1);
+}
+
+#[test]
 fn low_energy_exchange_is_pinned_on_what_follows_the_energy() {
     let rows = (0..100).map(|draw| format!("{draw},{},{draw}\n", draw % 3));
     let folder = Folder::with(&[("a.csv", &format!("energy__,a,b\n{}", rows.collect::<String>()))]);

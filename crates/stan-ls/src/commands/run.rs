@@ -173,6 +173,7 @@ impl Sampling {
             let (sources, data) = (&mut loaded.sources, std::mem::take(&mut loaded.data));
             report = stan_run::run(Job { program, sources, data, options, started }, hooks)?;
         }
+        loaded.silence(&mut report.diagnostics);
         explain_absent_data(model, loaded, &mut report.diagnostics);
         report.diagnostics.splice(0..0, loaded.diagnostics.iter().cloned());
         Ok(report)
