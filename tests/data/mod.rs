@@ -90,9 +90,14 @@ fn a_workspace_parses_data_again_only_when_it_changes() {
     assert_eq!(workspace.load(&model).unwrap().data_path, None);
     folder.write("m.data.json", GOOD);
     assert_eq!(workspace.refresh(), std::slice::from_ref(&data));
-    let first = workspace.load(&model).unwrap().data;
+    let cached_text = |workspace: &mut Workspace| {
+        let analysis = workspace.analyse(&model).unwrap();
+        let outcome = workspace.trial(&analysis).unwrap().run(Arc::new(|| false)).unwrap();
+        outcome.sources.get(stan_project::DATA_FILE).unwrap().text.clone()
+    };
+    let first = cached_text(&mut workspace);
     workspace.set_buffer(&model, Some(format!("{REGRESSION}\n").into()));
-    assert!(Arc::ptr_eq(&first, &workspace.load(&model).unwrap().data));
+    assert!(Arc::ptr_eq(&first, &cached_text(&mut workspace)));
 
     workspace.set_buffer(&data, Some(GOOD.replace("[1, 2]", "[7, 9]").into()));
     let analysis = workspace.analyse(&model).unwrap();

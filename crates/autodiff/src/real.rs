@@ -27,6 +27,10 @@ impl Real {
         Real(x.to_bits())
     }
 
+    pub fn constants(numbers: &[f64]) -> Vec<Real> {
+        numbers.iter().map(|&x| Real::constant(x)).collect()
+    }
+
     #[inline]
     pub fn from_node(node: u32) -> Real {
         Real(NODE_TAG << 32 | u64::from(node))

@@ -118,6 +118,13 @@ impl Rows {
         self.count += 1;
     }
 
+    /// Adds other rows of the same template, with their weights times `factor`.
+    pub fn append(&mut self, other: &Rows, factor: f64) {
+        for row in 0..other.count {
+            self.push(other.get(row), factor * other.weights.get(row).current());
+        }
+    }
+
     /// Gives its nodes new numbers, and frees the room for more rows.
     pub fn settle(&mut self, renumber: impl Fn(u32) -> u32) {
         for column in self.columns.iter_mut().chain([&mut self.weights]) {

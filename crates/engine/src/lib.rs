@@ -11,6 +11,7 @@ mod explain;
 mod load;
 mod model;
 mod names;
+mod resolved;
 mod trace;
 mod trial;
 mod unassigned;

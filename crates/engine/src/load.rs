@@ -119,10 +119,7 @@ impl Model {
                 let (variable, coordinates) =
                     (&program[declaration.variable], &mut point[parameter.coordinates.clone()]);
                 if !file.contains(&variable.name) {
-                    evaluator.constrain(
-                        declaration,
-                        &coordinates.iter().map(|&x| x.into()).collect::<Vec<Real>>(),
-                    )?;
+                    evaluator.constrain(declaration, &Real::constants(coordinates))?;
                     continue;
                 }
                 if !read(&mut evaluator, program, declaration, file, findings)? {

@@ -16,7 +16,7 @@ impl Model {
     pub fn trial(&self) -> Option<Diagnostic> {
         let mut rng = self.fixed_rng();
         for point in self.random_points().take(POINTS) {
-            let point: Vec<Real> = point.into_iter().map(Real::from).collect();
+            let point = Real::constants(&point);
             let mut evaluator = self.evaluator(Mode::Probing, &mut rng);
             // Constants stand in for parameters here, so no term can be told to be droppable.
             let outcome = self.run_parameters(&mut evaluator, &point).and_then(|()| {

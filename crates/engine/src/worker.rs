@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use stan_autodiff::{Fault, FaultKind, Graph, Real, Rng, input};
 use stan_diagnostics::{Diagnostic, Severity};
 use stan_plan::{Refusal, Workspace};
+use stan_program::BlockKind;
 
 use crate::codes::diagnostic;
 use crate::evaluator::Mode;
@@ -93,6 +94,15 @@ impl Model {
             verdicts: FxHashMap::default(),
         }
     }
+
+    /// With its constants. It finds why a point is rejected without a tape as long as the data.
+    fn untaped_log_density(&self, point: &[f64]) -> Result<f64, Fault> {
+        let mut rng = self.fixed_rng();
+        let mut evaluator = self.evaluator(Mode::Plain, &mut rng);
+        self.run_parameters(&mut evaluator, &Real::constants(point))?;
+        evaluator.run(self.program().body(BlockKind::Model))?;
+        Ok(Real::total(&evaluator.terms).current())
+    }
 }
 
 impl Worker<'_> {
@@ -139,7 +149,12 @@ impl Worker<'_> {
             }
         }
         let mut entry = None;
-        let outcome = self.taped_log_density(point, gradient).map_err(|fault| {
+        let outcome = match step.map(|_| self.model.untaped_log_density(point)) {
+            // Rounding may put the evaluator on the other side of a bound.
+            None | Some(Ok(f64::MIN..=f64::MAX)) => self.taped_log_density(point, gradient),
+            Some(invalid) => invalid,
+        };
+        let outcome = outcome.map_err(|fault| {
             let stop = stop_for(&fault);
             entry = (self.counts_rejections && fault.kind == FaultKind::Domain)
                 .then(|| self.rejections.count(fault));
@@ -189,7 +204,7 @@ impl Worker<'_> {
         if self.column_positions.len() != columns.len() {
             self.column_positions = self.model.column_positions();
         }
-        let point: Vec<Real> = point.iter().map(|&x| x.into()).collect();
+        let point = Real::constants(point);
         let mut numbers = Vec::with_capacity(columns.len());
         let outcome = self.model.run_outputs(
             &mut self.model.evaluator(Mode::Plain, rng),

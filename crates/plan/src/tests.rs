@@ -9,9 +9,9 @@ use stan_autodiff::{
 use crate::{Backend, Plan, Refusal, Routine};
 
 fn backends() -> Vec<Backend> {
-    let mut widths = vec![Arch::Scalar, Arch::new()];
+    let widths = vec![Arch::Scalar, Arch::new()];
     #[cfg(target_arch = "x86_64")]
-    widths.extend(pulp::x86::V3::try_new().map(Arch::V3));
+    let widths = [widths, Vec::from_iter(pulp::x86::V3::try_new().map(Arch::V3))].concat();
     let mut backends: Vec<Backend> =
         widths.into_iter().map(|vectors| Backend { vectors, native_code: false }).collect();
     backends.push(Backend::default());

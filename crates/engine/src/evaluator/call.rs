@@ -1,32 +1,24 @@
-//! Calls of built-in and user functions.
+//! Calls, and running the user's own functions.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use rand::SeedableRng;
-use stan_autodiff::{Fault, Real, Rng, attempt, is_tracing};
+use stan_autodiff::{Fault, Rng, attempt, is_tracing};
 use stan_diagnostics::{Related, Span};
 use stan_program::{Callee, Expr, FunctionId, STACK_BYTES, Type};
-use stan_value::{Callable, Context, Value};
+use stan_value::{Callable, Value};
 
-use super::opaque::{Routine, without_traced_ints};
+use super::opaque::Routine;
 use super::statement::Flow;
 use super::{Evaluated, Evaluator, Mode, wording};
-use crate::code::{Code, Resolved};
+use crate::code::Code;
 
 const DEEPEST_RECURSION: usize = 10_000;
 
 thread_local! {
     /// How many user functions are running, and where on the stack the outermost began.
     static RECURSION: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
-}
-
-/// A call as the user wrote it.
-pub(super) struct Site<'a> {
-    pub name: &'a str,
-    pub arguments: &'a [&'a Expr],
-    pub result: &'a Type,
-    pub span: Span,
 }
 
 impl Evaluator<'_> {
@@ -38,7 +30,7 @@ impl Evaluator<'_> {
     pub(super) fn call_on(
         &mut self,
         callee: &Callee,
-        mut values: Vec<Value>,
+        values: Vec<Value>,
         arguments: &[Expr],
         whole: &Expr,
     ) -> Evaluated {
@@ -46,121 +38,7 @@ impl Evaluator<'_> {
             Callee::User { function, unnormalized } => {
                 self.call_user(*function, *unnormalized, values, whole.span)
             }
-            Callee::Builtin(name) => {
-                let resolved = self.code.builtin(name)?;
-                if resolved.is_unnormalized && self.drop_constants {
-                    // Which terms are dropped must follow from the types, as in Stan, and never from the point.
-                    for (value, argument) in
-                        values.iter_mut().zip(arguments).filter(|(_, argument)| !argument.is_data)
-                    {
-                        if *argument.ty.without_arrays().1 != Type::Int
-                            && value.numbers().iter().any(|x| x.is_constant())
-                        {
-                            *value = value.map_reals(&mut Real::recorded);
-                        }
-                    }
-                }
-                self.invoke(resolved, &values, &whole.ty, whole.span).map_err(|fault| {
-                    let arguments: Vec<&Expr> = arguments.iter().collect();
-                    let name = name.trim_end_matches("_lupdf").trim_end_matches("_lupmf");
-                    self.refused(
-                        fault,
-                        &values,
-                        &Site { name, arguments: &arguments, result: &whole.ty, span: whole.span },
-                    )
-                })
-            }
-        }
-    }
-
-    pub(super) fn call_builtin(
-        &mut self,
-        name: &str,
-        values: &[Value],
-        site: &Site<'_>,
-    ) -> Evaluated {
-        let resolved = self.code.builtin(name)?;
-        self.invoke(resolved, values, site.result, site.span)
-            .map_err(|fault| self.refused(fault, values, site))
-    }
-
-    fn invoke(
-        &mut self,
-        builtin: &Resolved,
-        values: &[Value],
-        result: &Type,
-        span: Span,
-    ) -> Evaluated {
-        let drop_constants =
-            self.drop_constants && (builtin.is_unnormalized || builtin.takes_function);
-        let routine = || Routine::Builtin {
-            function: builtin.function,
-            result: result.clone(),
-            drop_constants,
-        };
-        let direct = |this: &mut Self| {
-            let mut context =
-                Context { result, drop_constants, log_jacobian: Real::ZERO, rng: this.rng };
-            (builtin.function)(values, &mut context).map(|value| (value, context.log_jacobian))
-        };
-        let (value, log_jacobian) = if self.mode != Mode::Tracing {
-            direct(self).map(|(value, log_jacobian)| (Self::settle(value, result), log_jacobian))?
-        } else if let Some(variate) = builtin.variate {
-            (self.trace_variates(variate, values, routine)?, Real::ZERO)
-        } else if self.has_traced_ints
-            && builtin.treats_ints_as_reals
-            && holds_traced_int(&values[0])
-            && !values[1..].iter().any(|value| holds_traced_int(value) || values[0].is_scalar())
-        {
-            return self.invoke_on_reals(builtin, values, result, span);
-        } else if (builtin.is_random && !builtin.shapes_noise)
-            || (self.has_traced_ints
-                && !builtin.reads_sizes_only
-                && values.iter().any(holds_traced_int))
-        {
-            self.trace_opaquely(routine(), builtin.is_random, values)?
-        } else {
-            match attempt(|| direct(self)) {
-                (outcome, true) => outcome?,
-                (_, false) => self.trace_opaquely(routine(), builtin.is_random, values)?,
-            }
-        };
-        self.has_traced_ints |= self.mode == Mode::Tracing && holds_traced_int(&value);
-        if builtin.adds_jacobian {
-            self.add_term(log_jacobian, span);
-        }
-        match &value {
-            Value::Dense(_, matrix) => self.spend(matrix.items.len() / 8)?,
-            Value::ComplexDense(_, matrix) => self.spend(matrix.items.len() / 4)?,
-            Value::Array(items) => self.spend(items.len() / 4)?,
-            _ => {}
-        }
-        Ok(value)
-    }
-
-    /// Keeps a call such as the sum of drawn integers in the plan's own arithmetic.
-    fn invoke_on_reals(
-        &mut self,
-        builtin: &Resolved,
-        values: &[Value],
-        result: &Type,
-        span: Span,
-    ) -> Evaluated {
-        let mut values = values.to_vec();
-        values[0] = map_scalars(&values[0], &|n| n.as_real().into());
-        let (dimensions, Type::Int) = result.without_arrays() else {
-            return self.invoke(builtin, &values, result, span);
-        };
-        let reals = self.invoke(builtin, &values, &Type::Real.array_of(dimensions), span)?;
-        Ok(map_scalars(&reals, &|x| Value::int_from(x.as_real())))
-    }
-
-    /// Outside a trace, an integer that came from comparing recorded reals is just its value.
-    #[inline]
-    fn settle(value: Value, ty: &Type) -> Value {
-        match ty.without_arrays().1 {
-            Type::Int if holds_traced_int(&value) => without_traced_ints(value),
-            _ => value,
+            Callee::Builtin(name) => self.call_named(name, values, arguments, whole),
         }
     }
 
@@ -250,21 +128,6 @@ impl Evaluator<'_> {
             function,
             unnormalized,
         })))
-    }
-}
-
-fn map_scalars(value: &Value, change: &dyn Fn(&Value) -> Value) -> Value {
-    match value {
-        Value::Array(items) => Value::array(items.iter().map(|item| map_scalars(item, change))),
-        _ => change(value),
-    }
-}
-
-fn holds_traced_int(value: &Value) -> bool {
-    match value {
-        Value::TracedInt(_) => true,
-        Value::Array(items) | Value::Tuple(items) => items.iter().any(holds_traced_int),
-        _ => false,
     }
 }
 

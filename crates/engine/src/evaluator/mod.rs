@@ -5,6 +5,7 @@
 
 mod assign;
 mod branch;
+mod builtin;
 mod call;
 mod declare;
 mod expression;

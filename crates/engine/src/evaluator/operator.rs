@@ -5,7 +5,7 @@ use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Expr, Type, UnaryOp};
 use stan_value::Value;
 
-use super::call::Site;
+use super::builtin::Site;
 use super::{Evaluated, Evaluator, Mode, at};
 use crate::unassigned;
 

@@ -6,7 +6,7 @@ use stan_program::{Expr, ExprKind, Index, Origin, VariableId};
 use stan_value::{Shape, Value};
 
 use super::assign::sizes;
-use super::call::Site;
+use super::builtin::Site;
 use super::index::{Misfit, OutOfRange};
 use super::{Evaluator, at};
 use crate::names::{element_indices, subscript};

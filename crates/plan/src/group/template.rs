@@ -83,18 +83,18 @@ impl Groups {
 
     /// Adds the tables whose rows are not nodes. `terms` holds the weights of their totals.
     pub fn add_terms_and_checks(&mut self, tables: Vec<Table>, terms: &[(u32, f64)]) {
+        // The tables' rows go first, as in the trace, so that they read stored values in order.
+        let mut later_rows: FxHashMap<usize, Rows> = FxHashMap::default();
         for Table { template, rows, total, .. } in tables {
             if !matches!(template.role, Role::Value { .. }) {
-                let factor = total
-                    .map_or(0.0, |total| terms[terms.partition_point(|term| term.0 < total)].1);
-                let group = self.of_template(&template);
-                for row in 0..rows.count() {
-                    self.all[group]
-                        .rows
-                        .push(rows.get(row), factor * rows.weights.get(row).current());
-                }
+                let weight = |total| terms[terms.partition_point(|term| term.0 < total)].1;
+                let index = self.of_template(&template);
+                let all_rows = &mut self.all[index].rows;
+                later_rows.entry(index).or_insert_with(|| std::mem::take(all_rows));
+                all_rows.append(&rows, total.map_or(0.0, weight));
             }
         }
+        later_rows.into_iter().for_each(|(index, rows)| self.all[index].rows.append(&rows, 1.0));
     }
 }
 
