@@ -192,16 +192,16 @@ fn a_reparse_equals_a_fresh_parse() {
     const START: &str = "functions { real f(real x) { return x; } void g(); // é
 } data { int N; } /* */ transformed data /* */ { real a = 1;{ {} } [1] ~ f(); ; }
 model { if (N) a = 1; else { /* è */ } a = 2; // b = 3;
-  {1, 2} ~ f(3); while (0) {} }";
+  {1, 2} ~ f(3) T[1e3, 25]; while (0) {} prin(t.12, 10.*ab); targe += 1; profil(x); }";
     let pieces: Vec<&str> =
-        "|| |\n|;|{|}|{}|{{}}|//|/*|*/|é|è|1|.|a|if (a)|else|else ;|[1] ~ f();|\
+        "|| |\n|;|{|}|{}|{{}}|//|/*|*/|é|è|1|.|e|i|t|_|a|if (a)|else|else ;|[1] ~ f();|\
         a = 1;|real for;|for = 1;|real h() {}|} model {|#include a\n|# c\n|\"|real<lower=0> s;"
             .split('|')
             .collect();
     let fresh = |text: &str| with_files(&[text.to_owned()]);
     let (mut below, mut reused) = (random(), 0);
     let mut last = fresh(START);
-    for _ in 0..4000 {
+    for _ in 0..6000 {
         let mut text = last.text().to_owned();
         for _ in 0..=below(4) / 3 {
             let start = text.floor_char_boundary(below(text.len() + 1));
