@@ -97,6 +97,17 @@ fn a_distribution_is_renamed_with_its_family_and_keeps_its_suffixes() {
 }
 
 #[test]
+fn a_name_may_be_taken_again_only_outside_its_scope() {
+    let mut editor = Editor::start(&[]);
+    let text = "model { { real n; } { real a; } for (n in 1:2) { } real b; { real n; } }";
+    let model = editor.open_text("model.stan", text);
+    let edit = editor.request("textDocument/rename", rename_params(&model, "$a;", "n"));
+    assert_eq!(model.edited(&edit["changes"][&model.uri]), text.replace(" a;", " n;"));
+    let message = editor.refusal("textDocument/rename", rename_params(&model, "$b;", "n"));
+    assert!(message.contains("already a variable"), "{message}");
+}
+
+#[test]
 fn a_rename_that_would_break_the_program_is_refused() {
     let mut editor = Editor::start(&[]);
     let model = editor.open_text("model.stan", FAMILY);

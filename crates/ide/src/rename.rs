@@ -83,15 +83,18 @@ impl<'a> Model<'a> {
     /// Stan has no shadowing, so neither of two namesakes may be declared in sight of the other.
     fn check_variable_name(&self, renamed: VariableId, name: &str) -> Result<(), String> {
         let own = self.program[renamed].span;
-        let is_visible = |seen: Span, from: Span| {
-            let visible = self
-                .parse
-                .offset(from.file, from.range.end())
-                .map(|at| scope::visible(self.parse.root(), at));
-            visible.into_iter().flatten().any(|each| self.parse.span(each.name.range) == seen)
+        let end = |span: Span| self.parse.offset(span.file, span.range.end());
+        let visible = |at: Option<TextSize>| {
+            at.into_iter().flat_map(|at| scope::visible(self.parse.root(), at))
         };
-        let mut namesakes = self.program.variables.iter().filter(|other| *other.name == *name);
-        if namesakes.any(|other| is_visible(other.span, own) || is_visible(own, other.span)) {
+        // A variable is in sight for one stretch of the text, so the next namesake decides.
+        let namesakes = self.program.variables.iter().filter(|other| *other.name == *name);
+        let own_end = end(own);
+        let next =
+            namesakes.map(|other| end(other.span)).filter(|&at| at > own_end).min().flatten();
+        if visible(own_end).any(|each| each.name.text == name)
+            || visible(next).any(|each| self.parse.span(each.name.range) == own)
+        {
             Err(format!("There is already a variable called `{name}` in this scope."))
         } else if self.program.functions.iter().any(|function| *function.name == *name) {
             Err(format!("There is already a function called `{name}`."))
