@@ -112,3 +112,19 @@ fn every_page_is_listed_and_every_link_leads_somewhere() {
         }
     }
 }
+
+#[test]
+fn each_crate_depends_only_on_those_that_the_architecture_names_before_it() {
+    let page = read_to_string(repository("docs/architecture.md")).unwrap();
+    let first_cells = page.lines().filter_map(|line| line.strip_prefix("| `")?.split(" |").next());
+    let order: Vec<&str> =
+        first_cells.flat_map(|cell| cell.split(", ")).map(|name| name.trim_matches('`')).collect();
+    assert_eq!(order.len(), std::fs::read_dir(repository("crates")).unwrap().count());
+    for (position, name) in order.iter().enumerate() {
+        let manifest = read_to_string(repository(&format!("crates/{name}/Cargo.toml"))).unwrap();
+        let needed = manifest.split("[dev-dependencies]").next().unwrap().lines();
+        for used in needed.filter_map(|line| line.strip_prefix("stan-")?.split('.').next()) {
+            assert!(order[..position].contains(&used), "{name} depends on {used}");
+        }
+    }
+}

@@ -66,7 +66,7 @@ impl Layout {
     pub fn allocate(&mut self, length: usize) -> u32 {
         let start = self.size;
         self.size = u32::try_from(start as usize + length)
-            .unwrap_or_else(|_| unreachable!("a trace is limited to fewer nodes"));
+            .unwrap_or_else(|_| unreachable!("its trace would have taken over 32 GB"));
         start
     }
 

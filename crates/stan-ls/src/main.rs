@@ -1,6 +1,8 @@
 //! Arguments and terminal output.
 
 mod commands;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod inputs;
 mod outcome;
 mod terminal;
@@ -44,6 +46,8 @@ fn on_a_deep_stack(arguments: Arguments) -> Outcome {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::return_large_blocks();
     let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::with_tip(error).exit());
     outcome::exit_code(on_a_deep_stack(arguments))
 }
