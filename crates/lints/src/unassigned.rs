@@ -81,9 +81,8 @@ impl Walker<'_, '_> {
                     }
                     (None, _) => {}
                 }
-                place.for_each_written(&mut |variable| {
-                    self.unassigned[variable.0 as usize] = false
-                });
+                place
+                    .for_each_written(&mut |variable| self.unassigned[variable.0 as usize] = false);
             }
             _ => stmt.for_each_expression(&mut |expr| self.read(expr, true)),
         }
