@@ -88,6 +88,13 @@ impl History {
         (moments.means[0], moments.variances[0].sqrt())
     }
 
+    /// The mean logarithm of height times volume, up to a constant, where each draw's gradient
+    /// gives its own volume. It ignores correlations, but holds all the way down a funnel.
+    pub fn local_log_mass(&self) -> f64 {
+        let sharpness: f64 = self.gradients.iter().map(|slope| slope.abs().ln()).sum();
+        (self.log_densities.iter().sum::<f64>() - sharpness) / self.count() as f64
+    }
+
     /// Forgets the draws up to the one at which the chain reached the level of the later half.
     pub fn forget_approach(&mut self) {
         let half = self.count() / 2;

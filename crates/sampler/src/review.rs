@@ -48,9 +48,13 @@ fn restart_stranded(chains: &mut [&mut Chain]) -> bool {
     let masses: Vec<_> = chains.iter().map(|chain| log_mass(chain)).collect();
     let best = (0..chains.len()).max_by(|&a, &b| masses[a].0.total_cmp(&masses[b].0)).unwrap_or(0);
     let refuge = chains[best].position().to_vec();
+    let is_stranded = |(chain, (_, at_most)): (&&mut Chain, &(f64, f64))| {
+        at_most + NEGLIGIBLE < masses[best].0 || is_lost_in_neck(chain, chains[best])
+    };
+    let stranded: Vec<bool> = chains.iter().zip(&masses).map(is_stranded).collect();
     let mut restarted = false;
-    for (chain, (_, at_most)) in chains.iter_mut().zip(&masses) {
-        if at_most + NEGLIGIBLE < masses[best].0 && chain.restarts < MOST_RESTARTS {
+    for (chain, is_stranded) in chains.iter_mut().zip(stranded) {
+        if is_stranded && chain.restarts < MOST_RESTARTS {
             chain.windows = schedule::first(chain.settings());
             chain.given_start = (chain.restarts > 0).then(|| refuge.clone());
             (chain.needs_start, restarted) = (true, true);
@@ -65,6 +69,17 @@ fn log_mass(chain: &Chain) -> (f64, f64) {
     let (height, spread) = chain.history.level(0..chain.history.count());
     let mass = height + chain.trajectory.metric().log_volume();
     (mass - 2.0 * spread, mass + 2.0 * spread)
+}
+
+/// A vague prior on a scale makes a funnel whose neck is long, though it may hold next to no mass.
+/// The height varies so much along it that the bounds of `log_mass` say nothing.
+fn is_lost_in_neck(chain: &Chain, best: &Chain) -> bool {
+    let normal_spread = (0.5 * chain.history.dimension as f64).sqrt();
+    let (_, spread) = chain.history.level(0..chain.history.count());
+    (spread / normal_spread).powi(2) > TOLERATED_BREADTH && {
+        let gap = best.history.local_log_mass() - chain.history.local_log_mass();
+        gap.is_finite() && gap > NEGLIGIBLE + normal_spread
+    }
 }
 
 /// Chains that disagree fit their metrics again, and rough trajectories get smaller steps.

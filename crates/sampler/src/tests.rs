@@ -174,6 +174,34 @@ fn a_chain_in_a_negligible_mode_starts_again() {
 }
 
 #[test]
+fn a_chain_in_a_long_neck_without_mass_starts_again() {
+    // Above `log τ = -3` a normal bump, and below it the funnel of a far vaguer prior.
+    let mut density = formula(4, |position, gradient| {
+        let (log_scale, mut neck) = (position[0], funnel(4));
+        if log_scale > -3.0 {
+            gradient.iter_mut().zip(position).for_each(|(slope, value)| *slope = -25.0 * value);
+            return Ok(-12.5 * stan_linalg::dot(position, position));
+        }
+        let (centred, height) = (log_scale + 15.0, neck.evaluate(position, gradient)?);
+        gradient[0] += log_scale - centred / 9.0;
+        Ok(height + 0.5 * log_scale * log_scale - centred * centred / 18.0 - 24.0)
+    });
+    let placed = |(stream, log_scale): (u64, f64)| {
+        let mut chain = Chain::new(4, Settings { max_depth: 5, ..Settings::default() }, 3, stream);
+        let (start, mut gradient) = ([log_scale, 0.0, 0.0, 0.0], [0.0; 4]);
+        let (height, scale) = (density.evaluate(&start, &mut gradient).unwrap(), log_scale.exp());
+        (chain.needs_start, chain.step_size) = (false, 0.1);
+        chain.trajectory.set_metric(Metric::diagonal(&[1.0, scale, scale, scale]));
+        chain.trajectory.move_to(&start, &gradient, height);
+        chain
+    };
+    let mut chains: Vec<Chain> = (0..).zip([0.0, -15.0]).map(placed).collect();
+    chains.iter_mut().for_each(|chain| chain.warm_up(&mut density, &mut || {}).unwrap());
+    assert!(review(&mut chains.iter_mut().collect::<Vec<_>>()));
+    assert_eq!(chains.iter().map(Chain::restarts).collect::<Vec<_>>(), [0, 1]);
+}
+
+#[test]
 fn a_flat_density_ends() {
     let mut density = formula(2, |_, gradient| {
         gradient.fill(0.0);
