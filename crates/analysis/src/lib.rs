@@ -11,7 +11,6 @@ mod disk;
 #[cfg(test)]
 mod tests;
 
-pub use check::suffixes::normalized;
 pub use checked::{Checked, Occurrence, Options, Role, Target};
 pub use codes::{CODES, INTEGER_PARAMETER};
 pub use database::Database;

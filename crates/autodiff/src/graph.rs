@@ -1,11 +1,11 @@
 //! The record of a computation, and this thread's current one.
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
+
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::check::Checks;
 use crate::memo::Memo;
@@ -41,7 +41,7 @@ pub struct ListId(pub u32);
 pub struct Lists {
     items: Vec<Real>,
     ends: Vec<usize>,
-    by_hash: Memo<u64>,
+    by_hash: Memo,
 }
 
 pub struct Call {
@@ -77,7 +77,7 @@ pub struct Graph {
     pub(crate) is_term: bool,
     /// Most nodes have one user, which this finds without hashing. 0 is none.
     first_user: Vec<u32>,
-    later_users: Memo<Node>,
+    later_users: Memo,
     /// The calls that may be shared, by routine, inputs and condition.
     pub(crate) known_calls: FxHashMap<(Identity, ListId, Option<Real>), usize>,
 }
@@ -252,6 +252,7 @@ impl Graph {
     }
 
     /// The equal node, if there is one; otherwise notes that `node` is pushed next.
+    #[inline(always)]
     fn find_or_announce(&mut self, node: Node, newest_operand: Option<u32>) -> Option<Real> {
         let next = self.nodes.len() as u32;
         if let Some(operand) = newest_operand {
@@ -264,23 +265,28 @@ impl Graph {
                 return Some(Real::from_node(*first));
             }
         }
-        let found = self.later_users.number(node, next);
-        (found != next).then(|| Real::from_node(found))
+        let is_equal = |known: u32| self.nodes[known as usize] == node;
+        self.later_users.find(node, next, is_equal).map(Real::from_node)
     }
 
-    pub(crate) fn list(&mut self, items: &[Real]) -> ListId {
-        let lists = &mut self.lists;
-        let next = ListId(lists.ends.len() as u32);
-        if self.tracing {
-            let found = ListId(lists.by_hash.number(FxBuildHasher.hash_one(items), next.0));
-            if found != next && lists[found] == *items {
-                return found;
-            }
+    pub(crate) fn list(&mut self, list: &[Real]) -> ListId {
+        let Lists { items, ends, by_hash } = &mut self.lists;
+        let next = ends.len() as u32;
+        let is_equal = |known| items[extent(ends, ListId(known))] == *list;
+        if self.tracing
+            && let Some(known) = by_hash.find(list, next, is_equal)
+        {
+            return ListId(known);
         }
-        lists.items.extend_from_slice(items);
-        lists.ends.push(lists.items.len());
-        next
+        items.extend_from_slice(list);
+        ends.push(items.len());
+        ListId(next)
     }
+}
+
+#[inline]
+fn extent(ends: &[usize], ListId(list): ListId) -> Range<usize> {
+    list.checked_sub(1).map_or(0, |previous| ends[previous as usize])..ends[list as usize]
 }
 
 impl Lists {
@@ -293,8 +299,7 @@ impl std::ops::Index<ListId> for Lists {
     type Output = [Real];
 
     #[inline]
-    fn index(&self, ListId(list): ListId) -> &[Real] {
-        let start = list.checked_sub(1).map_or(0, |previous| self.ends[previous as usize]);
-        &self.items[start..self.ends[list as usize]]
+    fn index(&self, list: ListId) -> &[Real] {
+        &self.items[extent(&self.ends, list)]
     }
 }

@@ -1,5 +1,7 @@
 //! What the name of a called function, built-in or not, says about the call.
 
+use std::borrow::Cow;
+
 use stan_program::{Callee, Expr, ExprKind, VariableId};
 
 /// The name and the arguments, if the expression calls a built-in function.
@@ -14,6 +16,15 @@ pub fn builtin_call(expr: &Expr) -> Option<(&str, &[Expr])> {
 pub fn distribution_of(function: &str) -> Option<&str> {
     let suffixes = ["_lupdf", "_lpdf", "_lupmf", "_lpmf"];
     suffixes.into_iter().find_map(|suffix| function.strip_suffix(suffix))
+}
+
+/// The name under which a function is defined.
+pub fn normalized(name: &str) -> Cow<'_, str> {
+    match (name.strip_suffix("_lupdf"), name.strip_suffix("_lupmf")) {
+        (Some(stem), _) => [stem, "_lpdf"].concat().into(),
+        (_, Some(stem)) => [stem, "_lpmf"].concat().into(),
+        _ => name.into(),
+    }
 }
 
 /// Whether it gives the log probability of one tail of a distribution.

@@ -15,7 +15,7 @@ mod table;
 
 pub use calls::{
     asks_for_sizes, builtin_call, changes_target, distribution_of, for_each_read, is_log_tail,
-    takes_bar,
+    normalized, takes_bar,
 };
 pub use display::Form;
 pub use distribution::{Argument, Distribution, Domain, Suffix};

@@ -61,7 +61,7 @@ pub(crate) fn resolve_calls(program: &Program) -> FxHashMap<Arc<str>, Resolved> 
 }
 
 fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
-    let normalized = name.replace("_lupdf", "_lpdf").replace("_lupmf", "_lpmf");
+    let normalized = stan_builtins::normalized(name);
     let is_random = name.ends_with("_rng");
     Some(Resolved {
         function: stan_library::builtin(&normalized)?,

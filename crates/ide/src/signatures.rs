@@ -106,7 +106,7 @@ impl Model<'_> {
             let builtin = builtin.into_iter().flat_map(distribution_signatures);
             own.filter_map(|function| self.signature_after_tilde(function)).chain(builtin).collect()
         } else {
-            let defined = stan_analysis::normalized(name);
+            let defined = stan_builtins::normalized(name);
             let own = own.filter(|function| *function.name == *defined);
             let builtin = stan_builtins::function(name).into_iter().flat_map(builtin_signatures);
             own.map(|function| self.signature(function)).chain(builtin).collect()

@@ -1,12 +1,11 @@
 //! Calls of functions by name.
 
-use stan_builtins::takes_bar;
+use stan_builtins::{normalized, takes_bar};
 use stan_diagnostics::{Diagnostic, Fix, Span};
 use stan_program::{Expr, ExprKind, FunctionId, Type};
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Call, Node, Token};
 
-use super::suffixes::normalized;
 use super::{Checker, error_expr};
 use crate::codes::{INVALID_FUNCTION_USE, NO_OVERLOAD, VERTICAL_BAR};
 

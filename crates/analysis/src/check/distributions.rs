@@ -1,6 +1,6 @@
 //! `~` statements and their truncation.
 
-use stan_builtins::takes_bar;
+use stan_builtins::{normalized, takes_bar};
 use stan_diagnostics::Span;
 use stan_program::{Callee, Expr, ExprKind, StmtKind, Tilde, Truncation, Type};
 use stan_syntax::SyntaxKind;
@@ -8,7 +8,6 @@ use stan_syntax::view::{Call, Node};
 
 use super::Checker;
 use super::calls::Site;
-use super::suffixes::normalized;
 use super::types::{a, fits, has_error, listed};
 use crate::codes::INVALID_TRUNCATION;
 

@@ -1,12 +1,12 @@
 //! Declaring variables and looking them up.
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use stan_builtins::normalized;
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{BlockKind, Expr, ExprKind, Origin, Type, Variable, VariableId};
 use stan_syntax::view::Token;
 use stan_syntax::{is_reserved, reserved_since};
 
-use super::suffixes::normalized;
 use super::types::is_discrete;
 use super::{Checker, Context, error_expr};
 use crate::codes::{DUPLICATE_NAME, INVALID_FUNCTION_USE, RESERVED_NAME};

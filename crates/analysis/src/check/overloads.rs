@@ -1,12 +1,12 @@
 //! Choosing among the built-in and the program's own functions of one name.
 
-use stan_builtins::{Function, Mismatch, promotion_cost};
+use stan_builtins::{Function, Mismatch, normalized, promotion_cost};
 use stan_program::{Callee, Expr, ExprKind, FunctionId, Type};
 
 use super::Checker;
 use super::builtins::Resolved;
 use super::calls::Site;
-use super::suffixes::{Effect, effect, normalized};
+use super::suffixes::{Effect, effect};
 use super::types::{all_data, has_error, is_discrete, promote_all};
 use crate::{Role, Target};
 

@@ -1,7 +1,6 @@
 //! What the end of a function's name allows, and where.
 
-use std::borrow::Cow;
-
+use stan_builtins::normalized;
 use stan_diagnostics::Span;
 use stan_program::BlockKind;
 
@@ -26,15 +25,6 @@ pub(super) fn effect(name: &str) -> Effect {
         "lpdf" | "lpmf" => Effect::Density,
         "lupdf" | "lupmf" => Effect::Unnormalized,
         _ => Effect::None,
-    }
-}
-
-/// The name under which a function is defined.
-pub fn normalized(name: &str) -> Cow<'_, str> {
-    match (name.strip_suffix("_lupdf"), name.strip_suffix("_lupmf")) {
-        (Some(stem), _) => [stem, "_lpdf"].concat().into(),
-        (_, Some(stem)) => [stem, "_lpmf"].concat().into(),
-        _ => name.into(),
     }
 }
 

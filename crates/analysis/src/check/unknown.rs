@@ -1,13 +1,13 @@
 //! Names that mean nothing, and what may have been meant.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use stan_builtins::Suffix;
+use stan_builtins::{Suffix, normalized};
 use stan_diagnostics::{Diagnostic, Edit, Fix, Span};
 use stan_program::Origin;
 use stan_syntax::{MAX_ERRORS, too_many_errors};
 
 use super::Checker;
-use super::suffixes::{density_stem, normalized};
+use super::suffixes::density_stem;
 use crate::advice;
 use crate::codes::{UNKNOWN_FUNCTION, UNKNOWN_VARIABLE};
 

@@ -50,7 +50,7 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Evaluated {
         let name = &self.code.program[function].name;
-        let adds_to_target = name.ends_with("_lp") || name.ends_with("_jacobian");
+        let adds_to_target = stan_builtins::changes_target(name);
         let drop_constants = self.drop_constants && (unnormalized || adds_to_target);
         let outcome = if self.mode == Mode::Tracing && !adds_to_target {
             match attempt(|| self.run_function(function, drop_constants, values.clone())) {
@@ -122,7 +122,7 @@ impl Evaluator<'_> {
 
     pub(super) fn function_value(&self, function: FunctionId, written: &Expr) -> Value {
         let name = self.code.sources.text(written.span);
-        let unnormalized = name.ends_with("_lupdf") || name.ends_with("_lupmf");
+        let unnormalized = stan_builtins::normalized(name) != name;
         Value::Function(Arc::new(Arc::new(UserFunction {
             code: self.code.clone(),
             function,

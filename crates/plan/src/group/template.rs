@@ -21,6 +21,10 @@ enum Opaque {
 pub(crate) struct Groups {
     pub all: Vec<Group>,
     by_template: FxHashMap<Template, usize>,
+    /// The group that was looked up last, and for each the one that followed it. A loop's formulas
+    /// come in turn, so this spares most of the hashing.
+    latest: usize,
+    successors: Vec<usize>,
     opaque: FxHashMap<Opaque, usize>,
     /// By a table, and whether its row is differentiated and masked.
     by_table: FxHashMap<(u32, bool, bool), usize>,
@@ -34,14 +38,21 @@ impl Groups {
             rows: Rows::default(),
             definitions: Vec::new(),
         });
+        self.successors.push(self.all.len() - 1);
         self.all.len() - 1
     }
 
     fn of_template(&mut self, template: &Template) -> usize {
-        self.by_template.get(template).copied().unwrap_or_else(|| {
+        let guess = self.successors.get(self.latest).copied();
+        let is_right =
+            |&index: &usize| matches!(&self.all[index].kind, Kind::Formula(own) if own == template);
+        let known = guess.filter(is_right).or_else(|| self.by_template.get(template).copied());
+        let index = known.unwrap_or_else(|| {
             self.by_template.insert(template.clone(), self.all.len());
             self.push(Kind::Formula(template.clone()))
-        })
+        });
+        self.successors[std::mem::replace(&mut self.latest, index)] = index;
+        index
     }
 
     fn add_opaque(&mut self, node: u32, definition: Node, key: Opaque) {

@@ -113,7 +113,7 @@ impl Guards {
 
     fn stand_in(&mut self, draft: &mut Draft, call: &Expr) -> Option<String> {
         let (name, arguments) = builtin_call(call)?;
-        let name = normalised(name);
+        let name = stan_builtins::normalized(name).into_owned();
         if !self.is_at_risk(draft, &name, arguments) {
             return None;
         }

@@ -156,7 +156,7 @@ fn total(terms: &Expr) -> Expr {
 fn normalise(expr: &mut Expr) {
     match &mut expr.kind {
         ExprKind::Call(Callee::User { unnormalized, .. }, _) => *unnormalized = false,
-        ExprKind::Call(Callee::Builtin(name), _) => *name = normalised(name).into(),
+        ExprKind::Call(Callee::Builtin(name), _) => *name = stan_builtins::normalized(name).into(),
         _ => {}
     }
 }

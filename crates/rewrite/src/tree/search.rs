@@ -8,11 +8,6 @@ use super::bodies;
 
 pub type Variables = BTreeSet<VariableId>;
 
-/// `normal_lpdf` for `normal_lupdf`.
-pub fn normalised(function: &str) -> String {
-    function.replace("_lupdf", "_lpdf").replace("_lupmf", "_lpmf")
-}
-
 /// A variable under at most one pair of brackets.
 pub fn access(expr: &Expr) -> Option<(VariableId, &[Index])> {
     match &expr.kind {
