@@ -49,6 +49,14 @@ pub struct Memory {
     pub other: Option<Box<dyn Any + Send>>,
 }
 
+impl Memory {
+    /// What the kernel keeps in `other`, which starts as the default.
+    pub fn kept<T: Default + Send + 'static>(&mut self) -> &mut T {
+        let kept = self.other.get_or_insert_with(|| Box::new(T::default()));
+        kept.downcast_mut().expect("a kernel's memory is its own")
+    }
+}
+
 /// Runs a kernel with `outputs` results, and records it if any input is recorded.
 pub fn call(kernel: Arc<dyn Kernel>, inputs: &[Real], outputs: usize) -> Result<Vec<Real>, Fault> {
     let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();

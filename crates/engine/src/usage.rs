@@ -1,6 +1,6 @@
 //! What statements do with variables.
 
-use stan_program::{BinaryOp, Callee, Expr, ExprKind, Program, Stmt, StmtKind, Type, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Program, Stmt, StmtKind, Type, VariableId};
 
 /// The variables that a statement and those inside it declare, in order.
 pub(crate) fn declared_in(stmt: &Stmt) -> Vec<VariableId> {
@@ -79,9 +79,5 @@ pub(crate) fn is_running_total(stmt: &Stmt, variable: VariableId) -> bool {
 
 /// Empty for anything but a call.
 pub(crate) fn callee_name<'a>(program: &'a Program, expr: &'a Expr) -> &'a str {
-    match &expr.kind {
-        ExprKind::Call(Callee::Builtin(name), _) => name,
-        ExprKind::Call(Callee::User { function, .. }, _) => &program[*function].name,
-        _ => "",
-    }
+    program.called(expr).map_or("", |(name, _)| name)
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use stan_program::{
-    BlockKind, Callee, Constraint, Declaration, Expr, ExprKind, Origin, Program, Stmt, StmtKind,
-    Type, VariableId,
+    BlockKind, Constraint, Declaration, Expr, ExprKind, Origin, Program, Stmt, StmtKind, Type,
+    VariableId,
 };
 
 /// An expression, with what decides whether and how often it is evaluated.
@@ -101,7 +101,9 @@ impl<'a> Facts<'a> {
                 self.increments.push(Use { value: &tilde.density, context: context.into() });
             }
             StmtKind::TargetIncrement(value) => self.increments.push(at(value)),
-            StmtKind::Call(call) if self.callee(call).is_some_and(|name| name.ends_with("_lp")) => {
+            StmtKind::Call(call)
+                if self.program.called(call).is_some_and(|(name, _)| name.ends_with("_lp")) =>
+            {
                 self.increments.push(at(call));
             }
             StmtKind::If { then, otherwise, .. } => {
@@ -155,15 +157,6 @@ impl<'a> Facts<'a> {
             let entry = self.entry(variable);
             entry.assignments.push(value);
             entry.other_inputs.extend(reads(place));
-        }
-    }
-
-    /// The name of the function that an expression calls.
-    pub fn callee(&self, expr: &'a Expr) -> Option<&'a str> {
-        match &expr.kind {
-            ExprKind::Call(Callee::Builtin(name), _) => Some(name),
-            ExprKind::Call(Callee::User { function, .. }, _) => Some(&self.program[*function].name),
-            _ => None,
         }
     }
 

@@ -129,7 +129,7 @@ impl<'a> Reader<'a, '_> {
                 }
             }
             _ => {
-                let callee = self.facts.callee(expr);
+                let callee = self.facts.program.called(expr).map(|(name, _)| name);
                 terms.is_mixed |= callee.is_some_and(|name| MIXING_FUNCTIONS.contains(&name));
                 expr.for_each_child(&mut |child| self.split(child, controls, terms));
             }
@@ -138,9 +138,7 @@ impl<'a> Reader<'a, '_> {
 }
 
 fn density<'a>(facts: &Facts<'a>, expr: &'a Expr) -> Option<Density<'a>> {
-    let (name, ExprKind::Call(_, arguments)) = (facts.callee(expr)?, &expr.kind) else {
-        return None;
-    };
+    let (name, arguments) = facts.program.called(expr)?;
     let (outcome, arguments) = arguments.split_first()?;
     Some(Density {
         name: distribution_of(name).or(is_log_tail(name).then_some(name))?,

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use stan_builtins::{Distribution, distribution_of, for_each_read};
 use stan_diagnostics::{Sources, Span};
 use stan_program::{
-    BlockKind, Callee, Constraint, Declaration, Expr, ExprKind, Origin, Program, Stmt, StmtKind,
-    Tilde, VariableId,
+    BlockKind, Constraint, Declaration, Expr, ExprKind, Origin, Program, Stmt, StmtKind, Tilde,
+    VariableId,
 };
 
 use crate::patterns::builtin;
@@ -318,21 +318,14 @@ impl<'a> Walker<'a> {
         if let ExprKind::Call(..) | ExprKind::Binary(..) = expr.kind {
             self.facts.operations.push(expr);
         }
-        let (name, arguments) = match &expr.kind {
-            ExprKind::Variable(variable) => {
-                let usage = self.facts.usage(*variable);
-                usage.mentions += 1;
-                usage.mentions_in_model += usize::from(is_model(self.block));
-                return false;
-            }
-            ExprKind::Call(Callee::Builtin(name), arguments) => (name, arguments),
-            ExprKind::Call(Callee::User { function, .. }, arguments) => {
-                (&self.facts.program[*function].name, arguments)
-            }
-            _ => return false,
-        };
+        if let ExprKind::Variable(variable) = expr.kind {
+            let usage = self.facts.usage(variable);
+            usage.mentions += 1;
+            usage.mentions_in_model += usize::from(is_model(self.block));
+        }
+        let Some((name, arguments)) = self.facts.program.called(expr) else { return false };
         if let Some(family) = distribution_of(name)
-            && let [outcome, arguments @ ..] = &arguments[..]
+            && let [outcome, arguments @ ..] = arguments
         {
             let (tilde, stored_in) = match &stmt.kind {
                 StmtKind::Tilde(tilde) if std::ptr::eq(&tilde.density, expr) => {

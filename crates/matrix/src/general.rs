@@ -3,7 +3,7 @@
 use stan_autodiff::Real;
 use stan_linalg::{self as linalg, Exponential, Lu, View};
 
-use crate::kernel::{joined, kept, run};
+use crate::kernel::{joined, run};
 use crate::product::{embedded, from_stacked, stacked};
 use crate::{Complex, Matrix, is_constant};
 
@@ -20,15 +20,15 @@ pub fn solve(matrix: &Matrix, right: &Matrix) -> Matrix {
         right.items.len(),
         move |call| {
             if !is_fixed || call.memory.other.is_none() {
-                kept::<Lu>(call.memory).factor(call.inputs, order);
+                call.memory.kept::<Lu>().factor(call.inputs, order);
             }
             call.outputs.copy_from_slice(&call.inputs[area..]);
-            kept::<Lu>(call.memory).solve(call.outputs);
+            call.memory.kept::<Lu>().solve(call.outputs);
         },
         move |call| {
             let (matrix_adjoint, right_adjoint) = call.input_adjoints.split_at_mut(area);
             right_adjoint.copy_from_slice(call.output_adjoints);
-            kept::<Lu>(call.memory).solve_transposed(right_adjoint);
+            call.memory.kept::<Lu>().solve_transposed(right_adjoint);
             if !is_fixed {
                 let [a, x] = [&*right_adjoint, call.outputs].map(|x| View::new(x, order, columns));
                 linalg::multiply_add(matrix_adjoint, -1.0, a, x.transposed());
@@ -67,14 +67,14 @@ fn from_factors(matrix: &Matrix, value: fn(&Lu) -> f64, weight: fn(f64) -> f64) 
         &matrix.items,
         1,
         move |call| {
-            let lu = kept::<Lu>(call.memory);
+            let lu = call.memory.kept::<Lu>();
             lu.factor(call.inputs, order);
             call.outputs[0] = value(lu);
         },
         move |call| {
             let scale = call.output_adjoints[0] * weight(call.outputs[0]);
             call.input_adjoints.iter_mut().step_by(order + 1).for_each(|x| *x = scale);
-            kept::<Lu>(call.memory).solve_transposed(call.input_adjoints);
+            call.memory.kept::<Lu>().solve_transposed(call.input_adjoints);
         },
     )[0]
 }
@@ -88,10 +88,10 @@ pub fn exponential(matrix: &Matrix) -> Matrix {
         ("exponential", [order, 0, 0]),
         &matrix.items,
         matrix.items.len(),
-        move |call| kept::<Exponential>(call.memory).compute(call.inputs, order, call.outputs),
+        move |call| call.memory.kept::<Exponential>().compute(call.inputs, order, call.outputs),
         move |call| {
             call.input_adjoints.copy_from_slice(call.output_adjoints);
-            kept::<Exponential>(call.memory).pull_back(call.input_adjoints);
+            call.memory.kept::<Exponential>().pull_back(call.input_adjoints);
         },
     );
     Matrix::new(order, order, items)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stan_autodiff::{Backward, Fault, Forward, Identity, Kernel, Memory, Real, call, call_once};
+use stan_autodiff::{Backward, Fault, Forward, Identity, Kernel, Real, call, call_once};
 
 use crate::Matrix;
 
@@ -41,10 +41,4 @@ where
 
 pub fn joined(a: &Matrix, b: &Matrix) -> Vec<Real> {
     [a.items.as_slice(), &b.items].concat()
-}
-
-/// What a kernel keeps between its two passes, and from one point to the next.
-pub fn kept<T: Default + Send + 'static>(memory: &mut Memory) -> &mut T {
-    let kept = memory.other.get_or_insert_with(|| Box::new(T::default()));
-    kept.downcast_mut().expect("a kernel's memory is its own")
 }

@@ -2,7 +2,7 @@
 
 use stan_autodiff::Real;
 
-use crate::kernel::{kept, run};
+use crate::kernel::run;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -42,7 +42,7 @@ pub fn sorted(numbers: &[Real], direction: Direction) -> Vec<Real> {
         numbers,
         numbers.len(),
         move |call| {
-            let keys = kept(call.memory);
+            let keys = call.memory.kept();
             sort(call.inputs, direction, keys);
             for (output, &key) in call.outputs.iter_mut().zip(keys.iter()) {
                 *output = call.inputs[position(key)];
@@ -50,7 +50,7 @@ pub fn sorted(numbers: &[Real], direction: Direction) -> Vec<Real> {
         },
         |call| {
             for (&adjoint, &key) in
-                call.output_adjoints.iter().zip(kept::<Vec<Key>>(call.memory).iter())
+                call.output_adjoints.iter().zip(call.memory.kept::<Vec<Key>>().iter())
             {
                 call.input_adjoints[position(key)] = adjoint;
             }

@@ -6,7 +6,7 @@
 //!    template, and orders the rows into batches that are independent within.
 //! 3. `compile` turns wide batches into `tile` programs, and the rest into `scalar` code.
 //!
-//! A long trace is never held whole: `fold` does the first two steps on each piece as it ends.
+//! Where a long trace comes in pieces, `fold` does the first two steps on each piece as it ends.
 //!
 //! A plan knows nothing of Stan, and never words a failure: it refuses the point.
 

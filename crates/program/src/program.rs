@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stan_diagnostics::Span;
 
-use crate::{Declaration, Stmt, StmtKind, Type};
+use crate::{Callee, Declaration, Expr, ExprKind, Stmt, StmtKind, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
@@ -96,6 +96,16 @@ impl Program {
             StmtKind::Declare(declaration) => Some(&**declaration),
             _ => None,
         })
+    }
+
+    /// The name of the function that an expression calls, and its arguments.
+    pub fn called<'a>(&'a self, expr: &'a Expr) -> Option<(&'a str, &'a [Expr])> {
+        let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
+        let name = match callee {
+            Callee::Builtin(name) => name,
+            Callee::User { function, .. } => &self[*function].name,
+        };
+        Some((name, arguments))
     }
 
     /// Visits every statement of every function and block.

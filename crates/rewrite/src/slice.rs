@@ -1,6 +1,6 @@
 //! The part of a list of statements that some of them need.
 
-use stan_program::{Callee, ExprKind, Stmt, StmtKind};
+use stan_program::{Stmt, StmtKind};
 
 use crate::draft::Draft;
 use crate::tree::{
@@ -61,12 +61,9 @@ pub fn hidden_term<'a>(draft: &Draft, body: &'a [Stmt]) -> Option<(&'a Stmt, Str
     let mut found = None;
     for stmt in body {
         for_each_part(stmt, &mut |inner, part| {
-            let name = match &part.kind {
-                ExprKind::Call(Callee::User { function, .. }, _) => &draft.program[*function].name,
-                ExprKind::Call(Callee::Builtin(name), _) => name,
-                _ => return,
-            };
-            if stan_builtins::changes_target(name) {
+            if let Some((name, _)) = draft.program.called(part)
+                && stan_builtins::changes_target(name)
+            {
                 found.get_or_insert((inner, name.to_string()));
             }
         });

@@ -2,8 +2,7 @@
 
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{
-    BlockKind, Callee, Constraint, Declaration, Expr, ExprKind, Origin, SizedType, Stmt, StmtKind,
-    Type,
+    BlockKind, Constraint, Declaration, Expr, ExprKind, Origin, SizedType, Stmt, StmtKind, Type,
 };
 use stan_syntax::view::{Node, Nodes, Token, TypeView};
 
@@ -175,12 +174,7 @@ impl<'a> Checker<'a> {
         let mut culprit = None;
         size.walk(&mut |part| {
             let error = |message| Diagnostic::error(&INVALID_SIZE, part.span, message);
-            let called = match &part.kind {
-                ExprKind::Call(Callee::Builtin(name), _) => name,
-                ExprKind::Call(Callee::User { function, .. }, _) => &self.program[*function].name,
-                _ => "",
-            };
-            if effect(called) == Effect::Random {
+            if self.program.called(part).is_some_and(|(name, _)| effect(name) == Effect::Random) {
                 culprit.get_or_insert(error("this size cannot be random".to_owned()));
             }
             if let ExprKind::Variable(id) = part.kind

@@ -1,9 +1,9 @@
 //! Calls of built-in functions.
 
-use stan_autodiff::{Real, attempt};
+use stan_autodiff::{Real, Rng, attempt};
 use stan_diagnostics::Span;
 use stan_program::{Expr, Type};
-use stan_value::{Context, Value};
+use stan_value::{Builtin, Context, Value};
 
 use super::opaque::{Routine, without_traced_ints};
 use super::{Evaluated, Evaluator, Mode};
@@ -90,7 +90,6 @@ impl Evaluator<'_> {
         self.drop_constants && (builtin.is_unnormalized || builtin.takes_function)
     }
 
-    /// The result, and what it adds to the log Jacobian.
     #[inline]
     fn run_builtin(
         &mut self,
@@ -98,10 +97,7 @@ impl Evaluator<'_> {
         values: &[Value],
         result: &Type,
     ) -> Evaluated<(Value, Real)> {
-        let drop_constants = self.drops_constants_in(builtin);
-        let mut context =
-            Context { result, drop_constants, log_jacobian: Real::ZERO, rng: self.rng };
-        (builtin.function)(values, &mut context).map(|value| (value, context.log_jacobian))
+        apply_builtin(builtin.function, values, result, self.drops_constants_in(builtin), self.rng)
     }
 
     /// Records a call as arithmetic where that holds at every point, and else as one opaque node.
@@ -145,6 +141,19 @@ impl Evaluator<'_> {
         let (reals, _) = self.trace_builtin(builtin, &values, &Type::Real.array_of(dimensions))?;
         Ok(map_scalars(&reals, &|x| Value::int_from(x.as_real())))
     }
+}
+
+/// The result, and what it adds to the log Jacobian.
+#[inline]
+pub(super) fn apply_builtin(
+    function: &Builtin,
+    values: &[Value],
+    result: &Type,
+    drop_constants: bool,
+    rng: &mut Rng,
+) -> Evaluated<(Value, Real)> {
+    let mut context = Context { result, drop_constants, log_jacobian: Real::ZERO, rng };
+    function(values, &mut context).map(|value| (value, context.log_jacobian))
 }
 
 /// Only the first argument changes its type, so a scalar there must have no others beside it.

@@ -19,11 +19,11 @@ impl Stretch {
     pub fn fold(
         &mut self,
         terms: &mut Vec<Real>,
-        total: Option<&mut Real>,
+        mut total: Option<&mut Real>,
         live: &mut LiveNumbers<'_>,
     ) {
         let (sums, first) = (self.piece.sums(), self.first_term);
-        let (mut sum, mut total) = (None, total);
+        let mut sum = None;
         let sums_terms = sums >= Sums::Terms && terms[first..].iter().any(|&x| self.piece.holds(x));
         if sums_terms {
             // A constant stays apart, since log(0) among the terms marks a point as invalid.

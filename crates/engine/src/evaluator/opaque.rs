@@ -10,8 +10,9 @@ use stan_autodiff::{
 use stan_distributions::ScalarVariate;
 use stan_distributions::variate::noise;
 use stan_program::{FunctionId, Type};
-use stan_value::{Builtin, Context, Shape, Value};
+use stan_value::{Builtin, Shape, Value};
 
+use super::builtin::apply_builtin;
 use super::opaque_loop::OpaqueLoop;
 use super::{Evaluated, Evaluator, Mode};
 use crate::code::Code;
@@ -27,13 +28,7 @@ impl Routine {
     fn run(&self, arguments: Vec<Value>, rng: &mut Rng, prints: bool) -> Evaluated<(Value, Real)> {
         match self {
             Routine::Builtin { function, result, drop_constants } => {
-                let mut context = Context {
-                    result,
-                    drop_constants: *drop_constants,
-                    log_jacobian: Real::ZERO,
-                    rng,
-                };
-                Ok((function(&arguments, &mut context)?, context.log_jacobian))
+                apply_builtin(function, &arguments, result, *drop_constants, rng)
             }
             Routine::Loop { code, body } => body.run(code, arguments, rng, prints),
             Routine::User { code, function, drop_constants } => {
@@ -125,14 +120,9 @@ fn has_shape(value: &Value, shape: &Shape) -> bool {
     }
 }
 
-fn replay_in(memory: &mut Memory) -> &mut Replay {
-    let replay = memory.other.get_or_insert_with(|| Box::new(Replay::default())).downcast_mut();
-    replay.unwrap_or_else(|| unreachable!("a call's memory is its own"))
-}
-
 impl Kernel for OpaqueCall {
     fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
-        let replay = replay_in(call.memory);
+        let replay = call.memory.kept::<Replay>();
         let taped = call.active.contains(&true);
         let shape = match call.rng {
             Some(rng) => replay.run(self, call.inputs, taped, rng, true)?,
@@ -149,7 +139,7 @@ impl Kernel for OpaqueCall {
     }
 
     fn backward(&self, call: Backward<'_>) {
-        let Replay { tape, results, adjoints } = replay_in(call.memory);
+        let Replay { tape, results, adjoints } = call.memory.kept();
         tape.pull_back(results.iter().copied().zip(call.output_adjoints.iter().copied()), adjoints);
         call.input_adjoints.copy_from_slice(&adjoints[..call.inputs.len()]);
     }

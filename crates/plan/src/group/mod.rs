@@ -47,8 +47,9 @@ pub(crate) struct Group {
     pub kind: Kind,
     /// Each row's result, where it stores one; for a call, its first.
     pub nodes: Vec<u32>,
-    /// A formula's operands, or else each row's whole node.
+    /// A formula's operands.
     pub rows: Rows,
+    /// Each row's whole node, where the group is no formula.
     pub definitions: Vec<Node>,
 }
 

@@ -2,9 +2,7 @@
 
 use stan_builtins::LOCATION_SCALE_FAMILIES;
 use stan_diagnostics::Span;
-use stan_program::{
-    BlockKind, Callee, Constraint, Expr, ExprKind, Origin, Program, StmtKind, VariableId,
-};
+use stan_program::{BlockKind, Constraint, Expr, ExprKind, Origin, Program, StmtKind, VariableId};
 
 /// A statement such as `theta ~ normal(mu, tau)`, where both `theta` and `tau` are sampled.
 pub struct Hierarchy<'a> {
@@ -34,11 +32,7 @@ fn for_each_density<'a>(program: &'a Program, mut visit: impl FnMut(Span, &'a st
         }
         statement.for_each_expression(&mut |expression| {
             expression.walk(&mut |part| {
-                let ExprKind::Call(callee, arguments) = &part.kind else { return };
-                let name: &str = match callee {
-                    Callee::Builtin(name) => name,
-                    Callee::User { function, .. } => &program[*function].name,
-                };
+                let Some((name, arguments)) = program.called(part) else { return };
                 if let Some(family) = name.strip_suffix("_lpdf").or(name.strip_suffix("_lupdf")) {
                     visit(statement.span, family, arguments);
                 }
