@@ -119,9 +119,14 @@ fn each_crate_depends_only_on_those_that_the_architecture_names_before_it() {
     let first_cells = page.lines().filter_map(|line| line.strip_prefix("| `")?.split(" |").next());
     let order: Vec<&str> =
         first_cells.flat_map(|cell| cell.split(", ")).map(|name| name.trim_matches('`')).collect();
-    assert_eq!(order.len(), std::fs::read_dir(repository("crates")).unwrap().count());
+    let workspace = read_to_string(repository("Cargo.toml")).unwrap();
+    let paths =
+        workspace.lines().filter_map(|line| line.split_once("path = \"")?.1.split('"').next());
+    let paths: Vec<&str> = paths.chain(["crates/stan-ls"]).collect();
+    assert_eq!(order.len(), paths.len());
     for (position, name) in order.iter().enumerate() {
-        let manifest = read_to_string(repository(&format!("crates/{name}/Cargo.toml"))).unwrap();
+        let path = paths.iter().find(|path| path.ends_with(&format!("/{name}"))).expect(name);
+        let manifest = read_to_string(repository(&format!("{path}/Cargo.toml"))).unwrap();
         let needed = manifest.split("[dev-dependencies]").next().unwrap().lines();
         for used in needed.filter_map(|line| line.strip_prefix("stan-")?.split('.').next()) {
             assert!(order[..position].contains(&used), "{name} depends on {used}");

@@ -10,7 +10,7 @@ const { chromium } = require("../../editors/vscode/node_modules/playwright-core"
 
 const DRAWS = 100;
 const ELEMENTS = 300;
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), "stan-report-"));
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), "stan-html-report-"));
 let browser;
 
 before(async () => {
@@ -116,7 +116,7 @@ test("the editor's theme comes before the system's", async (context) => {
 
 test("the plots' statistics agree with answers worked on paper", async () => {
   const { autocorrelation, density, rankShares } = await import(
-    "../../crates/report/page/statistics.js"
+    "../../crates/inference/html-report/page/statistics.js"
   );
   assert.deepEqual(autocorrelation(Float64Array.of(1, 2, 3, 4), 2), [1, 0.25, -0.3]);
   assert.deepEqual(

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use stan_analysis::{Database, Options};
 use stan_data::DataFile;
 use stan_diagnostics::{FileId, Source, Sources};
 use stan_engine::{Model, Settings};
 use stan_program::{Callee, ExprKind, Program, Stmt, StmtKind};
+use stan_typecheck::{Database, Options};
 
 use super::{DATA, with_data};
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use stan_analysis::{Database, Options};
 use stan_diagnostics::{Span, TextRange};
+use stan_typecheck::{Database, Options};
 
 use super::{log_density, point, with_data};
 use crate::support::number;

@@ -42,7 +42,7 @@ fn show() -> Result<(), Box<dyn Error + Send + Sync>> {
             &mut diagnostics,
         )
     });
-    eprint!("{}", stan_render::text(&diagnostics, &loaded.sources, false));
+    eprint!("{}", stan_diagnostic_formats::text(&diagnostics, &loaded.sources, false));
     let mut model = model.ok_or("the model or its data has errors")?;
     model.accelerate(None);
     let preparation = start.elapsed();

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use stan_fit::{Fit, Hooks, Job, Options};
 use stan_project::{Loaded, Workspace};
-use stan_run::{Fit, Hooks, Job, Options};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -16,15 +16,15 @@ fn sample(model: &Path) -> Result<Fit, Failure> {
     let started = Instant::now();
     let Loaded { program, mut sources, data, diagnostics, .. } =
         Workspace::default().load(model)?;
-    eprint!("{}", stan_render::text(&diagnostics, &sources, false));
+    eprint!("{}", stan_diagnostic_formats::text(&diagnostics, &sources, false));
     let program = program.ok_or("the model has errors")?;
 
     let options = &Options { chains: 2, seed: 7, ..Options::default() };
     let job = Job { program, sources: &mut sources, data, options, started };
     let print = Arc::new(|line: &str| println!("{line}"));
     let report =
-        stan_run::run(job, Hooks { print, cancel: Arc::default(), progress: &mut |_| {} })?;
-    eprint!("{}", stan_render::text(&report.diagnostics, &sources, false));
+        stan_fit::run(job, Hooks { print, cancel: Arc::default(), progress: &mut |_| {} })?;
+    eprint!("{}", stan_diagnostic_formats::text(&report.diagnostics, &sources, false));
     Ok(report.fit.ok_or("the run gave no draws")?)
 }
 

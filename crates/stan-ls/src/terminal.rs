@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
+use stan_diagnostic_formats::{printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_render::{printable, wants_colour};
 
 use crate::outcome::Misuse;
 
@@ -22,7 +22,7 @@ pub fn remark(line: &str) {
 /// Draws diagnostics on standard error.
 pub fn complain(diagnostics: &[Diagnostic], sources: &Sources) {
     let colour = wants_colour(&std::io::stderr());
-    write_to_standard_error(&stan_render::text(diagnostics, sources, colour));
+    write_to_standard_error(&stan_diagnostic_formats::text(diagnostics, sources, colour));
 }
 
 /// A failure here has nowhere left to be reported.

@@ -13,8 +13,8 @@ pub fn show(diagnostics: &[Diagnostic], sources: &Sources) {
     }
     // Drawing is slow, and all diagnostics are drawn alike.
     let last = &diagnostics[diagnostics.len().saturating_sub(1)..];
-    stan_render::text(last, sources, false);
-    stan_render::json(last, sources);
+    stan_diagnostic_formats::text(last, sources, false);
+    stan_diagnostic_formats::json(last, sources);
 }
 
 fn locate(span: Span, sources: &Sources) {

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use stan_analysis::{Database, Options};
+use stan_typecheck::{Database, Options};
 use stan_diagnostics::FileId;
 use stan_fmt::DEFAULT_LINE_WIDTH;
 

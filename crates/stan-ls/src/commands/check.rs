@@ -195,21 +195,24 @@ fn render(programs: &[Checked], format: Format) -> String {
     let all = programs.iter().map(|program| (&program.diagnostics[..], &program.sources));
     match format {
         Format::Human => {
-            let colour = stan_render::wants_colour(&io::stdout());
-            let drawn =
-                all.map(|(diagnostics, sources)| stan_render::text(diagnostics, sources, colour));
+            let colour = stan_diagnostic_formats::wants_colour(&io::stdout());
+            let drawn = all.map(|(diagnostics, sources)| {
+                stan_diagnostic_formats::text(diagnostics, sources, colour)
+            });
             drawn.chain([tally(programs)]).collect()
         }
         Format::Json => {
             let items: Vec<_> = all
-                .flat_map(|(diagnostics, sources)| stan_render::json(diagnostics, sources))
+                .flat_map(|(diagnostics, sources)| {
+                    stan_diagnostic_formats::json(diagnostics, sources)
+                })
                 .collect();
             format!("{}\n", json!({ "diagnostics": items }))
         }
-        Format::Github => {
-            all.map(|(diagnostics, sources)| stan_render::github(diagnostics, sources)).collect()
-        }
-        Format::Sarif => format!("{}\n", stan_render::sarif(all)),
+        Format::Github => all
+            .map(|(diagnostics, sources)| stan_diagnostic_formats::github(diagnostics, sources))
+            .collect(),
+        Format::Sarif => format!("{}\n", stan_diagnostic_formats::sarif(all)),
     }
 }
 

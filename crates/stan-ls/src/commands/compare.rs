@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use stan_diagnostic_formats::{number, printable};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_posterior::table::{Line, align};
 use stan_posterior::{Loo, Standing};
-use stan_render::{number, printable};
 
 use super::summary::{Format, without_excerpts};
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -30,7 +30,7 @@ struct Run {
 
 /// The estimate is absent where the files have errors.
 fn load(path: &Path) -> Result<(Run, Option<Loo>), Misuse> {
-    let (report, sources) = stan_run::summarise_files(&[path.to_owned()], &[])?;
+    let (report, sources) = stan_fit::summarise_files(&[path.to_owned()], &[])?;
     let name = path.display().to_string();
     let missing = || {
         Misuse::new(format!(
@@ -84,7 +84,8 @@ fn json(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> Value {
             figures(standing, loo).map(number).into_iter().chain([loo.unreliable().count().into()]);
         Value::from_iter([("run", name.into())].into_iter().chain(HEADINGS.into_iter().zip(values)))
     };
-    let diagnostics = runs.iter().flat_map(|run| stan_render::json(&run.diagnostics, &run.sources));
+    let diagnostics =
+        runs.iter().flat_map(|run| stan_diagnostic_formats::json(&run.diagnostics, &run.sources));
     json!({
         "diagnostics": Value::from_iter(diagnostics),
         "comparison": Value::from_iter(standings.iter().map(item)),

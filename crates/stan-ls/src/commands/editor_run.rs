@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use stan_diagnostics::{Diagnostic, Group, Sources};
+use stan_fit::{Hooks, Progress, Report};
+use stan_html_report::{Destination, Model, Page};
 use stan_ide::{Estimate, Posterior};
 use stan_lsp::wire::{self, Finding, RunEvent, RunRequest, RunResult};
 use stan_posterior::{Row, USUAL_PROBABILITIES};
 use stan_project::{Options, RunSettings, Workspace};
-use stan_report::{Destination, Model, Page};
-use stan_run::{Hooks, Progress, Report};
 
 use super::run::Sampling;
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -127,7 +127,7 @@ fn table(report: &Report, sources: &Sources) -> String {
         .fit
         .iter()
         .map(|fit| fit.table(&[]))
-        .chain([stan_render::text(&news, sources, false)]);
+        .chain([stan_diagnostic_formats::text(&news, sources, false)]);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

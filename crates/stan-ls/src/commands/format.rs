@@ -77,7 +77,8 @@ impl Formatter {
             None => Ok(Verdict::Failed),
             Some(text) if *text == *source.text => Ok(Verdict::Passed),
             Some(_) if self.arguments.check => {
-                self.listing += &(stan_render::printable(&source.path.to_string_lossy()) + "\n");
+                self.listing +=
+                    &(stan_diagnostic_formats::printable(&source.path.to_string_lossy()) + "\n");
                 Ok(Verdict::Failed)
             }
             Some(text) => replace_file(&source.path, &text).map(|()| Verdict::Passed),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use stan_graph::{Format, Graph};
+use stan_model_graph::{Format, Graph};
 use stan_project::Workspace;
 
 use crate::inputs::Includes;

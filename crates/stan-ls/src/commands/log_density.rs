@@ -75,7 +75,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             let points: Vec<Value> = answers.iter().map(|answer| answer.json(&names)).collect();
             emit(format!(
                 "{}\n",
-                json!({ "diagnostics": stan_render::json(&diagnostics, &loaded.sources), "points": points })
+                json!({ "diagnostics": stan_diagnostic_formats::json(&diagnostics, &loaded.sources), "points": points })
             ))?;
         }
         Format::Human => {
@@ -121,10 +121,11 @@ impl Answer {
         let values: Map<String, Value> = names
             .iter()
             .cloned()
-            .zip(self.values.iter().map(|&x| stan_render::number(x)))
+            .zip(self.values.iter().map(|&x| stan_diagnostic_formats::number(x)))
             .collect();
-        let gradient: Vec<Value> = self.gradient.iter().map(|&x| stan_render::number(x)).collect();
-        json!({ "log_density": stan_render::number(self.log_density), "gradient": gradient, "values": values })
+        let gradient: Vec<Value> =
+            self.gradient.iter().map(|&x| stan_diagnostic_formats::number(x)).collect();
+        json!({ "log_density": stan_diagnostic_formats::number(self.log_density), "gradient": gradient, "values": values })
     }
 
     fn text(&self, names: &[String]) -> String {

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use stan_analysis::INTEGER_PARAMETER;
 use stan_diagnostics::Diagnostic;
 use stan_project::{Workspace, apply_edits, read_source};
+use stan_typecheck::INTEGER_PARAMETER;
 
 use crate::inputs::Includes;
 use crate::outcome::{Misuse, Outcome, Verdict};

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use stan_diagnostics::FileId;
-use stan_project::{Loaded, RunSettings, Workspace};
-use stan_report::Model;
-use stan_run::{
+use stan_fit::{
     DEEPEST_TREE, Hooks, Init, Job, Options, Output, Progress, Report, SamplerSettings,
 };
+use stan_html_report::Model;
+use stan_project::{Loaded, RunSettings, Workspace};
 
 use super::summary::Presentation;
 use crate::inputs::{Inputs, explain_absent_data};
@@ -125,8 +125,8 @@ impl Sampling {
         )?;
 
         let adaptation = match self.adaptation {
-            Adaptation::Fisher => stan_run::Adaptation::Fisher,
-            Adaptation::Stan => stan_run::Adaptation::Stan,
+            Adaptation::Fisher => stan_fit::Adaptation::Fisher,
+            Adaptation::Stan => stan_fit::Adaptation::Stan,
         };
         let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let random_seed = || RandomState::new().hash_one(0) % 1_000_000_000;
@@ -171,7 +171,7 @@ impl Sampling {
         if let (Some(init), Some(program)) = (self.init(loaded)?, loaded.program.clone()) {
             let options = &Options { init, probabilities: probabilities.to_vec(), ..options };
             let (sources, data) = (&mut loaded.sources, std::mem::take(&mut loaded.data));
-            report = stan_run::run(Job { program, sources, data, options, started }, hooks)?;
+            report = stan_fit::run(Job { program, sources, data, options, started }, hooks)?;
         }
         loaded.silence(&mut report.diagnostics);
         explain_absent_data(model, loaded, &mut report.diagnostics);
@@ -217,7 +217,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut workspace = Workspace::new(inputs.options());
     let mut loaded = workspace.load_with_lints(&model)?;
     if let Some(program) = &loaded.program {
-        let outputs = stan_run::output_variables(program).map(|variable| &*variable.name);
+        let outputs = stan_fit::output_variables(program).map(|variable| &*variable.name);
         let outputs: Vec<&str> = outputs.chain([stan_posterior::statistic::LOG_DENSITY]).collect();
         presentation.check_variables(&outputs)?;
     }
@@ -238,7 +238,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (report, sources) = (report?, &loaded.sources);
     let model = Model::of(&model, &loaded.program, &loaded.data_path);
     let verdict = presentation.show(&report, sources, model, |colour| {
-        stan_render::text(&report.diagnostics, sources, colour)
+        stan_diagnostic_formats::text(&report.diagnostics, sources, colour)
     });
     // The process is about to end, which frees everything at once.
     std::mem::forget((report, loaded, workspace));

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use stan_diagnostic_formats::{printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
+use stan_fit::{Fit, Report};
+use stan_html_report::{Destination, Model, Page};
 use stan_posterior::{USUAL_PROBABILITIES, selects, variable_of};
-use stan_render::{printable, wants_colour};
-use stan_report::{Destination, Model, Page};
-use stan_run::{Fit, Report};
 
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{emit, write_to_standard_error};
@@ -122,7 +122,7 @@ impl Presentation {
 
 /// Diagnostics on saved draws, where an excerpt of the file would show nothing of use.
 pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String {
-    let places = stan_render::json(diagnostics, sources);
+    let places = stan_diagnostic_formats::json(diagnostics, sources);
     let text = |(diagnostic, place): (&Diagnostic, serde_json::Value)| {
         let Diagnostic { severity, code, message, help, .. } = diagnostic;
         let file = place["file"].as_str().unwrap_or_default();
@@ -138,6 +138,6 @@ pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String
 }
 
 pub fn run(Arguments { files, presentation }: Arguments) -> Outcome {
-    let (report, sources) = stan_run::summarise_files(&files, &presentation.probs)?;
+    let (report, sources) = stan_fit::summarise_files(&files, &presentation.probs)?;
     presentation.show(&report, &sources, None, |_| without_excerpts(&report.diagnostics, &sources))
 }

@@ -1,0 +1,121 @@
+//! What a run found, as JSON and as text.
+
+use serde_json::{Map, Value, json};
+use stan_diagnostic_formats::number;
+use stan_diagnostics::{Diagnostic, Sources};
+use stan_posterior::{Draws, Loo, Row, Summary, selects, table};
+
+#[derive(Default)]
+pub struct Report {
+    pub diagnostics: Vec<Diagnostic>,
+    /// Absent where an error left no draws.
+    pub fit: Option<Fit>,
+}
+
+pub struct Fit {
+    /// The chains are of one length.
+    pub draws: Draws,
+    pub summary: Summary,
+    pub seed: Option<u64>,
+    /// Absent for saved draws.
+    pub effort: Option<Effort>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    /// In all chains, warm-up included.
+    pub gradient_evaluations: u64,
+    /// Iterations in the chain that had most.
+    pub warmup: usize,
+    /// In each draw.
+    pub transitions: u32,
+    pub prepare_seconds: f64,
+    pub sample_seconds: f64,
+    pub total_seconds: f64,
+}
+
+impl Report {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// `choices` are the variables or elements to show; none means all.
+    pub fn json(&self, sources: &Sources, choices: &[String]) -> Value {
+        let mut report = Map::new();
+        report.insert(
+            "diagnostics".into(),
+            stan_diagnostic_formats::json(&self.diagnostics, sources).into(),
+        );
+        report.extend(self.fit.iter().flat_map(|fit| fit.json(choices)));
+        report.into()
+    }
+}
+
+impl Fit {
+    pub fn rows(&self, choices: &[String]) -> Vec<&Row> {
+        let is_chosen = |row: &&Row| choices.iter().any(|choice| selects(choice, &row.name));
+        self.summary.rows.iter().filter(|row| choices.is_empty() || is_chosen(row)).collect()
+    }
+
+    /// The summary as aligned text, with a line on how it came about.
+    pub fn table(&self, choices: &[String]) -> String {
+        let mut text =
+            table::summary(&self.rows(choices), &self.summary.probabilities, !choices.is_empty());
+        let (chains, draws) = (self.draws.chains.len(), self.draws.length());
+        let plural = |count| if count == 1 { "" } else { "s" };
+        text += &format!("\n{chains} chain{} of {draws} draw{}", plural(chains), plural(draws));
+        if let Some(Effort { warmup, transitions, total_seconds, .. }) = self.effort {
+            if transitions > 1 {
+                text += &format!(", {transitions} transitions apart,");
+            }
+            if warmup > 0 {
+                text += &format!(" after {warmup} of warm-up");
+            }
+            text += &format!(", in {} s", table::rounded(total_seconds, 10.0 * total_seconds));
+        }
+        text += &self.seed.map_or(".\n".to_owned(), |seed| format!(", with seed {seed}.\n"));
+        text + &self.summary.loo.as_ref().map(table::loo).unwrap_or_default()
+    }
+
+    fn json(&self, choices: &[String]) -> Map<String, Value> {
+        let label = |&probability: &f64| format!("q{}", table::percent(probability));
+        let labels: Vec<String> = self.summary.probabilities.iter().map(label).collect();
+        let row = |row: &Row| {
+            let moments = [("mean", row.mean), ("mcse", row.mcse), ("sd", row.sd)];
+            let quantiles = labels.iter().map(String::as_str).zip(row.quantiles.iter().copied());
+            let mixing =
+                [("ess_bulk", row.ess_bulk), ("ess_tail", row.ess_tail), ("r_hat", row.r_hat)];
+            let numbers = moments.into_iter().chain(quantiles).chain(mixing);
+            let fields = numbers.map(|(key, value)| (key, number(value)));
+            Value::from_iter([("name", row.name.as_str().into())].into_iter().chain(fields))
+        };
+        let effort = self.effort.unwrap_or_default();
+        let seconds = json!({
+            "prepare": effort.prepare_seconds,
+            "sample": effort.sample_seconds,
+            "total": effort.total_seconds,
+        });
+        let fields = [
+            ("summary", self.rows(choices).into_iter().map(row).collect()),
+            ("seed", self.seed.into()),
+            ("chains", self.draws.chains.len().into()),
+            ("draws", self.draws.length().into()),
+            ("warmup", self.effort.map(|effort| effort.warmup).into()),
+            ("transitions_per_draw", self.effort.map(|effort| effort.transitions).into()),
+            ("divergences", self.draws.divergences().into()),
+            ("gradient_evaluations", effort.gradient_evaluations.into()),
+            ("seconds", seconds),
+        ];
+        let loo = self.summary.loo.iter().map(|loo| ("loo", loo_json(loo)));
+        fields.into_iter().chain(loo).map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+}
+
+fn loo_json(loo: &Loo) -> Value {
+    json!({
+        "elpd_loo": number(loo.elpd),
+        "se": number(loo.standard_error),
+        "p_loo": number(loo.parameters),
+        "pareto_k": Value::from_iter(loo.pointwise.iter().map(|point| number(point.pareto_k))),
+    })
+}

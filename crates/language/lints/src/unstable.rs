@@ -1,0 +1,261 @@
+//! Arithmetic that overflows or loses its digits, where Stan has a stable equivalent.
+
+use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Group, Span, TextRange, TextSize};
+use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
+use stan_program::{Expr, ExprKind, Type, UnaryOp, VariableId};
+use stan_signatures::for_each_read;
+
+use crate::facts::{Density, Facts};
+use crate::patterns::{
+    argument_of, builtin, is_opaque_call, literal, operands, plain_variable, quotient, replacement,
+};
+
+pub static UNSTABLE_FORM: Code = Code {
+    name: "unstable-form",
+    group: Group::Lint,
+    summary: "An expression can overflow or lose its digits, and has a stable equivalent.",
+    explanation: "These pairs are equal in mathematics, but the first of each rounds to 0, 1 or infinity in the tails,
+which can give divergences and NaN.
+
+| Unstable | Stable |
+|---|---|
+| `log(1 - x)`, `log(1 + x)` | `log1m(x)`, `log1p(x)` |
+| `log(1 + exp(x))`, `log(1 - exp(x))` | `log1p_exp(x)`, `log1m_exp(x)` |
+| `log(inv_logit(x))`, `log(1 - inv_logit(x))` | `log_inv_logit(x)`, `log1m_inv_logit(x)` |
+| `log(exp(a) + exp(b))`, `log(sum(exp(v)))` | `log_sum_exp(a, b)`, `log_sum_exp(v)` |
+| `log(exp(a) - exp(b))` | `log_diff_exp(a, b)` |
+| `log(softmax(v))` | `log_softmax(v)` |
+| `exp(x) / (1 + exp(x))` | `inv_logit(x)` |
+| `prod(p) / (prod(p) + prod(q))` | `inv_logit(sum(log(p)) - sum(log(q)))` |
+| `bernoulli(inv_logit(x))`, `poisson(exp(x))` | `bernoulli_logit(x)`, `poisson_log(x)` |",
+};
+
+/// A distribution, the position of an argument, the link in it, and the distribution with that link.
+const LINKS: &[(&str, usize, &str, &str)] = &[
+    ("bernoulli", 0, "inv_logit", "bernoulli_logit"),
+    ("binomial", 1, "inv_logit", "binomial_logit"),
+    ("categorical", 0, "softmax", "categorical_logit"),
+    ("multinomial", 0, "softmax", "multinomial_logit"),
+    ("poisson", 0, "exp", "poisson_log"),
+    ("neg_binomial_2", 0, "exp", "neg_binomial_2_log"),
+];
+
+pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
+    for expr in &facts.operations {
+        let is_real = matches!(
+            expr.ty.without_arrays().1,
+            Type::Real | Type::Vector | Type::RowVector | Type::Matrix
+        );
+        if is_real {
+            findings.extend(one_function(facts, expr).or_else(|| ratio_of_products(facts, expr)));
+        }
+    }
+    findings.extend(facts.densities.iter().filter_map(|density| link(facts, density)));
+}
+
+/// Rewriting would lose a comment, or what an include brings in.
+fn has_comment(facts: &Facts, span: Span) -> bool {
+    ["//", "/*", "#"].iter().any(|mark| facts.text(span).contains(mark))
+}
+
+fn one_function(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
+    let (function, arguments) = match argument_of("log", expr) {
+        Some(inner) => logarithm(inner)?,
+        None => ("inv_logit", vec![logistic(facts, expr)?]),
+    };
+    // On data alone, the error is at most that of rounding once.
+    if expr.is_data && !facts.varies(expr) {
+        return None;
+    }
+    let arguments: Vec<&str> = arguments.iter().map(|argument| facts.text(argument.span)).collect();
+    let message = format!("{} loses accuracy at extreme values", facts.quote(expr));
+    let mut hint = Diagnostic::hint(&UNSTABLE_FORM, expr.span, message)
+        .with_help(format!("`{function}` computes the same and is stable"));
+    let stable = format!("{function}({})", arguments.join(", "));
+    if !has_comment(facts, expr.span) {
+        hint.fixes.push(replacement(format!("Use `{function}`"), expr.span, stable, true));
+    }
+    Some(hint)
+}
+
+/// The function and the arguments that give the logarithm of `inner`.
+fn logarithm(inner: &Expr) -> Option<(&'static str, Vec<&Expr>)> {
+    fn first_match<'a>(
+        term: &'a Expr,
+        forms: &[(&str, &'static str)],
+    ) -> Option<(&'static str, Vec<&'a Expr>)> {
+        forms.iter().find_map(|&(inner, stable)| Some((stable, vec![argument_of(inner, term)?])))
+    }
+    let is_one = |expr| literal(expr) == Some(1.0);
+    let exponents = |left, right| {
+        let both = vec![argument_of("exp", left)?, argument_of("exp", right)?];
+        both.iter().all(|exponent| exponent.ty.is_scalar()).then_some(both)
+    };
+    if let Some((left, right)) = operands(Subtract, inner) {
+        if !is_one(left) {
+            return Some(("log_diff_exp", exponents(left, right)?));
+        }
+        let forms = [("exp", "log1m_exp"), ("inv_logit", "log1m_inv_logit")];
+        return first_match(right, &forms).or(Some(("log1m", vec![right])));
+    }
+    if let Some((left, right)) = operands(Add, inner) {
+        let term = if is_one(left) { right } else { left };
+        if !is_one(left) && !is_one(right) {
+            return Some(("log_sum_exp", exponents(left, right)?));
+        }
+        return first_match(term, &[("exp", "log1p_exp")]).or(Some(("log1p", vec![term])));
+    }
+    match argument_of("sum", inner) {
+        Some(terms) => first_match(terms, &[("exp", "log_sum_exp")]),
+        None => first_match(inner, &[("inv_logit", "log_inv_logit"), ("softmax", "log_softmax")]),
+    }
+}
+
+/// The `x` of `exp(x) / (1 + exp(x))` or `1 / (1 + exp(-x))`.
+fn logistic<'a>(facts: &Facts, expr: &'a Expr) -> Option<&'a Expr> {
+    let (top, bottom) = quotient(expr)?;
+    let (left, right) = operands(Add, bottom)?;
+    let (_, term) =
+        [(left, right), (right, left)].into_iter().find(|(one, _)| literal(one) == Some(1.0))?;
+    let exponent = argument_of("exp", term)?;
+    let is_elementwise = expr.ty.is_scalar() || operands(ElementDivide, expr).is_some();
+    let x = match &exponent.kind {
+        ExprKind::Unary(UnaryOp::Minus, x) if literal(top) == Some(1.0) => x,
+        _ => argument_of("exp", top).filter(|x| is_repeated(facts, x, exponent))?,
+    };
+    is_elementwise.then_some(x)
+}
+
+/// Whether two expressions are written alike and draw no random numbers.
+fn is_repeated(facts: &Facts, first: &Expr, second: &Expr) -> bool {
+    let text = facts.text(first.span);
+    let letters = |text: &'_ str| text.split_whitespace().collect::<String>();
+    letters(text) == letters(facts.text(second.span))
+        && !text.contains("_rng")
+        && !text.contains("_lp")
+}
+
+/// The logarithm of `prod(p)` or `exp(sum(log(p)))`, as text.
+fn log_of_product(facts: &Facts, expr: &Expr) -> Option<String> {
+    let logs = argument_of("exp", expr).and_then(|total| argument_of("sum", total));
+    let factors = argument_of("prod", expr).or_else(|| argument_of("log", logs?))?;
+    (expr.ty == Type::Real).then(|| format!("sum(log({}))", facts.text(factors.span)))
+}
+
+/// Whether an expression is a long product, or a sum or multiple of them.
+fn holds_product(facts: &Facts, expr: &Expr, follows_names: bool) -> bool {
+    let holds = |part| holds_product(facts, part, follows_names);
+    let expr = expr.unpromoted();
+    match (&expr.kind, expr.root_variable()) {
+        (_, Some(variable)) if follows_names => facts[variable]
+            .assignments
+            .iter()
+            .take(4)
+            .any(|each| holds_product(facts, each.value, false)),
+        (ExprKind::Binary(Add | Multiply, left, right), _) => holds(left) || holds(right),
+        _ => {
+            log_of_product(facts, expr).is_some()
+                || argument_of("sum", expr)
+                    .is_some_and(|terms| plain_variable(terms).is_some() && holds(terms))
+        }
+    }
+}
+
+/// A variable's value, where it would mean the same if it were written in the variable's place.
+fn nearby_definition<'a>(facts: &Facts<'a>, read: &Expr) -> Option<&'a Expr> {
+    let value = facts.definition(plain_variable(read)?)?;
+    let (from, to) = (value.span.range.end(), read.span.range.start());
+    let between =
+        (value.span.file == read.span.file && from <= to).then(|| TextRange::new(from, to))?;
+    let mut is_unchanged =
+        !facts.text(Span::new(read.span.file, between)).contains(['{', '}', '#']);
+    for_each_read(value, &mut |input| {
+        let mut places = facts[input].assignments.iter().filter_map(|each| each.place);
+        is_unchanged &= !places.any(|place| between.contains_range(place.span.range));
+    });
+    is_unchanged.then_some(value)
+}
+
+fn ratio_of_products(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
+    let (top, bottom) = quotient(expr)?;
+    if !holds_product(facts, bottom, true) || !holds_product(facts, top, true) {
+        return None;
+    }
+    let message = "a product of many small numbers rounds to 0, and this ratio is then NaN";
+    let mut hint = Diagnostic::hint(&UNSTABLE_FORM, expr.span, message).with_help(
+        "keep each product as `sum(log(…))`; then `a / (a + b)` is `inv_logit(log_a - log_b)`",
+    );
+    let on_log_scale = || {
+        let (function, other) = match operands(Add, bottom) {
+            Some((same, other)) | Some((other, same)) if is_repeated(facts, top, same) => {
+                ("inv_logit", other)
+            }
+            _ => ("exp", bottom),
+        };
+        Some(format!(
+            "{function}({} - {})",
+            log_of_product(facts, nearby_definition(facts, top).unwrap_or(top))?,
+            log_of_product(facts, nearby_definition(facts, other).unwrap_or(other))?
+        ))
+    };
+    // A negative factor has no logarithm, so the fix is not applied unasked.
+    let stable = on_log_scale().filter(|_| !has_comment(facts, expr.span));
+    hint.fixes.extend(
+        stable.map(|text| replacement("Work on the log scale".into(), expr.span, text, false)),
+    );
+    Some(hint)
+}
+
+fn link(facts: &Facts, density: &Density) -> Option<Diagnostic> {
+    let &(name, position, link, linked) = LINKS.iter().find(|row| row.0 == density.name())?;
+    let argument = density.arguments.get(position)?;
+    let predictor = argument_of(link, argument)?;
+    if density.tilde.is_some_and(|tilde| tilde.truncation.is_some()) {
+        return None;
+    }
+    // These take infinity for a certain or an impossible outcome, and their linked forms refuse it.
+    if matches!(name, "binomial" | "categorical" | "multinomial")
+        && may_be_infinite(facts, predictor)
+    {
+        return None;
+    }
+    let start = density.tilde.map_or(density.call.span, |tilde| tilde.name_span);
+    let name_span = Span::new(start.file, TextRange::at(start.range.start(), TextSize::of(name)));
+    let message = format!("`{name}` with `{link}` inside loses accuracy at extreme values");
+    let mut hint =
+        Diagnostic::hint(&UNSTABLE_FORM, name_span.cover(argument.span), message).with_help(
+            format!("`{linked}` takes {} itself, and is stable and faster", facts.quote(predictor)),
+        );
+    let is_current = density.tilde.is_some()
+        || ["_lpmf", "_lupmf"]
+            .iter()
+            .any(|suffix| facts.text(start).starts_with(&format!("{name}{suffix}")));
+    if is_current && facts.text(name_span) == name && !has_comment(facts, argument.span) {
+        let edits = vec![
+            Edit { span: name_span, text: linked.to_owned() },
+            Edit { span: argument.span, text: facts.text(predictor.span).to_owned() },
+        ];
+        hint.fixes.push(Fix { title: format!("Use `{linked}`"), edits, keeps_meaning: true });
+    }
+    Some(hint)
+}
+
+/// Whether it is computed from an infinity, a logarithm or a function that may give either.
+fn may_be_infinite(facts: &Facts, expr: &Expr) -> bool {
+    let gives_infinity = |whole: &Expr| {
+        let mut found = false;
+        whole.walk(&mut |part| {
+            found |= is_opaque_call(part)
+                || matches!(
+                    builtin(part),
+                    Some(("negative_infinity" | "positive_infinity" | "log", _))
+                );
+        });
+        found
+    };
+    let holds_infinity = |&variable: &VariableId| {
+        facts[variable].assignments.iter().any(|assignment| gives_infinity(assignment.value))
+    };
+    gives_infinity(expr)
+        || facts.variables_behind(expr).is_none_or(|behind| behind.iter().any(holds_infinity))
+}

@@ -1,0 +1,247 @@
+//! Finding the calls that would fail, or spoil the gradient, for an impossible state.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use stan_program::{
+    BinaryOp, BlockKind, Callee, Constraint, Expr, ExprKind, FunctionId, Stmt, StmtKind, Type,
+    VariableId,
+};
+use stan_signatures::Domain;
+
+use super::dependence::Dependence;
+use super::safe;
+use crate::codes::{Refusal, refusal};
+use crate::draft::Draft;
+use crate::print::Layout;
+use crate::tree::*;
+
+/// How far a variable's definitions are followed.
+const DEPTH: usize = 4;
+
+pub struct Guards {
+    /// What may differ between the states.
+    varying: Variables,
+    /// The user's functions that are given a state, directly or not.
+    reached: BTreeSet<FunctionId>,
+    /// Each stand-in's name, by that of the built-in function.
+    names: HashMap<String, String>,
+    definitions: Vec<String>,
+}
+
+impl Guards {
+    pub fn new(
+        draft: &Draft,
+        dependence: &Dependence,
+        for_states: &[Stmt],
+    ) -> Result<Self, Refusal> {
+        let (mut reached, mut varying) = (BTreeSet::new(), dependence.variables.clone());
+        let mut waiting: Vec<&Stmt> = for_states.iter().collect();
+        while let Some(stmt) = waiting.pop() {
+            for_each_part(stmt, &mut |_, part| {
+                if let ExprKind::Call(Callee::User { function, .. }, _) = part.kind
+                    && mentions(part, &varying)
+                    && reached.insert(function)
+                {
+                    let definition = &draft.program[function];
+                    varying.extend(
+                        definition
+                            .arguments
+                            .iter()
+                            .chain(&declared_under(definition.body.as_slice())),
+                    );
+                    waiting.extend(&definition.body);
+                }
+            });
+        }
+        for function in reached.iter().map(|&function| &draft.program[function]) {
+            let mut rejection = None;
+            function.body.iter().for_each(|body| {
+                body.walk(&mut |stmt| {
+                    rejection =
+                        rejection.or(matches!(stmt.kind, StmtKind::Reject(_)).then_some(stmt.span))
+                });
+            });
+            if let Some(span) = rejection {
+                let reason = format!(
+                    "`{}` is given a state, and rejecting one state here would reject them all",
+                    function.name
+                );
+                return Err(refusal(
+                    span,
+                    reason,
+                    "return `negative_infinity()` for an impossible state, or use `fatal_error` for a mistake",
+                ));
+            }
+        }
+        Ok(Guards { varying, reached, names: HashMap::new(), definitions: Vec::new() })
+    }
+
+    /// Replaces the calls at risk by calls of their stand-ins.
+    pub fn protect(&mut self, draft: &mut Draft, region: &mut [Stmt]) {
+        change_expressions(region, &mut |expr| {
+            change_upwards(expr, &mut |part| {
+                if let (Some(name), ExprKind::Call(callee, _)) =
+                    (self.stand_in(draft, part), &mut part.kind)
+                {
+                    *callee = Callee::Builtin(name.into());
+                }
+            });
+        });
+    }
+
+    /// Protects the user's functions too, and gives the definitions of all the stand-ins.
+    pub fn finish(mut self, draft: &mut Draft, layout: &mut Layout) -> Vec<String> {
+        let program = draft.program;
+        for body in std::mem::take(&mut self.reached)
+            .into_iter()
+            .filter_map(|function| program[function].body.as_ref())
+        {
+            for_each_part(body, &mut |_, part| {
+                let written =
+                    draft.sources.text(part.span).split('(').next().unwrap_or("").trim_end().len();
+                if layout.holds(part.span)
+                    && let Some(name) = self.stand_in(draft, part)
+                {
+                    let Range { start, .. } = Range::<usize>::from(part.span.range);
+                    layout.replace(start..start + written, name);
+                }
+            });
+        }
+        self.definitions
+    }
+
+    fn stand_in(&mut self, draft: &mut Draft, call: &Expr) -> Option<String> {
+        let (name, arguments) = builtin_call(call)?;
+        let name = stan_signatures::normalized(name).into_owned();
+        if !self.is_at_risk(draft, &name, arguments) {
+            return None;
+        }
+        let stand_in = self.names.get(&name).cloned().unwrap_or_else(|| {
+            let prefixes = (1..).map(|count| "safe_".repeat(count));
+            prefixes
+                .map(|prefix| prefix + &name)
+                .find(|wanted| !draft.is_taken(wanted))
+                .expect("the names have no end")
+        });
+        for definition in safe::definitions(&name, &stand_in, arguments)? {
+            if !self.definitions.contains(&definition) {
+                self.definitions.push(definition);
+            }
+        }
+        self.names.insert(name, stand_in.clone());
+        Some(stand_in)
+    }
+
+    fn is_at_risk(&self, draft: &Draft, name: &str, arguments: &[Expr]) -> bool {
+        let varies = |expr: &Expr| mentions(expr, &self.varying);
+        let is_safe =
+            |expr: &Expr| draft.is_fixed(expr) && !varies(expr) || is_interior(draft, expr, DEPTH);
+        let Some(distribution) = distribution_of(name).and_then(stan_signatures::distribution)
+        else {
+            return match name {
+                "log" | "log1m" => !is_safe(&arguments[0]),
+                _ => name == "lchoose" && arguments.iter().any(varies),
+            };
+        };
+        let roles = std::iter::once(&distribution.outcome).chain(distribution.arguments);
+        roles.zip(arguments).any(|(role, argument)| match role.domain {
+            Domain::Real => {
+                name.ends_with("_log_lpmf") && varies(argument) && takes_logarithm(argument)
+            }
+            Domain::Probability | Domain::Simplex | Domain::NonNegative
+                if distribution.is_discrete() =>
+            {
+                !is_safe(argument)
+            }
+            Domain::CountUpTo(_) | Domain::AtLeast(_) | Domain::Above(_) => {
+                varies(argument) || varies(&arguments[1])
+            }
+            Domain::Between(..) | Domain::Integer => false,
+            Domain::Binary | Domain::Count | Domain::Category | Domain::PositiveInteger => {
+                varies(argument) && !fits(draft, argument, role.domain, arguments)
+            }
+            _ => varies(argument) && !is_interior(draft, argument, DEPTH),
+        })
+    }
+}
+
+fn takes_logarithm(expr: &Expr) -> bool {
+    let mut found = false;
+    expr.walk(&mut |part| {
+        found |= builtin_call(part).is_some_and(|(name, _)| name.ends_with("log"))
+    });
+    found
+}
+
+/// Whether a state's declared bounds keep it in the domain.
+fn fits(draft: &Draft, state: &Expr, domain: Domain, arguments: &[Expr]) -> bool {
+    let declared = access(state).and_then(|(variable, _)| draft.declared_type(variable));
+    let Some(Constraint::Bounds { lower: Some(lower), upper: Some(upper) }) =
+        declared.map(|ty| ty.constraint())
+    else {
+        return false;
+    };
+    let (least, most) = match domain {
+        Domain::Binary => (0, Some(integer(1))),
+        Domain::Category => (1, arguments.last().map(|chances| draft.length(chances))),
+        Domain::PositiveInteger => (1, None),
+        _ => (0, None),
+    };
+    let is_in_order =
+        |low: &Expr, high: &Expr| draft.difference(high, low).is_some_and(|gap| gap >= 0);
+    is_in_order(&integer(least), lower) && most.is_none_or(|most| is_in_order(upper, &most))
+}
+
+/// Whether the value is evidently never exactly 0 or 1, as a continuous parameter never is.
+fn is_interior(draft: &Draft, expr: &Expr, depth: usize) -> bool {
+    match (builtin_call(expr), expr.root_variable()) {
+        _ if *expr.unpromoted().ty.without_arrays().1 == Type::Int => false,
+        (Some(("inv_logit" | "exp" | "softmax" | "Phi", [argument])), _) => {
+            !takes_logarithm(argument)
+        }
+        (_, Some(variable)) if draft.is_from(variable, BlockKind::Parameters) => true,
+        (_, Some(variable)) => depth > 0 && has_interior_values(draft, variable, depth - 1),
+        _ => false,
+    }
+}
+
+fn has_interior_values(draft: &Draft, variable: VariableId, depth: usize) -> bool {
+    let mut verdicts = Vec::new();
+    draft.program.walk(&mut |stmt| match &stmt.kind {
+        _ if !written_by(stmt).contains(&variable) => {}
+        StmtKind::Declare(declaration) => verdicts
+            .extend(declaration.initial.iter().map(|value| is_interior(draft, value, depth))),
+        StmtKind::Assign { operator: None, value, .. } => {
+            verdicts.push(is_interior(draft, value, depth))
+        }
+        _ => verdicts.push(false),
+    });
+    !verdicts.is_empty() && !verdicts.contains(&false)
+}
+
+/// Whether the expression may make sense only for the states that earlier terms allow, as
+/// `lgamma(N - y + 1)` does after `y ~ binomial(N, p)`.
+pub fn may_fail(dependence: &Dependence, expr: &Expr) -> bool {
+    let mut found = false;
+    expr.walk(&mut |part| {
+        let is_partial = match &part.kind {
+            ExprKind::Index(..)
+            | ExprKind::Call(Callee::User { .. }, _)
+            | ExprKind::Binary(BinaryOp::Divide | BinaryOp::IntDivide | BinaryOp::Modulo, ..) => {
+                true
+            }
+            _ => builtin_call(part).is_some_and(|(name, _)| {
+                matches!(name, "lgamma" | "lbeta" | "sqrt" | "choose") || name.ends_with("cdf")
+            }),
+        };
+        if is_partial {
+            part.walk(&mut |inner| {
+                found |= matches!(inner.kind, ExprKind::Binary(BinaryOp::Subtract, ..))
+                    && inner.ty == Type::Int
+                    && dependence.affects(inner);
+            });
+        }
+    });
+    found
+}

@@ -1,0 +1,158 @@
+//! Taking vectorised terms apart, so that each part uses single elements of the states.
+
+use stan_program::{BinaryOp, Callee, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId};
+
+use crate::draft::Draft;
+use crate::elements::takes_scalars;
+use crate::tree::*;
+
+/// Splits each term for as long as it uses `variable` with fewer than `depth` single indices.
+pub fn split_terms(draft: &mut Draft, body: &mut Vec<Stmt>, variable: VariableId, depth: usize) {
+    let is_coarse = |expr: &Expr| {
+        let mut found = false;
+        for_each_access(expr, &mut |_, used, indices: &[Index]| {
+            found |= used == variable && singles(indices).len() < depth
+        });
+        found
+    };
+    split_where(draft, body, &|_, stmt| expressions(stmt).into_iter().any(is_coarse));
+}
+
+pub fn split_where(
+    draft: &mut Draft,
+    body: &mut Vec<Stmt>,
+    is_coarse: &impl Fn(&Draft, &Stmt) -> bool,
+) {
+    for mut stmt in std::mem::take(body) {
+        match is_coarse(draft, &stmt).then(|| split(draft, &stmt)).flatten() {
+            Some(mut parts) => {
+                split_where(draft, &mut parts, is_coarse);
+                body.extend(parts);
+            }
+            None => {
+                bodies_mut(&mut stmt)
+                    .into_iter()
+                    .for_each(|inner| split_where(draft, inner, is_coarse));
+                body.push(stmt);
+            }
+        }
+    }
+}
+
+fn split(draft: &mut Draft, stmt: &Stmt) -> Option<Vec<Stmt>> {
+    let term = match &stmt.kind {
+        StmtKind::Tilde(tilde) => &tilde.density,
+        StmtKind::TargetIncrement(term) => term.unpromoted(),
+        _ => return None,
+    };
+    let with_term = |term: Expr| {
+        let mut part = stmt.clone();
+        if let (StmtKind::Tilde(tilde), Some((name, _))) = (&mut part.kind, builtin_call(&term)) {
+            tilde.name = distribution_of(name).unwrap_or(name).into();
+        }
+        *expressions_mut(&mut part)[0] = term;
+        part
+    };
+    if let ExprKind::Binary(BinaryOp::Add, left, right) = &term.kind
+        && term.ty.is_scalar()
+    {
+        return Some([left, right].map(|side| with_term((**side).clone())).into());
+    }
+    if let Some(simpler) = simpler(draft, term) {
+        return Some(vec![with_term(simpler)]);
+    }
+    let position = draft.add_counter(&variables_under(stmt));
+    let (length, part) = if term.ty.is_scalar() {
+        let (name, arguments) = builtin_call(term)?;
+        let vectorised = vectorised(name, arguments);
+        let containers = || vectorised.iter().map(|&which| &arguments[which]);
+        let length = containers().find_map(|container| draft.declared_length(container));
+        let length = length.or_else(|| Some(draft.length(containers().next()?)))?;
+        let mut arguments = arguments.to_vec();
+        for &which in &vectorised {
+            arguments[which] = draft.element(&arguments[which], &counter(position));
+        }
+        (length, call(name, arguments, Type::Real))
+    } else {
+        (draft.length(term), draft.element(term, &counter(position)))
+    };
+    Some(vec![repeat(position, integer(1), length, vec![with_term(part)], stmt.span)])
+}
+
+/// The positions of the arguments over whose elements a density is a sum.
+fn vectorised(name: &str, arguments: &[Expr]) -> Vec<usize> {
+    let sums_logs = distribution_of(name).is_some() || stan_signatures::is_log_tail(name);
+    let is_univariate = sums_logs && takes_scalars(name, arguments);
+    let family = distribution_of(name).unwrap_or("");
+    let repeats = |which: usize, ty: &Type| match family {
+        _ if is_univariate => !ty.is_scalar(),
+        "ordered_logistic" | "ordered_probit" if which == 1 => !ty.is_scalar(),
+        "categorical"
+        | "categorical_logit"
+        | "ordered_logistic"
+        | "ordered_probit"
+        | "dirichlet"
+        | "multi_normal"
+        | "multi_normal_cholesky"
+        | "multi_normal_prec"
+        | "multi_student_t"
+        | "multi_student_t_cholesky" => {
+            matches!(ty, Type::Array(_))
+        }
+        _ => false,
+    };
+    (0..arguments.len()).filter(|&which| repeats(which, &arguments[which].ty)).collect()
+}
+
+/// The same term, in a form that comes apart.
+fn simpler(draft: &Draft, term: &Expr) -> Option<Expr> {
+    let (name, arguments) = builtin_call(term)?;
+    let regression = |x: &Expr, intercept: &Expr, slopes: &Expr| {
+        let ty = if x.ty == Type::Matrix { Type::Vector } else { Type::Real };
+        let sum = if intercept.ty.is_scalar() { ty.clone() } else { Type::Vector };
+        binary(
+            BinaryOp::Add,
+            intercept.clone(),
+            binary(BinaryOp::Multiply, x.clone(), slopes.clone(), ty),
+            sum,
+        )
+    };
+    let plain = name.replace("_id_glm", "").replace("_glm", "");
+    match (distribution_of(name).unwrap_or(name), arguments) {
+        ("sum", [terms]) => Some(terms.clone()),
+        (
+            "bernoulli_logit_glm" | "poisson_log_glm" | "normal_id_glm" | "neg_binomial_2_log_glm",
+            [y, x, intercept, slopes, rest @ ..],
+        ) => Some(call(
+            &plain,
+            [&[y.clone(), regression(x, intercept, slopes)], rest].concat(),
+            Type::Real,
+        )),
+        _ if takes_scalars(name, arguments) => unflattened(draft, arguments).map(|arguments| {
+            Expr { kind: ExprKind::Call(Callee::Builtin(name.into()), arguments), ..term.clone() }
+        }),
+        _ => None,
+    }
+}
+
+/// The arguments without `to_array_1d`, where every container is so flattened from one shape.
+fn unflattened(draft: &Draft, arguments: &[Expr]) -> Option<Vec<Expr>> {
+    let (mut shapes, mut plain) = (Vec::new(), Vec::new());
+    for argument in arguments {
+        plain.push(match builtin_call(argument.unpromoted()) {
+            _ if argument.ty.is_scalar() => argument.clone(),
+            Some(("to_array_1d", [array]))
+                if matches!(array.ty.without_arrays(), (2, Type::Int | Type::Real)) =>
+            {
+                let row = draft.element(array, &integer(1));
+                shapes.push(
+                    draft.list(&[draft.declared_length(array)?, draft.declared_length(&row)?]),
+                );
+                array.clone()
+            }
+            _ => return None,
+        });
+    }
+    shapes.dedup();
+    (shapes.len() == 1).then_some(plain)
+}

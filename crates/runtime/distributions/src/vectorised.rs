@@ -1,0 +1,160 @@
+//! A family's built-ins: its formulas checked, repeated over containers and added up.
+
+use std::array::from_fn;
+use std::borrow::Cow;
+
+use stan_autodiff::{Domain, Fault, Real};
+use stan_functions::elementwise::{common_length, require_all};
+use stan_special::Tail;
+use stan_value::{Registry, Value};
+
+use crate::family::{Family, Point, Relation, Tails, certain};
+use crate::{ScalarVariate, Terms};
+
+pub fn register(registry: &mut Registry, family: &'static Family) {
+    let name = |suffix: &str| [family.name, suffix].concat();
+    let density = name(if family.is_integer { "_lpmf" } else { "_lpdf" });
+    registry.add(density, |arguments, context| {
+        log_density(family, arguments, context.drop_constants).map(Value::from)
+    });
+    if let Some(tails) = &family.tails {
+        registry.add(name("_cdf"), |arguments, _| {
+            Ok(log_tail(family, tails, Tail::Lower, arguments)?.exp().into())
+        });
+        for (suffix, tail) in [("_lcdf", Tail::Lower), ("_lccdf", Tail::Upper)] {
+            registry.add(name(suffix), move |arguments, _| {
+                log_tail(family, tails, tail, arguments).map(Value::from)
+            });
+        }
+    }
+    if let Some(variate) = ScalarVariate::of(family) {
+        registry.add(name("_rng"), move |arguments, context| {
+            let rows = Rows::<3>::new(arguments)?;
+            let mut draw = |k| {
+                let parameters = &rows.get(k).map(Real::value)[..arguments.len()];
+                let x =
+                    variate.draw(parameters, context.rng).map_err(|fault| rows.locate(fault, k))?;
+                Ok(if variate.is_integer { Value::Int(x as i32) } else { x.into() })
+            };
+            match rows.length {
+                None => draw(0),
+                Some(length) => {
+                    (0..length).map(draw).collect::<Result<Vec<_>, _>>().map(Value::array)
+                }
+            }
+        });
+    }
+}
+
+/// Up to `N` arguments side by side, with scalars repeated.
+pub struct Rows<'a, const N: usize> {
+    arguments: &'a [Value],
+    columns: [Column<'a>; N],
+    /// `None` if every argument is a scalar.
+    pub length: Option<usize>,
+}
+
+enum Column<'a> {
+    Scalar(Real),
+    Container(Cow<'a, [Real]>),
+}
+
+impl<'a, const N: usize> Rows<'a, N> {
+    pub fn new(arguments: &'a [Value]) -> Result<Self, Fault> {
+        let columns = from_fn(|i| match arguments.get(i) {
+            Some(value) if !value.is_scalar() => Column::Container(value.numbers()),
+            scalar => Column::Scalar(scalar.map_or(Real::ZERO, Value::as_real)),
+        });
+        Ok(Rows { arguments, columns, length: common_length(arguments)? })
+    }
+
+    pub fn count(&self) -> usize {
+        self.length.unwrap_or(1)
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> [Real; N] {
+        from_fn(|i| match &self.columns[i] {
+            Column::Scalar(x) => *x,
+            Column::Container(items) => items[row],
+        })
+    }
+
+    pub fn require(&self, position: usize, domain: Domain, role: &str) -> Result<(), Fault> {
+        match &self.columns[position] {
+            Column::Scalar(x) => {
+                x.require(domain, role).map_err(|fault| fault.at_argument(position))
+            }
+            Column::Container(_) => require_all(self.arguments, position, domain, role),
+        }
+    }
+
+    /// Adds the element to a fault in `row` that names a container.
+    pub fn locate(&self, fault: Fault, row: usize) -> Fault {
+        match fault.argument {
+            Some(i) if !self.arguments[i].is_scalar() => fault.at_element(row),
+            _ => fault,
+        }
+    }
+
+    pub fn are_constant(&self) -> bool {
+        self.columns.iter().all(|column| match column {
+            Column::Scalar(x) => x.is_constant(),
+            Column::Container(items) => items.iter().all(|x| x.is_constant()),
+        })
+    }
+}
+
+fn checked<'a>(
+    family: &Family,
+    outcomes: Domain,
+    outcome_relation: Option<Relation>,
+    arguments: &'a [Value],
+) -> Result<Rows<'a, 4>, Fault> {
+    let rows = Rows::new(arguments)?;
+    rows.require(0, outcomes, "outcome")?;
+    for (i, parameter) in family.parameters.iter().enumerate() {
+        rows.require(i + 1, parameter.domain, parameter.role)?;
+    }
+    for relation in [family.parameter_relation, outcome_relation].into_iter().flatten() {
+        for k in 0..rows.count() {
+            relation(rows.get(k)).map_err(|fault| rows.locate(fault, k))?;
+        }
+    }
+    Ok(rows)
+}
+
+pub fn log_density(
+    family: &Family,
+    arguments: &[Value],
+    drop_constants: bool,
+) -> Result<Real, Fault> {
+    let rows = checked(family, family.outcomes, family.outcome_relation, arguments)?;
+    let mut terms = Terms::new(drop_constants);
+    if !(drop_constants && rows.are_constant()) {
+        (0..rows.count()).for_each(|k| (family.log_density)(&mut terms, rows.get(k)));
+    }
+    Ok(terms.total())
+}
+
+fn log_tail(
+    family: &Family,
+    tails: &Tails,
+    tail: Tail,
+    arguments: &[Value],
+) -> Result<Real, Fault> {
+    // A count beyond its number of trials still has tails.
+    let relation = family.outcome_relation.filter(|_| !family.is_integer);
+    let rows = checked(family, tails.outcomes, relation, arguments)?;
+    let (start, end) = tails.ends;
+    let mut terms = Terms::new(false);
+    for k in 0..rows.count() {
+        let point: Point = rows.get(k);
+        terms.add(if point[0].usually_within(start.next_up(), end.next_down()) {
+            (tails.log_tail)(tail, point)
+        } else {
+            certain(tail, if point[0].value() <= start { Tail::Upper } else { Tail::Lower })
+        });
+    }
+    Ok(terms.total())
+}

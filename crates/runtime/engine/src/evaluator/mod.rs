@@ -1,0 +1,135 @@
+//! The evaluator, which defines what a Stan program means.
+//!
+//! It walks the typed program over [`Real`]s. On constants it runs transformed data and generated
+//! quantities, on a tape it differentiates any program, and in a trace it leaves a plan's graph.
+
+mod assign;
+mod branch;
+mod builtin;
+mod call;
+mod declare;
+mod expression;
+mod fold;
+mod index;
+mod layout;
+mod opaque;
+mod opaque_loop;
+mod operator;
+mod rowwise;
+mod statement;
+mod target;
+mod traced_index;
+mod witness;
+mod wording;
+
+use std::sync::Arc;
+
+use stan_autodiff::{Fault, FaultKind, Real, Rng};
+use stan_diagnostics::{Related, Span};
+use stan_functions::memory_limit;
+use stan_program::VariableId;
+use stan_value::{Shape, Value};
+
+pub(crate) use declare::BrokenConstraint;
+
+use crate::code::Code;
+
+pub(crate) type Evaluated<T = Value> = Result<T, Fault>;
+
+/// How often the evaluator looks up from its work to see whether it should stop.
+const STEPS_BETWEEN_POLLS: usize = 2048;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Plain,
+    Tracing,
+    /// Fails at the first term that is not finite, and remembers where each term came from.
+    Explaining,
+    /// Carries on past rejections, to reach the sizes and indices behind them.
+    Probing,
+}
+
+pub(crate) struct Evaluator<'a> {
+    code: &'a Arc<Code>,
+    mode: Mode,
+    rng: &'a mut Rng,
+    /// The variables of the function being run, or else those of the blocks.
+    pub frame: Vec<Value>,
+    /// The terms of the log density.
+    pub terms: Vec<Real>,
+    /// When explaining, the statement that added each term.
+    pub term_places: Vec<Span>,
+    /// Whether `~` and `_lupdf` leave out constants here.
+    pub drop_constants: bool,
+    /// Whether `print` is heard.
+    pub prints: bool,
+    branches: branch::Branches,
+    has_traced_ints: bool,
+    /// How much the opaque loops of a trace have taken as input.
+    numbers_copied: usize,
+    /// When explaining, each variable's latest shape, to name an element that was never assigned.
+    shapes: Vec<Option<Shape>>,
+    /// When explaining, the first assignment of a NaN that was computed.
+    first_nan: Option<Related>,
+    /// When explaining, the latest value assigned or returned that made log(0) out of finite numbers.
+    latest_log_zero: Option<Span>,
+    unpolled_steps: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(code: &'a Arc<Code>, mode: Mode, frame: Vec<Value>, rng: &'a mut Rng) -> Self {
+        let shapes = if mode == Mode::Explaining {
+            vec![None; code.program.variables.len()]
+        } else {
+            Vec::new()
+        };
+        memory_limit::set_ceiling(code.settings.budget.map(|steps| steps.saturating_mul(8)));
+        Evaluator {
+            code,
+            mode,
+            rng,
+            frame,
+            terms: Vec::new(),
+            term_places: Vec::new(),
+            drop_constants: false,
+            prints: mode == Mode::Plain,
+            branches: branch::Branches::default(),
+            has_traced_ints: false,
+            numbers_copied: 0,
+            shapes,
+            first_nan: None,
+            latest_log_zero: None,
+            unpolled_steps: 0,
+        }
+    }
+
+    #[inline]
+    pub fn variable(&self, id: VariableId) -> &Value {
+        &self.frame[self.code.slot(id)]
+    }
+
+    #[inline]
+    pub fn set(&mut self, id: VariableId, value: Value) {
+        self.frame[self.code.slot(id)] = value;
+    }
+
+    /// Counts work, and stops if the budget is spent or the caller has lost interest.
+    #[inline]
+    pub fn spend(&mut self, steps: usize) -> Evaluated<()> {
+        self.unpolled_steps = self.unpolled_steps.saturating_add(steps);
+        if self.unpolled_steps < STEPS_BETWEEN_POLLS { Ok(()) } else { self.poll() }
+    }
+
+    fn poll(&mut self) -> Evaluated<()> {
+        match self.code.must_stop(std::mem::take(&mut self.unpolled_steps)) {
+            true => Err(Fault::new(FaultKind::Interrupted, "the evaluation was stopped")),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Gives a fault its place, unless something further in already has.
+fn at(mut fault: Fault, place: Span) -> Fault {
+    fault.place.get_or_insert(place);
+    fault
+}

@@ -1,0 +1,26 @@
+//! Log density, gradient and generated quantities of a Stan program.
+//!
+//! A [`Model`] is a checked program with its data. [`Model::accelerate`] traces it into plans;
+//! each chain then evaluates it through a [`Worker`] of its own. Call everything here on a thread
+//! with [`stan_program::STACK_BYTES`] of stack.
+
+mod code;
+mod codes;
+mod evaluator;
+mod explain;
+pub mod library;
+mod load;
+mod model;
+mod names;
+mod resolved;
+mod trace;
+mod trial;
+mod unassigned;
+mod usage;
+mod worker;
+
+pub use code::Settings;
+pub use codes::CODES;
+pub use model::{Column, Model, Parameter};
+pub use stan_autodiff::Rng;
+pub use worker::{Stop, Worker};

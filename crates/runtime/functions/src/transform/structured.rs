@@ -1,0 +1,194 @@
+//! The transforms that act on a whole vector or matrix.
+
+use stan_autodiff::{Fault, Real};
+use stan_value::matrix::{Matrix, check, cholesky, tcrossprod};
+use stan_value::{Form, Shape};
+
+use super::factors::{self, Order};
+use super::{Transform, vectors};
+
+/// The form and size of one vector or matrix.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub form: Form,
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Layout {
+    pub fn of(shape: &Shape) -> Layout {
+        match *shape {
+            Shape::Dense { form, rows, columns, .. } => Layout { form, rows, columns },
+            _ => Layout::vector(shape.numbers()),
+        }
+    }
+
+    pub fn vector(size: usize) -> Layout {
+        Layout { form: Form::Vector, rows: size, columns: 1 }
+    }
+
+    pub fn size(self) -> usize {
+        self.rows.saturating_mul(self.columns)
+    }
+}
+
+/// Replaces each column by one of `rows` elements.
+fn by_columns(
+    matrix: &Matrix,
+    rows: usize,
+    mut change: impl FnMut(&[Real]) -> Vec<Real>,
+) -> Matrix {
+    Matrix::new(
+        rows,
+        matrix.columns,
+        (0..matrix.columns).flat_map(|j| change(matrix.column(j))).collect(),
+    )
+}
+
+fn by_rows(matrix: &Matrix, columns: usize, change: impl FnMut(&[Real]) -> Vec<Real>) -> Matrix {
+    by_columns(&matrix.transposed(), columns, change).transposed()
+}
+
+fn check_lines(
+    line: &str,
+    columns: &Matrix,
+    test: fn(&[Real]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    (0..columns.columns).try_for_each(|j| check::within(line, j, test(columns.column(j))))
+}
+
+impl Transform {
+    /// How many fewer rows and columns the free numbers have, where they keep the value's form.
+    pub(super) fn lost(&self, form: Form) -> (usize, usize) {
+        match self {
+            Transform::SumToZero if form == Form::Matrix => (1, 1),
+            Transform::SumToZero | Transform::Simplex | Transform::StochasticColumns => (1, 0),
+            Transform::StochasticRows => (0, 1),
+            _ => (0, 0),
+        }
+    }
+
+    pub(super) fn free_layout(
+        &self,
+        Layout { form, rows, columns }: Layout,
+    ) -> Result<Layout, Fault> {
+        let below_diagonal = columns * columns.saturating_sub(1) / 2;
+        match self {
+            Transform::CholeskyCorr | Transform::Correlation => Ok(Layout::vector(below_diagonal)),
+            Transform::CholeskyCov if rows < columns => Err(Fault::size(format!(
+                "is {rows} by {columns}, but a Cholesky factor has no more columns than rows"
+            ))),
+            Transform::CholeskyCov | Transform::Covariance => {
+                Ok(Layout::vector(rows * columns - below_diagonal))
+            }
+            _ => match self.lost(form) {
+                (down, across) if down <= rows && across <= columns => {
+                    Ok(Layout { form, rows: rows - down, columns: columns - across })
+                }
+                _ => Err(Fault::size("is empty, but must have an element to meet its constraint")),
+            },
+        }
+    }
+
+    pub(super) fn constrain_part(
+        &self,
+        layout: Layout,
+        free: &[Real],
+        log_jacobian: &mut Vec<Real>,
+    ) -> Result<Matrix, Fault> {
+        let (Layout { form, rows, columns }, inner) = (layout, self.free_layout(layout)?);
+        let block = || Matrix::new(inner.rows, inner.columns, free.to_vec());
+        let vector = |items| Matrix::new(rows, 1, items);
+        Ok(match self {
+            Transform::None | Transform::Bounds { .. } | Transform::Affine { .. } => block(),
+            Transform::Ordered => vector(vectors::ordered(free, false, log_jacobian)),
+            Transform::PositiveOrdered => vector(vectors::ordered(free, true, log_jacobian)),
+            Transform::UnitVector => vector(vectors::unit(free, log_jacobian)?),
+            Transform::Simplex | Transform::StochasticColumns => {
+                by_columns(&block(), rows, |free| vectors::simplex(free, log_jacobian))
+            }
+            Transform::StochasticRows => {
+                by_rows(&block(), columns, |free| vectors::simplex(free, log_jacobian))
+            }
+            Transform::SumToZero if form == Form::Matrix => by_rows(
+                &by_columns(&block(), rows, vectors::zero_sum_line),
+                columns,
+                vectors::zero_sum_line,
+            ),
+            Transform::SumToZero => vector(vectors::zero_sum(free)),
+            Transform::CholeskyCorr => {
+                factors::correlation_factor(free, rows, Order::Rows, log_jacobian)
+            }
+            Transform::Correlation => {
+                let mut matrix = tcrossprod(&factors::correlation_factor(
+                    free,
+                    rows,
+                    Order::Columns,
+                    log_jacobian,
+                ));
+                (0..rows).for_each(|i| matrix[(i, i)] = Real::ONE);
+                matrix
+            }
+            Transform::CholeskyCov => {
+                factors::factor(free, rows, columns, |_, x| log_jacobian.push(x))
+            }
+            Transform::Covariance => {
+                log_jacobian.push((rows as f64 * std::f64::consts::LN_2).into());
+                let weigh = |i, x| log_jacobian.push((rows - i + 1) as f64 * x);
+                tcrossprod(&factors::factor(free, rows, rows, weigh))
+            }
+        })
+    }
+
+    /// The value must have passed its check.
+    pub(super) fn unconstrain_part(&self, form: Form, matrix: &Matrix) -> Result<Vec<Real>, Fault> {
+        let inner =
+            self.free_layout(Layout { form, rows: matrix.rows, columns: matrix.columns })?;
+        Ok(match self {
+            Transform::None
+            | Transform::Bounds { .. }
+            | Transform::Affine { .. }
+            | Transform::UnitVector => matrix.items.clone(),
+            Transform::Ordered => vectors::free_ordered(&matrix.items, false),
+            Transform::PositiveOrdered => vectors::free_ordered(&matrix.items, true),
+            Transform::Simplex | Transform::StochasticColumns => {
+                by_columns(matrix, inner.rows, vectors::free_simplex).items
+            }
+            Transform::StochasticRows => {
+                by_rows(matrix, inner.columns, vectors::free_simplex).items
+            }
+            Transform::SumToZero if form == Form::Matrix => {
+                let free = vectors::free_zero_sum_line;
+                by_rows(&by_columns(matrix, inner.rows, free), inner.columns, free).items
+            }
+            Transform::SumToZero => vectors::free_zero_sum(&matrix.items),
+            Transform::CholeskyCorr => factors::free_correlation_factor(matrix, Order::Rows),
+            Transform::Correlation => {
+                factors::free_correlation_factor(&cholesky(matrix)?, Order::Columns)
+            }
+            Transform::CholeskyCov => factors::free_factor(matrix),
+            Transform::Covariance => factors::free_factor(&cholesky(matrix)?),
+        })
+    }
+
+    pub(super) fn check_part(&self, form: Form, matrix: &Matrix) -> Result<(), Fault> {
+        match self {
+            Transform::None | Transform::Bounds { .. } | Transform::Affine { .. } => Ok(()),
+            Transform::Ordered => check::ordered(&matrix.items),
+            Transform::PositiveOrdered => check::positive_ordered(&matrix.items),
+            Transform::Simplex => check::simplex(&matrix.items),
+            Transform::UnitVector => check::unit_vector(&matrix.items),
+            Transform::StochasticColumns => check_lines("column", matrix, check::simplex),
+            Transform::StochasticRows => check_lines("row", &matrix.transposed(), check::simplex),
+            Transform::SumToZero if form == Form::Matrix => {
+                check_lines("row", &matrix.transposed(), check::sum_to_zero)?;
+                check_lines("column", matrix, check::sum_to_zero)
+            }
+            Transform::SumToZero => check::sum_to_zero(&matrix.items),
+            Transform::CholeskyCorr => check::cholesky_factor_corr(matrix),
+            Transform::Correlation => check::correlation(matrix),
+            Transform::CholeskyCov => check::cholesky_factor(matrix),
+            Transform::Covariance => check::positive_definite(matrix),
+        }
+    }
+}

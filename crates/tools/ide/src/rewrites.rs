@@ -1,0 +1,50 @@
+//! The actions that rewrite a model: marginalising and non-centring.
+
+use stan_diagnostics::{Diagnostic, Group, Span};
+use stan_rewrite::Rewrite;
+use stan_typecheck::INTEGER_PARAMETER;
+
+use crate::Model;
+use crate::actions::{Action, ActionKind, Effect, touches};
+
+impl<'a> Model<'a> {
+    /// `from_run` are the warnings of the program's last run.
+    pub(crate) fn rewrites(&self, selection: Span, from_run: &'a [Diagnostic]) -> Vec<Action<'a>> {
+        let is_mistake = |found: &Diagnostic| {
+            matches!(found.code.group, Group::Syntax | Group::Type)
+                && found.is_error()
+                && found.code != &INTEGER_PARAMETER
+        };
+        if self.diagnostics.iter().any(is_mistake) {
+            return Vec::new();
+        }
+        let here = |all: &'a [Diagnostic], code| {
+            all.iter().find(|found| found.code == code && touches(found.span, selection))
+        };
+        let marginalise = here(self.diagnostics, &INTEGER_PARAMETER).map(|error| {
+            self.action(
+                stan_rewrite::marginalize(self.program, self.sources, self.root),
+                Some(error),
+            )
+        });
+        let non_centre = stan_rewrite::non_centre(self.program, self.sources, selection)
+            .map(|rewrite| self.action(rewrite, here(from_run, &stan_fit::FUNNEL)));
+        marginalise.into_iter().chain(non_centre).collect()
+    }
+
+    fn action(&self, rewrite: Rewrite, fixes: Option<&'a Diagnostic>) -> Action<'a> {
+        let is_preferred = fixes.is_some() && rewrite.edits.is_ok();
+        let effect = rewrite
+            .edits
+            .map_or_else(|refusal| Effect::Refusal(self.reason(&refusal)), Effect::Edit);
+        let kind = if fixes.is_some() { ActionKind::Fix } else { ActionKind::Rewrite };
+        Action { title: rewrite.title, kind, effect, fixes, is_preferred }
+    }
+
+    fn reason(&self, refusal: &Diagnostic) -> String {
+        let text = self.sources.get(refusal.span.file).map_or("", |source| &source.text);
+        let line = text[..refusal.span.range.start().into()].matches('\n').count() + 1;
+        let help = refusal.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
+        format!("Line {line}: {}{help}", refusal.message)
+    }
+}

@@ -1,0 +1,168 @@
+//! `workspace/executeCommand`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use stan_model_graph::{Format, Graph};
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::request::ShowDocument;
+use tower_lsp_server::ls_types::{
+    Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Uri,
+};
+
+use crate::backend::{Reply, failure};
+use crate::documents::file_path;
+use crate::server::Server;
+
+const RUN_MODEL: &str = "stan.runModel";
+const CANCEL_RUN: &str = "stan.cancelRun";
+const SET_DATA: &str = "stan.setData";
+const WRITE_DATA_SKELETON: &str = "stan.writeDataSkeleton";
+const SHOW_GRAPH: &str = "stan.showGraph";
+pub const ALL: &[&str] = &[RUN_MODEL, CANCEL_RUN, SET_DATA, WRITE_DATA_SKELETON, SHOW_GRAPH];
+
+pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command {
+    let name = match command {
+        stan_ide::Command::RunModel => RUN_MODEL,
+        stan_ide::Command::ShowGraph => SHOW_GRAPH,
+        stan_ide::Command::WriteDataSkeleton => WRITE_DATA_SKELETON,
+    };
+    Command::new(title, name.to_owned(), Some(vec![json!({"uri": uri})]))
+}
+
+pub fn read<T: DeserializeOwned>(argument: &Value) -> Result<T> {
+    T::deserialize(argument)
+        .map_err(|error| Error::invalid_params(format!("The command's argument is wrong: {error}")))
+}
+
+/// A `file:` URI, or a path from the model's folder.
+pub fn resolve(model: &Path, written: &str) -> PathBuf {
+    let as_uri = written.parse().ok().and_then(|uri| file_path(&uri));
+    as_uri.unwrap_or_else(|| stan_project::absolute(&model.with_file_name("").join(written)))
+}
+
+/// A private folder for results that are shown as files. It is made when it is first needed, and
+/// left for the system to clear, since the editor may still show them when the server ends.
+#[derive(Default)]
+pub struct Scratch(Option<PathBuf>);
+
+impl Scratch {
+    fn write(&mut self, name: &Path, text: &str) -> std::io::Result<PathBuf> {
+        let folder = match self.0.take().filter(|folder| folder.exists()) {
+            Some(folder) => folder,
+            None => tempfile::Builder::new().prefix("stan-ls-").tempdir()?.keep(),
+        };
+        let path = self.0.insert(folder).join(name.file_name().unwrap_or_default());
+        std::fs::write(&path, text).map(|()| path)
+    }
+}
+
+impl Server {
+    pub fn execute_command(&mut self, params: ExecuteCommandParams, reply: Reply<Value>) {
+        let argument = params.arguments.first().unwrap_or(&Value::Null);
+        let token = params.work_done_progress_params.work_done_token;
+        let result = match params.command.as_str() {
+            RUN_MODEL => return self.run_model(argument, token, reply),
+            CANCEL_RUN => self.cancel_run(argument),
+            SET_DATA => self.set_data(argument),
+            WRITE_DATA_SKELETON => self.write_data_skeleton(argument),
+            SHOW_GRAPH => self.show_graph(argument),
+            unknown => Err(Error::invalid_params(format!("There is no command `{unknown}`."))),
+        };
+        let _ = reply.send(result);
+    }
+
+    /// The program that the argument's `uri` is a part of.
+    pub fn named_root(&mut self, argument: &Value) -> Result<PathBuf> {
+        #[derive(Deserialize)]
+        struct Named {
+            uri: Uri,
+        }
+        let Named { uri } = read(argument)?;
+        let root = self.root_of(&self.path(&uri));
+        root.ok_or_else(|| failure(format!("{} is not an open Stan file.", uri.as_str())))
+    }
+
+    fn cancel_run(&mut self, argument: &Value) -> Result<Value> {
+        let root = argument.get("uri").map(|_| self.named_root(argument)).transpose()?;
+        self.cancel_runs(|running, _| root.as_ref().is_none_or(|root| root == running));
+        Ok(Value::Null)
+    }
+
+    fn set_data(&mut self, argument: &Value) -> Result<Value> {
+        let root = self.named_root(argument)?;
+        if let Some(data) = argument.get("data") {
+            let data = read::<Option<String>>(data)?.map(|written| resolve(&root, &written));
+            if let Some(absent) =
+                data.as_ref().filter(|path| !path.is_file() && !self.documents.contains_key(*path))
+            {
+                return Err(failure(format!("There is no file {}.", absent.display())));
+            }
+            self.workspace.set_data(&root, data);
+            self.file_changed(&root);
+            self.refresh_views();
+        }
+        let data_path = self.analyse(&root).and_then(|root| root.data_path.as_ref());
+        Ok(json!({"data": data_path.map(|path| path.display().to_string())}))
+    }
+
+    fn write_data_skeleton(&mut self, argument: &Value) -> Result<Value> {
+        let root = self.named_root(argument)?;
+        if !root.exists() {
+            return Err(failure("Save the model first, so that its data file can go beside it."));
+        }
+        let text = stan_project::data_skeleton(self.roots[&root].analysis.program());
+        let path = root.with_extension("data.json");
+        let written =
+            std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|error| failure(format!("Cannot write {}: {error}", path.display())))?;
+        self.look_at_disk();
+        self.show_file(&path, format!("Wrote {}. Fill in its values.", path.display()));
+        Ok(json!({"uri": self.uri(&path)}))
+    }
+
+    fn show_graph(&mut self, argument: &Value) -> Result<Value> {
+        let root = self.named_root(argument)?;
+        let named = read::<Option<String>>(&argument["format"])?.map(|name| name.parse());
+        let format: Format = named.transpose().map_err(Error::invalid_params)?.unwrap_or_default();
+        let front = &self.roots[&root].analysis.front;
+        let graph = Graph::of_checked(front).map_err(|errors| {
+            let (span, message) = (errors[0].span, &errors[0].message);
+            let place = front.sources.get(span.file).map_or(String::new(), |source| {
+                let line = self.lines(source).position(span.range.start()).line + 1;
+                format!("{}:{line}: ", source.path.file_name().unwrap_or_default().display())
+            });
+            failure(format!("The model has no graph while it has errors: {place}{message}"))
+        })?;
+        let text = graph.write(format).map_err(failure)?;
+        if !self.client.shows_results {
+            self.show_result(&root.with_extension(format.name()), text.clone());
+        }
+        Ok(json!({"format": format.name(), "graph": text}))
+    }
+
+    /// Shows a result to a client that does not show replies. `name` is its temporary file's.
+    pub fn show_result(&mut self, name: &Path, text: String) {
+        match self.client.shows_documents.then(|| self.scratch.write(name, &text)) {
+            Some(Ok(path)) => self.show_file(&path, text),
+            _ => self.outbox.show(MessageType::INFO, text),
+        }
+    }
+
+    fn show_file(&self, path: &Path, otherwise: String) {
+        let Some(uri) = self.uri(path).filter(|_| self.client.shows_documents) else {
+            return self.outbox.show(MessageType::INFO, otherwise);
+        };
+        let params =
+            ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+        let outbox = self.outbox.clone();
+        self.outbox.request::<ShowDocument>(params, move |shown| {
+            if !shown.is_some_and(|shown| shown.success) {
+                outbox.show(MessageType::INFO, otherwise);
+            }
+        });
+    }
+}

@@ -1,0 +1,32 @@
+//! A program with its settings and data, as the commands and the editor see it.
+//!
+//! A [`Workspace`] reads the files. [`Workspace::analyse`] finds what the source alone shows, and
+//! a [`Trial`] then adds what the data shows. Call both on a thread with
+//! [`stan_program::STACK_BYTES`] of stack.
+
+mod analysis;
+pub mod catalogue;
+mod data;
+mod disk;
+mod edits;
+mod files;
+mod fixing;
+mod loading;
+mod policy;
+mod settings;
+mod silence;
+mod skeleton;
+mod trial;
+mod workspace;
+
+pub use analysis::Analysis;
+pub use data::{DATA_FILE, read_data};
+pub use disk::{SourceText, read_source, replace_file, stan_files, stan_files_under};
+pub use edits::{apply_edits, safe_edits};
+pub use loading::Loaded;
+pub use policy::{Policy, Selector};
+pub use settings::{RunSettings, Settings};
+pub use skeleton::data_skeleton;
+pub use stan_typecheck::absolute;
+pub use trial::{DataValues, Trial, Tried};
+pub use workspace::{Options, Workspace};

@@ -1,0 +1,152 @@
+//! `stan-ls.toml`.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Span, TextRange, TextSize};
+use stan_typecheck::absolute;
+use toml::Spanned;
+
+use crate::policy::{Policy, Selector};
+
+pub static INVALID_SETTINGS: Code = Code {
+    name: "invalid-settings",
+    group: Group::Lint,
+    summary: "`stan-ls.toml` has an unknown key or a wrong value.",
+    explanation: r#"A misspelt setting would otherwise be ignored, so it is an error. Keys are words joined by hyphens:
+
+```toml
+include-paths = ["include"]
+
+[run]
+adapt-delta = 0.95
+```"#,
+};
+
+pub const FILE_NAME: &str = "stan-ls.toml";
+pub const SETTINGS_FILE: FileId = FileId(u32::MAX - 1);
+
+/// Paths in it are joined to its folder.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub include_paths: Vec<PathBuf>,
+    pub allow_undefined: bool,
+    pub policy: Policy,
+    /// The data file of each model, by the model's absolute path.
+    pub data: BTreeMap<PathBuf, PathBuf>,
+    pub run: RunSettings,
+    pub line_width: Option<usize>,
+}
+
+/// Used where the command gives no value.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunSettings {
+    pub chains: Option<usize>,
+    pub warmup: Option<usize>,
+    pub draws: Option<usize>,
+    pub thin: Option<usize>,
+    pub threads: Option<usize>,
+    pub max_treedepth: Option<usize>,
+    pub seed: Option<u64>,
+    pub adapt_delta: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Written {
+    include_paths: Vec<PathBuf>,
+    allow_undefined: bool,
+    allow: Vec<Spanned<String>>,
+    deny: Vec<Spanned<String>>,
+    data: BTreeMap<PathBuf, PathBuf>,
+    run: WrittenRun,
+    format: WrittenFormat,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct WrittenRun {
+    chains: Option<NonZeroUsize>,
+    warmup: Option<usize>,
+    draws: Option<NonZeroUsize>,
+    thin: Option<NonZeroUsize>,
+    threads: Option<NonZeroUsize>,
+    max_treedepth: Option<NonZeroUsize>,
+    seed: Option<u64>,
+    adapt_delta: Option<Spanned<f64>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct WrittenFormat {
+    line_width: Option<NonZeroUsize>,
+}
+
+impl Settings {
+    /// What cannot be understood is reported, with spans in `SETTINGS_FILE`, and left at its default.
+    pub(crate) fn parse(source: &Source, findings: &mut Vec<Diagnostic>) -> Settings {
+        let mut report = |place: Range<usize>, message: String| {
+            let [start, end] = [place.start, place.end].map(|offset| TextSize::new(offset as u32));
+            let span = Span::new(SETTINGS_FILE, TextRange::new(start, end));
+            findings.push(Diagnostic::error(&INVALID_SETTINGS, span, message));
+        };
+        let written: Written = toml::from_str(&source.text).unwrap_or_else(|error| {
+            report(error.span().unwrap_or_default(), plain_words(error.message()));
+            Written::default()
+        });
+        let mut selectors = |names: Vec<Spanned<String>>| -> Vec<Selector> {
+            let parse = |name: Spanned<String>| {
+                name.get_ref().parse().map_err(|message| report(name.span(), message)).ok()
+            };
+            names.into_iter().filter_map(parse).collect()
+        };
+        let policy = Policy { allow: selectors(written.allow), deny: selectors(written.deny) };
+        let adapt_delta = written.run.adapt_delta.filter(|delta| {
+            let is_valid = 0.0 < *delta.get_ref() && *delta.get_ref() < 1.0;
+            if !is_valid {
+                report(delta.span(), "`adapt-delta` must lie between 0 and 1".to_owned());
+            }
+            is_valid
+        });
+        let folder = source.path.parent().unwrap_or(Path::new(""));
+        let pair = |(model, data)| {
+            (absolute(&folder.join::<PathBuf>(model)), folder.join::<PathBuf>(data))
+        };
+        Settings {
+            include_paths: written.include_paths.iter().map(|path| folder.join(path)).collect(),
+            allow_undefined: written.allow_undefined,
+            policy,
+            data: written.data.into_iter().map(pair).collect(),
+            run: RunSettings {
+                chains: written.run.chains.map(usize::from),
+                warmup: written.run.warmup,
+                draws: written.run.draws.map(usize::from),
+                thin: written.run.thin.map(usize::from),
+                threads: written.run.threads.map(usize::from),
+                max_treedepth: written.run.max_treedepth.map(usize::from),
+                seed: written.run.seed,
+                adapt_delta: adapt_delta.map(Spanned::into_inner),
+            },
+            line_width: written.format.line_width.map(usize::from),
+        }
+    }
+}
+
+/// The parser's message without the names of Rust's types.
+fn plain_words(message: &str) -> String {
+    const WORDS: [(&str, &str); 9] = [
+        ("unknown field", "unknown setting"),
+        ("a nonzero usize", "a whole number above 0"),
+        ("usize", "a whole number"),
+        ("u64", "a whole number"),
+        ("f64", "a number"),
+        ("a sequence", "a list"),
+        ("a map", "a table such as `[data]`"),
+        ("struct WrittenRun", "the table `[run]`"),
+        ("struct WrittenFormat", "the table `[format]`"),
+    ];
+    WORDS.iter().fold(message.trim().to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
+}

@@ -1,0 +1,127 @@
+//! The files, settings and incremental state behind any number of programs.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use stan_diagnostics::{Diagnostic, Source};
+use stan_typecheck::absolute;
+
+use crate::analysis::Analysis;
+use crate::data::{DataCache, DataRequest};
+use crate::files::Files;
+use crate::policy::Policy;
+use crate::settings::{FILE_NAME, Settings};
+
+/// What the command line or the editor asks for. It comes before `stan-ls.toml`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub include_paths: Vec<PathBuf>,
+    pub allow_undefined: bool,
+    /// The data file of every model.
+    pub data: Option<PathBuf>,
+    pub policy: Policy,
+}
+
+/// Remembers each file that it has read or looked for, until [`Workspace::refresh`].
+#[derive(Default)]
+pub struct Workspace {
+    pub(crate) options: Options,
+    pub(crate) files: Files,
+    pub(crate) database: stan_typecheck::Database,
+    data_cache: DataCache,
+    /// By the model's absolute path.
+    chosen_data: HashMap<PathBuf, PathBuf>,
+}
+
+/// A model's settings, with their file and its mistakes.
+#[derive(Default)]
+pub(crate) struct FoundSettings {
+    pub settings: Settings,
+    pub source: Option<Source>,
+    pub findings: Vec<Diagnostic>,
+}
+
+impl Workspace {
+    pub fn new(options: Options) -> Workspace {
+        Workspace { options, ..Workspace::default() }
+    }
+
+    pub fn set_options(&mut self, options: Options) {
+        self.options = options;
+    }
+
+    /// Gives a program, a fragment, a data file or a settings file a text in place of that on disk,
+    /// or takes it back. The file need not exist.
+    pub fn set_buffer(&mut self, path: &Path, text: Option<Arc<str>>) {
+        self.database.set_buffer(path, text.clone());
+        self.files.set_buffer(path, text);
+    }
+
+    /// Chooses a model's data file, or goes back to the usual one.
+    pub fn set_data(&mut self, model: &Path, data: Option<PathBuf>) {
+        match data {
+            Some(data) => self.chosen_data.insert(absolute(model), data),
+            None => self.chosen_data.remove(&absolute(model)),
+        };
+    }
+
+    /// Looks at the disk again, and gives the absolute paths of the files that have changed,
+    /// appeared or gone since they were last looked for.
+    pub fn refresh(&mut self) -> Vec<PathBuf> {
+        let mut changed = self.files.refresh();
+        changed.extend(self.database.refresh().iter().map(|path| absolute(path)));
+        changed
+    }
+
+    /// Frees what edits have replaced, which the next edit would otherwise wait for.
+    pub fn free_replaced(&mut self) {
+        self.database.free_replaced();
+    }
+
+    pub fn data_path(&mut self, analysis: &Analysis) -> Option<PathBuf> {
+        self.data_request(&analysis.path, &analysis.settings).map(|request| request.path)
+    }
+
+    /// The formatter's line width, where a file's settings give one.
+    pub fn format_width(&mut self, path: &Path) -> Option<usize> {
+        self.settings(path).ok()?.settings.line_width
+    }
+
+    pub(crate) fn data_request(
+        &mut self,
+        model: &Path,
+        settings: &Settings,
+    ) -> Option<DataRequest> {
+        let key = absolute(model);
+        let named =
+            self.chosen_data.get(&key).or(self.options.data.as_ref()).or(settings.data.get(&key));
+        let beside = ["data.json", "data.R", "json"].map(|ending| model.with_extension(ending));
+        let is_fragment = model.extension().is_some_and(|ending| ending == "stanfunctions");
+        let path = match named {
+            _ if is_fragment => return None,
+            // A named file is watched too, and is an error while it is absent.
+            Some(path) => Some(path.clone()).inspect(|path| _ = self.files.exists(path))?,
+            None => beside.into_iter().find(|path| self.files.exists(path))?,
+        };
+        Some(DataRequest { cache: self.data_cache.clone(), buffer: self.files.buffer(&path), path })
+    }
+
+    pub(crate) fn settings(&mut self, model: &Path) -> io::Result<FoundSettings> {
+        let full = absolute(model);
+        let mut candidates = full.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
+        let Some(mut path) = candidates.find(|path| self.files.exists(path)) else {
+            return Ok(FoundSettings::default());
+        };
+        if model.is_relative()
+            && let Ok(short) = path.strip_prefix(absolute(Path::new(".")))
+        {
+            path = short.to_owned();
+        }
+        let source = Source { text: self.files.text(&path)?, path };
+        let mut findings = Vec::new();
+        let settings = Settings::parse(&source, &mut findings);
+        Ok(FoundSettings { settings, source: Some(source), findings })
+    }
+}

@@ -1,9 +1,0 @@
-//! Run-time values, and the form of a built-in function.
-
-mod builtin;
-mod shape;
-mod value;
-
-pub use builtin::{Builtin, Callable, Context, Registry};
-pub use shape::Shape;
-pub use value::{Form, Value};
