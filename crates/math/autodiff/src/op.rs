@@ -1,6 +1,6 @@
 //! The primitive operations: each one's value and derivatives.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};
 
 use crate::Real;
 
@@ -27,6 +27,9 @@ pub enum Op {
     Unless,
     LogSumExp,
     Atan2,
+    Hypot,
+    /// C's `fmod`, which is exact.
+    Remainder,
     /// The second operand is the order.
     Polygamma,
     /// `log1p_exp` and `inv_logit` of the first operand, given its `Decay`. Plans split those two
@@ -41,9 +44,13 @@ pub enum Op {
     Floor,
     Square,
     Sqrt,
+    Cbrt,
     Exp,
+    Exp2,
     Expm1,
     Log,
+    Log2,
+    Log10,
     Log1p,
     Log1pExp,
     Log1mExp,
@@ -95,6 +102,8 @@ impl Op {
             Op::Unless => when(a == 0.0, b),
             Op::LogSumExp => stan_special::log_sum_exp(a, b),
             Op::Atan2 => a.atan2(b),
+            Op::Hypot => a.hypot(b),
+            Op::Remainder => a % b,
             Op::Polygamma => stan_special::polygamma(b as i32, a),
             // The correction makes up for the rounding of 1 + b, and is quicker than `ln_1p`.
             Op::Log1pExpGiven => {
@@ -108,9 +117,13 @@ impl Op {
             Op::Floor => a.floor(),
             Op::Square => a * a,
             Op::Sqrt => a.sqrt(),
+            Op::Cbrt => a.cbrt(),
             Op::Exp => a.exp(),
+            Op::Exp2 => a.exp2(),
             Op::Expm1 => a.exp_m1(),
             Op::Log => a.ln(),
+            Op::Log2 => a.log2(),
+            Op::Log10 => a.log10(),
             Op::Log1p => a.ln_1p(),
             Op::Log1pExp => stan_special::log1p_exp(a),
             Op::Log1mExp => stan_special::log1m_exp(a),
@@ -166,15 +179,22 @@ impl Op {
             Op::Log1pExpGiven | Op::InvLogitGiven | Op::Decay => Real::NAN,
             Op::LogSumExp => (this - other).inv_logit(),
             Op::Atan2 => (if side == 0 { b } else { -a }) / (a.square() + b.square()),
+            Op::Hypot => Real::apply(Op::When, result, this / result),
+            Op::Remainder if side == 0 => Real::ONE,
+            Op::Remainder => -(a / b).trunc(),
             Op::Polygamma => Real::apply(Op::Polygamma, a, b + 1.0),
             Op::Neg => Real::from(-1.0),
             Op::Abs => a.sign(),
             Op::Square => 2.0 * a,
             // As in Stan, so that a variance that underflows to 0 does not stop the sampler.
             Op::Sqrt => Real::apply(Op::When, result, 0.5 / result),
+            Op::Cbrt => Real::apply(Op::When, result, 1.0 / (3.0 * result.square())),
             Op::Exp => result,
+            Op::Exp2 => LN_2 * result,
             Op::Expm1 => a.exp(),
             Op::Log => 1.0 / a,
+            Op::Log2 => LOG2_E / a,
+            Op::Log10 => LOG10_E / a,
             Op::Log1p => 1.0 / (1.0 + a),
             Op::Log1pExp => a.inv_logit(),
             Op::Log1mExp => -1.0 / (-a).exp_m1(),

@@ -113,6 +113,10 @@ impl Real {
         }
     }
 
+    pub fn trunc(self) -> Real {
+        self.as_constant().map_or_else(|| self.sign() * self.abs().floor(), |x| x.trunc().into())
+    }
+
     pub fn trigamma(self) -> Real {
         Real::apply(Op::Polygamma, self, Real::ONE)
     }
@@ -133,7 +137,7 @@ unary_methods! {
     abs Abs, sign Sign, floor Floor, square Square, sqrt Sqrt, exp Exp, exp_m1 Expm1, ln Log, ln_1p Log1p,
     log1p_exp Log1pExp, log1m_exp Log1mExp, inv_logit InvLogit, lgamma Lgamma, digamma Digamma, erf Erf,
     erfc Erfc, log_normal_cdf LogNormalCdf, sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan,
-    sinh Sinh, cosh Cosh, tanh Tanh,
+    sinh Sinh, cosh Cosh, tanh Tanh, cbrt Cbrt, exp2 Exp2, log2 Log2, log10 Log10,
 }
 
 macro_rules! binary_methods {
@@ -149,7 +153,7 @@ macro_rules! binary_methods {
 
 binary_methods! {
     min Min, max Max, less Less, less_or_equal LessOrEqual, equals Equal, log_sum_exp LogSumExp, atan2 Atan2,
-    scale Scale,
+    scale Scale, hypot Hypot, remainder Remainder,
 }
 
 macro_rules! arithmetic {

@@ -9,7 +9,7 @@ use stan_value::matrix::Complex;
 use crate::elementwise::broadcast::{add, broadcast, is_complex};
 use crate::elementwise::checks::require_or_nan;
 use crate::elementwise::complex;
-use crate::elementwise::formulas::{branch, exact_or, side, trunc};
+use crate::elementwise::formulas::{branch, side};
 
 pub fn register(registry: &mut Registry) {
     for (name, value) in [
@@ -31,17 +31,14 @@ pub fn register(registry: &mut Registry) {
 fn register_rounding(registry: &mut Registry) {
     add(registry, "floor", |[x]| x.floor());
     add(registry, "ceil", |[x]| -(-x).floor());
-    add(registry, "trunc", |[x]| trunc(x));
+    add(registry, "trunc", |[x]| x.trunc());
     add(registry, "round", |[x]| {
         let whole = x.abs().floor();
         side(x) * (whole + Real::from(0.5).less_or_equal(x.abs() - whole))
     });
     add(registry, "step", |[x]| 1.0 - x.less(0.0));
     add(registry, "fdim", |[x, y]| x.less_or_equal(y).select(0.0, x - y));
-    add(registry, "fmod", |[x, y]| match (x.as_constant(), y.as_constant()) {
-        (Some(x), Some(y)) => (x % y).into(),
-        _ => x - trunc(x / y).scale(y),
-    });
+    add(registry, "fmod", |[x, y]| x.remainder(y));
     // At a tie the derivative goes to the second operand, which in Stan is never the constant.
     add(registry, "fmin", |[x, y]| if y.is_constant() { y.min(x) } else { x.min(y) });
     add(registry, "fmax", |[x, y]| if y.is_constant() { y.max(x) } else { x.max(y) });
@@ -53,10 +50,10 @@ fn register_powers(registry: &mut Registry) {
     add(registry, "inv", |[x]| 1.0 / x);
     add(registry, "inv_sqrt", |[x]| 1.0 / x.sqrt());
     add(registry, "inv_square", |[x]| 1.0 / x.square());
-    add(registry, "cbrt", |[x]| exact_or(x, f64::cbrt, || x.sign() * x.abs().pow(1.0 / 3.0)));
-    add(registry, "exp2", |[x]| exact_or(x, f64::exp2, || (x * LN_2).exp()));
+    add(registry, "cbrt", |[x]| x.cbrt());
+    add(registry, "exp2", |[x]| x.exp2());
     add(registry, "expm1", |[x]| x.exp_m1());
-    add(registry, "hypot", |[x, y]| Complex::new(x, y).abs());
+    add(registry, "hypot", |[x, y]| x.hypot(y));
     add(registry, "ldexp", |[x, n]| {
         // In two steps, since the power alone may be out of range.
         let n = n.value() as i32;
@@ -72,14 +69,15 @@ fn register_powers(registry: &mut Registry) {
             broadcast(arguments, &|[base, exponent]| Ok(pow(base, exponent)))
         }
     });
-    let logarithms = [("log2", LN_2, f64::log2 as fn(f64) -> f64), ("log10", LN_10, f64::log10)];
-    for (name, log_base, exact) in logarithms {
+    let logarithms =
+        [("log2", LN_2, Real::log2 as fn(Real) -> Real), ("log10", LN_10, Real::log10)];
+    for (name, log_base, of_real) in logarithms {
         registry.add(name, move |arguments, _| match arguments {
             [] => Ok(log_base.into()),
             [z] if is_complex(z) => {
                 Ok((complex::log(z.as_complex()) / Real::from(log_base)).into())
             }
-            _ => broadcast(arguments, &|[x]| Ok(exact_or(x, exact, || x.ln() / log_base))),
+            _ => broadcast(arguments, &|[x]| Ok(of_real(x))),
         });
     }
 }

@@ -74,16 +74,7 @@ pub fn lchoose(n: Real, k: Real) -> Real {
     log_rising_factorial(high + 1.0, low) - (low + 1.0).lgamma()
 }
 
-/// The library's exactly rounded result for a constant, and otherwise the formula.
-pub(crate) fn exact_or(x: Real, exact: fn(f64) -> f64, formula: impl FnOnce() -> Real) -> Real {
-    x.as_constant().map_or_else(formula, |x| exact(x).into())
-}
-
 /// 1 or −1, never 0, so that a function built from its positive half keeps its slope at 0.
 pub(crate) fn side(x: Real) -> Real {
     1.0 - 2.0 * x.less(0.0)
-}
-
-pub(crate) fn trunc(x: Real) -> Real {
-    exact_or(x, f64::trunc, || x.sign() * x.abs().floor())
 }

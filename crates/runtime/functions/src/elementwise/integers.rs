@@ -7,7 +7,6 @@ use stan_value::{Context, Registry, Value};
 
 use crate::elementwise::broadcast::{Whole, broadcast, is_complex};
 use crate::elementwise::checks::require;
-use crate::elementwise::formulas::trunc;
 
 const INTEGERS: Domain =
     Domain::new(i32::MIN as f64, i32::MAX as f64, "between -2147483648 and 2147483647");
@@ -30,7 +29,7 @@ pub fn register(registry: &mut Registry) {
     registry.add("logical_neq", |arguments, _| Ok(Value::int_from(1.0 - equal(arguments))));
 
     registry.add("to_int", |arguments, _| {
-        broadcast(arguments, &|[x]| Ok(Whole(trunc(require(x, 0, INTEGERS, "argument")?))))
+        broadcast(arguments, &|[x]| Ok(Whole(require(x, 0, INTEGERS, "argument")?.trunc())))
     });
     registry.add("modulus", |arguments, _| match arguments[1].as_int() {
         0 => Err(Fault::domain("the divisor is 0, so there is no remainder").at_argument(1)),

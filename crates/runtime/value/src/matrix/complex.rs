@@ -30,10 +30,7 @@ impl Complex {
     }
 
     pub fn abs(self) -> Real {
-        match (self.re.as_constant(), self.im.as_constant()) {
-            (Some(re), Some(im)) => re.hypot(im).into(),
-            _ => self.norm().sqrt(),
-        }
+        self.re.hypot(self.im)
     }
 
     /// 1 above the real axis and -1 below it. On it, the sign of the zero says which side of a
