@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use stan_data::DataFile;
 use stan_diagnostics::{FileId, Source, Sources};
 use stan_engine::{Model, Settings};
-use stan_program::{Callee, ExprKind, Program, Stmt, StmtKind};
+use stan_program::{Callee, Effect, ExprKind, Program, Stmt, StmtKind};
 use stan_typecheck::{Database, Options};
 
 use super::{DATA, with_data};
@@ -90,7 +90,9 @@ fn keep_constants(stmt: &mut Stmt) {
     };
     match &mut term.kind {
         ExprKind::Call(Callee::Builtin(name), _) => *name = name.replace("_lup", "_lp").into(),
-        ExprKind::Call(Callee::User { unnormalized, .. }, _) => *unnormalized = false,
+        ExprKind::Call(Callee::User { effect: effect @ Effect::Unnormalized, .. }, _) => {
+            *effect = Effect::Density
+        }
         _ => {}
     }
 }

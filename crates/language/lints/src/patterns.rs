@@ -67,7 +67,7 @@ pub fn is_opaque_call(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Call(Callee::User { .. }, _) => true,
         ExprKind::Call(_, arguments) => {
-            arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Function(_)))
+            arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Function(..)))
         }
         _ => false,
     }

@@ -1,10 +1,12 @@
 //! Typed expressions.
 
+use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use stan_diagnostics::Span;
 
-use crate::{FunctionId, Type, VariableId};
+use crate::{Effect, FunctionId, Type, VariableId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
@@ -22,8 +24,9 @@ pub enum ExprKind {
     Real(f64),
     Imaginary(f64),
     Variable(VariableId),
-    /// A function passed to a higher-order function, with its overload chosen.
-    Function(FunctionId),
+    /// A function passed to a higher-order function, with its overload chosen, and the effect of
+    /// the name that it is passed by.
+    Function(FunctionId, Effect),
     /// `target()`.
     Target,
     Unary(UnaryOp, Box<Expr>),
@@ -49,9 +52,50 @@ pub enum ExprKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Callee {
     /// By today's name. `_lupdf` and `_lupmf` keep their suffix.
-    Builtin(Arc<str>),
-    /// `unnormalized` where a `_lpdf` or `_lpmf` function is called as `_lupdf`, `_lupmf` or by `~`.
-    User { function: FunctionId, unnormalized: bool },
+    Builtin(BuiltinName),
+    /// The effect is the function's own, or `Unnormalized` where a density is called so.
+    User { function: FunctionId, effect: Effect },
+}
+
+impl Callee {
+    pub fn effect(&self) -> Effect {
+        match self {
+            Callee::Builtin(name) => name.effect(),
+            Callee::User { effect, .. } => *effect,
+        }
+    }
+}
+
+/// A built-in's name with its effect. Calls share it, which keeps an [`Expr`] small.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuiltinName(Arc<(Box<str>, Effect)>);
+
+impl BuiltinName {
+    pub fn effect(&self) -> Effect {
+        self.0.1
+    }
+}
+
+impl<T: Into<Box<str>>> From<T> for BuiltinName {
+    fn from(name: T) -> BuiltinName {
+        let name = name.into();
+        let effect = Effect::of(&name);
+        BuiltinName(Arc::new((name, effect)))
+    }
+}
+
+impl Deref for BuiltinName {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0.0
+    }
+}
+
+impl fmt::Display for BuiltinName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -153,6 +197,14 @@ impl Index {
 }
 
 impl Expr {
+    /// The effect of this call, not counting those in its arguments. Other expressions have none.
+    pub fn effect(&self) -> Effect {
+        match &self.kind {
+            ExprKind::Call(callee, _) => callee.effect(),
+            _ => Effect::None,
+        }
+    }
+
     /// The expression as the user wrote it.
     pub fn unpromoted(&self) -> &Expr {
         match &self.kind {
@@ -207,7 +259,7 @@ impl Expr {
             | ExprKind::Real(_)
             | ExprKind::Imaginary(_)
             | ExprKind::Variable(_)
-            | ExprKind::Function(_)
+            | ExprKind::Function(..)
             | ExprKind::Target
             | ExprKind::Error => {}
         }

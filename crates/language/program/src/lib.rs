@@ -3,12 +3,14 @@
 //! Names are resolved, promotions are explicit and removed syntax has become its replacement.
 //! A program with mistakes still has one, with `Error` where a part could not be understood.
 
+mod effect;
 mod expr;
 mod program;
 mod stmt;
 mod types;
 
-pub use expr::{BinaryOp, Callee, Expr, ExprKind, Index, UnaryOp};
+pub use effect::Effect;
+pub use expr::{BinaryOp, BuiltinName, Callee, Expr, ExprKind, Index, UnaryOp};
 pub use program::{Block, BlockKind, Function, FunctionId, Origin, Program, Variable, VariableId};
 pub use stmt::{Constraint, Declaration, Message, SizedType, Stmt, StmtKind, Tilde, Truncation};
 pub use types::{FunctionType, Type};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stan_diagnostics::Span;
 
-use crate::{Callee, Declaration, Expr, ExprKind, Stmt, StmtKind, Type};
+use crate::{Callee, Declaration, Effect, Expr, ExprKind, Stmt, StmtKind, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
@@ -45,12 +45,24 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     pub name: Arc<str>,
+    pub effect: Effect,
     pub name_span: Span,
     pub span: Span,
     pub arguments: Vec<VariableId>,
     pub result: Type,
     /// Absent where the function is declared and never defined.
     pub body: Option<Stmt>,
+}
+
+impl Function {
+    /// The name that calls it with this effect: `f_lupdf` for `f_lpdf` without its constants.
+    pub fn spelling(&self, effect: Effect) -> String {
+        let mut name = self.name.to_string();
+        if effect == Effect::Unnormalized {
+            name.insert(name.len() - "pdf".len(), 'u');
+        }
+        name
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -101,11 +113,17 @@ impl Program {
     /// The name of the function that an expression calls, and its arguments.
     pub fn called<'a>(&'a self, expr: &'a Expr) -> Option<(&'a str, &'a [Expr])> {
         let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
-        let name = match callee {
+        let name: &str = match callee {
             Callee::Builtin(name) => name,
             Callee::User { function, .. } => &self[*function].name,
         };
         Some((name, arguments))
+    }
+
+    /// The distribution whose density an expression calls, such as `normal`, and the arguments.
+    pub fn called_density<'a>(&'a self, expr: &'a Expr) -> Option<(&'a str, &'a [Expr])> {
+        let (name, arguments) = self.called(expr).filter(|_| expr.effect().is_density())?;
+        Some((Effect::split(name).0, arguments))
     }
 
     /// Visits every statement of every function and block.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use stan_program::{Callee, Expr, ExprKind, VariableId};
+use stan_program::{Callee, Effect, Expr, ExprKind, VariableId};
 
 /// The name and the arguments, if the expression calls a built-in function.
 pub fn builtin_call(expr: &Expr) -> Option<(&str, &[Expr])> {
@@ -14,8 +14,8 @@ pub fn builtin_call(expr: &Expr) -> Option<(&str, &[Expr])> {
 
 /// `normal` for `normal_lpdf` and `normal_lupdf`.
 pub fn distribution_of(function: &str) -> Option<&str> {
-    let suffixes = ["_lupdf", "_lpdf", "_lupmf", "_lpmf"];
-    suffixes.into_iter().find_map(|suffix| function.strip_suffix(suffix))
+    let (stem, effect) = Effect::split(function);
+    effect.is_density().then_some(stem)
 }
 
 /// The name under which a function is defined.
@@ -29,17 +29,17 @@ pub fn normalized(name: &str) -> Cow<'_, str> {
 
 /// Whether it gives the log probability of one tail of a distribution.
 pub fn is_log_tail(function: &str) -> bool {
-    function.ends_with("_lcdf") || function.ends_with("_lccdf")
+    Effect::of(function) == Effect::LogTail
 }
 
 /// Whether `|` follows its first argument.
 pub fn takes_bar(function: &str) -> bool {
-    distribution_of(function).is_some() || is_log_tail(function) || function.ends_with("_cdf")
+    Effect::of(function).takes_bar()
 }
 
 /// Whether it may add to the log density by itself.
 pub fn changes_target(function: &str) -> bool {
-    function.ends_with("_lp") || function.ends_with("_jacobian")
+    Effect::of(function).changes_target()
 }
 
 /// Whether this is a call that looks only at its argument's sizes.

@@ -79,7 +79,7 @@ impl Analysis<'_> {
             }
             ExprKind::Real(_)
             | ExprKind::Imaginary(_)
-            | ExprKind::Function(_)
+            | ExprKind::Function(..)
             | ExprKind::Target
             | ExprKind::Error => Value::default(),
         }

@@ -130,7 +130,7 @@ impl Analysis<'_> {
         operands: &[Operand],
         span: Span,
     ) -> Value {
-        let [Expr { kind: ExprKind::Function(function), span: function_span, .. }, _, ..] =
+        let [Expr { kind: ExprKind::Function(function, _), span: function_span, .. }, _, ..] =
             arguments
         else {
             return Value::default();

@@ -1,6 +1,6 @@
 //! Turning each region into loops over the states that add to a table.
 
-use stan_program::{BinaryOp, Callee, Expr, ExprKind, Stmt, StmtKind, Tilde, Type};
+use stan_program::{BinaryOp, Callee, Effect, Expr, ExprKind, Stmt, StmtKind, Tilde, Type};
 
 use super::change_point;
 use super::dependence::Dependence;
@@ -155,7 +155,9 @@ fn total(terms: &Expr) -> Expr {
 /// A constant that `~` may drop can differ between the states, so the tables need whole densities.
 fn normalise(expr: &mut Expr) {
     match &mut expr.kind {
-        ExprKind::Call(Callee::User { unnormalized, .. }, _) => *unnormalized = false,
+        ExprKind::Call(Callee::User { effect: effect @ Effect::Unnormalized, .. }, _) => {
+            *effect = Effect::Density
+        }
         ExprKind::Call(Callee::Builtin(name), _) => {
             *name = stan_signatures::normalized(name).into()
         }

@@ -71,7 +71,7 @@ impl Draft<'_> {
                 self.sources.text(expr.span).to_owned()
             }
             ExprKind::Variable(variable) => self.name(*variable).to_owned(),
-            ExprKind::Function(function) => self.program[*function].name.to_string(),
+            ExprKind::Function(function, effect) => self.program[*function].spelling(*effect),
             ExprKind::Target => "target()".to_owned(),
             ExprKind::Promote(inner) => self.text(inner),
             ExprKind::Unary(operator, inner) => match operator {
@@ -144,15 +144,11 @@ impl Draft<'_> {
     fn call_text(&self, callee: &Callee, arguments: &[Expr]) -> String {
         let (name, tells_integers_apart) = match callee {
             Callee::Builtin(name) => (name.to_string(), divides(name)),
-            Callee::User { function, unnormalized } => {
+            Callee::User { function, effect } => {
                 let name = &self.program[*function].name;
                 let namesakes =
                     self.program.functions.iter().filter(|other| other.name == *name).count();
-                let written = match name.len().checked_sub("pdf".len()).filter(|_| *unnormalized) {
-                    Some(end) => format!("{}u{}", &name[..end], &name[end..]),
-                    None => name.to_string(),
-                };
-                (written, namesakes > 1)
+                (self.program[*function].spelling(*effect), namesakes > 1)
             }
         };
         let argument = |argument: &Expr| match argument.ty {
@@ -163,7 +159,7 @@ impl Draft<'_> {
         };
         let arguments: Vec<String> = arguments.iter().map(argument).collect();
         match &arguments[..] {
-            [outcome, rest @ ..] if !rest.is_empty() && stan_signatures::takes_bar(&name) => {
+            [outcome, rest @ ..] if !rest.is_empty() && callee.effect().takes_bar() => {
                 format!("{name}({outcome} | {})", rest.join(", "))
             }
             _ => format!("{name}({})", arguments.join(", ")),

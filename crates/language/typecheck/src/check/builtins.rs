@@ -3,10 +3,9 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use stan_program::{BinaryOp, Callee, Expr, Type, UnaryOp};
+use stan_program::{BinaryOp, BuiltinName, Callee, Expr, Type, UnaryOp};
 use stan_signatures::{Function, Mismatch, Signature};
 
 /// More answers than this are forgotten when a check ends, since typing asks ever new questions.
@@ -20,7 +19,7 @@ pub(super) type Resolved = Rc<Result<Signature, Mismatch>>;
 
 #[derive(Default)]
 pub(super) struct Builtins {
-    by_name: FxHashMap<Arc<str>, Option<&'static Function>>,
+    by_name: FxHashMap<Box<str>, Option<(&'static Function, BuiltinName)>>,
     calls: FxHashMap<(*const Function, Vec<Type>), Resolved>,
     unary: FxHashMap<(UnaryOp, Type), Option<[Type; 2]>>,
     binary: FxHashMap<(BinaryOp, Type, Type), Option<[Type; 3]>>,
@@ -42,16 +41,17 @@ impl Builtins {
     }
 
     pub fn get(&mut self, name: &str) -> Option<&'static Function> {
-        match self.by_name.get(name) {
-            Some(&known) => known,
-            None => *self.by_name.entry(name.into()).or_insert(stan_signatures::function(name)),
+        if let Some(known) = self.by_name.get(name) {
+            return known.as_ref().map(|known| known.0);
         }
+        let function = stan_signatures::function(name);
+        self.by_name.insert(name.into(), function.map(|function| (function, name.into())));
+        function
     }
 
     pub fn callee(&self, name: &str) -> Callee {
-        Callee::Builtin(
-            self.by_name.get_key_value(name).map_or_else(|| name.into(), |known| known.0.clone()),
-        )
+        let known = self.by_name.get(name).and_then(Option::as_ref);
+        Callee::Builtin(known.map_or_else(|| name.into(), |known| known.1.clone()))
     }
 
     pub fn resolve(&mut self, function: &'static Function, arguments: &[Expr]) -> Resolved {

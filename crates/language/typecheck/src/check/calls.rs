@@ -1,8 +1,8 @@
 //! Calls of functions by name.
 
 use stan_diagnostics::{Diagnostic, Fix, Span};
-use stan_program::{Expr, ExprKind, FunctionId, Type};
-use stan_signatures::{normalized, takes_bar};
+use stan_program::{Effect, Expr, ExprKind, FunctionId, Type};
+use stan_signatures::normalized;
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Call, Node, Token};
 
@@ -78,23 +78,32 @@ impl<'a> Checker<'a> {
         }
         let first = *self.user_functions.get(&*normalized(name.text))?.first()?;
         let span = self.span(name.range);
-        if normalized(name.text) != name.text {
+        let effect = Effect::of(name.text);
+        if effect == Effect::Unnormalized {
             self.check_effect(name.text, span);
         }
-        Some(self.function_value(first, span))
+        Some(self.function_value(first, effect, span))
     }
 
-    pub(super) fn function_value(&self, function: FunctionId, span: Span) -> Expr {
+    pub(super) fn function_value(&self, function: FunctionId, effect: Effect, span: Span) -> Expr {
         let signature = &self.signatures[function.0 as usize];
         let ty =
             if signature.is_damaged { Type::Error } else { Type::Function(signature.ty.clone()) };
-        Expr { kind: ExprKind::Function(function), ty, span, is_data: true }
+        Expr { kind: ExprKind::Function(function, effect), ty, span, is_data: true }
+    }
+
+    /// A function argument, now standing for the overload that its call has chosen.
+    pub(super) fn with_overload(&self, argument: &Expr, overload: FunctionId) -> Expr {
+        match argument.kind {
+            ExprKind::Function(_, effect) => self.function_value(overload, effect, argument.span),
+            _ => argument.clone(),
+        }
     }
 
     /// The overloads that a function argument may stand for.
     pub(super) fn overloads_of(&self, argument: &Expr) -> &[FunctionId] {
         match argument.kind {
-            ExprKind::Function(first) => &self.user_functions[&*self.program[first].name],
+            ExprKind::Function(first, _) => &self.user_functions[&*self.program[first].name],
             _ => &[],
         }
     }
@@ -116,8 +125,9 @@ impl<'a> Checker<'a> {
     fn check_bar(&mut self, call: Call) {
         let Some(separator) = call.first_separator() else { return };
         let name = call.name.text;
-        let (message, edit) = match (separator.kind == SyntaxKind::Bar, takes_bar(name)) {
-            (false, true) if name.ends_with("_cdf") => return self.old_cdf_comma(call, separator),
+        let effect = Effect::of(name);
+        let (message, edit) = match (separator.kind == SyntaxKind::Bar, effect.takes_bar()) {
+            (false, true) if effect == Effect::Cdf => return self.old_cdf_comma(call, separator),
             (false, true) => {
                 (format!("`{name}` needs `|` after its first argument"), self.bar_edit(separator))
             }

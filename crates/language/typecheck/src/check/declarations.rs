@@ -2,11 +2,11 @@
 
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{
-    BlockKind, Constraint, Declaration, Expr, ExprKind, Origin, SizedType, Stmt, StmtKind, Type,
+    BlockKind, Constraint, Declaration, Effect, Expr, ExprKind, Origin, SizedType, Stmt, StmtKind,
+    Type,
 };
 use stan_syntax::view::{Node, Nodes, Token, TypeView};
 
-use super::suffixes::{Effect, effect};
 use super::types::{a, contains, fits, has_error};
 use super::{Checker, error_expr};
 use crate::codes::{INTEGER_PARAMETER, INTEGER_TRANSFORMED_PARAMETER, INVALID_BOUND, INVALID_SIZE};
@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
         let mut culprit = None;
         size.walk(&mut |part| {
             let error = |message| Diagnostic::error(&INVALID_SIZE, part.span, message);
-            if self.program.called(part).is_some_and(|(name, _)| effect(name) == Effect::Random) {
+            if part.effect() == Effect::Random {
                 culprit.get_or_insert(error("this size cannot be random".to_owned()));
             }
             if let ExprKind::Variable(id) = part.kind

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Span};
-use stan_program::{Function, FunctionId, FunctionType, Origin, Type};
-use stan_signatures::takes_bar;
+use stan_program::{Effect, Function, FunctionId, FunctionType, Origin, Type};
 use stan_syntax::reserved_since;
 use stan_syntax::view::{self, Node, TypeView};
 
@@ -69,6 +68,7 @@ impl<'a> Checker<'a> {
         let is_defined = view.body.is_some();
         let function = Function {
             name: name.into(),
+            effect: Effect::of(name),
             name_span,
             span: self.span(node.range()),
             arguments: Vec::new(),
@@ -138,10 +138,12 @@ impl<'a> Checker<'a> {
     fn check_density(&mut self, name: &str, span: Span, ty: &FunctionType) {
         let outcome = ty.arguments.first().map(|argument| &argument.0);
         let (message, help) = match outcome {
-            _ if takes_bar(name) && !matches!(ty.result, Type::Real | Type::Error) => (
-                format!("`{name}` must return a `real`, not {}", a(&ty.result)),
-                "its suffix makes it a probability function",
-            ),
+            _ if Effect::of(name).takes_bar() && !matches!(ty.result, Type::Real | Type::Error) => {
+                (
+                    format!("`{name}` must return a `real`, not {}", a(&ty.result)),
+                    "its suffix makes it a probability function",
+                )
+            }
             Some(outcome) if has_error(outcome) => return,
             _ if name.ends_with("_lpdf") && outcome.is_none_or(is_discrete) => (
                 format!("the first argument of `{name}` must be a real outcome"),

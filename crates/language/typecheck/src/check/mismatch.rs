@@ -1,13 +1,12 @@
 //! Explaining why a call fits no overload.
 
 use stan_diagnostics::{Diagnostic, Related};
-use stan_program::{Expr, FunctionId};
+use stan_program::{Effect, Expr, FunctionId};
 use stan_signatures::{Function, Mismatch};
 
 use super::Checker;
 use super::calls::Site;
 use super::overloads::Choice;
-use super::suffixes::{Effect, effect};
 use super::types::{a, count, fits, has_error, listed};
 use crate::advice;
 use crate::codes::{AMBIGUOUS_CALL, DATA_ONLY, NO_OVERLOAD};
@@ -110,7 +109,7 @@ impl Checker<'_> {
         };
         explanation.signatures.extend(nearest.iter().map(|near| near.form.to_string()));
         let density =
-            function.distribution().filter(|_| effect(function.name()) == Effect::Density);
+            function.distribution().filter(|_| Effect::of(function.name()) == Effect::Density);
         let best = nearest.first().filter(|best| best.form.parameters.len() == arguments.len());
         let Some(best) = best else { return };
         for &position in &best.misfits {

@@ -1,12 +1,11 @@
 //! Choosing among the built-in and the program's own functions of one name.
 
-use stan_program::{Callee, Expr, ExprKind, FunctionId, Type};
+use stan_program::{Callee, Effect, Expr, ExprKind, FunctionId, Type};
 use stan_signatures::{Function, Mismatch, normalized, promotion_cost};
 
 use super::Checker;
 use super::builtins::Resolved;
 use super::calls::Site;
-use super::suffixes::{Effect, effect};
 use super::types::{all_data, has_error, is_discrete, promote_all};
 use crate::{Role, Target};
 
@@ -81,7 +80,7 @@ impl Checker<'_> {
 
     fn note_function_arguments(&mut self, arguments: &[Expr]) {
         for argument in arguments {
-            if let ExprKind::Function(function) = argument.kind {
+            if let ExprKind::Function(function, _) = argument.kind {
                 self.note(argument.span, Target::Function(function), Role::Use);
             }
         }
@@ -126,12 +125,13 @@ impl Checker<'_> {
 
     /// Settles which overload a function in first place stands for, and whether it may be passed.
     fn choose_callback(&mut self, builtin: &'static Function, arguments: &mut [Expr]) -> bool {
-        let Some(&Expr { kind: ExprKind::Function(first), span, .. }) = arguments.first() else {
+        let Some(&Expr { kind: ExprKind::Function(_, effect), span, .. }) = arguments.first()
+        else {
             return true;
         };
-        effect(&self.program[first].name) == Effect::None
+        effect == Effect::None
             && self.overloads_of(&arguments[0]).to_vec().into_iter().any(|id| {
-                arguments[0] = self.function_value(id, span);
+                arguments[0] = self.function_value(id, effect, span);
                 self.builtins.resolve(builtin, arguments).is_ok()
             })
     }
@@ -158,8 +158,7 @@ impl Checker<'_> {
         match overload {
             Overload::User(function) => {
                 let ty = &self.signatures[function.0 as usize].ty;
-                let callee =
-                    Callee::User { function, unnormalized: effect(name) == Effect::Unnormalized };
+                let callee = Callee::User { function, effect: Effect::of(name) };
                 let arguments = promote_all(arguments, ty.arguments.iter().map(|each| &each.0));
                 let result = if is_sure { ty.result.clone() } else { Type::Error };
                 (call_of(callee, arguments, result, site), Target::Function(function))

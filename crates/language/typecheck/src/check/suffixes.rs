@@ -1,42 +1,17 @@
 //! What the end of a function's name allows, and where.
 
 use stan_diagnostics::Span;
-use stan_program::BlockKind;
+use stan_program::{BlockKind, Effect};
 use stan_signatures::normalized;
 
 use super::{Checker, Context};
 use crate::codes::WRONG_BLOCK;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Effect {
-    None,
-    Random,
-    Target,
-    Jacobian,
-    Density,
-    Unnormalized,
-}
-
-pub(super) fn effect(name: &str) -> Effect {
-    match name.rsplit_once('_').map_or("", |(_, suffix)| suffix) {
-        "rng" => Effect::Random,
-        "lp" => Effect::Target,
-        "jacobian" => Effect::Jacobian,
-        "lpdf" | "lpmf" => Effect::Density,
-        "lupdf" | "lupmf" => Effect::Unnormalized,
-        _ => Effect::None,
-    }
-}
-
-pub(super) fn density_stem(name: &str) -> Option<&str> {
-    name.strip_suffix("_lpdf").or_else(|| name.strip_suffix("_lpmf"))
-}
-
 impl Checker<'_> {
     fn is_allowed(&self, blocks: &[BlockKind], function: Effect) -> bool {
         match self.context {
             Context::Block(block) => blocks.contains(&block),
-            Context::Function(id) => effect(&self.program[id].name) == function,
+            Context::Function(id) => self.program[id].effect == function,
         }
     }
 
@@ -84,7 +59,7 @@ impl Checker<'_> {
 
     pub(super) fn check_effect(&mut self, name: &str, span: Span) {
         let what = || format!("`{name}`");
-        match effect(name) {
+        match Effect::of(name) {
             Effect::Random if !self.is_allowed(DRAWING_BLOCKS, Effect::Random) => self.misplaced(
                 &what(),
                 span,

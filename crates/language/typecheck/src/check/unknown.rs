@@ -3,11 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use stan_diagnostics::{Diagnostic, Edit, Fix, Span};
 use stan_program::Origin;
-use stan_signatures::{Suffix, normalized};
+use stan_signatures::{Suffix, distribution_of, normalized};
 use stan_syntax::{MAX_ERRORS, too_many_errors};
 
 use super::Checker;
-use super::suffixes::density_stem;
 use crate::advice;
 use crate::codes::{UNKNOWN_FUNCTION, UNKNOWN_VARIABLE};
 
@@ -160,10 +159,10 @@ impl<'a> Checker<'a> {
             error.with_help(format!("write `target += {stem}_{function}(y | …);`"))
         } else if suffix == "rng" {
             error.with_help(format!("assign a random draw with `=`, or write `~ {stem}(…)`"))
-        } else if let Some(stem) = density_stem(&normalized(name)) {
+        } else if let Some(stem) = distribution_of(name) {
             suggest(error, stem)
         } else if let Some(similar) =
-            self.similar(name, self.function_names().filter_map(density_stem))
+            self.similar(name, self.function_names().filter_map(distribution_of))
         {
             suggest(error, similar)
         } else {

@@ -1,13 +1,12 @@
 //! Built-ins that pass their last arguments on to a function: solvers, integrals and `reduce_sum`.
 
 use stan_diagnostics::{Diagnostic, Span};
-use stan_program::{Expr, ExprKind, FunctionId, Type};
+use stan_program::{Effect, Expr, ExprKind, FunctionId, Type};
 use stan_signatures::{Function, promotion_cost};
 
 use super::Checker;
 use super::calls::Site;
 use super::mismatch::WHY_NOT_DATA;
-use super::suffixes::{Effect, effect};
 use super::types::{a, count, fits, has_error, listed, promote_all};
 use crate::advice;
 use crate::codes::{AMBIGUOUS_CALL, DATA_ONLY, INVALID_CALLBACK, NO_OVERLOAD};
@@ -212,7 +211,7 @@ impl Checker<'_> {
                 );
             }
             [(id, Ok(_)), ..] => {
-                *function = self.function_value(*id, function.span);
+                *function = self.with_overload(function, *id);
                 return Some(*id);
             }
             [(id, Err(problem)), ..] => {
@@ -230,7 +229,8 @@ impl Checker<'_> {
         if let ExprKind::Variable(variable) = argument.kind
             && let Some(overloads) = self.user_functions.get(&*self.program[variable].name)
         {
-            *argument = self.function_value(overloads[0], argument.span);
+            *argument =
+                self.function_value(overloads[0], self.program[overloads[0]].effect, argument.span);
             if let Some(noted) =
                 self.occurrences.iter().rposition(|each| each.span == argument.span)
             {
@@ -260,7 +260,8 @@ impl Checker<'_> {
             let message = format!("`{caller}` cannot use `{name}`: {problem}");
             Err(Box::new(Diagnostic::error(&INVALID_CALLBACK, span, message).with_help(help)))
         };
-        if !(effect(name) == Effect::None || effect(name) == Effect::Density && wanted.takes_slice)
+        if !(Effect::of(name) == Effect::None
+            || Effect::of(name) == Effect::Density && wanted.takes_slice)
         {
             return unfit("a function with this suffix cannot be passed to it".to_owned());
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use stan_autodiff::{Fault, Rng, attempt, is_tracing};
 use stan_diagnostics::{Related, Span};
-use stan_program::{Callee, Expr, FunctionId, STACK_BYTES, Type};
+use stan_program::{Callee, Effect, Expr, FunctionId, STACK_BYTES, Type};
 use stan_value::{Callable, Value};
 
 use super::opaque::Routine;
@@ -35,8 +35,8 @@ impl Evaluator<'_> {
         whole: &Expr,
     ) -> Evaluated {
         match callee {
-            Callee::User { function, unnormalized } => {
-                self.call_user(*function, *unnormalized, values, whole.span)
+            Callee::User { function, effect } => {
+                self.call_user(*function, *effect, values, whole.span)
             }
             Callee::Builtin(name) => self.call_named(name, values, arguments, whole),
         }
@@ -45,20 +45,21 @@ impl Evaluator<'_> {
     fn call_user(
         &mut self,
         function: FunctionId,
-        unnormalized: bool,
+        effect: Effect,
         values: Vec<Value>,
         span: Span,
     ) -> Evaluated {
         let name = &self.code.program[function].name;
-        let adds_to_target = stan_signatures::changes_target(name);
-        let drop_constants = self.drop_constants && (unnormalized || adds_to_target);
+        let adds_to_target = effect.changes_target();
+        let drop_constants =
+            self.drop_constants && (effect == Effect::Unnormalized || adds_to_target);
         let outcome = if self.mode == Mode::Tracing && !adds_to_target {
             match attempt(|| self.run_function(function, drop_constants, values.clone())) {
                 (outcome, true) => outcome,
                 (_, false) => {
                     let routine =
                         Routine::User { code: self.code.clone(), function, drop_constants };
-                    self.trace_opaquely(routine, name.ends_with("_rng"), &values)
+                    self.trace_opaquely(routine, effect == Effect::Random, &values)
                         .map(|(value, _)| value)
                 }
             }
@@ -120,13 +121,11 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn function_value(&self, function: FunctionId, written: &Expr) -> Value {
-        let name = self.code.sources.text(written.span);
-        let unnormalized = stan_signatures::normalized(name) != name;
+    pub(super) fn function_value(&self, function: FunctionId, effect: Effect) -> Value {
         Value::Function(Arc::new(Arc::new(UserFunction {
             code: self.code.clone(),
             function,
-            unnormalized,
+            unnormalized: effect == Effect::Unnormalized,
         })))
     }
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use stan_autodiff::{Real, Rng};
-use stan_program::{Expr, ExprKind, Program, Stmt, StmtKind, VariableId};
+use stan_program::{Effect, Expr, ExprKind, Stmt, StmtKind, VariableId};
 use stan_value::Value;
 
 use super::opaque::Routine;
 use super::{Evaluated, Evaluator, Mode};
 use crate::code::Code;
-use crate::usage::{assigned_in, callee_name, for_each_expression_in, named_in};
+use crate::usage::{assigned_in, for_each_expression_in, named_in};
 
 /// Each such loop copies its variables, and it may itself be in a long loop.
 const MOST_NUMBERS_COPIED: usize = 2_000_000;
@@ -26,20 +26,14 @@ pub(super) struct OpaqueLoop {
 
 impl OpaqueLoop {
     /// `None` for a loop that returns, prints or may read the log density.
-    fn of(
-        program: &Program,
-        stmt: &Stmt,
-        frame_size: usize,
-        drop_constants: bool,
-    ) -> Option<OpaqueLoop> {
+    fn of(stmt: &Stmt, frame_size: usize, drop_constants: bool) -> Option<OpaqueLoop> {
         let (mut is_random, mut is_closed) = (false, true);
         stmt.walk(&mut |inner| {
             is_closed &= !matches!(inner.kind, StmtKind::Return(_) | StmtKind::Print(_))
         });
         for_each_expression_in(stmt, |expr| {
-            is_random |= callee_name(program, expr).ends_with("_rng");
-            is_closed &=
-                expr.kind != ExprKind::Target && !callee_name(program, expr).ends_with("_lp");
+            is_random |= expr.effect() == Effect::Random;
+            is_closed &= expr.kind != ExprKind::Target && expr.effect() != Effect::Target;
         });
         is_closed.then(|| OpaqueLoop {
             stmt: stmt.clone(),
@@ -79,15 +73,12 @@ impl Evaluator<'_> {
         // The condition has been tested for this pass, and the call will test it again.
         let mut has_effects = false;
         condition.walk(&mut |part| {
-            let name = callee_name(&self.code.program, part);
-            has_effects |= name.ends_with("_rng") || name.ends_with("_jacobian");
+            has_effects |= matches!(part.effect(), Effect::Random | Effect::Jacobian);
         });
         if has_effects {
             return Ok(false);
         }
-        let Some(body) =
-            OpaqueLoop::of(&self.code.program, stmt, self.frame.len(), self.drop_constants)
-        else {
+        let Some(body) = OpaqueLoop::of(stmt, self.frame.len(), self.drop_constants) else {
             return Ok(false);
         };
         let arguments: Vec<Value> =
