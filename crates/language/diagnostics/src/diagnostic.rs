@@ -31,7 +31,8 @@ pub struct Related {
 pub struct Fix {
     pub title: String,
     pub edits: Vec<Edit>,
-    /// Only such fixes are applied without asking.
+    /// Whether the program certainly computes the same afterwards, but for rounding and overflow.
+    /// Only such fixes are applied without asking; the others are offered in the editor.
     pub keeps_meaning: bool,
 }
 

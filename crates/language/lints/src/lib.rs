@@ -4,6 +4,7 @@
 //! where it cannot tell, and what is only advice is a hint.
 
 mod chained_comparison;
+mod enclosure;
 mod facts;
 mod integer_division;
 mod missing_jacobian;

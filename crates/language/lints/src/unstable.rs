@@ -5,6 +5,7 @@ use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
 use stan_program::{Expr, ExprKind, Type, UnaryOp, VariableId};
 use stan_signatures::for_each_read;
 
+use crate::enclosure::{Enclosure, is_finite};
 use crate::facts::{Density, Facts};
 use crate::patterns::{
     argument_of, builtin, is_opaque_call, literal, operands, plain_variable, quotient, replacement,
@@ -27,7 +28,11 @@ which can give divergences and NaN.
 | `log(softmax(v))` | `log_softmax(v)` |
 | `exp(x) / (1 + exp(x))` | `inv_logit(x)` |
 | `prod(p) / (prod(p) + prod(q))` | `inv_logit(sum(log(p)) - sum(log(q)))` |
-| `bernoulli(inv_logit(x))`, `poisson(exp(x))` | `bernoulli_logit(x)`, `poisson_log(x)` |",
+| `bernoulli(inv_logit(x))`, `poisson(exp(x))` | `bernoulli_logit(x)`, `poisson_log(x)` |
+
+Some stable forms reject what the unstable ones let pass: `log1p(x)` rejects an `x` below -1, where
+`log(1 + x)` is NaN, and `categorical_logit` rejects an infinity. Unless the declarations rule that
+out, the editor offers the change and `--fix` leaves it.",
 };
 
 /// A distribution, the position of an argument, the link in it, and the distribution with that link.
@@ -53,11 +58,6 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     findings.extend(facts.densities.iter().filter_map(|density| link(facts, density)));
 }
 
-/// Rewriting would lose a comment, or what an include brings in.
-fn has_comment(facts: &Facts, span: Span) -> bool {
-    ["//", "/*", "#"].iter().any(|mark| facts.text(span).contains(mark))
-}
-
 fn one_function(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
     let (function, arguments) = match argument_of("log", expr) {
         Some(inner) => logarithm(inner)?,
@@ -67,15 +67,33 @@ fn one_function(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
     if expr.is_data && !facts.varies(expr) {
         return None;
     }
+    let keeps_meaning = !is_overloaded(facts, function)
+        && match function {
+            "log1p" => Enclosure::of(facts, arguments[0]).low >= -1.0,
+            "log1m" => Enclosure::of(facts, arguments[0]).high <= 1.0,
+            // It rejects an empty vector.
+            "log_softmax" => false,
+            // A function that was called twice, and may print or add to the target, is called once.
+            "inv_logit" => !calls_user_function(arguments[0]),
+            _ => true,
+        };
     let arguments: Vec<&str> = arguments.iter().map(|argument| facts.text(argument.span)).collect();
     let message = format!("{} loses accuracy at extreme values", facts.quote(expr));
-    let mut hint = Diagnostic::hint(&UNSTABLE_FORM, expr.span, message)
+    let hint = Diagnostic::hint(&UNSTABLE_FORM, expr.span, message)
         .with_help(format!("`{function}` computes the same and is stable"));
     let stable = format!("{function}({})", arguments.join(", "));
-    if !has_comment(facts, expr.span) {
-        hint.fixes.push(replacement(format!("Use `{function}`"), expr.span, stable, true));
-    }
-    Some(hint)
+    Some(hint.with_fix(replacement(format!("Use `{function}`"), expr.span, stable, keeps_meaning)))
+}
+
+/// Whether the program has a function of its own that a call of this name might choose.
+fn is_overloaded(facts: &Facts, name: &str) -> bool {
+    facts.program.functions.iter().any(|own| own.name.trim_end_matches("_lpmf") == name)
+}
+
+fn calls_user_function(expr: &Expr) -> bool {
+    let mut found = false;
+    expr.walk(&mut |part| found |= is_opaque_call(part));
+    found
 }
 
 /// The function and the arguments that give the logarithm of `inner`.
@@ -199,7 +217,7 @@ fn ratio_of_products(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
         ))
     };
     // A negative factor has no logarithm, so the fix is not applied unasked.
-    let stable = on_log_scale().filter(|_| !has_comment(facts, expr.span));
+    let stable = on_log_scale();
     hint.fixes.extend(
         stable.map(|text| replacement("Work on the log scale".into(), expr.span, text, false)),
     );
@@ -230,12 +248,15 @@ fn link(facts: &Facts, density: &Density) -> Option<Diagnostic> {
         || ["_lpmf", "_lupmf"]
             .iter()
             .any(|suffix| facts.text(start).starts_with(&format!("{name}{suffix}")));
-    if is_current && facts.text(name_span) == name && !has_comment(facts, argument.span) {
+    if is_current && facts.text(name_span) == name {
         let edits = vec![
             Edit { span: name_span, text: linked.to_owned() },
             Edit { span: argument.span, text: facts.text(predictor.span).to_owned() },
         ];
-        hint.fixes.push(Fix { title: format!("Use `{linked}`"), edits, keeps_meaning: true });
+        // Only `bernoulli_logit` treats both infinities as the form with the link does.
+        let keeps_meaning =
+            (name == "bernoulli" || is_finite(facts, predictor)) && !is_overloaded(facts, linked);
+        hint.fixes.push(Fix { title: format!("Use `{linked}`"), edits, keeps_meaning });
     }
     Some(hint)
 }

@@ -13,6 +13,7 @@ use stan_sizes::{Sizes, Values};
 use stan_typecheck::{Checked, absolute};
 
 use crate::disk::failure;
+use crate::edits::preserve_surroundings;
 use crate::settings::{SETTINGS_FILE, Settings};
 use crate::silence::{Filter, shorten};
 use crate::workspace::Workspace;
@@ -144,6 +145,7 @@ impl Analysis {
         all.extend(others);
         self.filter.silence(&mut all);
         self.filter.deny(&mut all);
+        preserve_surroundings(&mut all, &self.sources);
         all
     }
 }

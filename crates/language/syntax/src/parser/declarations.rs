@@ -101,9 +101,11 @@ impl Parser<'_> {
         }
         let mark = self.start();
         self.new_name("a name");
-        if self.at(LeftBracket) {
-            self.old_array_sizes(type_start);
-        }
+        let (name, first) = (self.previous().range, self.position);
+        let old_sizes = self.at(LeftBracket).then(|| {
+            self.sizes();
+            self.range_since(first)
+        });
         if self.at(Equal) || self.at_left_arrow() {
             if place == Place::Input {
                 let message = "a variable in `data` or `parameters` cannot be given a value";
@@ -115,13 +117,14 @@ impl Parser<'_> {
             self.assignment_operator();
             self.expression();
         }
+        if let Some(sizes) = old_sizes {
+            self.old_array_sizes(type_start, name, sizes);
+        }
         self.finish(mark, Declarator);
     }
 
-    fn old_array_sizes(&mut self, type_start: Option<usize>) {
-        let (name, first) = (self.previous().range, self.position);
-        self.sizes();
-        let sizes = self.range_since(first);
+    /// Called after any initial value, since `array` would also apply to a variable that follows.
+    fn old_array_sizes(&mut self, type_start: Option<usize>, name: TextRange, sizes: TextRange) {
         let prefix = format!("array{} ", self.slice(sizes));
         let element =
             type_start.filter(|&start| self.token(start).kind == TypeName && !self.at(Comma));

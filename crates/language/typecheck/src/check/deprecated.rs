@@ -5,7 +5,7 @@ use stan_program::{BlockKind, Callee, Expr, ExprKind};
 use stan_syntax::view::{Node, Token};
 
 use super::Checker;
-use super::removed::fixed;
+use super::removed::use_instead;
 use crate::codes::DEPRECATED;
 
 impl Checker<'_> {
@@ -25,11 +25,11 @@ impl Checker<'_> {
         self.report(match arguments.len() {
             5 if note.is_empty() => {
                 let instead = format!("`{current}`");
-                fixed(
-                    warning.with_help(format!("use {instead}")),
-                    &instead,
-                    vec![self.edit(written.range, current)],
-                )
+                // `solve_powell` gives up after 200 steps, and `algebra_solver` after 1,000.
+                let keeps_meaning = name != "algebra_solver";
+                let edits = vec![self.edit(written.range, current)];
+                let fix = use_instead(&instead, edits, keeps_meaning);
+                warning.with_help(format!("use {instead}")).with_fix(fix)
             }
             _ if note.is_empty() => warning
                 .with_help(format!("use `{current}_tol`, with the tolerances after the guess")),

@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
         let mut arguments = Vec::with_capacity(1 + call.map_or(0, |call| call.arguments().count()));
         arguments.push(self.expression(outcome));
         let Some(call) = call else { return StmtKind::Error(arguments) };
-        let (name, name_span) = (call.name.text, self.span(call.name.range));
+        let (name, name_span) = self.without_old_suffix(call.name);
         let operator =
             statement.token(SyntaxKind::Tilde).map_or(name_span, |tilde| self.span(tilde.range));
         self.require_model("`~`", operator);

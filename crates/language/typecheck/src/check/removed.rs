@@ -1,6 +1,6 @@
 //! Removed functions, statements and conditions. Each becomes its replacement, with a warning.
 
-use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Span, TextRange};
+use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Span, TextRange, TextSize};
 use stan_program::{BinaryOp, Expr, ExprKind, Index, StmtKind, Type};
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Call, Expression, Node, Token};
@@ -23,8 +23,8 @@ pub(super) fn removal(
         .with_help(format!("use {instead}"))
 }
 
-pub(super) fn fixed(diagnostic: Diagnostic, instead: &str, edits: Vec<Edit>) -> Diagnostic {
-    diagnostic.with_fix(Fix { title: format!("Use {instead}"), edits, keeps_meaning: true })
+pub(super) fn use_instead(instead: &str, edits: Vec<Edit>, keeps_meaning: bool) -> Fix {
+    Fix { title: format!("Use {instead}"), edits, keeps_meaning }
 }
 
 impl<'a> Checker<'a> {
@@ -37,7 +37,8 @@ impl<'a> Checker<'a> {
         edits: Vec<Edit>,
     ) {
         let version = if code == &OLD_CONDITION { "2.34" } else { "2.33" };
-        self.report(fixed(removal(code, self.span(range), what, version, instead), instead, edits));
+        let warning = removal(code, self.span(range), what, version, instead);
+        self.report(warning.with_fix(use_instead(instead, edits, true)));
     }
 
     /// Edits that put text around a node.
@@ -69,19 +70,25 @@ impl<'a> Checker<'a> {
         {
             edits.push(self.bar_edit(comma));
         }
-        if let ("fabs", [argument]) = (name, &mut arguments[..])
-            && let (dimensions, Type::Int) = argument.ty.without_arrays()
-        {
+        let mut keeps_meaning = true;
+        if let ("fabs", [argument]) = (name, &mut arguments[..]) {
             // `abs` of an integer is an integer, which would change a division after it.
-            *argument = promote(argument.clone(), &Type::Real.array_of(dimensions));
-            if dimensions == 0 {
-                let needs_parentheses =
-                    matches!(nodes[0].kind(), SyntaxKind::Binary | SyntaxKind::Conditional);
-                edits.extend(if needs_parentheses {
-                    self.wrap(nodes[0], "1.0 * (", ")")
-                } else {
-                    self.wrap(nodes[0], "1.0 * ", "")
-                });
+            match argument.ty.without_arrays() {
+                (0, Type::Int) => {
+                    *argument = promote(argument.clone(), &Type::Real);
+                    edits.extend(match nodes[0].kind() {
+                        SyntaxKind::Binary | SyntaxKind::Conditional => {
+                            self.wrap(nodes[0], "1.0 * (", ")")
+                        }
+                        _ => self.wrap(nodes[0], "1.0 * ", ""),
+                    });
+                }
+                // Arrays cannot be multiplied by 1.0.
+                (dimensions, Type::Int) => {
+                    *argument = promote(argument.clone(), &Type::Real.array_of(dimensions));
+                    keeps_meaning = false;
+                }
+                (_, element) => keeps_meaning = *element != Type::Error,
             }
         }
         let (what, instead) = (format!("`{name}`"), format!("`{current}`"));
@@ -92,7 +99,8 @@ impl<'a> Checker<'a> {
             self.report(removal(&OLD_FUNCTION, site.name_span, &what, "2.33", instead));
             return Some(self.kernel_of_rows(&current, arguments, site));
         }
-        self.removed(&OLD_FUNCTION, call.name.range, &what, &instead, edits);
+        let warning = removal(&OLD_FUNCTION, self.span(call.name.range), &what, "2.33", &instead);
+        self.report(warning.with_fix(use_instead(&instead, edits, keeps_meaning)));
         Some(self.apply(&[&current], arguments, site))
     }
 
@@ -122,6 +130,19 @@ impl<'a> Checker<'a> {
     pub(super) fn old_cdf_comma(&mut self, call: Call, comma: Token) {
         let what = format!("a comma after the first argument of `{}`", call.name.text);
         self.removed(&OLD_FUNCTION, comma.range, &what, "`|`", vec![self.bar_edit(comma)]);
+    }
+
+    /// The distribution that a name after `~` stands for: `normal`, for `normal_lpdf` too.
+    pub(super) fn without_old_suffix(&mut self, name: Token<'a>) -> (&'a str, Span) {
+        let stem = name.text.strip_suffix("_lpdf").or(name.text.strip_suffix("_lpmf"));
+        let Some(stem) = stem.filter(|_| self.is_function(name.text)) else {
+            return (name.text, self.span(name.range));
+        };
+        let (what, instead) = (format!("`{}` after `~`", name.text), format!("`{stem}`"));
+        let warning = removal(&OLD_FUNCTION, self.span(name.range), &what, "2.22", &instead);
+        let edits = vec![self.edit(name.range, stem)];
+        self.report(warning.with_fix(use_instead(&instead, edits, true)));
+        (stem, self.span(TextRange::at(name.range.start(), TextSize::of(stem))))
     }
 
     pub(super) fn old_target(&mut self, range: TextRange, what: &str) -> Expr {

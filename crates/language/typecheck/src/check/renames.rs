@@ -84,9 +84,16 @@ impl Checker<'_> {
             .filter_map(|&(target, span)| self.rename_reserved(target, span, &places, &taken));
         let functions = distributions
             .iter()
-            .map(|(name, &span)| self.rename_distribution(name, span, &places, &bars));
+            .map(|(name, &span)| self.rename_distribution(name, span, &places, &bars, &taken));
         let warnings: Vec<Diagnostic> = names.chain(functions).collect();
         self.diagnostics.extend(warnings);
+    }
+
+    /// Whether the edits change only the file that makes this a model. Other programs may include
+    /// any other file, or one of functions alone, and would still use the old name.
+    fn stays_in_own_file(&self, edits: &[Edit]) -> bool {
+        let last = self.program.blocks.last();
+        last.is_some_and(|block| edits.iter().all(|edit| edit.span.file == block.span.file))
     }
 
     fn rename_distribution(
@@ -95,8 +102,10 @@ impl Checker<'_> {
         span: Span,
         places: &Places,
         bars: &Bars,
+        taken: &FxHashSet<&str>,
     ) -> Diagnostic {
         let (mut edits, mut current) = (Vec::new(), String::new());
+        let mut is_free = true;
         let stem = name.strip_suffix("_log").unwrap_or(name);
 
         for &id in &self.user_functions[name] {
@@ -106,6 +115,7 @@ impl Checker<'_> {
                 _ if outcome.is_some_and(|(ty, _)| is_discrete(ty)) => format!("{stem}_lpmf"),
                 _ => format!("{stem}_lpdf"),
             };
+            is_free &= !taken.contains(&*current);
 
             // After `~` the name has no suffix, and stays.
             let spelt_out = |span: &&Span| usize::from(span.range.len()) == name.len();
@@ -114,8 +124,8 @@ impl Checker<'_> {
             edits.extend(bars.get(&id).into_iter().flatten().cloned());
         }
         let what = format!("a distribution defined as `{name}`");
-        let fix =
-            Fix { title: format!("Rename `{name}` to `{current}`"), edits, keeps_meaning: true };
+        let keeps_meaning = is_free && self.stays_in_own_file(&edits);
+        let fix = Fix { title: format!("Rename `{name}` to `{current}`"), edits, keeps_meaning };
         removal(&OLD_FUNCTION, span, &what, "2.33", &format!("the name `{current}`")).with_fix(fix)
     }
 
@@ -128,20 +138,24 @@ impl Checker<'_> {
     ) -> Option<Diagnostic> {
         let (name, origin, spans) = match target {
             Target::Variable(id) => {
-                (&self.program[id].name, self.program[id].origin, &places.variables[&id])
+                (&self.program[id].name, Some(self.program[id].origin), &places.variables[&id])
             }
-            Target::Function(id) => (&self.program[id].name, Origin::Local, &places.functions[&id]),
+            Target::Function(id) => (&self.program[id].name, None, &places.functions[&id]),
             Target::Builtin(_) => return None,
         };
         let numbered = (2..).map(|number| format!("{name}_{number}"));
         let mut candidates = std::iter::once(format!("{name}_value")).chain(numbered);
         let current = candidates.find(|candidate| !taken.contains(&**candidate))?;
-        let edits = spans.iter().map(|&span| Edit { span, text: current.clone() }).collect();
+        let edits: Vec<Edit> =
+            spans.iter().map(|&span| Edit { span, text: current.clone() }).collect();
         // The data file and the output know a block's variables by name.
         let (keeps_meaning, instead) = match origin {
-            Origin::Block(BlockKind::Data) => (false, "another name, in the data file too"),
-            Origin::Block(block) => (block == BlockKind::TransformedData, "another name"),
-            _ => (true, "another name"),
+            Some(Origin::Block(BlockKind::Data)) => (false, "another name, in the data file too"),
+            None | Some(Origin::Block(BlockKind::TransformedData)) => {
+                (self.stays_in_own_file(&edits), "another name")
+            }
+            Some(Origin::Block(_)) => (false, "another name"),
+            Some(_) => (edits.iter().all(|edit| edit.span.file == span.file), "another name"),
         };
         let fix = Fix { title: format!("Rename `{name}` to `{current}`"), edits, keeps_meaning };
         let what = format!("`{name}` as a name");

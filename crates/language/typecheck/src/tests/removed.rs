@@ -37,6 +37,8 @@ fn old_statements_lower_to_their_replacements() {
         ("real b[2, n] = {{x}};", "array[2, n] real b = {{x}};"),
         ("a <- 1; ## note\n", "a = 1; // note\n"),
         ("increment_log_prob(-x);", "target += -x;"),
+        ("x ~ normal_lpdf(0, 1) T[0, ];", "x ~ normal(0, 1) T[0, ];"),
+        ("n ~ poisson_lpmf(x);", "n ~ poisson(x);"),
         ("a = get_lp();", "a = target();"),
         ("a = normal_log(x, 0, 1);", "a = normal_lpdf(x | 0, 1);"),
         ("a = poisson_log(n,x);", "a = poisson_lpmf(n | x);"),

@@ -1,9 +1,13 @@
 //! Choosing and applying the edits of fixes.
 
+mod preserving;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use stan_diagnostics::{Diagnostic, Edit};
+
+pub(crate) use preserving::preserve_surroundings;
 
 /// The edits of each diagnostic's first fix that keeps the meaning, in the order of their places.
 /// A fix that touches an earlier one is left out, and can be applied after checking again.
