@@ -5,6 +5,7 @@ mod check;
 mod data;
 mod engine;
 mod format;
+mod library;
 mod limits;
 #[cfg(unix)]
 mod manual;

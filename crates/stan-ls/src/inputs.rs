@@ -1,9 +1,9 @@
-//! The options that say where a model's includes and data are, and what to say without data.
+//! The options that say where a model's includes and data are.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use stan_diagnostics::Diagnostic;
-use stan_project::{Loaded, Options};
+use stan_ls::Loader;
+use stan_project::Options;
 
 #[derive(clap::Args)]
 pub struct Includes {
@@ -31,20 +31,9 @@ impl Inputs {
     pub fn options(self) -> Options {
         Options { data: self.data, ..self.includes.options() }
     }
-}
 
-/// Where a model has no data file, one error says so, in place of one for each variable.
-pub fn explain_absent_data(model: &Path, loaded: &Loaded, diagnostics: &mut Vec<Diagnostic>) {
-    let on_a_variable = |found: &Diagnostic| found.code.name == "data-missing";
-    let first = diagnostics.iter().position(on_a_variable);
-    let Some(first) = first.filter(|_| loaded.data_path.is_none()) else { return };
-    let mut error = diagnostics[first].clone();
-    let usual = model.with_extension("data.json");
-    error.message = "the model needs data, and no data file was found".to_owned();
-    error.help = Some(format!(
-        "save the data as `{}` beside the model, or choose a file with `--data` or in the editor",
-        usual.file_name().unwrap_or_default().display()
-    ));
-    diagnostics.retain(|found| !on_a_variable(found));
-    diagnostics.insert(first, error);
+    pub fn loader(self, model: PathBuf) -> Loader {
+        let loader = Loader::from_file(model).include_paths(self.includes.folders);
+        self.data.into_iter().fold(loader, Loader::data_file)
+    }
 }

@@ -12,7 +12,7 @@ use stan_posterior::statistic;
 
 use crate::output::Claim;
 use crate::target::{Halt, Target};
-use crate::{FileError, Options, Progress};
+use crate::{FileError, Job, Progress};
 
 /// Sets the streams of generated quantities apart from the sampler's.
 const GENERATING_STREAMS: u64 = 1 << 32;
@@ -40,7 +40,7 @@ impl Counter {
 /// What all chains share.
 pub struct Setup<'a> {
     pub model: &'a Model,
-    pub options: &'a Options,
+    pub job: &'a Job<'a>,
     pub names: &'a [String],
     pub halt: Halt<'a>,
 }
@@ -91,14 +91,14 @@ fn needs_more_warmup(runners: &mut [Runner]) -> bool {
 }
 
 impl<'a> Runner<'a> {
-    fn new(&Setup { model, options, halt, .. }: &Setup<'a>, seat: Seat<'a>) -> Runner<'a> {
-        let chain = || Chain::new(model.dimension(), options.sampler, options.seed, seat.id.into());
+    fn new(&Setup { model, job, halt, .. }: &Setup<'a>, seat: Seat<'a>) -> Runner<'a> {
+        let chain = || Chain::new(model.dimension(), job.sampler(), job.seed(), seat.id.into());
         Runner {
             chain: (model.dimension() > 0).then(chain),
             target: Target {
                 model,
                 worker: model.worker(),
-                init: &options.init,
+                init: &job.start,
                 halt,
                 errors: Vec::new(),
             },
@@ -122,13 +122,13 @@ impl<'a> Runner<'a> {
         if setup.halt.is_set() {
             return Ok(());
         }
-        let (options, started) = (setup.options, Instant::now());
+        let (options, started) = (setup.job.options, Instant::now());
         let mut writer = self.start_file(setup)?;
-        let mut random = Rng::seed_from_u64(options.seed);
+        let mut random = Rng::seed_from_u64(setup.job.seed());
         random.set_stream(GENERATING_STREAMS + u64::from(self.seat.id));
         self.target.worker.count_rejections();
         let mut skips = 0;
-        for _ in 0..options.draws {
+        for _ in 0..options.draws() {
             let transition = match &mut self.chain {
                 Some(chain) => chain.draw(&mut self.target).ok(),
                 None => Some(Transition::default()).filter(|_| !setup.halt.is_set()),
@@ -139,7 +139,7 @@ impl<'a> Runner<'a> {
                     break;
                 };
                 writer.as_mut().map_or(Ok(()), |writer| writer.draw(draw))?;
-                skips = options.thin;
+                skips = options.thin();
             }
             skips -= 1;
             self.seat.counter.advance();
@@ -175,21 +175,21 @@ impl<'a> Runner<'a> {
     }
 
     fn start_file(&mut self, setup: &Setup) -> std::io::Result<Option<Writer<std::fs::File>>> {
-        let (options, chain) = (setup.options, self.chain.as_ref());
+        let (job, options, chain) = (setup.job, setup.job.options, self.chain.as_ref());
         let file = self.seat.claim.as_mut().and_then(Claim::take);
-        let (Some(file), Some(output)) = (file, &options.output) else { return Ok(None) };
+        let (Some(file), Some(output)) = (file, job.output()) else { return Ok(None) };
         let header = Header {
             model: &output.name,
             names: setup.names,
             chain: self.seat.id,
-            seed: options.seed,
+            seed: job.seed(),
             // Readers that join chains insist on one length, though a chain may have had more.
-            warmup: options.sampler.planned_warmup(),
-            draws: options.draws,
-            thin: options.thin,
+            warmup: job.sampler().planned_warmup(),
+            draws: options.draws(),
+            thin: options.thin(),
             warmup_done: chain.map_or(0, Chain::warmup),
             transitions_per_draw: chain.map_or(1, Chain::transitions),
-            max_depth: options.sampler.max_depth,
+            max_depth: job.sampler().max_depth,
             acceptance: chain.map_or(0.8, Chain::acceptance),
             step_size: chain.map_or(0.0, Chain::step_size),
             variances: &chain.map_or(Vec::new(), Chain::variances),

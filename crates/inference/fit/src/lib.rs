@@ -1,8 +1,7 @@
 //! One run of a model from end to end, or the same report from saved draws.
 
 mod chains;
-mod codes;
-mod options;
+mod job;
 mod output;
 mod report;
 mod run;
@@ -10,11 +9,10 @@ mod saved;
 mod target;
 mod warnings;
 
-pub use codes::{CODES, FUNNEL};
-pub use options::{Hooks, Init, Job, Options, Progress};
-pub use output::{FileError, Output};
+pub use job::{Job, Progress, Start};
+pub use output::FileError;
 pub use report::{Effort, Fit, Report};
-pub use run::{output_variables, run};
+pub use run::{interruption, output_variables, run};
 pub use saved::summarise_files;
-pub use stan_nuts::{Adaptation, DEEPEST_TREE, Settings as SamplerSettings};
+use stan_run_options::codes;
 pub use warnings::{ESS_PER_CHAIN, GOOD_E_BFMI, GOOD_R_HAT};

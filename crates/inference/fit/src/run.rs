@@ -8,12 +8,13 @@ use stan_diagnostics::Diagnostic;
 use stan_engine::Model;
 use stan_posterior::{Draws, Summary};
 use stan_program::{BlockKind, Origin, Program, STACK_BYTES, Variable};
+use stan_run_options::RunOptions;
 
 use crate::chains::{self, Counter, Runner, Seat, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
 use crate::target::Halt;
 use crate::warnings::{self, Evidence, Place, whole_model};
-use crate::{Effort, FileError, Fit, Hooks, Init, Job, Options, Report};
+use crate::{Effort, FileError, Fit, Job, Progress, Report, Start};
 
 const MOST_GIGABYTES: f64 = 16.0;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -22,31 +23,29 @@ const COLUMNS_PER_THREAD: usize = 16;
 /// The engine may share a gradient that takes longer than this among idle threads.
 const SHAREABLE_NANOSECONDS: f64 = 1e4;
 
-/// Call it on a thread with [`STACK_BYTES`] of stack. What goes wrong in the model or its data is
-/// among the report's diagnostics.
-pub fn run(mut job: Job, hooks: Hooks) -> Result<Report, FileError> {
+/// Call it on a thread with [`STACK_BYTES`] of stack. What goes wrong in the model is among the
+/// report's diagnostics. `progress` is called on the caller's thread ten times a second, so never
+/// in a short run.
+pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<Report, FileError> {
     let (options, failed) = (job.options, Arc::new(AtomicBool::new(false)));
-    let halt = Halt { cancelled: &hooks.cancel, failed: &failed };
-    let flags = (hooks.cancel.clone(), failed.clone());
-    let settings = stan_engine::Settings {
-        seed: options.seed,
-        print: hooks.print,
+    let halt = Halt { cancelled: &job.cancel, failed: &failed };
+    let flags = (job.cancel.clone(), failed.clone());
+    let mut model = job.model.with_settings(stan_engine::Settings {
         is_cancelled: Arc::new(move || Halt { cancelled: &flags.0, failed: &flags.1 }.is_set()),
-        ..stan_engine::Settings::default()
-    };
+        ..job.model.settings().clone()
+    });
     let mut diagnostics = Vec::new();
-    let (prepared, job) = (prepare(&mut job, settings, &mut diagnostics), &job);
-    let Some((model, storage)) = prepared else {
+    let Some(storage) = prepare(job, &mut model, &mut diagnostics) else {
         if !diagnostics.iter().any(Diagnostic::is_error) {
-            diagnostics.push(interruption(job, 0));
+            diagnostics.push(interruption(model.program(), options, 0));
         }
         return Ok(Report { diagnostics, fit: None });
     };
 
-    let ids = (0..options.chains).map(|index| options.first_chain_id + index);
+    let ids = options.chain_ids();
     let counters: Vec<Counter> = ids.clone().map(|_| Counter::default()).collect();
     let seat = |((id, counter), values)| {
-        let claim = options.output.as_ref().map(|output| output.claim(id)).transpose()?;
+        let claim = job.output().map(|output| output.claim(id)).transpose()?;
         Ok(Seat { id, counter, values, claim })
     };
     let seats =
@@ -59,8 +58,8 @@ pub fn run(mut job: Job, hooks: Hooks) -> Result<Report, FileError> {
         loop {
             match receiver.recv_timeout(PROGRESS_INTERVAL) {
                 Err(mpsc::RecvTimeoutError::Timeout) => {
-                    let read = |(id, counter): (u32, &Counter)| counter.read(id, options.draws);
-                    (hooks.progress)(&ids.clone().zip(&counters).map(read).collect::<Vec<_>>());
+                    let read = |(id, counter): (u32, &Counter)| counter.read(id, options.draws());
+                    progress(&ids.clone().zip(&counters).map(read).collect::<Vec<_>>());
                 }
                 outcome => break outcome,
             }
@@ -71,34 +70,31 @@ pub fn run(mut job: Job, hooks: Hooks) -> Result<Report, FileError> {
     Ok(report)
 }
 
-/// The model, ready to sample, and room for each chain's draws.
+/// Makes the model ready to sample, and gives room for each chain's draws.
 fn prepare(
-    job: &mut Job,
-    settings: stan_engine::Settings,
+    job: &Job,
+    model: &mut Model,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<(Model, Vec<Vec<f64>>)> {
-    let mut model =
-        Model::new(job.program.clone(), job.sources.clone(), &job.data, settings, diagnostics)?;
-    std::mem::take(&mut job.data).withdraw(job.sources, diagnostics);
-    let storage = reserve(&model, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
+) -> Option<Vec<Vec<f64>>> {
+    let storage = reserve(model, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
     let mut start = None;
-    if let Init::File(file) = &job.options.init {
+    if let Start::File(file) = &job.start {
         let start = start.insert(vec![0.0; model.dimension()]);
-        diagnostics.extend(warnings::unused_initial_values(&job.program, file));
+        diagnostics.extend(warnings::unused_initial_values(model.program(), file));
         model.read_initial_values(file, start, diagnostics).then_some(())?;
     }
     model.accelerate(start.as_deref());
-    Some((model, storage))
+    Some(storage)
 }
 
-fn reserve(model: &Model, options: &Options) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
+fn reserve(model: &Model, options: &RunOptions) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
     let (columns, draws) = (model.column_count(), options.kept_draws());
     let numbers = (chains::statistics(model).len() + columns).saturating_mul(draws);
-    let gigabytes = numbers as f64 * f64::from(options.chains) * 8e-9;
+    let gigabytes = numbers as f64 * options.chains() as f64 * 8e-9;
     let refusal = |limit: &str| {
         let message = format!(
             "{} chains of {draws} draws of {columns} numbers need {gigabytes:.1} GB, {limit}",
-            options.chains
+            options.chains()
         );
         let help = "take fewer draws, use --thin, or declare large intermediate values inside \
                     braces or in the model block, where they are not saved";
@@ -114,12 +110,12 @@ fn reserve(model: &Model, options: &Options) -> Result<Vec<Vec<f64>>, Box<Diagno
         let mut values = Vec::new();
         values.try_reserve_exact(numbers).map(|()| values)
     };
-    let storage: Result<_, _> = (0..options.chains).map(room).collect();
+    let storage: Result<_, _> = (0..options.chains()).map(room).collect();
     storage.map_err(|_| refusal("which is more than this machine allows"))
 }
 
-fn pool(model: &Model, options: &Options) -> Result<rayon::ThreadPool, FileError> {
-    let useful = (options.chains as usize).max(model.column_count() / COLUMNS_PER_THREAD);
+fn pool(model: &Model, options: &RunOptions) -> Result<rayon::ThreadPool, FileError> {
+    let useful = options.chains().max(model.column_count() / COLUMNS_PER_THREAD);
     let useful = if model.gradient_cost() > SHAREABLE_NANOSECONDS {
         rayon::max_num_threads()
     } else {
@@ -137,7 +133,7 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Repo
     let names: Vec<String> =
         statistics.chain(model.columns().into_iter().map(|column| column.name)).collect();
     let prepared = Instant::now();
-    let mut runners = chains::sample(&Setup { model, options, names: &names, halt }, seats)?;
+    let mut runners = chains::sample(&Setup { model, job, names: &names, halt }, seats)?;
     let sample_seconds = prepared.elapsed().as_secs_f64();
     if let Some(runner) = runners.iter().find(|runner| !runner.target.errors.is_empty()) {
         return Ok(Report { diagnostics: runner.target.errors.clone(), fit: None });
@@ -159,31 +155,32 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Repo
     };
     let acceptance = samplers().next().map(|chain| chain.acceptance());
     let rejections = warnings::rejections(&runners);
-    let restarts = warnings::restarts(&runners, &job.program);
+    let restarts = warnings::restarts(&runners, model.program());
     let mut diagnostics = warnings::failures(&runners);
     drop(runners);
 
     let mut draws = Draws { names, chains };
     let is_interrupted = draws.length() < options.kept_draws();
-    let interruption = is_interrupted.then(|| interruption(job, draws.count()));
+    let interruption =
+        is_interrupted.then(|| interruption(model.program(), options, draws.count()));
     draws.even_out();
     if draws.chains.is_empty() {
         return Ok(Report { diagnostics: interruption.into_iter().collect(), fit: None });
     }
-    let summary = Summary::of(&draws, &options.probabilities);
+    let summary = Summary::of(&draws, job.probabilities);
     let evidence = Evidence {
         draws: &draws,
         summary: &summary,
-        places: output_variables(&job.program).map(place).collect(),
-        program: Some(&job.program),
-        max_depth: Some(options.sampler.max_depth),
+        places: output_variables(model.program()).map(place).collect(),
+        program: Some(model.program()),
+        max_depth: Some(job.sampler().max_depth),
         acceptance,
         has_rejections: !rejections.is_empty(),
         restarts,
     };
     diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
     effort.total_seconds = job.started.elapsed().as_secs_f64();
-    let fit = Fit { draws, summary, seed: Some(options.seed), effort: Some(effort) };
+    let fit = Fit { draws, summary, seed: Some(job.seed()), effort: Some(effort) };
     Ok(Report { diagnostics, fit: Some(fit) })
 }
 
@@ -200,8 +197,9 @@ fn place(variable: &Variable) -> (&str, Place) {
     (&variable.name, Place { span: variable.span, is_sampled })
 }
 
-fn interruption(job: &Job, draws: usize) -> Diagnostic {
-    let planned = job.options.kept_draws().saturating_mul(job.options.chains as usize);
+/// The error of a run that was cancelled after so many draws.
+pub fn interruption(program: &Program, options: &RunOptions, draws: usize) -> Diagnostic {
+    let planned = options.kept_draws().saturating_mul(options.chains());
     let message = format!("the run was stopped after {draws} of {planned} draws");
-    Diagnostic::error(&INTERRUPTED, whole_model(&job.program), message)
+    Diagnostic::error(&INTERRUPTED, whole_model(program), message)
 }

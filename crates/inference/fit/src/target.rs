@@ -7,7 +7,7 @@ use stan_diagnostics::Diagnostic;
 use stan_engine::{Model, Stop, Worker};
 use stan_nuts::{Density, Failure, Random, Stopped};
 
-use crate::Init;
+use crate::Start;
 use crate::codes::NO_START;
 use crate::warnings::whole_model;
 
@@ -30,7 +30,7 @@ impl Halt<'_> {
 pub struct Target<'a> {
     pub model: &'a Model,
     pub worker: Worker<'a>,
-    pub init: &'a Init,
+    pub init: &'a Start,
     pub halt: Halt<'a>,
     /// Why this chain stopped, unless it was told to.
     pub errors: Vec<Diagnostic>,
@@ -100,12 +100,12 @@ impl Density for Target<'_> {
         let (mut first, mut attempts) = (Vec::new(), 0);
         while attempts < ATTEMPTS {
             let radius = match self.init {
-                Init::Radius(radius) => *radius,
+                Start::Radius(radius) => *radius,
                 _ => USUAL_RADIUS * 0.9f64.powi(attempts.saturating_sub(ATTEMPTS / 2) as i32),
             };
             position.fill_with(|| radius * random.random_range(-1.0..1.0));
             let mut errors = Vec::new();
-            if let Init::File(file) = self.init
+            if let Start::File(file) = self.init
                 && !self.model.read_initial_values(file, position, &mut errors)
             {
                 return Err(self.fail(errors));

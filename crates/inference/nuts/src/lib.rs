@@ -26,9 +26,6 @@ pub use trajectory::Transition;
 
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
-/// The deepest tree that may be asked for: a billion steps.
-pub const DEEPEST_TREE: u32 = 30;
-
 /// A log density on all of real space.
 pub trait Density {
     fn dimension(&self) -> usize;
@@ -69,7 +66,7 @@ pub struct Settings {
     pub warmup: Option<usize>,
     /// The mean acceptance statistic to aim at, or one that suits the density.
     pub acceptance: Option<f64>,
-    /// From 1 to [`DEEPEST_TREE`].
+    /// From 1 to 30.
     pub max_depth: u32,
 }
 

@@ -46,14 +46,14 @@ pub fn unfit(
     let &first = offsets.first()?;
     let others = offsets.len() - 1 + all.count();
     let ranges = file.find_numbers(node, offsets.clone());
-    let written = |range| shorten(file.text(range));
-    let statement = |offset, range| {
-        format!("`{}` is {}", indexed(name, &table.indices(offset)), written(range))
+    let statement = |offset, written: &str| {
+        format!("`{}` is {}", indexed(name, &table.indices(offset)), shorten(written))
     };
 
-    let range = ranges.first().copied().unwrap_or(node.range);
-    let (problem, help) = explain(table.numbers[first], file.text(range));
-    let mut message = format!("{} in the data, {problem}", statement(first, range));
+    let plain = table.numbers[first].to_string();
+    let written = ranges.first().map_or(&*plain, |&range| file.text(range));
+    let (problem, help) = explain(table.numbers[first], written);
+    let mut message = format!("{} in the data, {problem}", statement(first, written));
     match others {
         0 => {}
         1 => message += "; 1 more element does not fit",
@@ -61,7 +61,7 @@ pub fn unfit(
     }
     let error = Diagnostic::error(&DATA_VALUE, declaration, message).with_help(help);
     Some(offsets.into_iter().zip(ranges).fold(error, |error, (offset, range)| {
-        error.with_related(file.span(range), statement(offset, range))
+        error.with_related(file.span(range), statement(offset, file.text(range)))
     }))
 }
 

@@ -38,6 +38,8 @@ pub struct DataFile {
     file: FileId,
     text: Arc<str>,
     pub(crate) is_json: bool,
+    /// Then the text holds only the names.
+    is_in_memory: bool,
     fields: Vec<Field>,
     /// The last field with each name, and the one before it.
     positions: HashMap<String, (usize, Option<usize>)>,
@@ -75,12 +77,20 @@ impl DataFile {
             dump::file(&mut cursor)
         };
         let fields = fields.map_err(|mistake| vec![other_format::reworded(*mistake, source)])?;
+        Ok(DataFile { is_json, ..DataFile::of(file, source.text.clone(), fields) })
+    }
+
+    pub(crate) fn in_memory(file: FileId, names: Arc<str>, fields: Vec<Field>) -> DataFile {
+        DataFile { is_json: true, is_in_memory: true, ..DataFile::of(file, names, fields) }
+    }
+
+    fn of(file: FileId, text: Arc<str>, fields: Vec<Field>) -> DataFile {
         let mut positions = HashMap::new();
         for (position, field) in fields.iter().enumerate() {
             let earlier = positions.get(&field.name).map(|&(earlier, _)| earlier);
             positions.insert(field.name.clone(), (position, earlier));
         }
-        Ok(DataFile { file, text: source.text.clone(), is_json, fields, positions })
+        DataFile { file, text, fields, positions, ..DataFile::default() }
     }
 
     /// Takes the file's text, which is as large as the data itself, out of `sources`, unless a
@@ -191,6 +201,9 @@ impl DataFile {
 
     /// Parses a table again to find where the numbers at ascending offsets are written.
     pub(crate) fn find_numbers(&self, table: &Node, mut offsets: Vec<usize>) -> Vec<TextRange> {
+        if self.is_in_memory {
+            return Vec::new();
+        }
         offsets.dedup();
         offsets.reverse();
         let mut cursor = Cursor::new(self.file, &self.text, table.range.start().into());

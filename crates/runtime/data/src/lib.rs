@@ -9,6 +9,7 @@ mod elements;
 mod file;
 mod json;
 mod layout;
+mod memory;
 mod other_format;
 mod read;
 #[cfg(test)]
@@ -18,7 +19,8 @@ mod tree;
 use stan_diagnostics::Code;
 
 pub use cursor::{DATA_LIMIT, DATA_SYNTAX, MOST_BYTES};
-pub use file::{DataFile, Summary};
+pub use file::{DATA_MISSING, DataFile, Summary};
+pub use memory::{Data, Datum};
 
 pub static CODES: &[&Code] = &[
     &DATA_SYNTAX,

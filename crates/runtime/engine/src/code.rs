@@ -24,6 +24,22 @@ pub struct Settings {
     pub budget: Option<usize>,
     /// How many operations a loop may trace before they are folded into tables, if not the usual.
     pub longest_piece: Option<usize>,
+    pub terms: Terms,
+}
+
+/// Which terms the log density holds. The default is what a sampler needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Terms {
+    /// The log Jacobian of the constraints, with what the program adds to `jacobian`.
+    pub jacobian: bool,
+    /// The constants that `~`, `_lupdf` and `_lupmf` may leave out.
+    pub constants: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Terms {
+        Terms { jacobian: true, constants: false }
+    }
 }
 
 impl Default for Settings {
@@ -34,6 +50,7 @@ impl Default for Settings {
             is_cancelled: Arc::new(|| false),
             budget: None,
             longest_piece: None,
+            terms: Terms::default(),
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod code;
 mod codes;
+mod constrained;
 mod evaluator;
 mod explain;
 pub mod library;
@@ -19,7 +20,7 @@ mod unassigned;
 mod usage;
 mod worker;
 
-pub use code::Settings;
+pub use code::{Settings, Terms};
 pub use codes::CODES;
 pub use model::{Column, Model, Parameter};
 pub use stan_autodiff::Rng;

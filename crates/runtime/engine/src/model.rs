@@ -24,11 +24,12 @@ pub struct Model {
     /// Every variable of the blocks, with the data and transformed data set.
     frame: Vec<Value>,
     parameters: Vec<Parameter>,
-    outputs: Vec<(VariableId, Shape)>,
+    pub(crate) outputs: Vec<(VariableId, Shape)>,
     pub(crate) density_plan: Option<Plan>,
     pub(crate) values_plan: Option<Plan>,
 }
 
+#[derive(Clone)]
 pub struct Parameter {
     pub variable: VariableId,
     /// Its part of an unconstrained point.
@@ -96,6 +97,24 @@ impl Model {
             density_plan: None,
             values_plan: None,
         })
+    }
+
+    /// The same program, data and transformed data, which are shared and not copied. It has no
+    /// plans yet.
+    pub fn with_settings(&self, settings: Settings) -> Model {
+        let Code { program, sources, .. } = &*self.code;
+        Model {
+            code: Arc::new(Code::new(program.clone(), sources.clone(), settings)),
+            frame: self.frame.clone(),
+            parameters: self.parameters.clone(),
+            outputs: self.outputs.clone(),
+            density_plan: None,
+            values_plan: None,
+        }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.code.settings
     }
 
     pub fn program(&self) -> &Program {
@@ -184,7 +203,7 @@ impl Model {
         evaluator: &mut Evaluator<'_>,
         point: &[Real],
     ) -> Result<(), Fault> {
-        evaluator.drop_constants = true;
+        evaluator.drop_constants = !self.settings().terms.constants;
         self.run_parameters(evaluator, point)?;
         evaluator.run(self.program().body(BlockKind::Model)).map(drop)
     }

@@ -106,6 +106,10 @@ impl Model {
 }
 
 impl Worker<'_> {
+    pub fn model(&self) -> &Model {
+        self.model
+    }
+
     /// The log density, Jacobian included, at an unconstrained point. It may be infinite or NaN.
     #[inline]
     pub fn log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Stop> {

@@ -1,20 +1,16 @@
 //! The hidden command that does a run for the language server, as its child process.
 
 use std::io;
-use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
 use stan_diagnostics::{Diagnostic, Group, Sources};
-use stan_fit::{Hooks, Progress, Report};
-use stan_html_report::{Destination, Model, Page};
+use stan_fit::{Progress, Report};
+use stan_html_report::{Destination, Page};
 use stan_ide::{Estimate, Posterior};
-use stan_lsp::wire::{self, Finding, RunEvent, RunRequest, RunResult};
+use stan_ls::{Loader, Model};
+use stan_lsp::wire::{Finding, RunEvent, RunRequest, RunResult};
 use stan_posterior::{Row, USUAL_PROBABILITIES};
-use stan_project::{Options, RunSettings, Workspace};
 
-use super::run::Sampling;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::emit;
 
@@ -41,37 +37,21 @@ fn send(event: &RunEvent) -> Result<(), Misuse> {
 }
 
 fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
-    let started = Instant::now();
-    let RunRequest { model, buffers, include_paths, data, chosen, usual, output_dir, .. } = request;
+    let RunRequest { model, buffers, include_paths, data, chosen, usual, .. } = request;
     let destination = request.report.map(Destination::new).transpose()?;
-    let mut workspace = Workspace::new(Options { include_paths, data, ..Options::default() });
-    buffers.into_iter().for_each(|(path, text)| workspace.set_buffer(&path, Some(text.into())));
-    let mut loaded = workspace.load(&model)?;
-    fill_in(&mut loaded.run, usual);
-    let wire::Sampling { chains, warmup, draws, seed, adapt_delta, max_treedepth } = chosen;
-    let sampling = Sampling {
-        chains,
-        warmup,
-        draws,
-        seed,
-        adapt_delta,
-        max_treedepth,
-        output_dir,
-        ..Sampling::default()
-    };
-
+    let loader = Loader::from_file(model).include_paths(include_paths).without_lints();
+    let loader = data.into_iter().fold(loader, Loader::data_file);
+    let loader = buffers.iter().fold(loader, |loader, (path, text)| loader.buffer(path, text));
     let printed = AtomicUsize::new(0);
-    let hooks = Hooks {
-        print: Arc::new(move |line| print(line, printed.fetch_add(1, Ordering::Relaxed))),
-        cancel: Arc::default(),
-        progress: &mut |chains| _ = send(&progress(chains)),
-    };
-    let report = sampling.run(&model, &mut loaded, &USUAL_PROBABILITIES, started, hooks)?;
+    let loader = loader.on_print(move |line| print(line, printed.fetch_add(1, Ordering::Relaxed)));
+    let model = loader.options(chosen).usual_options(usual).load();
+    let (model, report, sources) =
+        super::run::sample(model, &USUAL_PROBABILITIES, &mut |chains| _ = send(&progress(chains)))?;
 
-    let mut reply = report.json(&loaded.sources, &[]);
-    let mut table = table(&report, &loaded.sources);
-    let model = Model::of(&model, &loaded.program, &loaded.data_path);
-    let page = Page::of(&report, &loaded.sources, model, &[]);
+    let mut reply = report.json(&sources, &[]);
+    let mut table = table(&report, &sources);
+    let model = model.as_ref().and_then(Model::for_report);
+    let page = Page::of(&report, &sources, model, &[]);
     if let Some(html) = page.filter(|_| request.html || destination.is_some()).map(Page::html) {
         // The results of a long run are not lost with their report.
         if let Some(Err(error)) = destination.map(|destination| destination.write(&html)) {
@@ -82,21 +62,10 @@ fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
         }
     }
     reply["table"] = table.into();
-    let findings =
-        report.diagnostics.iter().filter_map(|found| Finding::new(found, &loaded.sources));
+    let findings = report.diagnostics.iter().filter_map(|found| Finding::new(found, &sources));
     let rows = report.fit.iter().flat_map(|fit| &fit.summary.rows);
     let posterior: Posterior = rows.filter_map(estimate).collect();
     Ok(RunResult { reply, findings: findings.collect(), posterior })
-}
-
-/// Uses the editor's settings for what `stan-ls.toml` leaves open.
-fn fill_in(settings: &mut RunSettings, usual: wire::Sampling) {
-    settings.chains = settings.chains.or(usual.chains.map(NonZeroUsize::get));
-    settings.draws = settings.draws.or(usual.draws.map(NonZeroUsize::get));
-    settings.warmup = settings.warmup.or(usual.warmup);
-    settings.seed = settings.seed.or(usual.seed);
-    settings.adapt_delta = settings.adapt_delta.or(usual.adapt_delta);
-    settings.max_treedepth = settings.max_treedepth.or(usual.max_treedepth);
 }
 
 fn print(line: &str, earlier_lines: usize) {

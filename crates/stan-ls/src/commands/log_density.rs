@@ -2,16 +2,13 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use rand::SeedableRng;
 use serde_json::{Map, Value, json};
 use stan_diagnostics::Diagnostic;
-use stan_engine::{Model, Rng, Settings};
-use stan_project::Workspace;
+use stan_ls::{Density, Error, Findings, Model, RunOptions, Terms};
 
 use super::summary::Format;
-use crate::inputs::{Inputs, explain_absent_data};
+use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{complain, emit, remark};
 
@@ -45,41 +42,29 @@ pub fn run(arguments: Arguments) -> Outcome {
     let text = stan_project::read_source(&arguments.at)?.text;
     let points: Vec<Vec<f64>> =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
-    let mut loaded = Workspace::new(arguments.inputs.options()).load(&arguments.model)?;
-
-    let mut diagnostics = loaded.diagnostics.clone();
-    let settings = Settings { print: Arc::new(remark), ..Settings::default() };
-    let model = loaded.program.clone().and_then(|program| {
-        Model::new(program, loaded.sources.clone(), &loaded.data, settings, &mut diagnostics)
-    });
-    explain_absent_data(&arguments.model, &loaded, &mut diagnostics);
-    std::mem::take(&mut loaded.data).withdraw(&mut loaded.sources, &diagnostics);
-    let (mut names, mut answers) = (Vec::new(), Vec::new());
-    if let Some(mut model) = model {
-        if let Some(odd) = points.iter().position(|point| point.len() != model.dimension()) {
-            let (given, wanted) = (points[odd].len(), model.dimension());
-            return Err(Misuse::new(format!(
-                "point {} has {given} coordinates, but the model has {wanted}",
-                odd + 1
-            )));
-        }
-        if !arguments.evaluator {
-            model.accelerate(None);
-        }
-        names = model.columns().into_iter().map(|column| column.name).collect();
-        answers = evaluate(&model, &points, &mut diagnostics);
-    }
+    // Random numbers are the same in every call.
+    let options = RunOptions { seed: Some(1), ..RunOptions::default() };
+    let loader = arguments.inputs.loader(arguments.model).options(options);
+    let (names, answers, Findings { diagnostics, sources }) =
+        match loader.without_lints().on_print(remark).load() {
+            Ok(model) => {
+                let (answers, findings) = evaluate(&model, &points, arguments.evaluator)?;
+                (model.columns(), answers, findings)
+            }
+            Err(Error::Model(findings)) => (Vec::new(), Vec::new(), findings),
+            Err(error) => return Err(error.into()),
+        };
 
     match arguments.format {
         Format::Json => {
             let points: Vec<Value> = answers.iter().map(|answer| answer.json(&names)).collect();
             emit(format!(
                 "{}\n",
-                json!({ "diagnostics": stan_diagnostic_formats::json(&diagnostics, &loaded.sources), "points": points })
+                json!({ "diagnostics": stan_diagnostic_formats::json(&diagnostics, &sources), "points": points })
             ))?;
         }
         Format::Human => {
-            complain(&diagnostics, &loaded.sources);
+            complain(&diagnostics, &sources);
             let texts: Vec<String> = answers.iter().map(|answer| answer.text(&names)).collect();
             emit(texts.join("\n"))?;
         }
@@ -88,35 +73,41 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 /// Stops at the first point that fails.
-fn evaluate(model: &Model, points: &[Vec<f64>], diagnostics: &mut Vec<Diagnostic>) -> Vec<Answer> {
-    let (mut worker, mut rng) = (model.worker(), Rng::seed_from_u64(1));
-    let mut answers = Vec::new();
+fn evaluate(
+    model: &Model,
+    points: &[Vec<f64>],
+    by_evaluator: bool,
+) -> Result<(Vec<Answer>, Findings), Misuse> {
+    if let Some(odd) = points.iter().position(|point| point.len() != model.dimension()) {
+        let (given, wanted) = (points[odd].len(), model.dimension());
+        let message =
+            format!("point {} has {given} coordinates, but the model has {wanted}", odd + 1);
+        return Err(Misuse::new(message));
+    }
+    let mut density =
+        if by_evaluator { model.uncompiled_density()? } else { model.density(Terms::default())? };
+    let (mut answers, mut findings) = (Vec::new(), model.warnings());
     for point in points {
-        let mut answer = Answer {
-            log_density: 0.0,
-            gradient: vec![0.0; point.len()],
-            values: vec![0.0; model.column_count()],
-        };
-        let outcome =
-            worker.exact_log_density(point, &mut answer.gradient).and_then(|log_density| {
-                answer.log_density = log_density;
-                worker
-                    .values(point, &mut rng, &mut answer.values)
-                    .map_err(|stop| stop.into_diagnostic())
-            });
-        match outcome {
-            Ok(()) => answers.push(answer),
-            Err(failure) => {
-                diagnostics.extend(failure.map(|failure| *failure));
+        match Answer::at(point, &mut density) {
+            Ok(answer) => answers.push(answer),
+            Err(Error::Model(failure)) => {
+                findings.diagnostics.extend(failure.diagnostics);
                 break;
             }
+            Err(error) => return Err(error.into()),
         }
     }
-    diagnostics.extend(worker.failures().into_iter().map(|(warning, _)| warning));
-    answers
+    findings.diagnostics.extend(density.failures().diagnostics);
+    Ok((answers, findings))
 }
 
 impl Answer {
+    fn at(point: &[f64], density: &mut Density) -> Result<Answer, Error> {
+        let mut gradient = vec![0.0; point.len()];
+        let log_density = density.gradient(point, &mut gradient)?;
+        Ok(Answer { log_density, gradient, values: density.draw(point)? })
+    }
+
     fn json(&self, names: &[String]) -> Value {
         let values: Map<String, Value> = names
             .iter()

@@ -22,7 +22,7 @@ pub enum Command {
     /// Format Stan files in place
     Format(format::Arguments),
     /// Sample from a model and print the summary table
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Summarise Stan CSV files
     Summary(summary::Arguments),
     /// Rank saved runs by leave-one-out cross-validation
@@ -47,7 +47,7 @@ impl Command {
         match self {
             Command::Check(arguments) => check::run(arguments),
             Command::Format(arguments) => format::run(arguments),
-            Command::Run(arguments) => run::run(arguments),
+            Command::Run(arguments) => run::run(*arguments),
             Command::Summary(arguments) => summary::run(arguments),
             Command::Compare(arguments) => compare::run(arguments),
             Command::LogDensity(arguments) => log_density::run(arguments),

@@ -28,7 +28,7 @@ impl<'a> Model<'a> {
             )
         });
         let non_centre = stan_rewrite::non_centre(self.program, self.sources, selection)
-            .map(|rewrite| self.action(rewrite, here(from_run, &stan_fit::FUNNEL)));
+            .map(|rewrite| self.action(rewrite, here(from_run, &stan_run_options::codes::FUNNEL)));
         marginalise.into_iter().chain(non_centre).collect()
     }
 

@@ -16,7 +16,7 @@ pub fn codes() -> impl Iterator<Item = &'static Code> {
         stan_data::CODES,
         stan_lints::CODES,
         stan_engine::CODES,
-        stan_fit::CODES,
+        stan_run_options::codes::CODES,
         stan_rewrite::CODES,
         OWN,
     ]

@@ -4,13 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stan_data::DataFile;
+use stan_data::{Data, DataFile};
 use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::Program;
+use stan_run_options::RunOptions;
 
 use crate::analysis::Compiled;
-use crate::data::{DataCache, DataRequest};
-use crate::settings::RunSettings;
+use crate::data::{DATA_FILE, DataCache, DataRequest};
 use crate::silence::{Filter, shorten};
 use crate::workspace::Workspace;
 
@@ -22,35 +22,40 @@ pub struct Loaded {
     /// Empty where the model has no data file.
     pub data: Arc<DataFile>,
     pub data_path: Option<PathBuf>,
-    pub run: RunSettings,
+    pub run: RunOptions,
     /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
     filter: Filter,
 }
 
+/// What to load beside the program.
+#[derive(Default)]
+pub struct Loading {
+    /// The lints' warnings. Sizes are left to the run, which meets them with their numbers.
+    pub with_lints: bool,
+    /// In place of the model's data file.
+    pub data: Option<Data>,
+}
+
 impl Workspace {
     /// A program with its data.
     pub fn load(&mut self, path: &Path) -> io::Result<Loaded> {
-        let compiled = self.compile(path)?;
-        self.with_data(path, compiled)
+        self.load_as(path, Loading::default())
     }
 
-    /// As [`Workspace::load`], with the warnings of the lints too. Sizes are left to the run,
-    /// which meets them with their numbers.
-    pub fn load_with_lints(&mut self, path: &Path) -> io::Result<Loaded> {
+    pub fn load_as(&mut self, path: &Path, loading: Loading) -> io::Result<Loaded> {
         let mut compiled = self.compile(path)?;
-        if !compiled.front.has_errors() {
+        if loading.with_lints && !compiled.front.has_errors() {
             let lints = stan_lints::lint(&compiled.front.program, &compiled.sources);
             compiled
                 .findings
                 .extend(lints.into_iter().filter(|lint| lint.severity != Severity::Hint));
         }
-        self.with_data(path, compiled)
-    }
-
-    /// A program without its data.
-    pub fn load_program(&mut self, path: &Path) -> io::Result<Loaded> {
-        self.compile(path).map(Loaded::new)
+        let Some(data) = loading.data else { return self.with_data(path, compiled) };
+        let ((source, data), mut loaded) = (data.into_file(DATA_FILE), Loaded::new(compiled));
+        (loaded.data, loaded.data_path) = (Arc::new(data), Some(source.path.clone()));
+        loaded.sources.insert(DATA_FILE, source);
+        Ok(loaded)
     }
 
     fn with_data(&mut self, path: &Path, compiled: Compiled) -> io::Result<Loaded> {

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Span, TextRange, TextSize};
+use stan_run_options::RunOptions;
 use stan_typecheck::absolute;
 use toml::Spanned;
+use toml::de::DeTable;
 
 use crate::policy::{Policy, Selector};
 
@@ -37,21 +39,8 @@ pub struct Settings {
     pub policy: Policy,
     /// The data file of each model, by the model's absolute path.
     pub data: BTreeMap<PathBuf, PathBuf>,
-    pub run: RunSettings,
+    pub run: RunOptions,
     pub line_width: Option<usize>,
-}
-
-/// Used where the command gives no value.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct RunSettings {
-    pub chains: Option<usize>,
-    pub warmup: Option<usize>,
-    pub draws: Option<usize>,
-    pub thin: Option<usize>,
-    pub threads: Option<usize>,
-    pub max_treedepth: Option<usize>,
-    pub seed: Option<u64>,
-    pub adapt_delta: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -62,21 +51,8 @@ struct Written {
     allow: Vec<Spanned<String>>,
     deny: Vec<Spanned<String>>,
     data: BTreeMap<PathBuf, PathBuf>,
-    run: WrittenRun,
+    run: RunOptions,
     format: WrittenFormat,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct WrittenRun {
-    chains: Option<NonZeroUsize>,
-    warmup: Option<usize>,
-    draws: Option<NonZeroUsize>,
-    thin: Option<NonZeroUsize>,
-    threads: Option<NonZeroUsize>,
-    max_treedepth: Option<NonZeroUsize>,
-    seed: Option<u64>,
-    adapt_delta: Option<Spanned<f64>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -86,7 +62,7 @@ struct WrittenFormat {
 }
 
 impl Settings {
-    /// What cannot be understood is reported, with spans in `SETTINGS_FILE`, and left at its default.
+    /// Mistakes are reported with spans in `SETTINGS_FILE`. What cannot be read keeps its default.
     pub(crate) fn parse(source: &Source, findings: &mut Vec<Diagnostic>) -> Settings {
         let mut report = |place: Range<usize>, message: String| {
             let [start, end] = [place.start, place.end].map(|offset| TextSize::new(offset as u32));
@@ -104,14 +80,15 @@ impl Settings {
             names.into_iter().filter_map(parse).collect()
         };
         let policy = Policy { allow: selectors(written.allow), deny: selectors(written.deny) };
-        let adapt_delta = written.run.adapt_delta.filter(|delta| {
-            let is_valid = 0.0 < *delta.get_ref() && *delta.get_ref() < 1.0;
-            if !is_valid {
-                report(delta.span(), "`adapt-delta` must lie between 0 and 1".to_owned());
-            }
-            is_valid
-        });
         let folder = source.path.parent().unwrap_or(Path::new(""));
+        let mut run = written.run;
+        run.resolve_paths(|path| folder.join(path));
+        for mistake in run.mistakes() {
+            report(
+                place_in_run(&source.text, mistake.name).unwrap_or_default(),
+                mistake.to_string(),
+            );
+        }
         let pair = |(model, data)| {
             (absolute(&folder.join::<PathBuf>(model)), folder.join::<PathBuf>(data))
         };
@@ -120,19 +97,15 @@ impl Settings {
             allow_undefined: written.allow_undefined,
             policy,
             data: written.data.into_iter().map(pair).collect(),
-            run: RunSettings {
-                chains: written.run.chains.map(usize::from),
-                warmup: written.run.warmup,
-                draws: written.run.draws.map(usize::from),
-                thin: written.run.thin.map(usize::from),
-                threads: written.run.threads.map(usize::from),
-                max_treedepth: written.run.max_treedepth.map(usize::from),
-                seed: written.run.seed,
-                adapt_delta: adapt_delta.map(Spanned::into_inner),
-            },
+            run,
             line_width: written.format.line_width.map(usize::from),
         }
     }
+}
+
+/// Where the value of a key in `[run]` is written.
+fn place_in_run(text: &str, key: &str) -> Option<Range<usize>> {
+    Some(DeTable::parse(text).ok()?.get_ref().get("run")?.get_ref().get(key)?.span())
 }
 
 /// The parser's message without the names of Rust's types.
@@ -145,7 +118,7 @@ fn plain_words(message: &str) -> String {
         ("f64", "a number"),
         ("a sequence", "a list"),
         ("a map", "a table such as `[data]`"),
-        ("struct WrittenRun", "the table `[run]`"),
+        ("unknown variant", "unknown choice"),
         ("struct WrittenFormat", "the table `[format]`"),
     ];
     WORDS.iter().fold(message.trim().to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))

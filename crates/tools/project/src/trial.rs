@@ -66,6 +66,7 @@ impl Trial {
             let data_bytes = sources.get(DATA_FILE).map_or(0, |source| source.text.len());
             let settings = stan_engine::Settings {
                 longest_piece: None,
+                terms: Default::default(),
                 seed: analysis.settings.run.seed.unwrap_or(0),
                 print: Arc::new(|_| {}),
                 is_cancelled,

@@ -75,7 +75,7 @@ impl Evaluator<'_> {
             value = without_traced_ints(value);
         }
         if builtin.adds_jacobian {
-            self.add_term(log_jacobian, span);
+            self.add_jacobian(log_jacobian, span);
         }
         match &value {
             Value::Dense(_, matrix) => self.spend(matrix.items.len() / 8)?,

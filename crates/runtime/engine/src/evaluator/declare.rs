@@ -170,7 +170,7 @@ impl Evaluator<'_> {
             layout.constrain(&mut free, &mut log_jacobian)
         })?;
         let place = self.code.program[declaration.variable].span;
-        log_jacobian.into_iter().for_each(|term| self.add_term(term, place));
+        log_jacobian.into_iter().for_each(|term| self.add_jacobian(term, place));
         self.set(declaration.variable, value);
         Ok(())
     }

@@ -70,6 +70,8 @@ impl Evaluator<'_> {
             }
             StmtKind::Call(call) => drop(self.evaluate(call)?),
             StmtKind::Tilde(tilde) => self.tilde(tilde, stmt.span)?,
+            // As in Stan, what would be added is not even evaluated.
+            StmtKind::JacobianIncrement(_) if !self.code.settings.terms.jacobian => {}
             StmtKind::TargetIncrement(amount) | StmtKind::JacobianIncrement(amount) => {
                 self.increment(amount, stmt.span)?
             }

@@ -17,6 +17,12 @@ impl Evaluator<'_> {
         }
     }
 
+    pub(super) fn add_jacobian(&mut self, term: Real, place: Span) {
+        if self.code.settings.terms.jacobian {
+            self.add_term(term, place);
+        }
+    }
+
     pub(super) fn increment(&mut self, amount: &Expr, place: Span) -> Evaluated<()> {
         if self.mode == Mode::Tracing && self.increment_in_slices(amount, place)? {
             return Ok(());

@@ -21,6 +21,7 @@ use crate::backend::{Reply, failure};
 use crate::commands::{read, resolve};
 use crate::roots::LastRun;
 use crate::server::Server;
+use crate::settings::ProtocolOptions;
 
 enum Print {}
 
@@ -104,22 +105,24 @@ impl Server {
         #[serde(rename_all = "camelCase")]
         struct Files {
             data: Option<String>,
-            output_dir: Option<String>,
             report: Option<String>,
             html: Option<bool>,
         }
         let model = self.named_root(argument)?;
         let (root, files) = (&self.roots[&model], read::<Files>(argument)?);
         let path = |written: Option<String>| written.map(|written| resolve(&model, &written));
+        let options = |ProtocolOptions(mut options)| {
+            options.resolve_paths(|written| resolve(&model, &written.to_string_lossy()));
+            options
+        };
         let used =
             self.documents.iter().filter(|(path, open)| !open.is_stan || root.contains(path));
         Ok(RunRequest {
             buffers: used.map(|(path, open)| (path.clone(), open.lines.text.to_string())).collect(),
             include_paths: self.include_paths(),
             data: path(files.data).or_else(|| root.data_path.clone()),
-            chosen: read(argument)?,
-            usual: self.settings.run,
-            output_dir: path(files.output_dir),
+            chosen: options(read(argument)?),
+            usual: options(self.settings.run.clone()),
             report: path(files.report),
             html: files.html == Some(true),
             model,

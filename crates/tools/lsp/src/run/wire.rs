@@ -1,12 +1,12 @@
 //! What the server and a run's process say to each other: one JSON value a line.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use stan_diagnostics::{Diagnostic, Edit, Fix, Severity, Sources, Span, TextRange};
 use stan_ide::Posterior;
+use stan_run_options::RunOptions;
 
 use crate::places::file_of;
 
@@ -19,23 +19,11 @@ pub struct RunRequest {
     pub include_paths: Vec<PathBuf>,
     pub data: Option<PathBuf>,
     /// From the command; these come before `stan-ls.toml`.
-    pub chosen: Sampling,
+    pub chosen: RunOptions,
     /// From the editor's settings; these come after it.
-    pub usual: Sampling,
-    pub output_dir: Option<PathBuf>,
+    pub usual: RunOptions,
     pub report: Option<PathBuf>,
     pub html: bool,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Sampling {
-    pub chains: Option<NonZeroUsize>,
-    pub warmup: Option<usize>,
-    pub draws: Option<NonZeroUsize>,
-    pub seed: Option<u64>,
-    pub adapt_delta: Option<f64>,
-    pub max_treedepth: Option<usize>,
 }
 
 #[derive(Deserialize, Serialize)]

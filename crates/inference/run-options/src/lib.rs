@@ -1,0 +1,6 @@
+//! The options of a run, and the codes of what it reports: all that the editor needs to know of it.
+
+pub mod codes;
+mod options;
+
+pub use options::{Adaptation, Init, InvalidOption, RunOptions};

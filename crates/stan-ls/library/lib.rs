@@ -1,0 +1,39 @@
+//! Stan models from Rust: load one, evaluate its log density, and sample from it.
+//!
+//! ```
+//! use stan_ls::{Data, Loader, RunOptions, Terms};
+//!
+//! let program = "data { int n, y; }
+//!                parameters { real<lower=0, upper=1> p; }
+//!                model { y ~ binomial(n, p); }";
+//! let model = Loader::from_source(program).data(Data::new().with("n", 10).with("y", 3)).load()?;
+//!
+//! let point = model.unconstrain(&[0.5])?;
+//! let mut density = model.density(Terms { jacobian: false, constants: true })?;
+//! let log_probability = density.gradient(&point, &mut [0.0])?;
+//! assert!((log_probability.exp() - 120.0 / 1024.0).abs() < 1e-12);
+//!
+//! let sample = model.sample(RunOptions { seed: Some(1), ..RunOptions::default() })?;
+//! let p = sample.fit.summary.rows.iter().find(|row| row.name == "p").unwrap();
+//! assert!((p.mean - 4.0 / 12.0).abs() < 0.02);
+//! # Ok::<(), stan_ls::Error>(())
+//! ```
+
+mod density;
+mod error;
+mod loader;
+mod model;
+mod sample;
+mod stack;
+
+pub use density::Density;
+pub use error::{Error, Findings};
+pub use loader::Loader;
+pub use model::Model;
+pub use sample::Sample;
+pub use stan_data::{Data, Datum};
+pub use stan_diagnostics::{Diagnostic, Severity};
+pub use stan_engine::Terms;
+pub use stan_fit::{Fit, Progress};
+pub use stan_posterior::{Draws, Row, Summary};
+pub use stan_run_options::{Adaptation, Init, RunOptions};

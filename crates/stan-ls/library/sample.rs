@@ -1,0 +1,74 @@
+//! Sampling from a model.
+
+use std::time::Instant;
+
+use stan_diagnostics::FileId;
+use stan_fit::{Fit, Job, Progress, Start};
+use stan_posterior::USUAL_PROBABILITIES;
+use stan_run_options::{Init, RunOptions};
+
+use crate::stack::DeepStack;
+use crate::{Error, Findings, Model};
+
+const INIT_FILE: FileId = FileId(u32::MAX - 16);
+
+pub struct Sample {
+    pub fit: Fit,
+    /// The model's warnings and the sampler's. An error among them says that the run was cancelled.
+    pub findings: Findings,
+}
+
+impl Model {
+    /// Samples and summarises. What `options` leaves open comes from the model's own.
+    pub fn sample(&self, options: RunOptions) -> Result<Sample, Error> {
+        self.sample_with(options, &USUAL_PROBABILITIES, &mut |_| {})
+    }
+
+    /// As [`Model::sample`], with the quantiles to summarise, and a function that is called on this
+    /// thread ten times a second.
+    pub fn sample_with(
+        &self,
+        options: RunOptions,
+        probabilities: &[f64],
+        progress: &mut dyn FnMut(&[Progress]),
+    ) -> Result<Sample, Error> {
+        let now = Instant::now();
+        let options = &options.or(self.0.loaded.run.clone());
+        options.mistakes().next().map_or(Ok(()), Err)?;
+        if !probabilities.iter().all(|probability| (0.0..=1.0).contains(probability)) {
+            return Err(Error::Call("a quantile's probability lies from 0 to 1".to_owned()));
+        }
+        let mut findings = self.warnings();
+        let Some(start) = start(options.init.as_ref(), &mut findings)? else {
+            return Err(Error::Model(findings));
+        };
+        let job = Job {
+            model: &self.0.engine,
+            name: &self.path().file_stem().unwrap_or_default().to_string_lossy(),
+            options,
+            start,
+            probabilities,
+            cancel: self.0.cancel.clone(),
+            started: now.checked_sub(self.0.loading_time).unwrap_or(now),
+        };
+        let outcome = DeepStack::new()?.run(|| stan_fit::run(&job, progress))?;
+        findings.diagnostics.extend(self.findings(outcome.diagnostics).diagnostics);
+        match outcome.fit {
+            Some(fit) => Ok(Sample { fit, findings }),
+            None => Err(Error::Model(findings)),
+        }
+    }
+}
+
+/// Where a file of initial values has mistakes, they join the findings and there is nothing.
+fn start(init: Option<&Init>, findings: &mut Findings) -> Result<Option<Start>, Error> {
+    Ok(match init {
+        None => Some(Start::Usual),
+        Some(Init::Radius(radius)) => Some(Start::Radius(*radius)),
+        Some(Init::File(path)) => {
+            let (source, parsed) = stan_project::read_data(path, INIT_FILE)?;
+            findings.sources.insert(INIT_FILE, source);
+            parsed.map(Start::File).map_err(|errors| findings.diagnostics.extend(errors)).ok()
+        }
+    })
+}
