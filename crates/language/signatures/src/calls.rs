@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use stan_program::{Callee, Effect, Expr, ExprKind, VariableId};
+use stan_program::{Callee, Effect, Expr, ExprKind, Type, VariableId};
+
+use crate::{Trait, call_with};
 
 /// The name and the arguments, if the expression calls a built-in function.
 pub fn builtin_call(expr: &Expr) -> Option<(&str, &[Expr])> {
@@ -44,7 +46,8 @@ pub fn changes_target(function: &str) -> bool {
 
 /// Whether this is a call that looks only at its argument's sizes.
 pub fn asks_for_sizes(expr: &Expr) -> bool {
-    matches!(builtin_call(expr), Some(("size" | "rows" | "cols" | "dims" | "num_elements", _)))
+    // Only integers can be sizes, which spares most calls the lookup.
+    *expr.ty.without_arrays().1 == Type::Int && call_with(Trait::ReadsSizes, expr).is_some()
 }
 
 /// Visits each variable whose value is read, and not only its sizes.

@@ -1,5 +1,9 @@
 //! Distributions: their arguments, domains and functions.
 
+use stan_program::Type;
+
+use crate::{Role, Trait, table};
+
 /// The values that an outcome or an argument may take; for a container, its elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {
@@ -101,10 +105,47 @@ impl Suffix {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Argument {
     pub name: &'static str,
-    /// A few words, such as "standard deviation".
+    /// What every message calls it, or one of its elements: "standard deviation".
     pub meaning: &'static str,
     pub domain: Domain,
+    /// Whether Stan's density lets an infinity through, where the domain has no limit.
+    pub may_be_infinite: bool,
+    pub role: Role,
     pub(crate) types: &'static str,
+}
+
+impl Argument {
+    /// Whether each observation takes one number from it.
+    pub fn is_number(&self) -> bool {
+        matches!(self.types, "real" | "reals" | "int" | "ints" | "numbers" | "real|vector[length]")
+    }
+
+    /// Whether a value of this type holds one item for each observation, and not one for all.
+    pub fn is_vectorised_by(&self, ty: &Type) -> bool {
+        match (self.role, self.domain) {
+            (Role::Predictors, _) => *ty == Type::Matrix,
+            _ if self.is_number() => !ty.is_scalar(),
+            (_, Domain::Ordered) => matches!(ty, Type::Array(_)),
+            _ => self.types == "vectors" && matches!(ty, Type::Array(_)),
+        }
+    }
+
+    pub(crate) const fn role(self, role: Role) -> Argument {
+        Argument { role, ..self }
+    }
+
+    pub(crate) const fn or_infinite(self) -> Argument {
+        Argument { may_be_infinite: true, ..self }
+    }
+}
+
+/// How a distribution is a shorthand for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shorthand {
+    /// `base`, with the [`Role::Linked`] argument passed through the built-in `inverse_link`.
+    Link { base: &'static str, inverse_link: &'static str },
+    /// `base`, with `alpha + x * beta` in the place of the predictors and the two arguments after.
+    Regression { base: &'static str },
 }
 
 #[derive(Debug)]
@@ -118,6 +159,8 @@ pub struct Distribution {
     pub arguments: &'static [Argument],
     /// The functions that exist.
     pub suffixes: &'static [Suffix],
+    pub shorthand: Option<Shorthand>,
+    traits: &'static [Trait],
     /// The overloads of the functions that do not follow from the arguments.
     pub(crate) irregular: &'static [(Suffix, &'static [&'static str])],
     /// What the sizes must satisfy, in the table's notation.
@@ -125,6 +168,50 @@ pub struct Distribution {
 }
 
 impl Distribution {
+    /// For use in constants, where a name that the table lacks fails the build.
+    pub const fn named(name: &str) -> &'static Distribution {
+        let mut files = table::DISTRIBUTIONS;
+        while let [file, later @ ..] = files {
+            let mut sections = *file;
+            while let [section, later @ ..] = sections {
+                let mut items = section.items;
+                while let [item, later @ ..] = items {
+                    if item.name.as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+                        return item;
+                    }
+                    items = later;
+                }
+                sections = later;
+            }
+            files = later;
+        }
+        panic!("the signature table has no such distribution")
+    }
+
+    pub fn is(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+
+    /// The outcome and then the arguments, as its density takes them.
+    pub fn outcome_and_arguments(&self) -> impl Iterator<Item = &Argument> {
+        std::iter::once(&self.outcome).chain(self.arguments)
+    }
+
+    /// Where among `arguments` the first with this role stands.
+    pub fn position(&self, role: Role) -> Option<usize> {
+        self.arguments.iter().position(|argument| argument.role == role)
+    }
+
+    /// Whether each observation is one number, and takes one number from each argument.
+    pub fn is_univariate(&self) -> bool {
+        self.outcome_and_arguments().all(Argument::is_number)
+    }
+
+    /// Whether its last two arguments are a location and a scale, so that it has a non-centred form.
+    pub fn is_location_scale(&self) -> bool {
+        matches!(self.arguments, [.., location, scale] if (location.role, scale.role) == (Role::Location, Role::Scale))
+    }
+
     pub fn has(&self, suffix: Suffix) -> bool {
         self.suffixes.contains(&suffix)
     }
@@ -143,6 +230,22 @@ impl Distribution {
         irregular: &'static [(Suffix, &'static [&'static str])],
     ) -> Distribution {
         Distribution { irregular, ..self }
+    }
+
+    pub(crate) const fn traits(self, traits: &'static [Trait]) -> Distribution {
+        Distribution { traits, ..self }
+    }
+
+    pub(crate) const fn links(
+        self,
+        base: &'static str,
+        inverse_link: &'static str,
+    ) -> Distribution {
+        Distribution { shorthand: Some(Shorthand::Link { base, inverse_link }), ..self }
+    }
+
+    pub(crate) const fn regresses(self, base: &'static str) -> Distribution {
+        Distribution { shorthand: Some(Shorthand::Regression { base }), ..self }
     }
 
     pub(crate) const fn needs(self, needs: &'static str) -> Distribution {
@@ -179,7 +282,17 @@ pub(crate) const fn define(
     outcome: Argument,
     arguments: &'static [Argument],
 ) -> Distribution {
-    Distribution { name, description, outcome, arguments, suffixes, irregular: &[], needs: "" }
+    Distribution {
+        name,
+        description,
+        outcome,
+        arguments,
+        suffixes,
+        shorthand: None,
+        traits: &[],
+        irregular: &[],
+        needs: "",
+    }
 }
 
 pub(crate) const fn typed(
@@ -188,7 +301,7 @@ pub(crate) const fn typed(
     meaning: &'static str,
     domain: Domain,
 ) -> Argument {
-    Argument { name, meaning, domain, types }
+    Argument { name, meaning, domain, may_be_infinite: false, role: Role::Other, types }
 }
 
 pub(crate) const fn reals(name: &'static str, meaning: &'static str, domain: Domain) -> Argument {

@@ -1,5 +1,7 @@
 //! The rows of the table.
 
+use crate::{Domain, Increasing, Trait};
+
 /// What one section of the Stan Functions Reference documents.
 pub(crate) struct Section<T: 'static> {
     /// The page without `.html`, then `#` and the anchor if there is one.
@@ -16,6 +18,7 @@ pub(crate) struct Family {
     pub lines: &'static [&'static [&'static str]],
     /// What people are shown in their place, if anything.
     pub shown: &'static [&'static str],
+    pub is_elementwise: bool,
 }
 
 pub(crate) struct Entry {
@@ -27,6 +30,8 @@ pub(crate) struct Entry {
     pub lines: &'static [&'static str],
     /// Whether `lines` are only for display, as the function takes any further arguments.
     pub is_variadic: bool,
+    pub traits: &'static [Trait],
+    pub increasing: Option<Increasing>,
 }
 
 pub(crate) const fn entry(
@@ -34,8 +39,17 @@ pub(crate) const fn entry(
     description: &'static str,
     lines: &'static [&'static str],
 ) -> Entry {
-    let family = &Family { lines: &[], shown: &[] };
-    Entry { name, description, family, names: "", lines, is_variadic: false }
+    let family = &const { Family::new(&[]) };
+    Entry {
+        name,
+        description,
+        family,
+        names: "",
+        lines,
+        is_variadic: false,
+        traits: &[],
+        increasing: None,
+    }
 }
 
 pub(crate) const fn variadic(
@@ -48,7 +62,14 @@ pub(crate) const fn variadic(
 
 impl Family {
     pub const fn new(lines: &'static [&'static [&'static str]]) -> Family {
-        Family { lines, shown: &[] }
+        Family { lines, shown: &[], is_elementwise: false }
+    }
+
+    pub const fn elementwise(
+        lines: &'static [&'static [&'static str]],
+        shown: &'static [&'static str],
+    ) -> Family {
+        Family { lines, shown, is_elementwise: true }
     }
 
     pub const fn entry(
@@ -65,6 +86,19 @@ impl Entry {
     /// Adds overloads to those of the family.
     pub const fn and(self, lines: &'static [&'static str]) -> Entry {
         Entry { lines, ..self }
+    }
+
+    pub const fn is(self, traits: &'static [Trait]) -> Entry {
+        Entry { traits, ..self }
+    }
+
+    pub const fn increases(
+        self,
+        from: Domain,
+        onto: Domain,
+        inverse: Option<&'static str>,
+    ) -> Entry {
+        Entry { increasing: Some(Increasing { from, onto, inverse }), ..self }
     }
 
     pub fn lines(&self, for_display: bool) -> Vec<String> {

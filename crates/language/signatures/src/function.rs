@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::entry::Entry;
 use crate::overload::Overload;
-use crate::{Distribution, Form, Signature, Suffix, distribution_of, parse, table};
+use crate::{
+    Distribution, Form, Increasing, Signature, Suffix, Trait, distribution_of, parse, table,
+};
 
 const REFERENCE: &str = "https://mc-stan.org/docs/functions-reference";
 
@@ -112,6 +114,23 @@ impl Function {
         match self.source {
             Source::Distribution(distribution, suffix) => Some((distribution, suffix)),
             Source::Entry(_) => None,
+        }
+    }
+
+    pub fn has(&self, wanted: Trait) -> bool {
+        match (&self.source, wanted) {
+            (Source::Entry(entry), Trait::Elementwise) if entry.family.is_elementwise => true,
+            (Source::Entry(entry), _) => entry.traits.contains(&wanted),
+            // A quantile function gives one quantile for each element.
+            (Source::Distribution(_, suffix), Trait::Elementwise) => *suffix == Suffix::Qf,
+            (Source::Distribution(distribution, _), _) => distribution.is(wanted),
+        }
+    }
+
+    pub fn increasing(&self) -> Option<Increasing> {
+        match self.source {
+            Source::Entry(entry) => entry.increasing,
+            Source::Distribution(..) => None,
         }
     }
 

@@ -7,16 +7,15 @@ use stan_functions::elementwise::{log_bessel_i, log_beta_cdf, logit, times};
 use stan_functions::opaque;
 use stan_special::Tail;
 
+use crate::declared::declared;
 use crate::family::{
-    CONTINUOUS, FIRST_SHAPE, Family, LOCATION, PROPORTION, Parameter, SECOND_SHAPE, TINIEST, Tails,
-    certain, ordered_in_support, unrelated, usually_ordered,
+    Family, TINIEST, Tails, USUAL, certain, ordered_in_support, unrelated, usually_ordered,
 };
 use crate::{Terms, variate};
 
 pub static FAMILIES: &[Family] = &[
     Family {
-        name: "uniform",
-        parameters: &[Parameter::finite("lower bound"), Parameter::finite("upper bound")],
+        declared: declared("uniform"),
         parameter_relation: Some(|point @ [_, lower, upper, _]| {
             if (upper - lower).must_lie_within(TINIEST, f64::INFINITY) {
                 return Ok(());
@@ -40,12 +39,11 @@ pub static FAMILIES: &[Family] = &[
             let share = variate::uniform(rng);
             Ok((lower * (1.0 - share) + upper * share).clamp(lower, upper))
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "beta",
+        declared: declared("beta"),
         outcomes: Domain::PROBABILITY,
-        parameters: &[FIRST_SHAPE, SECOND_SHAPE],
         log_density: |terms, [y, a, b, _]| add_beta(terms, y, a, b, a + b),
         tails: Some(Tails {
             outcomes: Domain::PROBABILITY,
@@ -53,15 +51,11 @@ pub static FAMILIES: &[Family] = &[
             log_tail: |tail, [y, a, b, _]| log_beta_tail(tail, a, b, logit(y)),
         }),
         draw: Some(|rng, [a, b, _]| Ok(variate::beta(rng, a, b))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "beta_proportion",
+        declared: declared("beta_proportion"),
         outcomes: Domain::PROBABILITY,
-        parameters: &[
-            Parameter { role: "mean", domain: PROPORTION },
-            Parameter::positive("precision"),
-        ],
         log_density: |terms, [y, mu, kappa, _]| {
             add_beta(terms, y, mu * kappa, (1.0 - mu) * kappa, kappa);
         },
@@ -73,15 +67,11 @@ pub static FAMILIES: &[Family] = &[
             },
         }),
         draw: Some(|rng, [mu, kappa, _]| Ok(variate::beta(rng, mu * kappa, (1.0 - mu) * kappa))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "von_mises",
+        declared: declared("von_mises"),
         outcomes: Domain::FINITE,
-        parameters: &[
-            LOCATION,
-            Parameter { role: "concentration", domain: Domain::NON_NEGATIVE_FINITE },
-        ],
         log_density: |terms, [y, mu, kappa, _]| {
             terms.add(kappa * (y - mu).cos());
             terms.add_of([kappa], || -log_bessel_i(Real::ZERO, kappa));
@@ -97,7 +87,7 @@ pub static FAMILIES: &[Family] = &[
             },
         }),
         draw: Some(|rng, [mu, kappa, _]| Ok(mu + von_mises_offset(rng, kappa))),
-        ..CONTINUOUS
+        ..USUAL
     },
 ];
 

@@ -6,18 +6,14 @@ use stan_functions::opaque;
 use stan_special::{Tail, log_beta_negative_binomial_tail};
 
 use crate::bounded::log_beta_tail;
-use crate::family::{
-    DISCRETE, FIRST_SHAPE, Family, Parameter, RATE, SECOND_SHAPE, SHAPE, Tails, tail_from,
-};
+use crate::declared::declared;
+use crate::family::{Family, Tails, USUAL, tail_from};
 use crate::{Terms, variate};
-
-const PRECISION: Parameter = Parameter::positive("precision");
 
 pub static FAMILIES: &[Family] = &[
     Family {
-        name: "poisson",
+        declared: declared("poisson"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[Parameter::non_negative("rate")],
         log_density: |terms, [y, lambda, ..]| {
             if !lambda.within_support(0.0, f64::MAX) {
                 return terms.rule_out();
@@ -35,12 +31,11 @@ pub static FAMILIES: &[Family] = &[
                 .map_err(|fault| fault.at_argument(0))?;
             variate::poisson(rng, lambda).map_err(|fault| fault.at_argument(0))
         }),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "poisson_log",
+        declared: declared("poisson_log"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[Parameter { role: "log rate", domain: Domain::NOT_NAN }],
         log_density: |terms, [y, alpha, ..]| {
             if alpha.usually_within(f64::MIN, f64::MAX) {
                 terms.add(y * alpha);
@@ -53,12 +48,11 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [alpha, ..]| {
             variate::poisson(rng, alpha.exp()).map_err(|fault| fault.at_argument(0))
         }),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "neg_binomial",
+        declared: declared("neg_binomial"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[SHAPE, RATE],
         log_density: |terms, [y, alpha, beta, _]| {
             add_arrangements(terms, y, alpha);
             terms.add(-alpha * (1.0 / beta).ln_1p());
@@ -68,12 +62,11 @@ pub static FAMILIES: &[Family] = &[
             log_beta_tail(tail, alpha, y + 1.0, beta.ln())
         }),
         draw: Some(|rng, [alpha, beta, _]| gamma_poisson(rng, alpha, 1.0 / beta)),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "neg_binomial_2",
+        declared: declared("neg_binomial_2"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[Parameter::positive("mean"), PRECISION],
         log_density: |terms, [y, mu, phi, _]| {
             add_arrangements(terms, y, phi);
             terms.add_of([mu], || y * mu.ln());
@@ -84,12 +77,11 @@ pub static FAMILIES: &[Family] = &[
             log_beta_tail(tail, phi, y + 1.0, (phi / mu).ln())
         }),
         draw: Some(|rng, [mu, phi, _]| gamma_poisson(rng, phi, mu / phi)),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "neg_binomial_2_log",
+        declared: declared("neg_binomial_2_log"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[Parameter::finite("log mean"), PRECISION],
         log_density: |terms, [y, eta, phi, _]| {
             let log_odds = eta - phi.ln();
             add_arrangements(terms, y, phi);
@@ -97,12 +89,11 @@ pub static FAMILIES: &[Family] = &[
             terms.add((-y - phi) * log_odds.log1p_exp());
         },
         draw: Some(|rng, [eta, phi, _]| gamma_poisson(rng, phi, eta.exp() / phi)),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "beta_neg_binomial",
+        declared: declared("beta_neg_binomial"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[Parameter::positive("number of successes"), FIRST_SHAPE, SECOND_SHAPE],
         log_density: |terms, [y, r, a, b]| {
             add_arrangements(terms, y, r);
             terms.add(lbeta(a + r, b + y));
@@ -120,12 +111,11 @@ pub static FAMILIES: &[Family] = &[
             let theta = variate::beta(rng, a, b);
             gamma_poisson(rng, r, (1.0 - theta) / theta)
         }),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "yule_simon",
+        declared: declared("yule_simon"),
         outcomes: Domain::new(1.0, f64::INFINITY, "1 or more"),
-        parameters: &[SHAPE],
         log_density: |terms, [y, alpha, ..]| terms.add(alpha.ln() + lbeta(y, alpha + 1.0)),
         tails: Some(Tails {
             outcomes: Domain::NOT_NAN,
@@ -138,7 +128,7 @@ pub static FAMILIES: &[Family] = &[
             let odds = (variate::exponential(rng) / alpha).exp_m1();
             Ok(1.0 + gamma_poisson(rng, 1.0, odds)?)
         }),
-        ..DISCRETE
+        ..USUAL
     },
 ];
 

@@ -4,6 +4,7 @@ use stan_autodiff::{Domain, Fault, Real, Rng, show};
 use stan_special::Tail;
 
 use crate::Terms;
+use crate::declared::{Declared, declared};
 
 /// The outcome, then the parameters. Unused places hold 0.
 pub type Point = [Real; 4];
@@ -25,11 +26,10 @@ pub struct Shaping {
 pub type Relation = fn(Point) -> Result<(), Fault>;
 
 pub struct Family {
-    pub name: &'static str,
-    pub is_integer: bool,
+    /// Its name, and the names and domains of its parameters.
+    pub declared: Declared,
     /// The outcomes that the density accepts, which may be more than its support.
     pub outcomes: Domain,
-    pub parameters: &'static [Parameter],
     /// Between the parameters, for every function of the family.
     pub parameter_relation: Option<Relation>,
     /// Between the outcome and the parameters, for the density.
@@ -42,11 +42,9 @@ pub struct Family {
 }
 
 /// The usual values of a family's fields.
-pub const CONTINUOUS: Family = Family {
-    name: "",
-    is_integer: false,
+pub const USUAL: Family = Family {
+    declared: declared("std_normal"),
     outcomes: Domain::NOT_NAN,
-    parameters: &[],
     parameter_relation: None,
     outcome_relation: None,
     log_density: |terms, _| terms.rule_out(),
@@ -54,8 +52,6 @@ pub const CONTINUOUS: Family = Family {
     draw: None,
     shaping: None,
 };
-
-pub const DISCRETE: Family = Family { is_integer: true, ..CONTINUOUS };
 
 pub struct Tails {
     pub outcomes: Domain,
@@ -82,35 +78,6 @@ impl Tails {
         Some(Tails { outcomes: Domain::NOT_NAN, ends: (-1.0, i32::MAX as f64), log_tail })
     }
 }
-
-#[derive(Clone, Copy)]
-pub struct Parameter {
-    pub role: &'static str,
-    pub domain: Domain,
-}
-
-impl Parameter {
-    pub const fn positive(role: &'static str) -> Parameter {
-        Parameter { role, domain: Domain::POSITIVE_FINITE }
-    }
-
-    pub const fn finite(role: &'static str) -> Parameter {
-        Parameter { role, domain: Domain::FINITE }
-    }
-
-    pub const fn non_negative(role: &'static str) -> Parameter {
-        Parameter { role, domain: Domain::NON_NEGATIVE }
-    }
-}
-
-pub const LOCATION: Parameter = Parameter::finite("location");
-pub const SCALE: Parameter = Parameter::positive("scale");
-pub const SCALE_OR_INFINITY: Parameter = Parameter { domain: Domain::POSITIVE, ..SCALE };
-pub const SHAPE: Parameter = Parameter::positive("shape");
-pub const FIRST_SHAPE: Parameter = Parameter::positive("first shape");
-pub const SECOND_SHAPE: Parameter = Parameter::positive("second shape");
-pub const RATE: Parameter = Parameter::positive("rate");
-pub const FREEDOM: Parameter = Parameter::positive("number of degrees of freedom");
 
 /// The least positive number.
 pub const TINIEST: f64 = Domain::POSITIVE.lower;

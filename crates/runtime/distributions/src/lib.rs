@@ -5,9 +5,10 @@
 
 mod bounded;
 mod counts;
+mod declared;
 mod diffusion;
 mod family;
-pub mod multivariate;
+mod multivariate;
 mod passage_density;
 mod poisson_binomial;
 mod positive;
@@ -40,9 +41,9 @@ pub fn register(registry: &mut Registry) {
     registry.add("student_t_qf", unbounded::student_t_quantiles);
 }
 
-/// The routine behind a built-in such as `normal_rng`, for one draw.
-pub fn scalar_variate(name: &str) -> Option<ScalarVariate> {
-    ScalarVariate::of(family(name.strip_suffix("_rng")?)?)
+/// The routine for one draw from a distribution such as `normal`.
+pub fn scalar_variate(distribution: &str) -> Option<ScalarVariate> {
+    ScalarVariate::of(family(distribution)?)
 }
 
 /// A density such as `poisson_log`, with all its checks, for arguments as its built-in takes them.
@@ -53,5 +54,5 @@ pub fn log_density(name: &str, arguments: &[Value], drop_constants: bool) -> Res
 }
 
 fn family(name: &str) -> Option<&'static Family> {
-    families().find(|family| family.name == name)
+    families().find(|family| family.declared.distribution.name == name)
 }

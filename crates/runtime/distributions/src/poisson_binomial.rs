@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use stan_autodiff::{Domain, Fault, Real};
 use stan_functions::elementwise::require_all;
+use stan_signatures::Distribution;
 use stan_value::{Registry, Value};
 
+use crate::declared::Check;
 use crate::variate;
+
+const CHANCE: Check = Check::of(&Distribution::named("poisson_binomial").arguments[0]);
 
 /// The counts that make up an event, given the outcome and the number of trials.
 type Event = fn(usize, usize) -> Range<usize>;
@@ -25,7 +29,7 @@ pub fn register(registry: &mut Registry) {
         Ok(log_probability(arguments, AT_MOST)?.exp().into())
     });
     registry.add("poisson_binomial_rng", |arguments, context| {
-        require_all(arguments, 0, Domain::PROBABILITY, "probability")?;
+        require_all(arguments, 0, CHANCE.domain, CHANCE.name)?;
         let chances = arguments[0].numbers();
         let successes = chances.iter().filter(|p| variate::uniform(context.rng) < p.value());
         Ok(Value::Int(successes.count() as i32))
@@ -36,7 +40,7 @@ fn log_probability(arguments: &[Value], event: Event) -> Result<Real, Fault> {
     let (outcomes, chances) = (arguments[0].numbers(), arguments[1].numbers());
     let possible = Domain::new(0.0, chances.len() as f64, "between 0 and the number of trials");
     require_all(arguments, 0, possible, "outcome")?;
-    require_all(arguments, 1, Domain::PROBABILITY, "probability")?;
+    require_all(arguments, 1, CHANCE.domain, CHANCE.name)?;
     let events: Vec<_> =
         outcomes.iter().map(|y| event(y.value() as usize, chances.len())).collect();
     let masses = log_masses(&chances, events.iter().map(|counts| counts.end).max().unwrap_or(1));

@@ -4,10 +4,10 @@ use stan_autodiff::{Domain, Real};
 use stan_functions::elementwise::{log_gamma_tail, log_inv_logit, times};
 use stan_special::Tail;
 
+use crate::declared::declared;
 use crate::family::{
-    CONTINUOUS, FREEDOM, Family, LOCATION, Parameter, RATE, SCALE, SCALE_OR_INFINITY, SHAPE,
-    Shaping, TINIEST, Tails, certain, mirrored, ordered_in_support, standardised, tail_from,
-    unrelated, usually_ordered,
+    Family, Shaping, TINIEST, Tails, USUAL, certain, mirrored, ordered_in_support, standardised,
+    tail_from, unrelated, usually_ordered,
 };
 use crate::unbounded::{add_normal, add_scale, add_standard_logistic};
 use crate::{Terms, variate};
@@ -16,9 +16,8 @@ const HALF: Real = Real::constant(0.5);
 
 pub static FAMILIES: &[Family] = &[
     Family {
-        name: "lognormal",
+        declared: declared("lognormal"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[LOCATION, SCALE],
         log_density: |terms, [y, mu, sigma, _]| {
             if !y.within_support(TINIEST, f64::INFINITY) {
                 return terms.rule_out();
@@ -34,63 +33,57 @@ pub static FAMILIES: &[Family] = &[
             noise: variate::normal,
             formula: |z, [mu, sigma, _]| (mu + sigma * z).exp(),
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "exponential",
+        declared: declared("exponential"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[RATE],
         log_density: |terms, [y, beta, ..]| {
             terms.add(-beta * y);
             terms.add_of([beta], || beta.ln());
         },
         tails: Tails::on_half_line(|tail, [y, beta, ..]| tail_from(tail, Tail::Upper, -beta * y)),
         shaping: Some(Shaping { noise: variate::exponential, formula: |x, [beta, ..]| x / beta }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "gamma",
+        declared: declared("gamma"),
         outcomes: Domain::POSITIVE_FINITE,
-        parameters: &[SHAPE, RATE],
         log_density: |terms, [y, alpha, beta, _]| add_gamma(terms, y, alpha, beta),
         tails: Tails::on_half_line(|tail, [y, alpha, beta, _]| {
             log_gamma_tail(tail, alpha, beta * y)
         }),
         draw: Some(|rng, [alpha, beta, _]| Ok(variate::gamma(rng, alpha) / beta)),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "chi_square",
+        declared: declared("chi_square"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[FREEDOM],
         log_density: |terms, [y, nu, ..]| add_gamma(terms, y, 0.5 * nu, HALF),
         tails: Tails::on_half_line(|tail, [y, nu, ..]| log_gamma_tail(tail, 0.5 * nu, 0.5 * y)),
         draw: Some(|rng, [nu, ..]| Ok(2.0 * variate::gamma(rng, 0.5 * nu))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "inv_gamma",
-        parameters: &[SHAPE, SCALE],
+        declared: declared("inv_gamma"),
         log_density: |terms, [y, alpha, beta, _]| add_inverse_gamma(terms, y, alpha, beta),
         tails: Tails::on_half_line(|tail, [y, alpha, beta, _]| {
             log_gamma_tail(tail.opposite(), alpha, beta / y)
         }),
         draw: Some(|rng, [alpha, beta, _]| Ok(beta / variate::gamma(rng, alpha))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "inv_chi_square",
-        parameters: &[FREEDOM],
+        declared: declared("inv_chi_square"),
         log_density: |terms, [y, nu, ..]| add_inverse_gamma(terms, y, 0.5 * nu, HALF),
         tails: Tails::on_half_line(|tail, [y, nu, ..]| {
             log_gamma_tail(tail.opposite(), 0.5 * nu, 0.5 / y)
         }),
         draw: Some(|rng, [nu, ..]| Ok(0.5 / variate::gamma(rng, 0.5 * nu))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "scaled_inv_chi_square",
-        parameters: &[FREEDOM, SCALE],
+        declared: declared("scaled_inv_chi_square"),
         log_density: |terms, [y, nu, s, _]| {
             add_inverse_gamma(terms, y, 0.5 * nu, 0.5 * nu * s.square());
         },
@@ -98,12 +91,11 @@ pub static FAMILIES: &[Family] = &[
             log_gamma_tail(tail.opposite(), 0.5 * nu, 0.5 * nu * s.square() / y)
         }),
         draw: Some(|rng, [nu, s, _]| Ok(0.5 * nu * s * s / variate::gamma(rng, 0.5 * nu))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "weibull",
+        declared: declared("weibull"),
         outcomes: Domain::FINITE,
-        parameters: &[SHAPE, SCALE],
         log_density: |terms, [y, alpha, sigma, _]| {
             if !y.within_support(0.0, f64::INFINITY) {
                 terms.rule_out();
@@ -119,12 +111,11 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(
             |rng, [alpha, sigma, _]| Ok(sigma * variate::exponential(rng).powf(1.0 / alpha)),
         ),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "frechet",
+        declared: declared("frechet"),
         outcomes: Domain::POSITIVE,
-        parameters: &[SHAPE, SCALE],
         log_density: |terms, [y, alpha, sigma, _]| {
             add_extreme_value(terms, y, alpha, log_power(sigma, alpha, y));
         },
@@ -138,12 +129,11 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [alpha, sigma, _]| {
             Ok(sigma * variate::exponential(rng).powf(-1.0 / alpha))
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "rayleigh",
+        declared: declared("rayleigh"),
         outcomes: Domain::POSITIVE,
-        parameters: &[SCALE_OR_INFINITY],
         log_density: |terms, [y, sigma, ..]| {
             terms.add(-0.5 * (y * (1.0 / sigma)).square());
             terms.add_of([sigma], || -2.0 * sigma.ln());
@@ -153,12 +143,11 @@ pub static FAMILIES: &[Family] = &[
             tail_from(tail, Tail::Upper, -0.5 * (y * (1.0 / sigma)).square())
         }),
         draw: Some(|rng, [sigma, ..]| Ok(sigma * (2.0 * variate::exponential(rng)).sqrt())),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "loglogistic",
+        declared: declared("loglogistic"),
         outcomes: Domain::POSITIVE_FINITE,
-        parameters: &[SCALE, SHAPE],
         log_density: |terms, [y, alpha, beta, _]| {
             add_standard_logistic(terms, log_power(y, beta, alpha));
             terms.add_of([beta], || beta.ln());
@@ -168,11 +157,10 @@ pub static FAMILIES: &[Family] = &[
             log_inv_logit(mirrored(tail, log_power(y, beta, alpha)))
         }),
         draw: Some(|rng, [alpha, beta, _]| Ok(alpha * (variate::logistic(rng) / beta).exp())),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "pareto",
-        parameters: &[Parameter::positive("minimum"), SHAPE],
+        declared: declared("pareto"),
         log_density: |terms, [y, minimum, alpha, _]| {
             if !ordered_in_support(minimum, y) {
                 return terms.rule_out();
@@ -190,11 +178,10 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [minimum, alpha, _]| {
             Ok(minimum * (variate::exponential(rng) / alpha).exp())
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "pareto_type_2",
-        parameters: &[LOCATION, SCALE, SHAPE],
+        declared: declared("pareto_type_2"),
         outcome_relation: Some(|point @ [y, mu, ..]| {
             if (y - mu).must_lie_within(0.0, f64::INFINITY) {
                 return Ok(());
@@ -212,7 +199,7 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [mu, lambda, alpha]| {
             Ok(mu + lambda * (variate::exponential(rng) / alpha).exp_m1())
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
 ];
 

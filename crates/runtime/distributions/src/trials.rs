@@ -8,21 +8,16 @@ use stan_functions::opaque;
 use stan_special::Tail;
 
 use crate::bounded::log_beta_tail;
-use crate::family::{
-    DISCRETE, FIRST_SHAPE, Family, Parameter, Point, SECOND_SHAPE, Shaping, Tails, certain,
-    unrelated,
-};
+use crate::declared::declared;
+use crate::family::{Family, Point, Shaping, Tails, USUAL, certain, unrelated};
 use crate::variate;
 
 const BINARY: Domain = Domain::new(0.0, 1.0, "0 or 1");
-const CHANCE: Parameter = Parameter { role: "probability", domain: Domain::PROBABILITY };
-const TRIALS: Parameter = Parameter::non_negative("number of trials");
 
 pub static FAMILIES: &[Family] = &[
     Family {
-        name: "bernoulli",
+        declared: declared("bernoulli"),
         outcomes: BINARY,
-        parameters: &[CHANCE],
         log_density: |terms, [y, theta, ..]| {
             terms.add(if y.value() == 1.0 { theta.ln() } else { (-theta).ln_1p() });
         },
@@ -34,23 +29,21 @@ pub static FAMILIES: &[Family] = &[
             },
         }),
         shaping: Some(Shaping { noise: variate::uniform, formula: |u, [theta, ..]| u.less(theta) }),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "bernoulli_logit",
+        declared: declared("bernoulli_logit"),
         outcomes: BINARY,
-        parameters: &[Parameter { role: "log odds", domain: Domain::NOT_NAN }],
         log_density: |terms, [y, alpha, ..]| terms.add(-((1.0 - 2.0 * y) * alpha).log1p_exp()),
         shaping: Some(Shaping {
             noise: variate::uniform,
             formula: |u, [alpha, ..]| u.less(alpha.inv_logit()),
         }),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "binomial",
+        declared: declared("binomial"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[TRIALS, CHANCE],
         outcome_relation: Some(within_trials),
         log_density: |terms, [y, trials, theta, _]| {
             terms.add(times(y, || theta.ln()));
@@ -64,12 +57,11 @@ pub static FAMILIES: &[Family] = &[
             log_beta_tail(tail.opposite(), y + 1.0, trials - y, logit(theta))
         }),
         draw: Some(|rng, [trials, theta, _]| Ok(variate::binomial(rng, trials, theta))),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "binomial_logit",
+        declared: declared("binomial_logit"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[TRIALS, Parameter::finite("log odds")],
         outcome_relation: Some(within_trials),
         log_density: |terms, [y, trials, alpha, _]| {
             // Counting the rarer result keeps the two terms from cancelling.
@@ -79,11 +71,10 @@ pub static FAMILIES: &[Family] = &[
             terms.add(-trials * log_odds.log1p_exp());
             terms.add_of([], || lchoose(trials, y));
         },
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "beta_binomial",
-        parameters: &[TRIALS, FIRST_SHAPE, SECOND_SHAPE],
+        declared: declared("beta_binomial"),
         log_density: |terms, [y, trials, a, b]| {
             if !(0.0..=trials.value()).contains(&y.value()) {
                 return terms.rule_out();
@@ -102,16 +93,11 @@ pub static FAMILIES: &[Family] = &[
             let theta = variate::beta(rng, a, b);
             Ok(variate::binomial(rng, trials, theta))
         }),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "hypergeometric",
+        declared: declared("hypergeometric"),
         outcomes: Domain::NON_NEGATIVE,
-        parameters: &[
-            Parameter::non_negative("number of draws"),
-            Parameter::non_negative("number of successes"),
-            Parameter::non_negative("number of failures"),
-        ],
         parameter_relation: Some(|point @ [_, _, a, b]| {
             at_most(point, 1, "number of draws", "at most the size of the population", a + b)
         }),
@@ -126,11 +112,10 @@ pub static FAMILIES: &[Family] = &[
         }),
         log_density: |terms, point| terms.add(log_urn_mass(point)),
         draw: Some(|rng, [draws, a, b]| Ok(draw_from_urn(rng, draws, a, b))),
-        ..DISCRETE
+        ..USUAL
     },
     Family {
-        name: "discrete_range",
-        parameters: &[Parameter::finite("lower bound"), Parameter::finite("upper bound")],
+        declared: declared("discrete_range"),
         parameter_relation: Some(|point @ [_, _, upper, _]| {
             at_most(point, 1, "lower bound", "at most the upper bound", upper)
         }),
@@ -148,7 +133,7 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [lower, upper, _]| {
             Ok(rng.random_range(lower as i32..=upper as i32).into())
         }),
-        ..DISCRETE
+        ..USUAL
     },
 ];
 

@@ -8,10 +8,8 @@ use stan_functions::opaque;
 use stan_special::{LOG_SQRT_TWO_PI, Tail};
 use stan_value::{Context, Value};
 
-use crate::family::{
-    CONTINUOUS, FREEDOM, Family, LOCATION, Parameter, RATE, SCALE, SCALE_OR_INFINITY, Shaping,
-    Tails, mirrored, standardised, tail_from,
-};
+use crate::declared::declared;
+use crate::family::{Family, Shaping, Tails, USUAL, mirrored, standardised, tail_from};
 use crate::vectorised::Rows;
 use crate::{Terms, variate};
 
@@ -19,8 +17,7 @@ const LOG_PI: f64 = 1.144_729_885_849_400_2;
 
 pub static FAMILIES: &[Family] = &[
     Family {
-        name: "normal",
-        parameters: &[LOCATION, SCALE_OR_INFINITY],
+        declared: declared("normal"),
         log_density: |terms, [y, mu, sigma, _]| add_normal(terms, y, mu, sigma),
         tails: Tails::on_line(|tail, [y, mu, sigma, _]| {
             mirrored(tail, standardised(y, mu, sigma)).log_normal_cdf()
@@ -29,21 +26,20 @@ pub static FAMILIES: &[Family] = &[
             noise: variate::normal,
             formula: |z, [mu, sigma, _]| mu + sigma * z,
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "std_normal",
+        declared: declared("std_normal"),
         log_density: |terms, [y, ..]| {
             terms.add(-0.5 * y.square());
             terms.add(-LOG_SQRT_TWO_PI);
         },
         tails: Tails::on_line(|tail, [y, ..]| mirrored(tail, y).log_normal_cdf()),
         draw: Some(|rng, _| Ok(variate::normal(rng))),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "student_t",
-        parameters: &[FREEDOM, LOCATION, SCALE],
+        declared: declared("student_t"),
         log_density: |terms, [y, nu, mu, sigma]| {
             terms.add(
                 (-0.5 * (nu + 1.0)) * (standardised(y, mu, sigma).square() * (1.0 / nu)).ln_1p(),
@@ -60,11 +56,10 @@ pub static FAMILIES: &[Family] = &[
             Ok(mu
                 + sigma * variate::normal(rng) * (0.5 * nu / variate::gamma(rng, 0.5 * nu)).sqrt())
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "cauchy",
-        parameters: &[LOCATION, SCALE],
+        declared: declared("cauchy"),
         log_density: |terms, [y, mu, sigma, _]| {
             terms.add(-standardised(y, mu, sigma).square().ln_1p());
             add_scale(terms, sigma);
@@ -78,12 +73,11 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [mu, sigma, _]| {
             Ok(mu + sigma * (PI * (variate::uniform(rng) - 0.5)).tan())
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "double_exponential",
+        declared: declared("double_exponential"),
         outcomes: Domain::FINITE,
-        parameters: &[LOCATION, SCALE],
         log_density: |terms, [y, mu, sigma, _]| {
             terms.add(-standardised(y, mu, sigma).abs());
             add_scale(terms, sigma);
@@ -96,12 +90,11 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [mu, sigma, _]| {
             Ok(mu + sigma * (variate::exponential(rng) - variate::exponential(rng)))
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "logistic",
+        declared: declared("logistic"),
         outcomes: Domain::FINITE,
-        parameters: &[LOCATION, SCALE],
         log_density: |terms, [y, mu, sigma, _]| {
             add_standard_logistic(terms, standardised(y, mu, sigma));
             add_scale(terms, sigma);
@@ -113,11 +106,10 @@ pub static FAMILIES: &[Family] = &[
             noise: variate::logistic,
             formula: |x, [mu, sigma, _]| mu + sigma * x,
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "gumbel",
-        parameters: &[LOCATION, SCALE_OR_INFINITY],
+        declared: declared("gumbel"),
         log_density: |terms, [y, mu, beta, _]| {
             let minus_z = standardised(mu, y, beta);
             terms.add(minus_z - minus_z.exp());
@@ -127,11 +119,10 @@ pub static FAMILIES: &[Family] = &[
             tail_from(tail, Tail::Lower, -standardised(mu, y, beta).exp())
         }),
         draw: Some(|rng, [mu, beta, _]| Ok(mu - beta * variate::exponential(rng).ln())),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "skew_normal",
-        parameters: &[LOCATION, SCALE_OR_INFINITY, Parameter::finite("shape")],
+        declared: declared("skew_normal"),
         log_density: |terms, [y, xi, omega, alpha]| {
             add_normal(terms, y, xi, omega);
             terms.add((alpha * standardised(y, xi, omega)).log_normal_cdf() + LN_2);
@@ -144,11 +135,10 @@ pub static FAMILIES: &[Family] = &[
             let z = variate::normal(rng);
             Ok(xi + omega * if variate::normal(rng) < alpha * z { z } else { -z })
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "exp_mod_normal",
-        parameters: &[LOCATION, SCALE, RATE],
+        declared: declared("exp_mod_normal"),
         log_density: |terms, [y, mu, sigma, lambda]| {
             terms.add(log_delayed(standardised(y, mu, sigma), lambda * sigma));
             terms.add_of([lambda], || lambda.ln());
@@ -164,11 +154,10 @@ pub static FAMILIES: &[Family] = &[
         draw: Some(|rng, [mu, sigma, lambda]| {
             Ok(mu + sigma * variate::normal(rng) + variate::exponential(rng) / lambda)
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
     Family {
-        name: "skew_double_exponential",
-        parameters: &[LOCATION, SCALE, Parameter { role: "skewness", domain: Domain::PROBABILITY }],
+        declared: declared("skew_double_exponential"),
         log_density: |terms, [y, mu, sigma, tau]| {
             let z = standardised(y, mu, sigma);
             terms.add(-2.0 * z.abs() * z.less(0.0).select(1.0 - tau, tau));
@@ -188,7 +177,7 @@ pub static FAMILIES: &[Family] = &[
             let (right, left) = (variate::exponential(rng), variate::exponential(rng));
             Ok(mu + 0.5 * sigma * (right / tau - left / (1.0 - tau)))
         }),
-        ..CONTINUOUS
+        ..USUAL
     },
 ];
 
@@ -222,9 +211,7 @@ fn log_delayed(z: Real, rate: Real) -> Real {
 pub fn student_t_quantiles(arguments: &[Value], _: &mut Context<'_>) -> Result<Value, Fault> {
     let rows = Rows::<4>::new(arguments)?;
     rows.require(0, Domain::PROBABILITY, "probability")?;
-    for (i, parameter) in [FREEDOM, LOCATION, SCALE].iter().enumerate() {
-        rows.require(i + 1, parameter.domain, parameter.role)?;
-    }
+    rows.require_declared(&const { declared("student_t") })?;
     let quantile = |k| {
         let [p, nu, mu, sigma] = rows.get(k);
         mu + sigma * opaque!([p, nu], _ => stan_special::student_quantile(p, nu))

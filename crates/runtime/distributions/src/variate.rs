@@ -20,7 +20,10 @@ pub struct ScalarVariate {
 impl ScalarVariate {
     pub(crate) fn of(family: &'static Family) -> Option<ScalarVariate> {
         let can_draw = family.draw.is_some() || family.shaping.is_some();
-        can_draw.then_some(ScalarVariate { is_integer: family.is_integer, family })
+        can_draw.then_some(ScalarVariate {
+            is_integer: family.declared.distribution.is_discrete(),
+            family,
+        })
     }
 
     pub fn shaping(&self) -> Option<Shaping> {
@@ -31,9 +34,9 @@ impl ScalarVariate {
     #[inline]
     pub fn checked(&self, parameters: impl Iterator<Item = Real>) -> Result<[Real; 3], Fault> {
         let mut padded = [Real::ZERO; 3];
-        for (i, (x, parameter)) in parameters.zip(self.family.parameters).enumerate() {
-            x.require(parameter.domain, parameter.role)
-                .and_then(|()| x.require(Domain::FINITE, parameter.role))
+        for (i, (x, check)) in parameters.zip(self.family.declared.checks()).enumerate() {
+            x.require(check.domain, check.name)
+                .and_then(|()| x.require(Domain::FINITE, check.name))
                 .map_err(|fault| fault.at_argument(i))?;
             padded[i] = x;
         }

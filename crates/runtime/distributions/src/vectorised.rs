@@ -5,30 +5,33 @@ use std::borrow::Cow;
 
 use stan_autodiff::{Domain, Fault, Real};
 use stan_functions::elementwise::{common_length, require_all};
+use stan_signatures::Suffix;
 use stan_special::Tail;
 use stan_value::{Registry, Value};
 
+use crate::declared::Declared;
 use crate::family::{Family, Point, Relation, Tails, certain};
 use crate::{ScalarVariate, Terms};
 
 pub fn register(registry: &mut Registry, family: &'static Family) {
-    let name = |suffix: &str| [family.name, suffix].concat();
-    let density = name(if family.is_integer { "_lpmf" } else { "_lpdf" });
+    let distribution = family.declared.distribution;
+    let name = |suffix: Suffix| [distribution.name, suffix.text()].concat();
+    let density = name(if distribution.is_discrete() { Suffix::Lpmf } else { Suffix::Lpdf });
     registry.add(density, |arguments, context| {
         log_density(family, arguments, context.drop_constants).map(Value::from)
     });
     if let Some(tails) = &family.tails {
-        registry.add(name("_cdf"), |arguments, _| {
+        registry.add(name(Suffix::Cdf), |arguments, _| {
             Ok(log_tail(family, tails, Tail::Lower, arguments)?.exp().into())
         });
-        for (suffix, tail) in [("_lcdf", Tail::Lower), ("_lccdf", Tail::Upper)] {
+        for (suffix, tail) in [(Suffix::Lcdf, Tail::Lower), (Suffix::Lccdf, Tail::Upper)] {
             registry.add(name(suffix), move |arguments, _| {
                 log_tail(family, tails, tail, arguments).map(Value::from)
             });
         }
     }
     if let Some(variate) = ScalarVariate::of(family) {
-        registry.add(name("_rng"), move |arguments, context| {
+        registry.add(name(Suffix::Rng), move |arguments, context| {
             let rows = Rows::<3>::new(arguments)?;
             let mut draw = |k| {
                 let parameters = &rows.get(k).map(Real::value)[..arguments.len()];
@@ -89,6 +92,12 @@ impl<'a, const N: usize> Rows<'a, N> {
         }
     }
 
+    /// Checks the arguments after the first.
+    pub fn require_declared(&self, declared: &Declared) -> Result<(), Fault> {
+        let mut checks = declared.checks().iter().zip(1..);
+        checks.try_for_each(|(check, position)| self.require(position, check.domain, check.name))
+    }
+
     /// Adds the element to a fault in `row` that names a container.
     pub fn locate(&self, fault: Fault, row: usize) -> Fault {
         match fault.argument {
@@ -113,9 +122,7 @@ fn checked<'a>(
 ) -> Result<Rows<'a, 4>, Fault> {
     let rows = Rows::new(arguments)?;
     rows.require(0, outcomes, "outcome")?;
-    for (i, parameter) in family.parameters.iter().enumerate() {
-        rows.require(i + 1, parameter.domain, parameter.role)?;
-    }
+    rows.require_declared(&family.declared)?;
     for relation in [family.parameter_relation, outcome_relation].into_iter().flatten() {
         for k in 0..rows.count() {
             relation(rows.get(k)).map_err(|fault| rows.locate(fault, k))?;
@@ -144,7 +151,7 @@ fn log_tail(
     arguments: &[Value],
 ) -> Result<Real, Fault> {
     // A count beyond its number of trials still has tails.
-    let relation = family.outcome_relation.filter(|_| !family.is_integer);
+    let relation = family.outcome_relation.filter(|_| !family.declared.distribution.is_discrete());
     let rows = checked(family, tails.outcomes, relation, arguments)?;
     let (start, end) = tails.ends;
     let mut terms = Terms::new(false);

@@ -1,23 +1,28 @@
 //! The Wiener first passage time's built-ins, which have five to nine arguments.
 
 use stan_autodiff::{Domain, Fault, Real, ScalarFunction};
+use stan_signatures::{Argument, Distribution};
 use stan_special::{Dual, Tail};
 use stan_value::{Registry, Value};
 
 use crate::Terms;
+use crate::declared::Check;
 use crate::diffusion::log_passage;
 use crate::family::{PROPORTION, TINIEST, unrelated};
 use crate::vectorised::Rows;
 
-const ARGUMENTS: [(Domain, &str); 8] = [
-    (Domain::POSITIVE_FINITE, "outcome"),
-    (Domain::POSITIVE_FINITE, "boundary separation"),
-    (Domain::NON_NEGATIVE_FINITE, "non-decision time"),
-    (PROPORTION, "bias"),
-    (Domain::FINITE, "drift rate"),
-    (Domain::NON_NEGATIVE_FINITE, "variability of the drift rate"),
-    (Domain::PROBABILITY, "variability of the bias"),
-    (Domain::NON_NEGATIVE_FINITE, "variability of the non-decision time"),
+const DECLARED: &[Argument] = Distribution::named("wiener").arguments;
+
+/// The table names only the arguments of the shortest form.
+const ARGUMENTS: [Check; 8] = [
+    Check { name: "outcome", domain: Domain::POSITIVE_FINITE },
+    Check::of(&DECLARED[0]),
+    Check::of(&DECLARED[1]),
+    Check::of(&DECLARED[2]),
+    Check::of(&DECLARED[3]),
+    Check { name: "variability of the drift rate", domain: Domain::NON_NEGATIVE_FINITE },
+    Check { name: "variability of the starting point", domain: Domain::PROBABILITY },
+    Check { name: "variability of the non-decision time", domain: Domain::NON_NEGATIVE_FINITE },
 ];
 
 /// Each takes a last, optional precision, which is not needed: the results are always accurate.
@@ -46,11 +51,14 @@ fn total(
 ) -> Result<Value, Fault> {
     let rows = Rows::<8>::new(arguments)?;
     let mut checks = ARGUMENTS;
+    // In Stan each form refuses a different end of the declared domains.
     if is_plain_density {
-        (checks[2].0, checks[3].0) = (Domain::POSITIVE_FINITE, Domain::PROBABILITY);
+        checks[2].domain = Domain::POSITIVE_FINITE;
+    } else {
+        checks[3].domain = PROPORTION;
     }
-    for (position, (domain, role)) in checks.into_iter().enumerate().take(arguments.len()) {
-        rows.require(position, domain, role)?;
+    for (position, check) in checks.into_iter().enumerate().take(arguments.len()) {
+        rows.require(position, check.domain, check.name)?;
     }
     let mut terms = Terms::new(drop_constants);
     for k in 0..rows.count() {
@@ -68,8 +76,8 @@ fn inputs(row: [Real; 8]) -> Result<[Real; 7], Fault> {
     if bias_range.as_constant() != Some(0.0) {
         let room = 2.0 * bias.min(1.0 - bias);
         if !(room - bias_range).must_lie_within(TINIEST, f64::INFINITY) {
-            let relation = "less than twice the bias's distance from a boundary";
-            return Err(unrelated(&row, 6, ARGUMENTS[6].1, relation, room));
+            let relation = "less than twice the starting point's distance from a boundary";
+            return Err(unrelated(&row, 6, ARGUMENTS[6].name, relation, room));
         }
     }
     Ok([y - delay, separation, bias, drift, drift_deviation, bias_range, delay_range])

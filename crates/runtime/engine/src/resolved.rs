@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use stan_distributions::{ScalarVariate, scalar_variate};
-use stan_program::{Callee, Expr, ExprKind, Program, StmtKind, Type};
+use stan_program::{Callee, Effect, Expr, ExprKind, Program, StmtKind, Type};
+use stan_signatures::{Distribution, Trait};
 use stan_value::Builtin;
 
 pub(crate) struct Resolved {
@@ -14,8 +15,11 @@ pub(crate) struct Resolved {
     /// Whether it draws in a way that a trace can follow.
     pub shapes_noise: bool,
     pub adds_jacobian: bool,
+    /// The distribution whose log density or log tail it gives.
+    pub distribution: Option<&'static Distribution>,
     /// Whether it sums one term of a distribution for each element of its arguments.
     pub is_univariate: bool,
+    pub is_elementwise: bool,
     pub takes_function: bool,
     pub reads_sizes_only: bool,
     /// Whether it does to integers in its first argument just what it does to reals.
@@ -61,39 +65,23 @@ pub(crate) fn resolve_calls(program: &Program) -> FxHashMap<Arc<str>, Resolved> 
 }
 
 fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
-    let normalized = stan_signatures::normalized(name);
-    let is_random = name.ends_with("_rng");
+    let (declared, effect) = (stan_signatures::function(name)?, Effect::of(name));
+    let distribution = declared.distribution().map(|(distribution, _)| distribution);
     Some(Resolved {
-        function: crate::library::builtin(&normalized)?,
-        is_unnormalized: normalized != name,
-        is_random,
-        shapes_noise: crate::library::shapes_noise(name),
-        adds_jacobian: name.ends_with("_jacobian"),
-        is_univariate: is_univariate(&normalized),
+        function: crate::library::builtin(declared.name())?,
+        is_unnormalized: effect == Effect::Unnormalized,
+        is_random: effect == Effect::Random,
+        shapes_noise: declared.has(Trait::ShapesNoise),
+        adds_jacobian: effect == Effect::Jacobian,
+        distribution: distribution.filter(|_| effect.is_log_probability()),
+        is_univariate: effect.is_log_probability()
+            && distribution.is_some_and(Distribution::is_univariate),
+        is_elementwise: declared.has(Trait::Elementwise),
         takes_function: arguments.iter().any(|argument| matches!(argument.ty, Type::Function(_))),
-        reads_sizes_only: matches!(name, "size" | "dims" | "num_elements"),
-        treats_ints_as_reals: matches!(
-            name,
-            "sum"
-                | "min"
-                | "max"
-                | "abs"
-                | "to_vector"
-                | "to_row_vector"
-                | "to_array_1d"
-                | "head"
-                | "tail"
-                | "segment"
-                | "reverse"
-        ),
-        variate: is_random.then(|| scalar_variate(name)).flatten(),
+        reads_sizes_only: declared.has(Trait::ReadsSizes),
+        treats_ints_as_reals: declared.has(Trait::TreatsIntsAsReals),
+        variate: distribution
+            .filter(|_| effect == Effect::Random)
+            .and_then(|it| scalar_variate(it.name)),
     })
-}
-
-fn is_univariate(name: &str) -> bool {
-    let distribution = ["_lpdf", "_lpmf", "_lcdf", "_lccdf"]
-        .into_iter()
-        .find_map(|suffix| name.strip_suffix(suffix));
-    distribution
-        .is_some_and(|distribution| scalar_variate(&format!("{distribution}_rng")).is_some())
 }

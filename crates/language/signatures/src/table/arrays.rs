@@ -1,5 +1,6 @@
 //! Reductions, sizes, sorting and conversions of containers.
 
+use crate::Trait::*;
 use crate::entry::{Entry, Section, entry, section};
 
 const STATISTIC: &[&str] = &["array[_] real|dense x -> real"];
@@ -19,9 +20,9 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "array_operations#array-reductions",
         &[
-            entry("min", "The smallest element, or the smaller of two integers.", EXTREME),
-            entry("max", "The largest element, or the larger of two integers.", EXTREME),
-            entry("sum", "The sum of the elements.", TOTAL),
+            entry("min", "The smallest element, or the smaller of two integers.", EXTREME).is(&[TreatsIntsAsReals]),
+            entry("max", "The largest element, or the larger of two integers.", EXTREME).is(&[TreatsIntsAsReals]),
+            entry("sum", "The sum of the elements.", TOTAL).is(&[TreatsIntsAsReals]),
             entry("prod", "The product of the elements.", TOTAL),
             entry("mean", "The average of the elements.", STATISTIC),
             entry(
@@ -58,7 +59,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "array[...] T x -> array[_] int; T = int|real|complex|dense; depth 8",
                     "array[_, ...] complex(T) x -> array[_] int; T = dense",
                 ],
-            ),
+            ).is(&[ReadsSizes]),
             entry(
                 "num_elements",
                 "The number of scalars in `x`, over all its dimensions.",
@@ -66,12 +67,12 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "array[...] T x -> int; T = dense; depth 9; complex too",
                     "array[_, ...] T x -> int; T = int|real|complex; depth 8",
                 ],
-            ),
+            ).is(&[ReadsSizes]),
             entry(
                 "size",
                 "The length of an array's first dimension, or the number of elements of anything else.",
                 &["array[...] T x -> int; T = any"],
-            ),
+            ).is(&[ReadsSizes]),
         ],
     ),
     section(
@@ -84,7 +85,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "array[...] T x, int m, int n -> array[m, n, ...] T; T = any; depth 2",
                 "array[...] T x, int k, int m, int n -> array[k, m, n, ...] T; T = any; depth 2",
             ],
-        )],
+        ).is(&[KeepsElements, Repeats])],
     ),
     section(
         "array_operations#array-concatenation",
@@ -97,8 +98,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "array_operations#sorting-functions",
         &[
-            entry("sort_asc", "The elements from smallest to largest.", SORTED),
-            entry("sort_desc", "The elements from largest to smallest.", SORTED),
+            entry("sort_asc", "The elements from smallest to largest.", SORTED).is(&[KeepsElements]),
+            entry("sort_desc", "The elements from largest to smallest.", SORTED).is(&[KeepsElements]),
             entry(
                 "sort_indices_asc",
                 "The indices that put `v` in order from smallest to largest.",
@@ -127,13 +128,13 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "T v -> T; T = vector|row_vector; complex too",
                 "array[n, ...] T v -> array[n, ...] T; T = any; depth 6",
             ],
-        )],
+        ).is(&[KeepsElements, TreatsIntsAsReals])],
     ),
     section(
         "matrix_operations#slicing-and-blocking-functions",
         &[
-            entry("head", "The first `n` elements.", END),
-            entry("tail", "The last `n` elements.", END),
+            entry("head", "The first `n` elements.", END).is(&[KeepsElements, Slices, TreatsIntsAsReals]),
+            entry("tail", "The last `n` elements.", END).is(&[KeepsElements, Slices, TreatsIntsAsReals]),
             entry(
                 "segment",
                 "`n` elements, starting at the `i`th.",
@@ -141,7 +142,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "T[m] v, int i, int n -> T[n]; T = vector|row_vector; complex too; needs 1 <= i, i + n - 1 <= m",
                     "array[m, ...] T v, int i, int n -> array[n, ...] T; T = any; depth 2; needs 1 <= i, i + n - 1 <= m",
                 ],
-            ),
+            ).is(&[KeepsElements, Slices, TreatsIntsAsReals]),
         ],
     ),
     section(
@@ -162,7 +163,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "array[m * n] int x, int m, int n, int column_major -> matrix[m, n]",
                     "matrix[j, k] x, int m, int n, int column_major -> matrix[m, n]; complex too; needs j * k == m * n",
                 ],
-            ),
+            ).is(&[KeepsElements, Reshapes]),
             entry(
                 "to_vector",
                 "The same numbers as a vector; a matrix is read column by column.",
@@ -171,7 +172,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "array[n] int x -> vector[n]",
                     "matrix[m, n] x -> vector[m * n]; complex too",
                 ],
-            ),
+            ).is(&[KeepsElements, Reshapes, TreatsIntsAsReals]),
             entry(
                 "to_row_vector",
                 "The same numbers as a row vector; a matrix is read column by column.",
@@ -180,7 +181,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "array[n] int x -> row_vector[n]",
                     "matrix[m, n] x -> row_vector[m * n]; complex too",
                 ],
-            ),
+            ).is(&[KeepsElements, Reshapes, TreatsIntsAsReals]),
             entry(
                 "to_array_1d",
                 "The same numbers in one dimension; a matrix is read column by column, an array row by row.",
@@ -192,12 +193,12 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "array[k, m, n] T x -> array[k * m * n] T; T = int|real",
                     "array[_, _, _, _, ...] T x -> array[_] T; T = int|real; depth 5",
                 ],
-            ),
+            ).is(&[KeepsElements, Reshapes, TreatsIntsAsReals]),
             entry(
                 "to_array_2d",
                 "A matrix as an array with two dimensions.",
                 &["matrix[m, n] x -> array[m, n] real; complex too"],
-            ),
+            ).is(&[KeepsElements, Reshapes]),
             entry(
                 "to_vector_array",
                 "The columns of a matrix.",

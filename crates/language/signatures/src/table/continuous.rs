@@ -2,7 +2,9 @@
 
 use super::vectorized::UNARY;
 use crate::Domain::*;
+use crate::Role::*;
 use crate::Suffix::{self, *};
+use crate::Trait::*;
 use crate::distribution::{Argument, Distribution, define, outcome, reals, typed};
 use crate::entry::{Entry, Section, entry, section};
 
@@ -13,7 +15,7 @@ const NON_NEGATIVE: Argument = outcome("reals", NonNegative);
 const LOCATION: Argument = reals("mu", "location", Real);
 const SCALE: Argument = reals("sigma", "scale", Positive);
 const SHAPE: Argument = reals("alpha", "shape", Positive);
-const FREEDOM: Argument = reals("nu", "degrees of freedom", Positive);
+const FREEDOM: Argument = reals("nu", "number of degrees of freedom", Positive);
 
 const WIENER_FULL: &str = "T y, T alpha, T tau, T beta, T delta, T var_delta, T var_beta, T var_tau -> real; T = real|vector";
 const WIENER_PRECISE: &str = "T y, T alpha, T tau, T beta, T delta, T var_delta, T var_beta, T var_tau, data real precision -> real; T = real|vector";
@@ -53,7 +55,7 @@ pub static FUNCTIONS: &[Section<Entry>] = &[
 
 pub static SECTIONS: &[Section<Distribution>] = &[
     section("unbounded_continuous_distributions#normal-distribution", &[
-        define("normal", "The normal distribution with mean `mu` and standard deviation `sigma` (not a variance or a precision).", ALL, UNBOUNDED, &[reals("mu", "mean", Real), reals("sigma", "standard deviation", Positive)]),
+        define("normal", "The normal distribution with mean `mu` and standard deviation `sigma` (not a variance or a precision).", ALL, UNBOUNDED, &[reals("mu", "mean", Real).role(Location), reals("sigma", "standard deviation", Positive).role(Scale).or_infinite()]).traits(&[Gaussian]),
         define("std_normal", "The normal distribution with mean 0 and standard deviation 1.", &[Lpdf, Cdf, Lcdf, Lccdf, Qf, Rng], UNBOUNDED, &[])
             .with(&[(Rng, &["-> real"]), (Qf, &["array[...] T p -> array[...] real(T); T = int|real|dense"])]),
     ]),
@@ -61,29 +63,29 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         define("exp_mod_normal", "The sum of a normal with mean `mu` and standard deviation `sigma`, and an exponential with rate `lambda`.", ALL, UNBOUNDED, &[LOCATION, SCALE, reals("lambda", "rate", Positive)]),
     ]),
     section("unbounded_continuous_distributions#skew-normal-distribution", &[
-        define("skew_normal", "The skew normal distribution with location `xi`, scale `omega` and slant `alpha`.", ALL, UNBOUNDED, &[reals("xi", "location", Real), reals("omega", "scale", Positive), reals("alpha", "slant", Real)]),
+        define("skew_normal", "The skew normal distribution with location `xi`, scale `omega` and slant `alpha`.", ALL, UNBOUNDED, &[reals("xi", "location", Real).role(Location), reals("omega", "scale", Positive).role(Scale).or_infinite(), reals("alpha", "slant", Real)]),
     ]),
     section("unbounded_continuous_distributions#student-t-distribution", &[
-        define("student_t", "Student's t distribution with `nu` degrees of freedom, location `mu` and scale `sigma`.", &[Lpdf, Cdf, Lcdf, Lccdf, Qf, Rng], UNBOUNDED, &[FREEDOM, LOCATION, SCALE])
+        define("student_t", "Student's t distribution with `nu` degrees of freedom, location `mu` and scale `sigma`.", &[Lpdf, Cdf, Lcdf, Lccdf, Qf, Rng], UNBOUNDED, &[FREEDOM.role(TailWeight), LOCATION.role(Location), SCALE.role(Scale)])
             .with(&[(Qf, &["reals p, reals nu, reals mu, reals sigma -> real|vector[length]"])]),
     ]),
     section("unbounded_continuous_distributions#cauchy-distribution", &[
-        define("cauchy", "The Cauchy distribution with median `mu` and scale `sigma`.", ALL, UNBOUNDED, &[LOCATION, SCALE]),
+        define("cauchy", "The Cauchy distribution with median `mu` and scale `sigma`.", ALL, UNBOUNDED, &[LOCATION.role(Location), SCALE.role(Scale)]),
     ]),
     section("unbounded_continuous_distributions#double-exponential-laplace-distribution", &[
-        define("double_exponential", "The Laplace distribution with location `mu` and scale `sigma`.", ALL, UNBOUNDED, &[LOCATION, SCALE]),
+        define("double_exponential", "The Laplace distribution with location `mu` and scale `sigma`.", ALL, UNBOUNDED, &[LOCATION.role(Location), SCALE.role(Scale)]),
     ]),
     section("unbounded_continuous_distributions#logistic-distribution", &[
-        define("logistic", "The logistic distribution with location `mu` and scale `sigma`.", ALL, UNBOUNDED, &[LOCATION, SCALE]),
+        define("logistic", "The logistic distribution with location `mu` and scale `sigma`.", ALL, UNBOUNDED, &[LOCATION.role(Location), SCALE.role(Scale)]),
     ]),
     section("unbounded_continuous_distributions#gumbel-distribution", &[
-        define("gumbel", "The Gumbel distribution of maxima, with mode `mu` and scale `beta`.", ALL, UNBOUNDED, &[LOCATION, reals("beta", "scale", Positive)]),
+        define("gumbel", "The Gumbel distribution of maxima, with mode `mu` and scale `beta`.", ALL, UNBOUNDED, &[LOCATION.role(Location), reals("beta", "scale", Positive).role(Scale).or_infinite()]),
     ]),
     section("unbounded_continuous_distributions#skew-double-exponential-distribution", &[
-        define("skew_double_exponential", "The asymmetric Laplace distribution with scale `sigma`, whose `tau` quantile is `mu`.", ALL, UNBOUNDED, &[LOCATION, SCALE, reals("tau", "skewness", Probability)]),
+        define("skew_double_exponential", "The asymmetric Laplace distribution with scale `sigma`, whose `tau` quantile is `mu`.", ALL, UNBOUNDED, &[LOCATION.role(Location), SCALE.role(Scale), reals("tau", "skewness", Probability)]),
     ]),
     section("positive_continuous_distributions#lognormal", &[
-        define("lognormal", "The distribution whose log is normal with mean `mu` and standard deviation `sigma`.", ALL, POSITIVE, &[reals("mu", "mean of the log", Real), reals("sigma", "standard deviation of the log", Positive)]),
+        define("lognormal", "The distribution whose log is normal with mean `mu` and standard deviation `sigma`.", ALL, POSITIVE, &[reals("mu", "mean of the log", Real).role(Location), reals("sigma", "standard deviation of the log", Positive).role(Scale)]).traits(&[Gaussian]),
     ]),
     section("positive_continuous_distributions#chi-square-distribution", &[
         define("chi_square", "The chi-square distribution with `nu` degrees of freedom.", ALL, POSITIVE, &[FREEDOM]),
@@ -98,10 +100,10 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         define("exponential", "The exponential distribution with rate `beta`, and so mean `1 / beta`.", ALL, NON_NEGATIVE, &[reals("beta", "rate", Positive)]),
     ]),
     section("positive_continuous_distributions#gamma-distribution", &[
-        define("gamma", "The gamma distribution with shape `alpha` and rate `beta`, and so mean `alpha / beta`.", ALL, POSITIVE, &[SHAPE, reals("beta", "rate", Positive)]),
+        define("gamma", "The gamma distribution with shape `alpha` and rate `beta`, and so mean `alpha / beta`.", ALL, POSITIVE, &[SHAPE.role(Concentration), reals("beta", "rate", Positive).role(Concentration)]),
     ]),
     section("positive_continuous_distributions#inverse-gamma-distribution", &[
-        define("inv_gamma", "The inverse gamma distribution with shape `alpha` and scale `beta`.", ALL, POSITIVE, &[SHAPE, reals("beta", "scale", Positive)]),
+        define("inv_gamma", "The inverse gamma distribution with shape `alpha` and scale `beta`.", ALL, POSITIVE, &[SHAPE.role(Concentration), reals("beta", "scale", Positive).role(Concentration)]),
     ]),
     section("positive_continuous_distributions#weibull-distribution", &[
         define("weibull", "The Weibull distribution with shape `alpha` and scale `sigma`.", ALL, NON_NEGATIVE, &[SHAPE, SCALE]),
@@ -110,7 +112,7 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         define("frechet", "The Fréchet distribution with shape `alpha` and scale `sigma`.", ALL, POSITIVE, &[SHAPE, SCALE]),
     ]),
     section("positive_continuous_distributions#rayleigh-distribution", &[
-        define("rayleigh", "The Rayleigh distribution with mode `sigma`.", ALL, NON_NEGATIVE, &[SCALE]),
+        define("rayleigh", "The Rayleigh distribution with mode `sigma`.", ALL, NON_NEGATIVE, &[SCALE.or_infinite()]),
     ]),
     section("positive_continuous_distributions#log-logistic-distribution", &[
         define("loglogistic", "The log-logistic distribution with median `alpha` and shape `beta`.", &[Lpdf, Cdf, Rng], POSITIVE, &[reals("alpha", "scale", Positive), reals("beta", "shape", Positive)]),
@@ -119,7 +121,7 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         define("pareto", "The Pareto distribution with minimum `y_min` and shape `alpha`.", ALL, outcome("reals", AtLeast("y_min")), &[reals("y_min", "minimum", Positive), SHAPE]),
     ]),
     section("positive_lower-bounded_distributions#pareto-type-2-distribution", &[
-        define("pareto_type_2", "The Pareto type 2 distribution with minimum `mu`, scale `lambda` and shape `alpha`.", ALL, outcome("reals", AtLeast("mu")), &[LOCATION, reals("lambda", "scale", Positive), SHAPE]),
+        define("pareto_type_2", "The Pareto type 2 distribution with minimum `mu`, scale `lambda` and shape `alpha`.", ALL, outcome("reals", AtLeast("mu")), &[LOCATION.role(Location), reals("lambda", "scale", Positive).role(Scale), SHAPE]),
     ]),
     section("positive_lower-bounded_distributions#wiener-first-passage-time-distribution", &[
         define("wiener", "The time at which a drifting diffusion first reaches its upper boundary.", &[Lpdf], outcome("reals", Above("tau")), &[
@@ -133,10 +135,10 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         ])]),
     ]),
     section("continuous_distributions_on_0_1#beta-distribution", &[
-        define("beta", "The beta distribution with shapes `alpha` and `beta`, and so mean `alpha / (alpha + beta)`.", ALL, outcome("reals", Probability), &[reals("alpha", "first shape", Positive), reals("beta", "second shape", Positive)]),
+        define("beta", "The beta distribution with shapes `alpha` and `beta`, and so mean `alpha / (alpha + beta)`.", ALL, outcome("reals", Probability), &[reals("alpha", "first shape", Positive).role(Concentration), reals("beta", "second shape", Positive).role(Concentration)]),
     ]),
     section("continuous_distributions_on_0_1#beta-proportion-distribution", &[
-        define("beta_proportion", "The beta distribution with mean `mu` and precision `kappa`.", &[Lpdf, Lcdf, Lccdf, Rng], outcome("reals", Probability), &[reals("mu", "mean", Proportion), typed("numbers", "kappa", "precision", Positive)])
+        define("beta_proportion", "The beta distribution with mean `mu` and precision `kappa`.", &[Lpdf, Lcdf, Lccdf, Rng], outcome("reals", Probability), &[reals("mu", "mean", Proportion), typed("numbers", "kappa", "precision", Positive).role(Concentration)])
             .with(&[(Rng, &["reals mu, numbers kappa -> real|array[length] real"])]),
     ]),
     section("circular_distributions#von-mises-distribution", &[

@@ -1,5 +1,6 @@
 //! Solvers, decompositions, sparse matrices and hidden Markov models.
 
+use crate::Trait::*;
 use crate::entry::{Entry, Section, entry, section};
 
 const SQUARE: &[&str] = &["matrix[n, n] A -> matrix[n, n]"];
@@ -64,8 +65,10 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "inverse",
                 "The matrix inverse; `A \\ b` is quicker and more accurate than `inverse(A) * b`.",
                 SQUARE,
-            ),
-            entry("inverse_spd", "The inverse of a symmetric, positive definite matrix.", SQUARE),
+            )
+            .is(&[Nonlinear]),
+            entry("inverse_spd", "The inverse of a symmetric, positive definite matrix.", SQUARE)
+                .is(&[Nonlinear]),
             entry(
                 "chol2inv",
                 "The inverse of `L * L'`, from the Cholesky factor `L`.",

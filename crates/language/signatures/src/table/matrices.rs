@@ -1,5 +1,6 @@
 //! Building, slicing and multiplying vectors and matrices.
 
+use crate::Trait::*;
 use crate::entry::{Entry, Section, entry, section};
 
 const COUNT: &[&str] = &["vector|row_vector|matrix x -> int; complex too"];
@@ -17,8 +18,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "matrix_operations#integer-valued-matrix-size-functions",
         &[
-            entry("rows", "The number of rows.", COUNT),
-            entry("cols", "The number of columns.", COUNT),
+            entry("rows", "The number of rows.", COUNT).is(&[ReadsSizes]),
+            entry("cols", "The number of columns.", COUNT).is(&[ReadsSizes]),
         ],
     ),
     section(
@@ -123,12 +124,12 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "rep_vector",
                 "A vector of `n` copies of `x`.",
                 &["real x, int n -> vector[n]; complex too"],
-            ),
+            ).is(&[KeepsElements, Repeats]),
             entry(
                 "rep_row_vector",
                 "A row vector of `n` copies of `x`.",
                 &["real x, int n -> row_vector[n]; complex too"],
-            ),
+            ).is(&[KeepsElements, Repeats]),
             entry(
                 "rep_matrix",
                 "A matrix filled with one number, or with copies of a column or a row.",
@@ -137,7 +138,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "vector[m] column, int n -> matrix[m, n]; complex too",
                     "row_vector[n] row, int m -> matrix[m, n]; complex too",
                 ],
-            ),
+            ).is(&[KeepsElements, Repeats]),
             entry(
                 "symmetrize_from_lower_tri",
                 "`A` with its lower triangle mirrored into the upper.",
@@ -159,7 +160,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "diagonal",
                 "The diagonal of a matrix, as a vector.",
                 &["matrix[m, n] A -> vector[min(m, n)]; complex too"],
-            ),
+            ).is(&[KeepsElements]),
             entry(
                 "diag_matrix",
                 "The square matrix with `v` on its diagonal and 0 elsewhere.",
@@ -237,33 +238,33 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "col",
                 "Column `j` of a matrix.",
                 &["matrix[m, n] A, int j -> vector[m]; complex too; needs 1 <= j, j <= n"],
-            ),
+            ).is(&[KeepsElements]),
             entry(
                 "row",
                 "Row `i` of a matrix.",
                 &["matrix[m, n] A, int i -> row_vector[n]; complex too; needs 1 <= i, i <= m"],
-            ),
+            ).is(&[KeepsElements]),
             entry(
                 "block",
                 "The part of `A` with this many rows and columns that starts at `A[i, j]`.",
                 &[
                     "matrix[m, n] A, int i, int j, int rows, int cols -> matrix[rows, cols]; complex too; needs 1 <= i, 1 <= j, i + rows - 1 <= m, j + cols - 1 <= n",
                 ],
-            ),
+            ).is(&[KeepsElements, Slices]),
             entry(
                 "sub_col",
                 "The part of column `j` with this many rows that starts at row `i`.",
                 &[
                     "matrix[m, n] A, int i, int j, int rows -> vector[rows]; complex too; needs 1 <= i, 1 <= j, i + rows - 1 <= m, j <= n",
                 ],
-            ),
+            ).is(&[KeepsElements, Slices]),
             entry(
                 "sub_row",
                 "The part of row `i` with this many columns that starts at column `j`.",
                 &[
                     "matrix[m, n] A, int i, int j, int cols -> row_vector[cols]; complex too; needs 1 <= i, 1 <= j, i <= m, j + cols - 1 <= n",
                 ],
-            ),
+            ).is(&[KeepsElements, Slices]),
         ],
     ),
     section(
@@ -300,7 +301,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "matrix_operations#softmax",
         &[
-            entry("softmax", "The probabilities that are proportional to `exp(x)`.", NORMALIZED),
+            entry("softmax", "The probabilities that are proportional to `exp(x)`.", NORMALIZED).is(&[Nonlinear]),
             entry("log_softmax", "`log(softmax(x))`, without underflow.", NORMALIZED),
             entry(
                 "cumulative_sum",

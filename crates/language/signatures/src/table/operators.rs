@@ -1,5 +1,6 @@
 //! The functions behind Stan's operators.
 
+use crate::Trait::*;
 use crate::entry::{Entry, Family, Section, entry, section};
 
 const INTEGERS: &[&str] = &["int $1, int $2 -> int"];
@@ -18,8 +19,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "matrix_operations#matrix-arithmetic-operators",
         &[
-            ELEMENTWISE.entry("add", "x y", "The sum `x + y`."),
-            ELEMENTWISE.entry("subtract", "x y", "The difference `x - y`."),
+            ELEMENTWISE.entry("add", "x y", "The sum `x + y`.").is(&[Elementwise]),
+            ELEMENTWISE.entry("subtract", "x y", "The difference `x - y`.").is(&[Elementwise]),
             SCALED
                 .entry(
                     "multiply",
@@ -33,20 +34,28 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "row_vector[m] x, matrix[m, n] y -> row_vector[n]; complex too",
                     "vector[m] x, row_vector[n] y -> matrix[m, n]; complex too",
                 ]),
-            SCALED.entry(
-                "divide",
-                "x y",
-                "The quotient `x / y`; between integers it drops the remainder.",
-            ),
-            entry("minus", "The negation `-x`.", &["array[...] T x -> array[...] T; T = any"]),
-            entry("plus", "`+x`, which is `x` itself.", &["T x -> T; T = int|real|complex|dense"]),
+            SCALED
+                .entry(
+                    "divide",
+                    "x y",
+                    "The quotient `x / y`; between integers it drops the remainder.",
+                )
+                .is(&[Elementwise]),
+            entry("minus", "The negation `-x`.", &["array[...] T x -> array[...] T; T = any"])
+                .is(&[Elementwise]),
+            entry("plus", "`+x`, which is `x` itself.", &["T x -> T; T = int|real|complex|dense"])
+                .is(&[Elementwise]),
         ],
     ),
     section(
         "matrix_operations#elementwise-functions",
         &[
-            ELEMENTWISE.entry("elt_multiply", "x y", "The product `x .* y`, element by element."),
-            ELEMENTWISE.entry("elt_divide", "x y", "The quotient `x ./ y`, element by element."),
+            ELEMENTWISE
+                .entry("elt_multiply", "x y", "The product `x .* y`, element by element.")
+                .is(&[Elementwise]),
+            ELEMENTWISE
+                .entry("elt_divide", "x y", "The quotient `x ./ y`, element by element.")
+                .is(&[Elementwise]),
         ],
     ),
     section(
@@ -59,7 +68,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "vector[n] x -> row_vector[n]; complex too",
                 "row_vector[n] x -> vector[n]; complex too",
             ],
-        )],
+        )
+        .is(&[KeepsElements])],
     ),
     section(
         "integer-valued_basic_functions#int-arithmetic",

@@ -3,9 +3,9 @@
 use crate::entry::Family;
 
 const EACH: &[&str] = &["array[...] T $1 -> array[...] real(T); T = int|real|dense"];
-const SHOWN_UNARY: &[&str] = &["T $1 -> T; T = a number|any container of numbers"];
-const SHOWN_BINARY: &[&str] =
-    &["T $1, T $2 -> T; T = a number|any container, and a number may be paired with a container"];
+const ON_ANY: &str = "T $1 -> T; T = a number|any container of numbers";
+const ON_ANY_PAIR: &str =
+    "T $1, T $2 -> T; T = a number|any container, and a number may be paired with a container";
 const SHOWN_INT_REAL: &[&str] =
     &["int $1, real $2 -> real", "ints $1, T $2 -> T; T = any container of reals"];
 const SHOWN_REAL_INT: &[&str] =
@@ -31,27 +31,25 @@ const INT_PAIRS: &[&str] = &[
     "array[size, ...] int $1, int|array[size, ...] int $2 -> array[size, ...] int; depth 6",
 ];
 
-pub static UNARY: Family = Family { lines: &[EACH], shown: SHOWN_UNARY };
+pub static UNARY: Family = Family::elementwise(&[EACH], &[ON_ANY]);
 
-pub static UNARY_OR_COMPLEX: Family = Family {
-    lines: &[EACH, &["complex $1 -> complex"]],
-    shown: &[SHOWN_UNARY[0], "complex $1 -> complex"],
-};
+pub static UNARY_OR_COMPLEX: Family =
+    Family::elementwise(&[EACH, &["complex $1 -> complex"]], &[ON_ANY, "complex $1 -> complex"]);
 
-pub static BINARY: Family = Family { lines: &[NUMBER_PAIRS], shown: SHOWN_BINARY };
+pub static BINARY: Family = Family::elementwise(&[NUMBER_PAIRS], &[ON_ANY_PAIR]);
 
-pub static REAL_BINARY: Family = Family {
-    lines: &[&[
+pub static REAL_BINARY: Family = Family::elementwise(
+    &[&[
         "real $1, array[...] real $2 -> array[...] real; depth 8",
         "real $1, array[...] T $2 -> array[...] T; T = dense",
         "array[...] T $1, real|array[...] T $2 -> array[...] T; T = dense",
         "array[size, ...] real $1, real|array[size, ...] real $2 -> array[size, ...] real",
     ]],
-    shown: SHOWN_BINARY,
-};
+    &[ON_ANY_PAIR],
+);
 
-pub static POWER: Family = Family {
-    lines: &[
+pub static POWER: Family = Family::elementwise(
+    &[
         NUMBER_PAIRS,
         &[
             "complex $1, array[...] complex $2 -> array[...] complex; depth 8",
@@ -60,37 +58,41 @@ pub static POWER: Family = Family {
             "array[size, ...] complex $1, complex|array[size, ...] complex $2 -> array[size, ...] complex",
         ],
     ],
-    shown: &[SHOWN_BINARY[0], "complex $1, complex $2 -> complex"],
-};
+    &[ON_ANY_PAIR, "complex $1, complex $2 -> complex"],
+);
 
-pub static REALS_TO_COMPLEX: Family = Family {
-    lines: &[&[
+pub static REALS_TO_COMPLEX: Family = Family::elementwise(
+    &[&[
         "real $1, array[...] real $2 -> array[...] complex; depth 8",
         "real $1, array[...] T $2 -> array[...] complex(T); T = dense",
         "array[...] T $1, real|array[...] T $2 -> array[...] complex(T); T = dense",
         "array[size, ...] real $1, real|array[size, ...] real $2 -> array[size, ...] complex",
     ]],
-    shown: &[
+    &[
         "T $1, T $2 -> complex(T); T = a real|any container, and a real may be paired with a container",
     ],
-};
+);
 
-pub static INT_REAL: Family = Family {
-    lines: &[&[
+pub static INT_REAL: Family = Family::elementwise(
+    &[&[
         "int $1, array[...] real $2 -> array[...] real; depth 8",
         "array[size, ...] int $1, real $2 -> array[size, ...] real; depth 6",
         "array[size, ...] int $1, array[size, ...] real $2 -> array[size, ...] real",
         "int|array[..., size] int $1, array[...] T[size] $2 -> array[...] T[size]; T = vector|row_vector",
         "int|array[..., rows, cols] int $1, array[...] matrix[rows, cols] $2 -> array[...] matrix[rows, cols]",
     ]],
-    shown: SHOWN_INT_REAL,
-};
+    SHOWN_INT_REAL,
+);
 
-pub static REAL_INT: Family = Family { lines: &[REAL_INT_PAIRS], shown: SHOWN_REAL_INT };
+pub static REAL_INT: Family = Family::elementwise(&[REAL_INT_PAIRS], SHOWN_REAL_INT);
 
-pub static NUMBER_INT: Family = Family {
-    lines: &[REAL_INT_PAIRS, INT_PAIRS],
-    shown: &[SHOWN_REAL_INT[0], "int $1, int $2 -> int", SHOWN_REAL_INT[1]],
-};
+pub static NUMBER_INT: Family = Family::elementwise(
+    &[REAL_INT_PAIRS, INT_PAIRS],
+    &[
+        "real $1, int $2 -> real",
+        "int $1, int $2 -> int",
+        "T $1, ints $2 -> T; T = any container of reals",
+    ],
+);
 
-pub static INT_INT: Family = Family { lines: &[INT_PAIRS], shown: &["ints $1, ints $2 -> ints"] };
+pub static INT_INT: Family = Family::elementwise(&[INT_PAIRS], &["ints $1, ints $2 -> ints"]);

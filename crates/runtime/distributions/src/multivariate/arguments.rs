@@ -2,11 +2,36 @@
 
 use stan_autodiff::{Domain, Fault, Real};
 use stan_functions::elementwise::require_all;
+use stan_signatures::{Argument, Suffix};
 use stan_value::Value;
 use stan_value::matrix::{About, Matrix, check, cholesky};
 
+use crate::declared::Check;
+
+/// The values, and what the signature table declares for them.
 #[derive(Clone, Copy)]
-pub struct Arguments<'a>(pub &'a [Value]);
+pub struct Arguments<'a>(pub &'a [Value], pub Declarations);
+
+/// The table's rows for the arguments from position `first` on.
+#[derive(Clone, Copy, Default)]
+pub struct Declarations {
+    pub first: usize,
+    rows: &'static [Argument],
+}
+
+impl Declarations {
+    pub fn of(function: &str) -> Declarations {
+        let found = stan_signatures::function(function).and_then(|found| found.distribution());
+        found.map_or_else(Declarations::default, |(distribution, suffix)| Declarations {
+            first: usize::from(suffix != Suffix::Rng),
+            rows: distribution.arguments,
+        })
+    }
+
+    fn get(self, position: usize) -> Option<&'static Argument> {
+        self.rows.get(position.checked_sub(self.first)?)
+    }
+}
 
 /// A size that another argument sets, and what it counts.
 pub type Wanted = (usize, &'static str);
@@ -89,16 +114,33 @@ impl<'a> Arguments<'a> {
     pub fn factor(self, position: usize, spread: Spread) -> Result<Matrix, Fault> {
         let matrix = self.matrix(position);
         match spread {
-            Spread::Full => cholesky(matrix).about("matrix", position),
+            Spread::Full => cholesky(matrix).about(self.name(position, "matrix"), position),
             Spread::Factor => check::square(matrix)
                 .and_then(|()| check::cholesky_factor(matrix))
                 .map(|()| matrix.clone())
-                .about("matrix", position),
+                .about(self.name(position, "matrix"), position),
         }
     }
 
     pub fn require(self, position: usize, domain: Domain, role: &str) -> Result<(), Fault> {
         require_all(self.0, position, domain, role)
+    }
+
+    /// Checks every number against the domain that the table declares.
+    pub fn require_declared(self, position: usize) -> Result<(), Fault> {
+        let check = Check::of(self.1.get(position).expect("the table declares this argument"));
+        self.require(position, check.domain, check.name)
+    }
+
+    /// For a draw, which needs finite arguments even where the density does not.
+    pub fn require_declared_finite(self, position: usize) -> Result<(), Fault> {
+        self.require_declared(position)?;
+        self.require(position, Domain::FINITE, self.name(position, "argument"))
+    }
+
+    /// What the table calls an argument. It has no word for an outcome's structure.
+    pub fn name(self, position: usize, otherwise: &'static str) -> &'static str {
+        self.1.get(position).map_or(otherwise, |argument| argument.meaning)
     }
 
     pub fn require_size(
@@ -141,12 +183,16 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn require_simplexes(self, position: usize) -> Result<(), Fault> {
-        self.require_structure(position, "vector of probabilities", check::simplex)
+        self.require_structure(
+            position,
+            self.name(position, "vector of probabilities"),
+            check::simplex,
+        )
     }
 
     pub fn require_cut_points(self, position: usize) -> Result<(), Fault> {
         self.require(position, Domain::FINITE, "cut point")?;
-        self.require_structure(position, "vector of cut points", check::ordered)
+        self.require_structure(position, self.name(position, "vector"), check::ordered)
     }
 
     fn require_structure(

@@ -47,7 +47,7 @@ impl Link {
         arguments.require_elements(position)?;
         match self {
             Link::Identity => arguments.require_simplexes(position),
-            Link::Logit => arguments.require(position, Domain::FINITE, "log odds"),
+            Link::Logit => arguments.require_declared(position),
         }
     }
 
@@ -89,7 +89,7 @@ fn add_arrangements(arguments: Arguments<'_>, terms: &mut Terms) -> Result<Vec<R
 
 fn dirichlet(arguments: Arguments<'_>, terms: &mut Terms) -> Result<(), Fault> {
     let pairs = arguments.paired_vectors(0, 1)?;
-    arguments.require(1, Domain::POSITIVE, "concentration")?;
+    arguments.require_declared(1)?;
     arguments.require_simplexes(0)?;
     for (simplex, concentrations) in pairs {
         let total = Real::total(concentrations);
@@ -104,7 +104,7 @@ fn dirichlet(arguments: Arguments<'_>, terms: &mut Terms) -> Result<(), Fault> {
 
 fn dirichlet_multinomial(arguments: Arguments<'_>, terms: &mut Terms) -> Result<(), Fault> {
     let (counts, concentrations) = (add_arrangements(arguments, terms)?, arguments.vector(1));
-    arguments.require(1, Domain::POSITIVE_FINITE, "concentration")?;
+    arguments.require_declared(1)?;
     for (&count, &concentration) in counts.iter().zip(concentrations) {
         terms.add(log_rising_factorial(concentration, count));
     }
@@ -140,7 +140,7 @@ fn draw_counts(arguments: Arguments<'_>, weights: &[f64], rng: &mut Rng) -> Resu
 
 /// In logarithms, since gamma variates of a small shape underflow.
 fn draw_simplex(arguments: Arguments<'_>, rng: &mut Rng) -> Result<Vec<Real>, Fault> {
-    arguments.require(0, Domain::POSITIVE_FINITE, "concentration")?;
+    arguments.require_declared_finite(0)?;
     let log_gamma = |shape: f64| {
         (variate::gamma(rng, shape + 1.0).ln() + variate::uniform(rng).ln() / shape)
             .max(f64::MIN)

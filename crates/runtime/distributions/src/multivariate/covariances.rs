@@ -128,7 +128,10 @@ fn draw_wishart(
 /// The draw's Cholesky factor, whose rows are independent directions.
 fn draw_lkj(arguments: Arguments<'_>, rng: &mut Rng) -> Result<Matrix, Fault> {
     arguments.require(0, Domain::NON_NEGATIVE, "size")?;
-    arguments.require(1, Domain::POSITIVE_FINITE, "shape")?;
+    // The size stands where the density has its outcome.
+    let mut arguments = arguments;
+    arguments.1.first = 1;
+    arguments.require_declared_finite(1)?;
     let (size, shape) = (arguments.0[0].as_int() as usize, arguments.0[1].as_real().value());
     memory_limit::require(size.saturating_mul(size), "the result")?;
     let mut factor = draw_triangle(size, rng, |i| 2.0 * shape + size as f64 - 1.0 - i);
@@ -159,7 +162,7 @@ fn lkj_correlation(
     spread: Spread,
     terms: &mut Terms,
 ) -> Result<(), Fault> {
-    arguments.require(1, Domain::POSITIVE, "shape")?;
+    arguments.require_declared(1)?;
     let (matrix, shape) = (arguments.matrix(0), arguments.0[1].as_real());
     if spread == Spread::Full {
         check::correlation(matrix).about("matrix", 0)?;
@@ -178,13 +181,11 @@ fn lkj_correlation(
 /// Lognormal standard deviations and an LKJ correlation, with no Jacobian, as in Stan.
 fn lkj_covariance(arguments: Arguments<'_>, terms: &mut Terms) -> Result<(), Fault> {
     let factor = arguments.factor(0, Spread::Full)?;
-    for (position, domain, role) in
-        [(1, Domain::FINITE, "location"), (2, Domain::POSITIVE_FINITE, "scale")]
-    {
+    for position in [1, 2] {
         arguments.require_one_each(position, (factor.rows, "rows in the outcome"))?;
-        arguments.require(position, domain, role)?;
+        arguments.require_declared(position)?;
     }
-    arguments.require(3, Domain::POSITIVE, "shape")?;
+    arguments.require_declared(3)?;
     let logs: Vec<Real> =
         arguments.matrix(0).diagonal().iter().map(|variance| 0.5 * variance.ln()).collect();
     for ((&log, &location), &scale) in logs.iter().zip(arguments.vector(1)).zip(arguments.vector(2))

@@ -12,8 +12,6 @@ use stan_value::{Registry, Value};
 use crate::multivariate::arguments::Spread;
 use crate::multivariate::{Arguments, add_density, add_generator};
 
-const FREEDOM: &str = "number of degrees of freedom";
-
 pub fn register(registry: &mut Registry) {
     for (suffix, spread) in Spread::BY_SUFFIX {
         add_density(registry, &format!("multi_normal{suffix}_lpdf"), move |arguments, terms| {
@@ -32,7 +30,7 @@ pub fn register(registry: &mut Registry) {
             draw(arguments, 0, spread, rng, |_| 1.0)
         });
         add_generator(registry, &format!("multi_student_t{suffix}_rng"), move |arguments, rng| {
-            arguments.require(0, Domain::POSITIVE_FINITE, FREEDOM)?;
+            arguments.require_declared(0)?;
             let half = 0.5 * arguments.0[0].as_real().value();
             draw(arguments, 1, spread, rng, |rng| (half / variate::gamma(rng, half)).sqrt())
         });
@@ -63,7 +61,7 @@ fn residuals(
     let Some(size) = pairs.first().map(|(outcome, _)| outcome.len()) else { return Ok(None) };
     arguments.require_order(location + 1, (size, "elements in the outcome"))?;
     arguments.require(0, Domain::NOT_NAN, "outcome")?;
-    arguments.require(location, Domain::FINITE, "location")?;
+    arguments.require_declared(location)?;
     if size == 0 {
         return Ok(None);
     }
@@ -78,7 +76,7 @@ fn residuals(
 }
 
 fn student(arguments: Arguments<'_>, spread: Spread, terms: &mut Terms) -> Result<(), Fault> {
-    arguments.require(1, Domain::POSITIVE_FINITE, FREEDOM)?;
+    arguments.require_declared(1)?;
     let Some((residuals, factor)) = residuals(arguments, 2, spread)? else { return Ok(()) };
     let (freedom, half_size, count) =
         (arguments.0[1].as_real(), 0.5 * factor.rows as f64, residuals.columns as f64);
@@ -100,7 +98,7 @@ fn processes(arguments: Arguments<'_>, spread: Spread, terms: &mut Terms) -> Res
     arguments.require_one_each(2, (outcomes.rows, "rows in the outcome"))?;
     arguments.require_order(1, (outcomes.columns, "columns in the outcome"))?;
     arguments.require(0, Domain::FINITE, "outcome")?;
-    arguments.require(2, Domain::POSITIVE_FINITE, "weight")?;
+    arguments.require_declared(2)?;
     let factor = arguments.factor(1, spread)?;
     let roots: Vec<Real> = weights.iter().map(|weight| weight.sqrt()).collect();
     let scaled =
@@ -122,7 +120,7 @@ fn draw(
     let size = locations.first().map_or(arguments.matrix(location + 1).rows, |first| first.len());
     arguments.require_lengths(location, (size, "elements in the first location"))?;
     arguments.require_order(location + 1, (size, "elements in the location"))?;
-    arguments.require(location, Domain::FINITE, "location")?;
+    arguments.require_declared(location)?;
     let factor = arguments.factor(location + 1, spread)?;
     let mut draw_near = |location: &[Real]| {
         let (mut draw, scale) = (location.to_vec(), scale(rng));

@@ -6,11 +6,11 @@ use stan_value::matrix::{About, Matrix, check};
 use stan_value::{Registry, Value};
 
 use crate::multivariate::categories::draw_category;
-use crate::multivariate::{Arguments, add_generator, values};
+use crate::multivariate::{Arguments, Declarations, add_generator, values};
 
 pub fn register(registry: &mut Registry) {
     registry.add("hmm_marginal", |arguments, _| {
-        let (sizes, inputs) = read(Arguments(arguments))?;
+        let (sizes, inputs) = read(Arguments(arguments, Declarations::default()))?;
         let forward = move |call: Forward<'_>| {
             call.outputs[0] = sizes.filter(call.inputs, &mut call.memory.numbers);
             Ok(())
@@ -24,7 +24,7 @@ pub fn register(registry: &mut Registry) {
     // The probabilities are the marginal's derivatives by the log densities. As in Stan, they
     // have no gradient themselves.
     registry.add("hmm_hidden_state_prob", |arguments, _| {
-        let (sizes, inputs) = read(Arguments(arguments))?;
+        let (sizes, inputs) = read(Arguments(arguments, Declarations::default()))?;
         let forward = move |call: Forward<'_>| {
             let mut gradient = vec![0.0; call.inputs.len()];
             require_possible(sizes.filter(call.inputs, &mut call.memory.numbers))?;

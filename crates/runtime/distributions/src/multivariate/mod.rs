@@ -13,9 +13,10 @@ mod tests;
 
 use crate::Terms;
 use stan_autodiff::{Fault, FaultKind, Real, Rng, abandon_trace, is_tracing};
+use stan_signatures::{Trait, has_trait};
 use stan_value::{Registry, Value};
 
-use arguments::Arguments;
+use arguments::{Arguments, Declarations};
 
 pub fn register(registry: &mut Registry) {
     categories::register(registry);
@@ -32,28 +33,15 @@ fn add_density(
     name: &str,
     density: impl Fn(Arguments<'_>, &mut Terms) -> Result<(), Fault> + Send + Sync + 'static,
 ) {
+    let declarations = Declarations::of(name);
     registry.add(name, move |arguments, context| {
         let mut terms = Terms::new(context.drop_constants);
-        density(Arguments(arguments), &mut terms)?;
+        density(Arguments(arguments, declarations), &mut terms)?;
         Ok(terms.total().into())
     });
 }
 
-/// Whether a random built-in is a formula of its arguments and of `variate::noise`, so that a trace
-/// can follow it. Where that does not pay, it abandons the trace.
-pub fn shapes_noise(name: &str) -> bool {
-    matches!(
-        name,
-        "categorical_rng"
-            | "categorical_logit_rng"
-            | "ordered_logistic_rng"
-            | "ordered_probit_rng"
-            | "multi_normal_rng"
-            | "multi_normal_cholesky_rng"
-    )
-}
-
-/// Each number in such a built-in's last argument costs a few nodes in every draw's trace.
+/// Each number in the last argument of a draw that shapes noise costs a few nodes in every draw's trace.
 const MOST_TRACED: usize = 64;
 
 fn add_generator(
@@ -61,9 +49,10 @@ fn add_generator(
     name: &str,
     generator: impl Fn(Arguments<'_>, &mut Rng) -> Result<Value, Fault> + Send + Sync + 'static,
 ) {
-    let shapes_noise = shapes_noise(name);
+    let shapes_noise = has_trait(name, Trait::ShapesNoise);
+    let declarations = Declarations::of(name);
     registry.add(name, move |arguments, context| {
-        let arguments = Arguments(arguments);
+        let arguments = Arguments(arguments, declarations);
         if shapes_noise && arguments.count(arguments.0.len() - 1) > MOST_TRACED && is_tracing() {
             abandon_trace();
             return Err(Fault::new(FaultKind::OffTrace, "the draw is too large to trace"));

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 use crate::{Terms, variate};
-use stan_autodiff::{Domain, Fault, Real, Rng};
+use stan_autodiff::{Fault, Real, Rng};
 use stan_functions::elementwise::log_diff_exp;
 use stan_value::{Registry, Value};
 
@@ -19,7 +19,7 @@ pub fn register(registry: &mut Registry) {
         ("probit", probit, variate::normal),
     ] {
         add_density(registry, &format!("ordered_{name}_lpmf"), move |arguments, terms| {
-            arguments.require(1, Domain::FINITE, "location")?;
+            arguments.require_declared(1)?;
             let locations = arguments.0[1].numbers();
             let count =
                 if arguments.0[1].is_scalar() { arguments.count(0) } else { locations.len() };
@@ -27,7 +27,7 @@ pub fn register(registry: &mut Registry) {
             add_outcomes(arguments, 2, &locations, count, interval, terms)
         });
         add_generator(registry, &format!("ordered_{name}_rng"), move |arguments, rng| {
-            arguments.require(0, Domain::FINITE, "location")?;
+            arguments.require_declared(0)?;
             arguments.require_elements(1)?;
             arguments.require_cut_points(1)?;
             let latent = arguments.0[0].as_real() + variate::noise(noise, rng);

@@ -1,23 +1,25 @@
 //! Generalised linear models: a linear predictor for each row, handed to a plain density.
 
 use crate::{Terms, log_density, variate};
-use stan_autodiff::{Domain, Fault, Real};
+use stan_autodiff::{Fault, Real};
+use stan_signatures::{Role, Shorthand};
 use stan_value::matrix::log_sum_exp;
 use stan_value::{Form, Registry, Value};
 
-use crate::multivariate::{Arguments, add_density, add_generator, ordinal};
+use crate::multivariate::{Arguments, Declarations, add_density, add_generator, ordinal};
 
 pub fn register(registry: &mut Registry) {
-    for (name, family, design) in [
-        ("normal_id_glm_lpdf", "normal", 1),
-        ("bernoulli_logit_glm_lpmf", "bernoulli_logit", 1),
-        ("binomial_logit_glm_lpmf", "binomial_logit", 2),
-        ("poisson_log_glm_lpmf", "poisson_log", 1),
-        ("neg_binomial_2_log_glm_lpmf", "neg_binomial_2_log", 1),
-    ] {
+    for distribution in stan_signatures::distributions() {
+        let (Some(Shorthand::Regression { base }), Some(predictors)) =
+            (distribution.shorthand, distribution.position(Role::Predictors))
+        else {
+            continue;
+        };
+        let name = distribution.density().name();
+        let declarations = Declarations::of(name);
         registry.add(name, move |arguments, context| {
-            univariate(family, Arguments(arguments), design, context.drop_constants)
-                .map(Value::from)
+            let arguments = Arguments(arguments, declarations);
+            univariate(base, arguments, predictors + 1, context.drop_constants).map(Value::from)
         });
     }
     add_density(registry, "categorical_logit_glm_lpmf", categorical);
@@ -28,7 +30,7 @@ pub fn register(registry: &mut Registry) {
         ordinal::add_outcomes(arguments, 3, &locations, design.count, ordinal::logistic, terms)
     });
     add_generator(registry, "bernoulli_logit_glm_rng", |arguments, rng| {
-        arguments.require(0, Domain::FINITE, "predictor")?;
+        arguments.require_declared(0)?;
         let log_odds = Design::new(arguments, 0, 2, arguments.count(1))?.predict(arguments, 1)?;
         Ok(Value::array(log_odds.iter().map(|x| variate::logistic(rng) < x.value())))
     });
@@ -56,7 +58,7 @@ impl Design {
             found,
             (matrix.columns, "columns of predictors"),
         )?;
-        arguments.require(coefficients, Domain::FINITE, "coefficient")?;
+        arguments.require_declared(coefficients)?;
         let is_shared = matches!(arguments.0[position], Value::Dense(Form::RowVector, _));
         let rows = (0..matrix.rows).map(|row| matrix.row(row)).collect();
         Ok(Design { rows, count: if is_shared { outcomes } else { matrix.rows } })
@@ -74,7 +76,7 @@ impl Design {
     /// One number for each observation. The coefficients follow the intercepts.
     fn predict(&self, arguments: Arguments<'_>, intercepts: usize) -> Result<Vec<Real>, Fault> {
         arguments.require_one_each(intercepts, self.observations())?;
-        arguments.require(intercepts, Domain::FINITE, "intercept")?;
+        arguments.require_declared(intercepts)?;
         let products = self.times(arguments.vector(intercepts + 1));
         let intercepts = arguments.0[intercepts].numbers();
         let pairs = products.iter().cycle().zip(intercepts.iter().cycle()).take(self.count);
@@ -110,7 +112,7 @@ fn categorical(arguments: Arguments<'_>, terms: &mut Terms) -> Result<(), Fault>
     let (intercepts, coefficients) = (arguments.vector(2), arguments.matrix(3));
     arguments.require_one_each(0, design.observations())?;
     arguments.require_one_each(2, (coefficients.columns, "columns of coefficients"))?;
-    arguments.require(2, Domain::FINITE, "intercept")?;
+    arguments.require_declared(2)?;
     let outcomes = arguments.categories(0, intercepts.len())?;
     let products: Vec<Vec<Real>> =
         (0..intercepts.len()).map(|k| design.times(coefficients.column(k))).collect();

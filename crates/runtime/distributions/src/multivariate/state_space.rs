@@ -63,10 +63,8 @@ fn check_model(arguments: Arguments<'_>) -> Result<Matrix, Fault> {
     arguments.require_size(1, "columns", arguments.matrix(1).columns, series)?;
     arguments.require_one_each(5, states)?;
     [2, 4, 6].into_iter().try_for_each(|position| arguments.require_order(position, states))?;
-    let roles = ["outcome", "design", "transition", "variance", "covariance", "mean", "covariance"];
-    for (position, role) in roles.into_iter().enumerate() {
-        arguments.require(position, Domain::FINITE, role)?;
-    }
+    arguments.require(0, Domain::FINITE, "outcome")?;
+    (1..=6).try_for_each(|position| arguments.require_declared(position))?;
     require_semidefinite(arguments, 4)?;
     require_semidefinite(arguments, 6)?;
     let Value::Dense(Form::Vector, variances) = &arguments.0[3] else {

@@ -48,9 +48,19 @@ fn edges_have_their_limits() {
 #[test]
 fn a_fault_names_the_argument_the_element_and_the_value() {
     for (text, argument, element, message) in [
-        ("normal_lpdf 0 0 [1 -2]", 2, Some(1), "the scale is -2, but must be positive"),
-        ("normal_lpdf [0 1] NaN 1", 1, None, "the location is NaN, but must be finite"),
-        ("normal_rng [0 1] [1 inf]", 1, Some(1), "the scale is inf, but must be finite"),
+        (
+            "normal_lpdf 0 0 [1 -2]",
+            2,
+            Some(1),
+            "the standard deviation is -2, but must be positive",
+        ),
+        ("normal_lpdf [0 1] NaN 1", 1, None, "the mean is NaN, but must be finite"),
+        (
+            "normal_rng [0 1] [1 inf]",
+            1,
+            Some(1),
+            "the standard deviation is inf, but must be finite",
+        ),
         ("bernoulli_lpmf [0 1 2] 0.5", 0, Some(2), "the outcome is 2, but must be 0 or 1"),
         (
             "binomial_lpmf [1 7] 5 0.5",

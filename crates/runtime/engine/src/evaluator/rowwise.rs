@@ -5,6 +5,7 @@ use std::ops::Range;
 use stan_autodiff::{Real, as_term};
 use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, Index, Type, UnaryOp};
+use stan_signatures::{Argument, Distribution, Domain, Role};
 use stan_value::matrix::Matrix;
 use stan_value::{Form, Value};
 
@@ -68,17 +69,18 @@ fn slice(container: &Value, rows: Range<usize>) -> Value {
 }
 
 /// For a regression's or an ordinal density, which arguments are containers shared by all rows.
-fn shared_arguments(name: &str, arguments: &[Expr]) -> Option<Range<usize>> {
-    let (design, shared) = match name.rsplit_once('_')?.0 {
-        "ordered_logistic" | "ordered_probit" => {
-            return Some(if arguments[2].ty == Type::Vector { 2..3 } else { 0..0 });
-        }
-        "ordered_logistic_glm" | "categorical_logit_glm" => (1, 2..4),
-        "binomial_logit_glm" => (2, 4..5),
-        family if family.ends_with("_glm") => (1, 3..4),
-        _ => return None,
+fn shared_arguments(distribution: &Distribution, arguments: &[Expr]) -> Option<Range<usize>> {
+    let declared = || distribution.outcome_and_arguments().zip(arguments);
+    let has_rows = match distribution.position(Role::Predictors) {
+        Some(predictors) => arguments[predictors + 1].ty == Type::Matrix,
+        None => declared().any(|(declared, _)| declared.domain == Domain::Ordered),
     };
-    (arguments[design].ty == Type::Matrix).then_some(shared)
+    let is_shared = |(declared, argument): (&Argument, &Expr)| {
+        !argument.ty.is_scalar() && !declared.is_vectorised_by(&argument.ty)
+    };
+    // The shared arguments stand side by side.
+    let start = declared().position(is_shared).unwrap_or(0);
+    has_rows.then(|| start..start + declared().filter(|&pair| is_shared(pair)).count())
 }
 
 impl Evaluator<'_> {
@@ -96,12 +98,13 @@ impl Evaluator<'_> {
                 _ => None,
             },
             (ExprKind::Call(Callee::Builtin(name), _), Type::Vector) => {
-                crate::library::is_elementwise(name).then_some(none)
+                self.code.builtin(name).ok()?.is_elementwise.then_some(none)
             }
             (ExprKind::Call(Callee::Builtin(name), arguments), Type::Real) => {
-                match self.code.builtin(name).is_ok_and(|builtin| builtin.is_univariate) {
+                let builtin = self.code.builtin(name).ok()?;
+                match builtin.is_univariate {
                     true => Some(none),
-                    false => shared_arguments(name, arguments),
+                    false => shared_arguments(builtin.distribution?, arguments),
                 }
             }
             _ => None,

@@ -1,0 +1,73 @@
+//! What the table says of a built-in beyond its types. The engine's tests hold these facts to the
+//! implementations.
+
+use stan_program::Expr;
+
+use crate::{Domain, builtin_call, function};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    /// Each element of a resulting vector comes from the arguments' elements at its position.
+    Elementwise,
+    /// It reads the sizes of its argument, and not the values.
+    ReadsSizes,
+    /// Each element of the result is an element of the first argument.
+    KeepsElements,
+    /// It gives a part of its first argument, at positions that the other arguments name.
+    Slices,
+    /// Given one argument, it gives the same elements in another type.
+    Reshapes,
+    /// It fills a container with copies of its first argument.
+    Repeats,
+    /// Integers in its first argument give the same numbers as reals do.
+    TreatsIntsAsReals,
+    /// It drops the fraction of its argument.
+    Truncates,
+    /// A usual change of variables whose Jacobian is not constant.
+    Nonlinear,
+    /// It adds up probabilities that are held as logs.
+    Mixes,
+    /// Of a distribution: the outcome, or its log, is normal.
+    Gaussian,
+    /// Of a distribution of vectors or categories: a draw is a formula of its arguments and of
+    /// noise that does not depend on them, so a trace can follow it.
+    ShapesNoise,
+}
+
+/// What an argument does to its distribution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Other,
+    /// The outcome, or the log of a positive one, is the location plus the scale times a variate
+    /// that depends on neither.
+    Location,
+    Scale,
+    /// As all arguments with this role grow together, a real outcome narrows to a point, and a
+    /// count loses its overdispersion.
+    Concentration,
+    /// As it grows, the tails become normal.
+    TailWeight,
+    /// It stands for the base distribution's argument on the scale of a link.
+    Linked,
+    /// A regression's matrix, with one row for each observation.
+    Predictors,
+}
+
+/// A function of one number that increases over all of `from`, and takes every value in `onto`.
+#[derive(Clone, Copy, Debug)]
+pub struct Increasing {
+    pub from: Domain,
+    pub onto: Domain,
+    /// The built-in that undoes it, if there is one.
+    pub inverse: Option<&'static str>,
+}
+
+/// Whether there is a built-in of this name with the trait.
+pub fn has_trait(name: &str, wanted: Trait) -> bool {
+    function(name).is_some_and(|function| function.has(wanted))
+}
+
+/// The arguments, if the expression calls a built-in with the trait.
+pub fn call_with(wanted: Trait, expr: &Expr) -> Option<&[Expr]> {
+    builtin_call(expr).filter(|(name, _)| has_trait(name, wanted)).map(|(_, arguments)| arguments)
+}
