@@ -1,0 +1,100 @@
+//! Calls of users' functions, and what their arguments stand for.
+
+use stan_program::{Callee, Expr, ExprKind, FunctionId, Origin, Program, Stmt, VariableId};
+
+use crate::Flow;
+use crate::walk::Body;
+
+/// The blocks, or one call of a function by way of one chain of callers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Frame(pub(crate) Option<u32>);
+
+impl Frame {
+    /// Given with an expression inside a function, it stands for all calls at once.
+    pub const BLOCKS: Frame = Frame(None);
+}
+
+/// A call that runs the body of a user's function.
+#[derive(Clone, Copy)]
+pub(crate) struct UserCall<'a> {
+    pub function: FunctionId,
+    arguments: &'a [Expr],
+    /// `reduce_sum(f, x, grainsize, …)` adds up `f(slice of x, start, end, …)`.
+    is_partial_sum: bool,
+    count: usize,
+}
+
+pub(crate) struct Call<'a> {
+    pub call: UserCall<'a>,
+    pub caller: Frame,
+    /// The statement of a block that the chain of calls starts from.
+    pub start: &'a Stmt,
+}
+
+impl<'a> UserCall<'a> {
+    pub fn of(program: &Program, expr: &'a Expr) -> Option<Self> {
+        let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
+        let (function, is_partial_sum) = match (callee, &arguments.first().map(|first| &first.kind))
+        {
+            (Callee::User { function, .. }, _) => (*function, false),
+            (Callee::Builtin(name), Some(ExprKind::Function(function, _)))
+                if name.starts_with("reduce_sum") =>
+            {
+                (*function, true)
+            }
+            _ => return None,
+        };
+        let count = program[function].arguments.len();
+        program[function].body.as_ref().map(|_| UserCall {
+            function,
+            arguments,
+            is_partial_sum,
+            count,
+        })
+    }
+
+    /// What the call gives, each with its position among the function's arguments if it has one.
+    pub fn arguments(self) -> impl Iterator<Item = (&'a Expr, Option<usize>)> {
+        self.arguments.iter().enumerate().map(move |(given, argument)| {
+            let position = match (self.is_partial_sum, given) {
+                (true, 0 | 2) => None,
+                (true, 1) => Some(0),
+                _ => Some(given),
+            };
+            (argument, position.filter(|&position| position < self.count))
+        })
+    }
+}
+
+impl<'a> Flow<'a> {
+    pub(crate) fn body(&self, function: FunctionId) -> &Body<'a> {
+        self.bodies[function.0 as usize].as_ref().expect("a function is read before its callers")
+    }
+
+    pub(crate) fn call(&self, frame: Frame) -> Option<&Call<'a>> {
+        Some(&self.calls[frame.0? as usize])
+    }
+
+    /// What the call gives for a function's argument, and the caller's frame.
+    pub fn argument(&self, variable: VariableId, frame: Frame) -> Option<(&'a Expr, Frame)> {
+        let Origin::Argument { .. } = self.program[variable].origin else { return None };
+        let &Call { call, caller, .. } = self.call(frame)?;
+        let own = &self.program[call.function].arguments;
+        let is_given =
+            |(_, position): &(_, Option<usize>)| position.is_some_and(|at| own[at] == variable);
+        call.arguments().find(is_given).map(|(given, _)| (given, caller))
+    }
+
+    /// The expression itself, or what was passed for it where it is just an argument's name.
+    pub fn as_passed(&self, expr: &'a Expr, frame: Frame) -> (&'a Expr, Frame) {
+        let expr = expr.unpromoted();
+        let ExprKind::Variable(variable) = expr.kind else { return (expr, frame) };
+        self.argument(variable, frame)
+            .map_or((expr, frame), |(given, caller)| self.as_passed(given, caller))
+    }
+
+    /// The statement itself, or inside a function the statement of a block that leads to it.
+    pub fn statement_in_blocks(&self, stmt: &'a Stmt, frame: Frame) -> &'a Stmt {
+        self.call(frame).map_or(stmt, |call| call.start)
+    }
+}

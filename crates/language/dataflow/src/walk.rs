@@ -1,0 +1,349 @@
+//! The one pass over a program. A function is read once, and its summary stands in at each call.
+
+use rustc_hash::FxHashSet;
+use stan_program::{BlockKind, Expr, ExprKind, FunctionId, Origin, Stmt, StmtKind, VariableId};
+use stan_signatures::asks_for_sizes;
+
+use crate::edges::Node;
+use crate::flow::Control;
+use crate::frames::UserCall;
+use crate::statements::is_loop;
+use crate::{Assignment, Density, Flow, Position, Usage};
+
+/// What a function does, or the blocks that make the log density.
+#[derive(Default)]
+pub struct Body<'a> {
+    /// What is added to the target, in order.
+    pub additions: Vec<(Addition<'a>, Position<'a>)>,
+    pub returns: Vec<(&'a Expr, Position<'a>)>,
+    /// Whether a density is stored or returned.
+    pub may_return_density: bool,
+    /// By argument, whether the result depends on it.
+    pub result_reads: Vec<bool>,
+    /// By argument, whether the function's own additions to the target depend on it.
+    pub target_reads: Vec<bool>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Addition<'a> {
+    Increment(&'a Expr),
+    /// Of a function that adds to the target by itself.
+    Call(&'a Expr),
+}
+
+pub struct Blocks<'a> {
+    pub model: Body<'a>,
+    /// What the target reads directly.
+    pub in_target: Vec<Node>,
+    /// The variables that are assigned an expression with a density in it.
+    pub with_densities: Vec<Node>,
+}
+
+pub fn is_control(stmt: &Stmt) -> bool {
+    is_loop(stmt) || matches!(stmt.kind, StmtKind::If { .. })
+}
+
+pub fn program<'a>(flow: &mut Flow<'a>) -> Blocks<'a> {
+    let program = flow.program;
+    (0..program.functions.len() as u32).for_each(|id| summarise(flow, FunctionId(id)));
+    let mut walker = Walker::new(flow);
+    for block in &program.blocks {
+        walker.block = Some(block.kind);
+        block.body.iter().for_each(|stmt| walker.statement(stmt));
+    }
+    let Walker { body, mut in_target, steering, with_densities, .. } = walker;
+    // A branch may skip or reject, so its condition counts as a part of the target.
+    in_target.extend(steering);
+    Blocks { model: body, in_target, with_densities }
+}
+
+fn summarise(flow: &mut Flow, id: FunctionId) {
+    let (function, slot) = (&flow.program[id], id.0 as usize);
+    let (Some(stmt), None) = (&function.body, &flow.bodies[slot]) else { return };
+    // This stands in for the summary at a recursive call.
+    let all = vec![true; function.arguments.len()];
+    let target_reads = vec![function.effect.changes_target(); all.len()];
+    flow.bodies[slot] = Some(Body { result_reads: all, target_reads, ..Body::default() });
+
+    let mut walker = Walker::new(flow);
+    walker.whole = Some(walker.add_control(stmt));
+    walker.control = walker.whole;
+    walker.statement(stmt);
+    let Walker { mut body, mut in_target, mut in_result, steering, .. } = walker;
+    if !body.additions.is_empty() {
+        in_target.extend(&steering);
+    }
+    in_result.extend(steering);
+    [body.result_reads, body.target_reads] = [in_result, in_target].map(|mut pending| {
+        let mut seen = FxHashSet::default();
+        while let Some(node) = pending.pop() {
+            let origin = flow.variable(node).map(|variable| flow.program[variable].origin);
+            if seen.insert(node) && !matches!(origin, Some(Origin::Argument { .. })) {
+                pending.extend(flow.edges.inputs(node));
+            }
+        }
+        function.arguments.iter().map(|argument| seen.contains(&argument.0)).collect()
+    });
+    flow.bodies[slot] = Some(body);
+}
+
+struct Walker<'f, 'a> {
+    flow: &'f mut Flow<'a>,
+    body: Body<'a>,
+    /// Absent in a function.
+    block: Option<BlockKind>,
+    control: Option<Node>,
+    /// The controls that `break` and `return` leave.
+    innermost_loop: Option<Node>,
+    whole: Option<Node>,
+    /// What the expressions of the current statement read, and whether they hold a density.
+    reads: Vec<Node>,
+    has_density: bool,
+    in_target: Vec<Node>,
+    in_result: Vec<Node>,
+    /// What conditions, ranges and calls of `void` functions read.
+    steering: Vec<Node>,
+    with_densities: Vec<Node>,
+}
+
+impl<'f, 'a> Walker<'f, 'a> {
+    fn new(flow: &'f mut Flow<'a>) -> Self {
+        Walker {
+            flow,
+            body: Body::default(),
+            block: None,
+            control: None,
+            innermost_loop: None,
+            whole: None,
+            reads: Vec::new(),
+            has_density: false,
+            in_target: Vec::new(),
+            in_result: Vec::new(),
+            steering: Vec::new(),
+            with_densities: Vec::new(),
+        }
+    }
+
+    fn is_in_model(&self) -> bool {
+        matches!(self.block, Some(BlockKind::TransformedParameters | BlockKind::Model))
+    }
+
+    fn can_change_target(&self) -> bool {
+        self.block.is_none() || self.is_in_model()
+    }
+
+    fn usage(&mut self, variable: VariableId) -> &mut Usage<'a> {
+        &mut self.flow.usages[variable.0 as usize]
+    }
+
+    fn statement(&mut self, stmt: &'a Stmt) {
+        let at = Position { stmt, control: self.control };
+        self.reads.clear();
+        self.has_density = false;
+        match &stmt.kind {
+            StmtKind::Declare(declaration) => {
+                declaration.ty.for_each_expression(&mut |expr| {
+                    let start = self.reads.len();
+                    self.expression(expr, at);
+                    if !declaration.ty.constraint().expressions().any(|e| std::ptr::eq(e, expr)) {
+                        self.mark_as_shaping(start);
+                    }
+                });
+                if self.block == Some(BlockKind::Parameters) {
+                    self.in_target.extend(&self.reads);
+                }
+                self.reads.clear();
+                self.declare(declaration.variable).declaration = Some(declaration);
+                if let Some(value) = &declaration.initial {
+                    self.expression(value, at);
+                    let initial =
+                        Assignment { place: None, value, operator: None, is_indirect: false, at };
+                    self.assign(declaration.variable, initial);
+                }
+            }
+            &StmtKind::Assign { ref place, operator, ref value } => {
+                self.expression(place, at);
+                self.expression(value, at);
+                let is_indirect = operator.is_some() || matches!(place.kind, ExprKind::Tuple(_));
+                place.for_each_written(&mut |variable| {
+                    let place = Some(place);
+                    self.assign(variable, Assignment { place, value, operator, is_indirect, at });
+                    let in_model = usize::from(self.is_in_model());
+                    let usage = self.usage(variable);
+                    usage.mentions -= 1;
+                    usage.mentions_in_model -= in_model;
+                });
+            }
+            _ => {
+                stmt.for_each_expression(&mut |expr| self.expression(expr, at));
+                self.after_expressions(at);
+            }
+        }
+    }
+
+    fn after_expressions(&mut self, at: Position<'a>) {
+        let stmt = at.stmt;
+        if (is_control(stmt) || matches!(stmt.kind, StmtKind::Call(_))) && self.can_change_target()
+        {
+            self.steering.extend(&self.reads);
+        }
+        match &stmt.kind {
+            StmtKind::Tilde(tilde) => self.increment(&tilde.density, at),
+            StmtKind::TargetIncrement(value) | StmtKind::JacobianIncrement(value) => {
+                self.increment(value, at)
+            }
+            StmtKind::If { then, otherwise, .. } => {
+                let first = self.add_control(stmt);
+                let second = otherwise.as_ref().map(|arm| (arm, self.add_control(stmt)));
+                for (arm, control) in [(then, first)].into_iter().chain(second) {
+                    self.control = Some(control);
+                    self.statement(arm);
+                }
+            }
+            StmtKind::For { variable, from, to, body } => {
+                self.declare(*variable).range = Some((from, to));
+                self.connect(0, variable.0);
+                self.repeat(stmt, body);
+            }
+            StmtKind::ForEach { variable, container, body } => {
+                self.declare(*variable).container = Some(container);
+                self.connect(0, variable.0);
+                self.repeat(stmt, body);
+            }
+            StmtKind::While { body, .. } => self.repeat(stmt, body),
+            StmtKind::Block(body) | StmtKind::Profile { body, .. } => {
+                body.iter().for_each(|inner| self.statement(inner));
+            }
+            StmtKind::Break | StmtKind::Continue => self.jump(self.innermost_loop),
+            StmtKind::Return(value) => {
+                self.in_result.extend(&self.reads);
+                self.body.returns.extend(value.iter().map(|value| (value, at)));
+                self.body.may_return_density |= self.has_density;
+                self.jump(self.whole);
+            }
+            _ => {}
+        }
+        self.control = at.control;
+    }
+
+    fn declare(&mut self, variable: VariableId) -> &mut Usage<'a> {
+        let (block, control) = (self.block, self.control);
+        let usage = self.usage(variable);
+        (usage.block, usage.control) = (block, control);
+        usage
+    }
+
+    fn assign(&mut self, variable: VariableId, assignment: Assignment<'a>) {
+        self.connect(0, variable.0);
+        if let Some(control) = self.control {
+            self.flow.edges.add(control, variable.0);
+        }
+        if self.has_density {
+            self.with_densities.push(variable.0);
+            self.body.may_return_density = true;
+        }
+        self.usage(variable).assignments.push(assignment);
+    }
+
+    fn increment(&mut self, value: &'a Expr, at: Position<'a>) {
+        self.in_target.extend(&self.reads);
+        self.body.additions.push((Addition::Increment(value), at));
+    }
+
+    fn repeat(&mut self, stmt: &'a Stmt, body: &'a Stmt) {
+        self.control = Some(self.add_control(stmt));
+        let outer = std::mem::replace(&mut self.innermost_loop, self.control);
+        self.statement(body);
+        self.innermost_loop = outer;
+    }
+
+    fn jump(&mut self, out_of: Option<Node>) {
+        if let (Some(control), Some(left)) = (self.control, out_of) {
+            self.flow.edges.add(control, left);
+        }
+    }
+
+    fn add_control(&mut self, stmt: &'a Stmt) -> Node {
+        let node = self.flow.edges.add_node();
+        self.flow.controls.push(Control { stmt, outer: self.control, varies: false });
+        self.connect(0, node);
+        self.mark_as_shaping(0);
+        if let Some(outer) = self.control {
+            self.flow.edges.add(outer, node);
+        }
+        node
+    }
+
+    /// Makes the reads from `start` on inputs of a node.
+    fn connect(&mut self, start: usize, node: Node) {
+        self.reads[start..].iter().for_each(|&read| self.flow.edges.add(read, node));
+    }
+
+    fn mark_as_shaping(&mut self, start: usize) {
+        for &read in &self.reads[start..] {
+            self.flow.usages[read as usize].shapes_program = true;
+        }
+    }
+
+    fn expression(&mut self, expr: &'a Expr, at: Position<'a>) {
+        match &expr.kind {
+            &ExprKind::Variable(variable) => {
+                let in_model = usize::from(self.is_in_model());
+                let usage = self.usage(variable);
+                usage.mentions += 1;
+                usage.mentions_in_model += in_model;
+                self.reads.push(variable.0);
+            }
+            ExprKind::Call(_, arguments) => self.call(expr, arguments, at),
+            kind => {
+                if let ExprKind::Binary(..) = kind {
+                    self.flow.operations.push(expr);
+                }
+                expr.for_each_child(&mut |child| self.expression(child, at));
+            }
+        }
+    }
+
+    fn call(&mut self, expr: &'a Expr, arguments: &'a [Expr], at: Position<'a>) {
+        let program = self.flow.program;
+        self.flow.operations.push(expr);
+        if let Some(density) = Density::of(program, at.stmt, expr) {
+            self.has_density = true;
+            if !density.is_tail {
+                self.flow.densities.push(density);
+            }
+        }
+        let adds = self.can_change_target() && expr.effect().changes_target();
+        if adds {
+            self.body.additions.push((Addition::Call(expr), at));
+        }
+        let first = self.reads.len();
+        let Some(call) = UserCall::of(program, expr) else {
+            arguments.iter().for_each(|argument| self.expression(argument, at));
+            if adds {
+                self.in_target.extend(&self.reads[first..]);
+            } else if asks_for_sizes(expr) {
+                self.reads.truncate(first);
+            }
+            return;
+        };
+        summarise(self.flow, call.function);
+        self.has_density |= self.flow.body(call.function).may_return_density;
+        for (argument, position) in call.arguments() {
+            let start = self.reads.len();
+            self.expression(argument, at);
+            let mut is_read = false;
+            if let Some(position) = position {
+                self.connect(start, program[call.function].arguments[position].0);
+                let body = self.flow.body(call.function);
+                if adds && body.target_reads[position] {
+                    self.in_target.extend(&self.reads[start..]);
+                }
+                is_read = body.result_reads[position];
+            }
+            if !is_read {
+                self.reads.truncate(start);
+            }
+        }
+    }
+}
