@@ -1,8 +1,10 @@
 // Asks where to save things.
 
+import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
+import { findClashes } from "./draws-files.ts";
 import { fileName, inform } from "./messages.ts";
 
 /** Offers the model's own name and folder, with another extension. */
@@ -13,7 +15,7 @@ export async function saveText(model: vscode.Uri, extension: string, text: strin
     filters: { [extension.toUpperCase()]: [extension] },
   });
   if (file) {
-    await vscode.workspace.fs.writeFile(file, Buffer.from(text));
+    await replaceFiles([file], (draft) => vscode.workspace.fs.writeFile(draft, Buffer.from(text)));
     inform("information", `Saved ${file.fsPath}.`);
   }
 }
@@ -32,24 +34,45 @@ export async function saveDraws(model: vscode.Uri, source: vscode.Uri): Promise<
     return;
   }
   const names = await namesIn(source);
-  // An earlier run may have had more chains, which would pass for part of this one.
-  const kinds = new Set(names.map(withoutChain));
-  const taken = (await namesIn(folder)).filter((name) => kinds.has(withoutChain(name)));
-  if (taken.length > 0 && !(await confirmReplacing(taken))) {
+  const inFolder = (name: string) => vscode.Uri.joinPath(folder, name);
+  const { earlier, foreign } = await findClashes(names, await namesIn(folder), (name) =>
+    vscode.workspace.fs.readFile(inFolder(name)),
+  );
+  if (foreign.length > 0) {
+    const reason = `saving would replace ${foreign.join(", ")}, which stan-ls did not write`;
+    inform("error", `The draws were not saved: ${reason}. Choose another folder.`);
     return;
   }
-  for (const name of names) {
-    const [from, to] = [vscode.Uri.joinPath(source, name), vscode.Uri.joinPath(folder, name)];
-    await vscode.workspace.fs.copy(from, to, { overwrite: true });
+  if (earlier.length > 0 && !(await confirmReplacing(earlier))) {
+    return;
   }
-  for (const name of taken.filter((name) => !names.includes(name))) {
-    await vscode.workspace.fs.delete(vscode.Uri.joinPath(folder, name));
+  await replaceFiles(names.map(inFolder), (draft, file) =>
+    vscode.workspace.fs.copy(vscode.Uri.joinPath(source, fileName(file)), draft),
+  );
+  for (const name of earlier.filter((name) => !names.includes(name))) {
+    await vscode.workspace.fs.delete(inFolder(name));
   }
   inform("information", `Saved the draws in ${folder.fsPath}.`);
 }
 
-function withoutChain(name: string): string {
-  return name.replace(/_\d+(?=(\.csv|_config\.json)$)/, "_0");
+/** Writes all the files under other names first, so that a full disk leaves the old ones whole. */
+async function replaceFiles(
+  files: vscode.Uri[],
+  write: (draft: vscode.Uri, file: vscode.Uri) => PromiseLike<void>,
+): Promise<void> {
+  const ending = `.${randomUUID()}.tmp`;
+  const draftOf = (file: vscode.Uri) => file.with({ path: file.path + ending });
+  try {
+    for (const file of files) {
+      await write(draftOf(file), file);
+    }
+    for (const file of files) {
+      await vscode.workspace.fs.rename(draftOf(file), file, { overwrite: true });
+    }
+  } catch (error) {
+    await Promise.allSettled(files.map((file) => vscode.workspace.fs.delete(draftOf(file))));
+    throw error;
+  }
 }
 
 async function confirmReplacing(names: string[]): Promise<boolean> {

@@ -112,22 +112,22 @@ test("the Run button shows the table, and the posterior in the code", async () =
 
 test("the draws and the report that are shown can be saved", async () => {
   const folder = path.join(editor.home, "saved");
-  editor.write("../saved/regression_5.csv", "a chain of an earlier run");
-  editor.write("../saved/regression_notes.txt", "");
+  editor.write("../saved/regression_5.csv", "# id = 5\n# generator = stan-ls 0.1.0\nlp__\n0\n");
+  editor.write("../saved/regression_2023.csv", "height\n170\n");
   await window.panel.getByRole("button", { name: "Save draws" }).click();
   await window.answerPath(`${folder}/`);
   await window.sees(".monaco-dialog-box", "regression_5.csv");
   await window.page.getByRole("button", { name: "Replace", exact: true }).click();
   await window.sees(".notification-toast", "Saved the draws");
   const files = readdirSync(folder)
-    .filter((name) => name.endsWith(".csv"))
+    .filter((name) => /_\d\.csv$/.test(name))
     .map((name) => path.join(folder, name));
   const { summary } = JSON.parse(
     execFileSync(EXECUTABLE, ["summary", "--format=json", ...files], { encoding: "utf8" }),
   );
   const saved = summary.find((row: { name: string }) => row.name === "sigma").mean;
   assert.equal(files.length, 4);
-  assert.ok(existsSync(`${folder}/regression_notes.txt`));
+  assert.ok(existsSync(`${folder}/regression_2023.csv`));
   assert.ok(Math.abs(saved - (await shownMean("sigma"))) < 0.006);
 
   await window.page.getByRole("tab", { name: "Results of regression.stan" }).click();

@@ -48,7 +48,8 @@ test("each kind of token has its scope", () => {
 });
 
 test("both editors know every type that the parser knows", () => {
-  const table = read("../../../crates/language/syntax/src/words.rs").match(/^types! \{.*?^\}/ms)?.[0] ?? "";
+  const table =
+    read("../../../crates/language/syntax/src/words.rs").match(/^types! \{.*?^\}/ms)?.[0] ?? "";
   const types = table.match(/(?<=")\w+(?=")/g) ?? [];
   const vimTypes = read("../../nvim/syntax/stan.vim")
     .match(/(?<=keyword stanType ).*/g)
