@@ -74,3 +74,82 @@ fn leave_one_out_matches_refitting_a_conjugate_model() {
     let exact = 7.0 * (7.0f64 / 11.0).ln() + 3.0 * (3.0f64 / 11.0).ln();
     assert!((number(&run(&folder, "").1["loo"]["elpd_loo"]) - exact).abs() < 0.15);
 }
+
+#[test]
+fn a_log_likelihood_that_is_not_finite_is_named() {
+    let folder = with_model(
+        "parameters { real x; } model { x ~ std_normal(); }
+         generated quantities { vector[3] log_lik; log_lik[1] = -1; }",
+    );
+    let (_, report) = run(&folder, "--draws 50 --output-dir out");
+    let (line, message) = finding(&report, "log-lik-not-finite");
+    assert!(line == 2 && message.contains("`log_lik[2]` is NaN in 200 of 200 draws, and 1 more"));
+    assert!(refusal(&folder, "compare out out").contains("`log_lik[2]` is NaN"));
+}
+
+#[test]
+fn runs_are_compared_and_joined_only_on_the_same_observations() {
+    let folder = Folder::with(&[]);
+    let fit = |name: &str, [y, x]: [&str; 2], likelihood: &str, options: &str| {
+        let program = format!(
+            "data {{ vector[3] y, x; }} transformed data {{ vector[3] log_y = log(y), copy = y; }}
+             parameters {{ real b; }} model {{ b ~ std_normal(); x ~ normal(b, 9); }}
+             generated quantities {{ vector[3] log_lik; for (n in 1:3) {{ {likelihood}; }} }}"
+        );
+        folder.write("model.stan", program);
+        folder.write("model.json", format!(r#"{{"y": {y}, "x": {x}}}"#));
+        assert_eq!(
+            run(&folder, &format!("--chains 1 --draws 50 --output-dir {name} {options}")).0,
+            0
+        );
+    };
+    let (y, other) = ("[1, 2, 3]", "[1, 3, 2]");
+    let direct = "log_lik[n] = normal_lpdf(y[n] | b * x[n], 9)";
+    fit("first", [y, y], direct, "");
+    fit("predictor", [y, other], direct, "");
+    fit("renamed", [y, y], &direct.replace("(y", "(copy"), "");
+    for same in ["predictor", "renamed"] {
+        let (status, report) = folder.json(&["compare", "first", same]);
+        assert!(status == 0 && !report.to_string().contains("other-observations"), "{same}");
+    }
+    fit("logged", [y, y], &direct.replace("(y", "(log_y"), "");
+    let (status, report) = folder.json(&["compare", "first", "logged"]);
+    assert!(status == 0 && finding(&report, "other-observations").1.contains("`log_y`"));
+
+    fit("reordered", [other, y], direct, "");
+    fit("steps", [other, y], "real l = normal_lpdf(log(y[n]) | b, 9); log_lik[n] = l", "");
+    for different in ["reordered", "steps"] {
+        assert!(
+            refusal(&folder, &format!("compare first {different}"))
+                .contains("`y` has other values")
+        );
+    }
+    fit("first", [other, y], direct, "--first-chain-id 2");
+    let joined = folder.json(&["summary", "first"]).1;
+    assert!(finding(&joined, "bad-draws-file").1.contains("other values of `y`"));
+}
+
+/// Runs the model where no file can grow beyond so many blocks of 512 bytes.
+#[cfg(unix)]
+fn run_on_full_disk(folder: &Folder, blocks: u32, options: &str) {
+    let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" run model.stan {options}");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, crate::support::BINARY]).current_dir(folder.path(""));
+    let output = shell.output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_no_file_without_draws_and_keeps_the_old_report() {
+    let folder = with_model(COIN);
+    for blocks in [0, 1] {
+        run_on_full_disk(&folder, blocks, "--draws 50 --output-dir out");
+        assert_eq!(folder.path("out").read_dir().unwrap().count(), 0);
+    }
+    folder.write("out/fit.html", "the old report");
+    run_on_full_disk(&folder, 8, "--draws 50 --report out/fit.html");
+    assert_eq!(std::fs::read_to_string(folder.path("out/fit.html")).unwrap(), "the old report");
+    assert_eq!(folder.path("out").read_dir().unwrap().count(), 1);
+}

@@ -1,6 +1,7 @@
 //! The `run`, `summary` and `compare` commands.
 
 mod files;
+mod methods;
 mod sampling;
 mod warnings;
 

@@ -8,12 +8,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(file.values.len() % file.names.len(), 0);
     let chain = |id| Chain { id, values: file.values.clone() };
     let chains = (0..=bytes.len() as u32 % 2).map(chain).collect();
-    let mut draws = Draws { names: file.names, chains };
+    let mut draws = Draws { method: file.method, names: file.names, chains };
     draws.even_out();
     if draws.chains.is_empty() {
         return;
     }
     let summary = Summary::of(&draws, &USUAL_PROBABILITIES);
-    table::summary(&summary.rows.iter().collect::<Vec<_>>(), &USUAL_PROBABILITIES, false);
+    table::summary(&summary.rows.iter().collect::<Vec<_>>(), &USUAL_PROBABILITIES, draws.method, false);
     summary.loo.as_ref().map(table::loo);
 });

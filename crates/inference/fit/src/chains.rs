@@ -7,10 +7,10 @@ use rand::SeedableRng;
 use rayon::prelude::*;
 use stan_engine::{Model, Rng};
 use stan_nuts::{Chain, Failure, Transition};
-use stan_posterior::csv::{Header, Writer};
-use stan_posterior::statistic;
+use stan_posterior::csv::{Header, Sampling};
+use stan_posterior::{Observations, statistic};
 
-use crate::output::Claim;
+use crate::output::ChainFile;
 use crate::target::{Halt, Target};
 use crate::{FileError, Job, Progress};
 
@@ -42,6 +42,7 @@ pub struct Setup<'a> {
     pub model: &'a Model,
     pub job: &'a Job<'a>,
     pub names: &'a [String],
+    pub observations: &'a Observations,
     pub halt: Halt<'a>,
 }
 
@@ -51,7 +52,7 @@ pub struct Seat<'a> {
     pub counter: &'a Counter,
     /// Empty, with room for every draw.
     pub values: Vec<f64>,
-    pub claim: Option<Claim>,
+    pub file: Option<ChainFile>,
 }
 
 #[repr(align(128))]
@@ -77,7 +78,7 @@ pub fn sample<'a>(setup: &Setup<'a>, seats: Vec<Seat<'a>>) -> Result<Vec<Runner<
     runners.par_iter_mut().with_max_len(1).try_for_each(|runner| {
         runner.draw_all(setup).map_err(|error| {
             setup.halt.failed.store(true, Ordering::Relaxed);
-            let path = runner.seat.claim.as_ref().map(|claim| claim.path.clone());
+            let path = runner.seat.file.as_ref().map(|file| file.path.clone());
             FileError::new("write", &path.unwrap_or_default(), &error)
         })
     })?;
@@ -123,7 +124,7 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         let (options, started) = (setup.job.options, Instant::now());
-        let mut writer = self.start_file(setup)?;
+        self.start_file(setup)?;
         let mut random = Rng::seed_from_u64(setup.job.seed());
         random.set_stream(GENERATING_STREAMS + u64::from(self.seat.id));
         self.target.worker.count_rejections();
@@ -135,21 +136,24 @@ impl<'a> Runner<'a> {
             };
             let Some(transition) = transition else { break };
             if skips == 0 {
-                let Some(draw) = self.keep(&transition, setup.names.len(), &mut random) else {
+                let Some(start) = self.keep(&transition, setup.names.len(), &mut random) else {
                     break;
                 };
-                writer.as_mut().map_or(Ok(()), |writer| writer.draw(draw))?;
+                if let Some(file) = &mut self.seat.file {
+                    file.draw(&self.seat.values[start..])?;
+                }
                 skips = options.thin();
             }
             skips -= 1;
             self.seat.counter.advance();
         }
         let seconds = started.elapsed().as_secs_f64();
-        writer.map_or(Ok(()), |writer| writer.finish(self.warmup_seconds, seconds))
+        let phases = [("Warm-up", self.warmup_seconds), ("Sampling", seconds)];
+        self.seat.file.as_mut().map_or(Ok(()), |file| file.finish(&phases))
     }
 
-    /// Appends the chain's state to its draws, unless the run must stop.
-    fn keep(&mut self, transition: &Transition, width: usize, random: &mut Rng) -> Option<&[f64]> {
+    /// Appends the chain's state to its draws and says where it starts, unless the run must stop.
+    fn keep(&mut self, transition: &Transition, width: usize, random: &mut Rng) -> Option<usize> {
         let values = &mut self.seat.values;
         let start = values.len();
         values.extend([transition.log_density, transition.acceptance]);
@@ -171,18 +175,13 @@ impl<'a> Runner<'a> {
             values.truncate(start);
             return None;
         }
-        Some(&values[start..])
+        Some(start)
     }
 
-    fn start_file(&mut self, setup: &Setup) -> std::io::Result<Option<Writer<std::fs::File>>> {
+    fn start_file(&mut self, setup: &Setup) -> std::io::Result<()> {
         let (job, options, chain) = (setup.job, setup.job.options, self.chain.as_ref());
-        let file = self.seat.claim.as_mut().and_then(Claim::take);
-        let (Some(file), Some(output)) = (file, job.output()) else { return Ok(None) };
-        let header = Header {
-            model: &output.name,
-            names: setup.names,
-            chain: self.seat.id,
-            seed: job.seed(),
+        let Some(file) = &mut self.seat.file else { return Ok(()) };
+        let sampling = Sampling {
             // Readers that join chains insist on one length, though a chain may have had more.
             warmup: job.sampler().planned_warmup(),
             draws: options.draws(),
@@ -194,7 +193,13 @@ impl<'a> Runner<'a> {
             step_size: chain.map_or(0.0, Chain::step_size),
             variances: &chain.map_or(Vec::new(), Chain::variances),
         };
-        output.describe(&header)?;
-        Writer::start(file, &header).map(Some)
+        file.start(&Header {
+            model: job.name,
+            names: setup.names,
+            chain: self.seat.id,
+            seed: job.seed(),
+            observations: setup.observations,
+            inference: sampling.inference(),
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod chains;
 mod job;
+mod observed;
 mod output;
 mod report;
 mod run;
@@ -11,7 +12,7 @@ mod warnings;
 
 pub use job::{Job, Progress, Start};
 pub use output::FileError;
-pub use report::{Effort, Fit, Report};
+pub use report::{Effort, Fit, RunOutcome};
 pub use run::{interruption, output_variables, run};
 pub use saved::summarise_files;
 use stan_run_options::codes;

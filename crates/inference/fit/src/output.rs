@@ -1,10 +1,10 @@
 //! The CSV files of a run.
 
-use std::fs::File;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use stan_posterior::csv::Header;
+use stan_posterior::csv::{Header, Writer};
 
 /// Chain `i` is written to `folder/name_i.csv`.
 pub struct Output {
@@ -30,30 +30,32 @@ impl std::fmt::Display for FileError {
 
 impl std::error::Error for FileError {}
 
-/// A new file, claimed before sampling so that a clash costs no time. Unless something is written
-/// to it, it is removed again.
-pub(crate) struct Claim {
+/// One chain's file, created before sampling so that a clash costs no time. Unless a draw reaches
+/// it, it is removed again.
+pub(crate) struct ChainFile {
     pub path: PathBuf,
     file: Option<File>,
+    writer: Option<Writer<File>>,
+    /// The settings in JSON beside it, once their writing has begun.
+    configuration: Option<PathBuf>,
+    header_bytes: u64,
+    has_draws: bool,
 }
 
 impl Output {
-    fn file_name(&self, chain: u32) -> String {
-        format!("{}_{chain}.csv", self.name)
-    }
-
-    /// Writes `name_i_config.json` beside a chain's file.
-    pub(crate) fn describe(&self, header: &Header) -> io::Result<()> {
-        let path = self.folder.join(format!("{}_{}_config.json", self.name, header.chain));
-        std::fs::write(path, format!("{:#}\n", header.configuration(&self.file_name(header.chain))))
-    }
-
-    pub(crate) fn claim(&self, chain: u32) -> Result<Claim, FileError> {
-        std::fs::create_dir_all(&self.folder)
+    pub(crate) fn create(&self, chain: u32) -> Result<ChainFile, FileError> {
+        fs::create_dir_all(&self.folder)
             .map_err(|error| FileError::new("create the folder", &self.folder, &error))?;
-        let path = self.folder.join(self.file_name(chain));
+        let path = self.folder.join(format!("{}_{chain}.csv", self.name));
         match File::create_new(&path) {
-            Ok(file) => Ok(Claim { path, file: Some(file) }),
+            Ok(file) => Ok(ChainFile {
+                path,
+                file: Some(file),
+                writer: None,
+                configuration: None,
+                header_bytes: 0,
+                has_draws: false,
+            }),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(FileError(format!(
                 "{} already exists, and an earlier run is never overwritten: remove it, choose \
                  another folder, or add chains to it with --first-chain-id",
@@ -64,17 +66,42 @@ impl Output {
     }
 }
 
-impl Claim {
-    pub fn take(&mut self) -> Option<File> {
-        self.file.take()
+impl ChainFile {
+    /// Writes the header, and `name_i_config.json` beside the file.
+    pub fn start(&mut self, header: &Header) -> io::Result<()> {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let beside =
+            self.path.with_file_name(format!("{}_{}_config.json", header.model, header.chain));
+        let settings = format!("{:#}\n", header.configuration(&name));
+        let mut configuration = File::create(&beside)?;
+        self.configuration = Some(beside);
+        configuration.write_all(settings.as_bytes())?;
+        self.writer = self.file.take().map(|file| Writer::start(file, header)).transpose()?;
+        self.header_bytes = fs::metadata(&self.path)?.len();
+        Ok(())
+    }
+
+    pub fn draw(&mut self, values: &[f64]) -> io::Result<()> {
+        self.has_draws = true;
+        self.writer.as_mut().map_or(Ok(()), |writer| writer.draw(values))
+    }
+
+    /// Takes the name of each phase and the seconds spent in it.
+    pub fn finish(&mut self, phases: &[(&str, f64)]) -> io::Result<()> {
+        self.writer.take().map_or(Ok(()), |writer| writer.finish(phases))
     }
 }
 
-impl Drop for Claim {
+impl Drop for ChainFile {
     fn drop(&mut self) {
-        if self.file.take().is_some() {
-            // At worst an empty file stays behind.
-            let _ = std::fs::remove_file(&self.path);
+        // Closing writes what is still buffered, and Windows removes no open file.
+        (self.file, self.writer) = (None, None);
+        let is_bare = |file: fs::Metadata| file.len() <= self.header_bytes;
+        if !self.has_draws || fs::metadata(&self.path).is_ok_and(is_bare) {
+            for path in self.configuration.iter().chain([&self.path]) {
+                // At worst a file without draws stays behind.
+                let _ = fs::remove_file(path);
+            }
         }
     }
 }

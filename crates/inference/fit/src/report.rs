@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 use stan_diagnostic_formats::number;
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_posterior::{Draws, Loo, Row, Summary, selects, table};
+use stan_posterior::{Draws, Loo, Observations, Row, Summary, selects, table};
 
 #[derive(Default)]
-pub struct Report {
+pub struct RunOutcome {
     pub diagnostics: Vec<Diagnostic>,
     /// Absent where an error left no draws.
     pub fit: Option<Fit>,
@@ -16,6 +16,8 @@ pub struct Fit {
     /// The chains are of one length.
     pub draws: Draws,
     pub summary: Summary,
+    /// Known only where draws with a `log_lik` are saved.
+    pub observations: Observations,
     pub seed: Option<u64>,
     /// Absent for saved draws.
     pub effort: Option<Effort>,
@@ -25,16 +27,16 @@ pub struct Fit {
 pub struct Effort {
     /// In all chains, warm-up included.
     pub gradient_evaluations: u64,
-    /// Iterations in the chain that had most.
+    /// Iterations in the chain that had most, and 0 for a method without warm-up.
     pub warmup: usize,
-    /// In each draw.
+    /// From one draw to the next, and 1 for a method without chains.
     pub transitions: u32,
     pub prepare_seconds: f64,
     pub sample_seconds: f64,
     pub total_seconds: f64,
 }
 
-impl Report {
+impl RunOutcome {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
@@ -59,11 +61,16 @@ impl Fit {
 
     /// The summary as aligned text, with a line on how it came about.
     pub fn table(&self, choices: &[String]) -> String {
+        let (method, probabilities) = (self.draws.method, &self.summary.probabilities);
         let mut text =
-            table::summary(&self.rows(choices), &self.summary.probabilities, !choices.is_empty());
-        let (chains, draws) = (self.draws.chains.len(), self.draws.length());
-        let plural = |count| if count == 1 { "" } else { "s" };
-        text += &format!("\n{chains} chain{} of {draws} draw{}", plural(chains), plural(draws));
+            table::summary(&self.rows(choices), probabilities, method, !choices.is_empty());
+        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        text += &if method.has_chains() {
+            let chains = counted(self.draws.chains.len(), "chain");
+            format!("\n{chains} of {}", counted(self.draws.length(), "draw"))
+        } else {
+            format!("\n{} {}", counted(self.draws.count(), "draw"), method.origin())
+        };
         if let Some(Effort { warmup, transitions, total_seconds, .. }) = self.effort {
             if transitions > 1 {
                 text += &format!(", {transitions} transitions apart,");
@@ -89,7 +96,8 @@ impl Fit {
             let fields = numbers.map(|(key, value)| (key, number(value)));
             Value::from_iter([("name", row.name.as_str().into())].into_iter().chain(fields))
         };
-        let effort = self.effort.unwrap_or_default();
+        let (effort, has_chains) =
+            (self.effort.unwrap_or_default(), self.draws.method.has_chains());
         let seconds = json!({
             "prepare": effort.prepare_seconds,
             "sample": effort.sample_seconds,
@@ -97,12 +105,16 @@ impl Fit {
         });
         let fields = [
             ("summary", self.rows(choices).into_iter().map(row).collect()),
+            ("method", self.draws.method.name().into()),
             ("seed", self.seed.into()),
             ("chains", self.draws.chains.len().into()),
             ("draws", self.draws.length().into()),
-            ("warmup", self.effort.map(|effort| effort.warmup).into()),
-            ("transitions_per_draw", self.effort.map(|effort| effort.transitions).into()),
-            ("divergences", self.draws.divergences().into()),
+            ("warmup", self.effort.filter(|_| has_chains).map(|effort| effort.warmup).into()),
+            (
+                "transitions_per_draw",
+                self.effort.filter(|_| has_chains).map(|effort| effort.transitions).into(),
+            ),
+            ("divergences", has_chains.then(|| self.draws.divergences()).into()),
             ("gradient_evaluations", effort.gradient_evaluations.into()),
             ("seconds", seconds),
         ];

@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use stan_diagnostics::Diagnostic;
 use stan_engine::Model;
-use stan_posterior::{Draws, Summary};
+use stan_posterior::{Draws, Method, Summary};
 use stan_program::{BlockKind, Origin, Program, STACK_BYTES, Variable};
 use stan_run_options::RunOptions;
 
 use crate::chains::{self, Counter, Runner, Seat, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
+use crate::observed::observations;
 use crate::target::Halt;
 use crate::warnings::{self, Evidence, Place, whole_model};
-use crate::{Effort, FileError, Fit, Job, Progress, Report, Start};
+use crate::{Effort, FileError, Fit, Job, Progress, RunOutcome, Start};
 
 const MOST_GIGABYTES: f64 = 16.0;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -26,7 +27,7 @@ const SHAREABLE_NANOSECONDS: f64 = 1e4;
 /// Call it on a thread with [`STACK_BYTES`] of stack. What goes wrong in the model is among the
 /// report's diagnostics. `progress` is called on the caller's thread ten times a second, so never
 /// in a short run.
-pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<Report, FileError> {
+pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcome, FileError> {
     let (options, failed) = (job.options, Arc::new(AtomicBool::new(false)));
     let halt = Halt { cancelled: &job.cancel, failed: &failed };
     let flags = (job.cancel.clone(), failed.clone());
@@ -39,14 +40,14 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<Report, F
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.push(interruption(model.program(), options, 0));
         }
-        return Ok(Report { diagnostics, fit: None });
+        return Ok(RunOutcome { diagnostics, fit: None });
     };
 
     let ids = options.chain_ids();
     let counters: Vec<Counter> = ids.clone().map(|_| Counter::default()).collect();
     let seat = |((id, counter), values)| {
-        let claim = job.output().map(|output| output.claim(id)).transpose()?;
-        Ok(Seat { id, counter, values, claim })
+        let file = job.output().map(|output| output.create(id)).transpose()?;
+        Ok(Seat { id, counter, values, file })
     };
     let seats =
         ids.clone().zip(&counters).zip(storage).map(seat).collect::<Result<_, FileError>>()?;
@@ -127,16 +128,18 @@ fn pool(model: &Model, options: &RunOptions) -> Result<rayon::ThreadPool, FileEr
     pool.map_err(|error| FileError(format!("cannot start {threads} threads: {error}")))
 }
 
-fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Report, FileError> {
+fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<RunOutcome, FileError> {
     let options = job.options;
     let statistics = chains::statistics(model).iter().map(|&name| name.to_owned());
     let names: Vec<String> =
         statistics.chain(model.columns().into_iter().map(|column| column.name)).collect();
     let prepared = Instant::now();
-    let mut runners = chains::sample(&Setup { model, job, names: &names, halt }, seats)?;
+    let observations = job.output().map(|_| observations(model)).unwrap_or_default();
+    let setup = Setup { model, job, names: &names, observations: &observations, halt };
+    let mut runners = chains::sample(&setup, seats)?;
     let sample_seconds = prepared.elapsed().as_secs_f64();
     if let Some(runner) = runners.iter().find(|runner| !runner.target.errors.is_empty()) {
-        return Ok(Report { diagnostics: runner.target.errors.clone(), fit: None });
+        return Ok(RunOutcome { diagnostics: runner.target.errors.clone(), fit: None });
     }
 
     let take = |runner: &mut Runner| stan_posterior::Chain {
@@ -159,13 +162,13 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Repo
     let mut diagnostics = warnings::failures(&runners);
     drop(runners);
 
-    let mut draws = Draws { names, chains };
+    let mut draws = Draws { method: Method::Sample, names, chains };
     let is_interrupted = draws.length() < options.kept_draws();
     let interruption =
         is_interrupted.then(|| interruption(model.program(), options, draws.count()));
     draws.even_out();
     if draws.chains.is_empty() {
-        return Ok(Report { diagnostics: interruption.into_iter().collect(), fit: None });
+        return Ok(RunOutcome { diagnostics: interruption.into_iter().collect(), fit: None });
     }
     let summary = Summary::of(&draws, job.probabilities);
     let evidence = Evidence {
@@ -180,8 +183,8 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<Repo
     };
     diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
     effort.total_seconds = job.started.elapsed().as_secs_f64();
-    let fit = Fit { draws, summary, seed: Some(job.seed()), effort: Some(effort) };
-    Ok(Report { diagnostics, fit: Some(fit) })
+    let fit = Fit { draws, summary, observations, seed: Some(job.seed()), effort: Some(effort) };
+    Ok(RunOutcome { diagnostics, fit: Some(fit) })
 }
 
 /// The variables that a draw holds.

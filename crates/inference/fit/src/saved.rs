@@ -7,26 +7,29 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
-use stan_posterior::csv::{self, File, Malformed};
+use stan_posterior::csv::{self, File, NotDraws};
 use stan_posterior::{Chain, Draws, LOG_LIKELIHOOD, Summary, variable_of};
 
 use crate::codes::{BAD_DRAWS_FILE, REPEATED_CHAIN, UNEVEN_CHAINS};
 use crate::warnings::{Evidence, Place};
-use crate::{FileError, Fit, Report};
+use crate::{FileError, Fit, RunOutcome};
 
-/// Joins the chains in these files, and in the `.csv` files of these folders. Diagnostics point at
-/// the column names, so the sources hold only the top of each file.
+/// Joins the chains in these files, and in the `.csv` files of these folders, passing over the logs
+/// that CmdStan writes beside them. Diagnostics point at the column names, so the sources hold
+/// only the top of each file.
 pub fn summarise_files(
     paths: &[PathBuf],
     probabilities: &[f64],
-) -> Result<(Report, Sources), FileError> {
+) -> Result<(RunOutcome, Sources), FileError> {
     let paths = paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let contents: Vec<_> = paths.par_iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    let are_all_logs = contents.iter().all(|content| content.as_ref().is_err_and(|it| it.is_log));
     let (mut sources, mut diagnostics, mut files) = (Sources::default(), Vec::new(), Vec::new());
     for ((path, content), id) in paths.into_iter().zip(contents).zip((0..).map(FileId)) {
         let text: Arc<str> = match content {
             Ok(file) => files.push_mut((id, file)).1.head.as_str().into(),
-            Err(Malformed { line, message }) => {
+            Err(NotDraws { is_log: true, .. }) if !are_all_logs => continue,
+            Err(NotDraws { line, message, .. }) => {
                 let start = TextSize::new(line as u32 - 1);
                 let span = Span::new(id, TextRange::empty(start));
                 diagnostics.push(Diagnostic::error(&BAD_DRAWS_FILE, span, message));
@@ -38,7 +41,7 @@ pub fn summarise_files(
     diagnostics.extend(
         files.iter().enumerate().filter_map(|(index, file)| check(file, &files[..index], &sources)),
     );
-    let mut report = Report { diagnostics, fit: None };
+    let mut report = RunOutcome { diagnostics, fit: None };
     if !report.has_errors() {
         report.fit = join(files, probabilities, &mut report.diagnostics);
     }
@@ -60,7 +63,7 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     Ok(files)
 }
 
-fn read(path: &Path) -> Result<Result<File, Malformed>, FileError> {
+fn read(path: &Path) -> Result<Result<File, NotDraws>, FileError> {
     let content = std::fs::File::open(path).and_then(|file| csv::read(BufReader::new(file)));
     content.map_err(|error| FileError::new("read", path, &error))
 }
@@ -85,21 +88,10 @@ fn check(
         sources.get(id).map_or(String::new(), |source| source.path.display().to_string())
     };
     let heading = |column: usize| headings(*id, file).take(column + 1).last().unwrap_or_default();
-    if let Some((first_id, first)) = earlier.first().filter(|(_, first)| first.names != file.names)
+    if let Some((first_id, first)) = earlier.first()
+        && let Some((column, message, help)) = mismatch(file, first, &path(*first_id))
     {
-        let same = file.names.iter().zip(&first.names).take_while(|(a, b)| a == b).count();
-        let name = |file: &File| {
-            file.names.get(same).map_or("missing".to_owned(), |name| format!("`{name}`"))
-        };
-        let message = format!(
-            "column {} is {} here, but {} in {}",
-            same + 1,
-            name(file),
-            name(first),
-            path(*first_id)
-        );
-        let help = "only chains of one model with the same data can be joined";
-        return Some(Diagnostic::error(&BAD_DRAWS_FILE, heading(same), message).with_help(help));
+        return Some(Diagnostic::error(&BAD_DRAWS_FILE, heading(column), message).with_help(help));
     }
     let is_twin = |other: &File| {
         let mut shared = file.values.iter().zip(&other.values);
@@ -119,6 +111,31 @@ fn check(
     file.is_truncated.then(|| Diagnostic::warning(&UNEVEN_CHAINS, heading(0), message))
 }
 
+/// Why a file cannot be joined to the first: the column concerned, a message and its help.
+fn mismatch(file: &File, first: &File, first_path: &str) -> Option<(usize, String, &'static str)> {
+    if file.method != first.method || file.method.is_approximate() {
+        let (here, there) = (file.method.origin(), first.method.origin());
+        let message =
+            format!("these draws {here} cannot be joined to those {there} in {first_path}");
+        return Some((0, message, "name the files of one fit only"));
+    }
+    let help = "only chains of one model with the same data can be joined";
+    if file.names != first.names {
+        let same = file.names.iter().zip(&first.names).take_while(|(a, b)| a == b).count();
+        let [here, there] = [file, first].map(|file| {
+            file.names.get(same).map_or("missing".to_owned(), |name| format!("`{name}`"))
+        });
+        let message = format!("column {} is {here} here, but {there} in {first_path}", same + 1);
+        return Some((same, message, help));
+    }
+    let variable = file.observations.conflict(&first.observations)?;
+    Some((
+        0,
+        format!("this chain was fitted to other values of `{variable}` than {first_path}"),
+        help,
+    ))
+}
+
 fn join(
     mut files: Vec<(FileId, File)>,
     probabilities: &[f64],
@@ -130,8 +147,10 @@ fn join(
     };
     let chains = files.iter_mut().zip(1..).map(chain).collect();
     let (id, first) = files.first()?;
-    let (mut draws, top) =
-        (Draws { names: first.names.clone(), chains }, headings(*id, first).next()?);
+    let (mut draws, top) = (
+        Draws { method: first.method, names: first.names.clone(), chains },
+        headings(*id, first).next()?,
+    );
     let count = draws.count();
     draws.even_out();
     if draws.chains.is_empty() {
@@ -165,5 +184,5 @@ fn join(
     };
     diagnostics.extend(evidence.warnings());
     let seed = first.seed.filter(|&seed| files.iter().all(|(_, file)| file.seed == Some(seed)));
-    Some(Fit { draws, summary, seed, effort: None })
+    Some(Fit { draws, summary, observations: first.observations.clone(), seed, effort: None })
 }

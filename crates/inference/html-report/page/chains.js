@@ -10,7 +10,7 @@ import {
 import { onChoice } from "./choice.js";
 import { chainEntries, controls, legend, rowPicker, stepButton } from "./controls.js";
 import { figure, html, note } from "./dom.js";
-import { divergences, highest, mixesPoorly, modelRows, rows } from "./fit.js";
+import { divergences, fit, highest, mixesPoorly, modelRows, rows } from "./fit.js";
 import { count, fixed, rounded } from "./format.js";
 
 function chainFigures(row) {
@@ -41,7 +41,7 @@ export function chainExplorer() {
   };
   const varying = modelRows.find((row) => row.sd > 0);
   const first = highest(modelRows.filter(mixesPoorly), (row) => row.rHat) ?? varying ?? rows[0];
-  if (!first) return [];
+  if (!first || !fit.hasChains) return [];
   show(first);
   onChoice(show);
   const entries = [...chainEntries(), ...(divergences ? [["bad", "divergence"]] : [])];

@@ -40,7 +40,7 @@ function intervalPlot(page, width) {
   const namesApart = isNamed ? 1 : Math.ceil((page.length * (left + 30)) / width);
   intervals.forEach(({ row, outer, inner, title }, place) => {
     const point = (value) => (isNamed ? [value, -place] : [place, value]);
-    const link = { class: "name clickable", click: () => choose(row) };
+    const link = { class: fit.hasChains ? "name clickable" : "name", click: () => choose(row) };
     plot.line(outer.map(point), isNamed ? "curve accent" : "trace accent", title);
     plot.line(inner.map(point), isNamed ? "thick accent" : "curve accent", title);
     const marks = isNamed ? ["ring accent", "hole"] : ["dots accent"];

@@ -19,7 +19,9 @@ function tiles() {
   return html(
     "div",
     { class: "tiles" },
-    tile(`${fit.chains.length} × ${count(fit.length)}`, draws),
+    fit.hasChains
+      ? tile(`${fit.chains.length} × ${count(fit.length)}`, draws)
+      : tile(count(fit.chains.length * fit.length), `draws ${fit.origin}`, "caution"),
     fit.sampler.divergent && tile(count(divergences), diverged, divergences ? "bad" : ""),
     worst && tile(fixed(worst.rHat, 3), ["highest R-hat, ", rowLink(worst)], rHatTone(worst.rHat)),
     sizeTile("essBulk", "bulk"),

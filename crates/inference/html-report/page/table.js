@@ -20,6 +20,7 @@ const COLUMNS = [
   estimateColumn("mean", (row) => row.mean),
   {
     label: "mcse",
+    needsChains: true,
     isMinor: true,
     title: "Monte Carlo standard error of the mean",
     value: (row) => row.mcse,
@@ -42,6 +43,7 @@ const COLUMNS = [
     text: count,
     isMinor: part === "tail",
     tone: essTone,
+    needsChains: true,
   })),
   {
     label: "R-hat",
@@ -50,8 +52,9 @@ const COLUMNS = [
     text: (rHat) => fixed(rHat, 3),
     tone: rHatTone,
     isWorstHigh: true,
+    needsChains: true,
   },
-];
+].filter((column) => fit.hasChains || !column.needsChains);
 
 function sparkline(row) {
   const [x, y] = [1, 255].map((most) => ({ range: [0, most], isBare: true }));
@@ -108,7 +111,8 @@ export function summaryTable() {
   return [
     controls(
       html("input", { type: "search", placeholder, "aria-label": placeholder, input }),
-      checkbox("Only poor R-hat or ESS", false, (onlyPoor) => update({ onlyPoor })),
+      fit.hasChains &&
+        checkbox("Only poor R-hat or ESS", false, (onlyPoor) => update({ onlyPoor })),
       pages.element,
     ),
     html("div", { class: "scroller" }, html("table", {}, head, body)),

@@ -27,6 +27,8 @@ pub fn of(page: &Page) -> Value {
         "version": env!("CARGO_PKG_VERSION"),
         // JavaScript's numbers cannot hold every seed.
         "seed": fit.seed.map(|seed| seed.to_string()),
+        "hasChains": draws.method.has_chains(),
+        "origin": draws.method.origin(),
         "length": draws.length(),
         "warmup": fit.effort.map(|effort| effort.warmup),
         "seconds": fit.effort.map(|effort| effort.total_seconds),

@@ -3,7 +3,6 @@
 //! This crate packs a run's results into a page. The scripts in `page/` draw them.
 
 mod content;
-mod destination;
 mod document;
 mod selection;
 mod series;
@@ -12,11 +11,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_fit::{Fit, Report};
+use stan_fit::{Fit, RunOutcome};
 use stan_model_graph::{Format, Graph};
 use stan_program::Program;
-
-pub use destination::Destination;
 
 pub struct Page<'a> {
     fit: &'a Fit,
@@ -48,7 +45,7 @@ impl<'a> Page<'a> {
     /// A run without draws has no page. `choices` are the variables or elements that come first
     /// where the page cannot hold everything.
     pub fn of(
-        report: &'a Report,
+        report: &'a RunOutcome,
         sources: &'a Sources,
         model: Option<Model<'a>>,
         choices: &'a [String],

@@ -1,5 +1,6 @@
 //! The statistics of one column.
 
+use crate::Method;
 use crate::autocorrelation::Centred;
 use crate::ranks::{Scores, Sorted, quantile};
 use crate::summary::{BINS, Histogram, Row};
@@ -62,7 +63,7 @@ impl<'a> Analyst<'a> {
     }
 
     /// `values` come chain after chain.
-    pub fn analyse(&mut self, values: &[f64]) -> Row {
+    pub fn analyse(&mut self, values: &[f64], method: Method) -> Row {
         let mut row = Row::undefined();
         match finite_range(values) {
             Some(range) if range.0 < range.1 => {
@@ -71,9 +72,11 @@ impl<'a> Analyst<'a> {
                 let inverse = unit.recip();
                 let chains = self.chains.load(values, |value| value * inverse);
                 (row.mean, row.sd) = (chains.mean() * unit, chains.variance().sqrt() * unit);
-                row.mcse = row.sd / chains.effective_size().sqrt();
+                if method.has_chains() {
+                    row.mcse = row.sd / chains.effective_size().sqrt();
+                }
                 row.histogram = histogram(self.sorted());
-                if self.length >= 4 {
+                if method.has_chains() && self.length >= 4 {
                     self.diagnose(values, range, &mut row);
                 }
             }

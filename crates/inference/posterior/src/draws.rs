@@ -1,5 +1,7 @@
 //! The draws of several chains, held once.
 
+use crate::Method;
+
 /// The columns that describe the sampler and not the model, as Stan names them.
 pub mod statistic {
     pub const LOG_DENSITY: &str = "lp__";
@@ -17,7 +19,8 @@ pub mod statistic {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Draws {
-    /// The sampler's statistics, then names such as `theta[1,2]`.
+    pub method: Method,
+    /// The method's statistics, which end in `__`, then names such as `theta[1,2]`.
     pub names: Vec<String>,
     pub chains: Vec<Chain>,
 }

@@ -5,7 +5,9 @@ mod column;
 pub mod csv;
 mod draws;
 mod loo;
+mod method;
 mod names;
+mod observations;
 mod pareto;
 mod ranks;
 mod summary;
@@ -16,6 +18,8 @@ mod tests;
 
 pub use draws::{Chain, Draws, statistic};
 pub use loo::{Loo, Pointwise, Standing, compare};
+pub use method::Method;
 pub use names::{selects, variable_of};
+pub use observations::Observations;
 pub use summary::{BINS, Histogram, LOG_LIKELIHOOD, Row, Summary, USUAL_PROBABILITIES};
 pub use table::show_r_hat;

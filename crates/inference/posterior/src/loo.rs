@@ -32,8 +32,8 @@ impl Pointwise {
     pub(crate) fn of(column: usize, sorted: &[f64]) -> Pointwise {
         let count = sorted.len() as f64;
         let (lowest, highest) = (sorted[0], sorted[sorted.len() - 1]);
-        if lowest == highest || !(highest - lowest).is_finite() {
-            let only = if lowest == highest { lowest } else { f64::NAN };
+        if !(highest - lowest).is_finite() || highest - lowest <= rounding_error(lowest) {
+            let only = lowest + (highest - lowest) / 2.0;
             return Pointwise { column, elpd: only, fitted: only, pareto_k: 0.0 };
         }
         let ratios: Vec<f64> = sorted.iter().map(|value| (lowest - value).exp()).collect();
@@ -44,8 +44,8 @@ impl Pointwise {
             sorted.iter().map(|value| (value - highest).exp()).sum()
         };
 
-        let cutoff = ratios[(0.2 * count).min(3.0 * count.sqrt()).ceil() as usize];
-        let cutoff = cutoff.max(f64::MIN_POSITIVE);
+        let tail_length = (0.2 * count).min(3.0 * count.sqrt()).ceil() as usize;
+        let cutoff = ratios[tail_length].max(f64::MIN_POSITIVE);
         let tail = &ratios[..ratios.partition_point(|&ratio| ratio > cutoff)];
         let excesses: Vec<f64> = tail.iter().rev().map(|ratio| ratio - cutoff).collect();
         let pareto = (tail.len() >= SHORTEST_TAIL).then(|| Pareto::fit(&excesses));
@@ -61,13 +61,21 @@ impl Pointwise {
                 weights += smooth - raw;
             }
         }
+        // Where so many draws share the largest ratio, as with a step function, there is no tail.
+        let is_bounded = tail.is_empty() && tail_length >= SHORTEST_TAIL;
+        let unfitted_k = if is_bounded { 0.0 } else { f64::INFINITY };
         Pointwise {
             column,
             elpd: lowest + (weighted / weights).ln(),
             fitted: highest + (likelihoods / count).ln(),
-            pareto_k: pareto.map_or(f64::INFINITY, |pareto| pareto.shape),
+            pareto_k: pareto.map_or(unfitted_k, |pareto| pareto.shape),
         }
     }
+}
+
+/// How far a constant log likelihood may vary: by arithmetic, and by being saved with six digits.
+fn rounding_error(value: f64) -> f64 {
+    1e-10 + (1.01e-5 * value.abs()).min(1e-3)
 }
 
 /// The sum of independent terms, and its standard error.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::column::Analyst;
 use crate::ranks::Scores;
-use crate::{Draws, Loo, Pointwise, statistic, variable_of};
+use crate::{Draws, Loo, Method, Pointwise, statistic, variable_of};
 
 pub const USUAL_PROBABILITIES: [f64; 3] = [0.05, 0.5, 0.95];
 pub const BINS: usize = 10;
@@ -18,11 +18,12 @@ pub struct Summary {
     pub probabilities: Vec<f64>,
     /// For `lp__` and each of the model's columns.
     pub rows: Vec<Row>,
-    /// Where the draws have a finite `log_lik`.
+    /// Where draws of the posterior itself have a finite `log_lik`.
     pub loo: Option<Loo>,
 }
 
-/// What cannot be estimated is NaN, as for a constant, a column with NaN or very few draws.
+/// What cannot be estimated is NaN, as for a constant, a column with NaN or very few draws. So are
+/// `mcse`, the effective sizes and `r_hat` unless the method [has chains](Method::has_chains).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub name: String,
@@ -68,7 +69,10 @@ impl Summary {
     /// Reads as many draws of each chain as the shortest has: see [`Draws::even_out`].
     pub fn of(draws: &Draws, probabilities: &[f64]) -> Summary {
         let (chains, length) = (draws.chains.len(), draws.length());
-        let is_shown = |name: &str| name == statistic::LOG_DENSITY || !name.ends_with("__");
+        // `variational` fills this column with zeros.
+        let has_log_density = draws.method != Method::Variational;
+        let is_shown =
+            |name: &str| has_log_density && name == statistic::LOG_DENSITY || !name.ends_with("__");
         let columns = (0..draws.names.len()).filter(|&column| is_shown(&draws.names[column]));
         let columns: Vec<usize> = columns.filter(|_| length > 0).collect();
         let scores = Scores::new(2 * chains * (length / 2));
@@ -102,8 +106,9 @@ fn analyse(
         }
         for (&column, values) in block.iter().zip(gathered.chunks_exact(stride)) {
             let name = draws.names[column].clone();
-            let row = Row { name, column, ..analyst.analyse(&values[..count]) };
-            let is_likelihood = variable_of(&row.name) == LOG_LIKELIHOOD;
+            let row = Row { name, column, ..analyst.analyse(&values[..count], draws.method) };
+            let is_likelihood =
+                variable_of(&row.name) == LOG_LIKELIHOOD && !draws.method.is_approximate();
             results.push((row, is_likelihood.then(|| Pointwise::of(column, analyst.sorted()))));
         }
     }

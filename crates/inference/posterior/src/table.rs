@@ -1,6 +1,6 @@
 //! Summaries as aligned text.
 
-use crate::{Histogram, LOG_LIKELIHOOD, Loo, Row, variable_of};
+use crate::{Histogram, LOG_LIKELIHOOD, Loo, Method, Row, variable_of};
 
 /// A table longer than this shortens its containers.
 const MOST_ROWS: usize = 200;
@@ -40,17 +40,23 @@ pub fn percent(probability: f64) -> String {
 
 /// Unless `in_full`, a long table shows only the first elements of each large container, and so
 /// does any table for the log likelihoods.
-pub fn summary(rows: &[&Row], probabilities: &[f64], in_full: bool) -> String {
+pub fn summary(rows: &[&Row], probabilities: &[f64], method: Method, in_full: bool) -> String {
     let mut heading = ["", "mean", "mcse", "sd"].map(String::from).to_vec();
     heading.extend(probabilities.iter().map(|&probability| percent(probability) + "%"));
-    heading.extend(["ess_bulk", "ess_tail", "r_hat"].map(String::from));
-    let mut lines = vec![Line::Cells(heading)];
+    heading.extend(["ess_bulk", "ess_tail", "r_hat", ""].map(String::from));
+    let needs_chains = |name: &str| matches!(name, "mcse" | "ess_bulk" | "ess_tail" | "r_hat");
+    let line = |cells: Vec<String>| {
+        let named = cells.into_iter().zip(&heading);
+        let shown = named.filter(|(_, name)| method.has_chains() || !needs_chains(name));
+        Line::Cells(shown.map(|(cell, _)| cell).collect())
+    };
+    let mut lines = vec![line(heading.clone())];
     for variable in rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name)) {
         let may_cut = rows.len() > MOST_ROWS || variable_of(&variable[0].name) == LOG_LIKELIHOOD;
         let is_cut = !in_full && may_cut && variable.len() > LONG_CONTAINER;
         let (shown, hidden) =
             variable.split_at(if is_cut { ELEMENTS_SHOWN } else { variable.len() });
-        lines.extend(shown.iter().map(|row| Line::Cells(cells(row))));
+        lines.extend(shown.iter().map(|row| line(cells(row))));
         lines.extend(is_cut.then(|| Line::Note(omission(hidden))));
     }
     align(&lines)

@@ -1,6 +1,6 @@
 //! Summaries against other tools' answers for the same draws, and Stan CSV both ways.
 
-use crate::csv::{self, Header, Writer};
+use crate::csv::{self, Header, Sampling, Writer};
 use crate::*;
 
 /// A column's autoregression coefficient, and the function of the series that it holds.
@@ -23,7 +23,7 @@ fn draws(length: usize, name: &str, recipes: &[Recipe]) -> Draws {
         Chain { id, values }
     };
     let names = (1..=recipes.len()).map(|index| format!("{name}[{index}]")).collect();
-    Draws { names, chains: (1..=4).map(chain).collect() }
+    Draws { method: Method::Sample, names, chains: (1..=4).map(chain).collect() }
 }
 
 fn assert_close(got: f64, want: f64) {
@@ -96,6 +96,27 @@ fn leave_one_out_is_that_of_arviz() {
 }
 
 #[test]
+fn a_log_likelihood_that_is_constant_or_a_step_has_no_heavy_tail() {
+    let recipes: [Recipe; 4] = [
+        (0.0, |x| if x > 1.0 { -1.1e-16 } else { 0.0 }),
+        (0.0, |x| if x > 1.6 { -1.38630 } else { -1.38629 }),
+        (0.0, |x| -3.0 + 1e-15 * x.powi(9)),
+        (0.0, |x| if x > 0.0 { -2.0 } else { -1.0 }),
+    ];
+    let loo = Summary::of(&draws(1000, "log_lik", &recipes), &[]).loo.unwrap();
+    assert!(loo.pointwise.iter().all(|point| point.pareto_k == 0.0), "{loo:?}");
+    assert_close(loo.pointwise[2].elpd, -3.0);
+}
+
+#[test]
+fn a_fingerprint_is_fnv_1a_of_the_values_in_single_precision() {
+    let mut observations = Observations::default();
+    observations.add("y", &[1, 2], [-0.0, 0.1]);
+    assert_eq!(observations.to_string(), "y[1,2]:e9ddff0e1d632787");
+    assert_eq!(Observations::parse(&observations.to_string()), observations);
+}
+
+#[test]
 fn constants_and_failed_draws_have_no_diagnostics_at_any_length() {
     let recipes: [Recipe; 4] = [
         (0.0, |_| 2.5),
@@ -137,7 +158,11 @@ fn a_value_is_rounded_to_its_precision_in_any_units() {
 #[test]
 fn evening_out_keeps_the_most_draws() {
     let chain = |length| Chain { id: 1, values: vec![0.0; length] };
-    let mut draws = Draws { names: vec!["x".into()], chains: [90, 0, 100, 3].map(chain).into() };
+    let mut draws = Draws {
+        method: Method::Sample,
+        names: vec!["x".into()],
+        chains: [90, 0, 100, 3].map(chain).into(),
+    };
     draws.even_out();
     assert_eq!((draws.chains.len(), draws.count()), (2, 180));
 }
@@ -146,26 +171,27 @@ fn evening_out_keeps_the_most_draws() {
 fn a_long_table_shortens_its_containers() {
     let summary = Summary::of(&draws(20, "x", &[(0.0, (|x| x) as fn(f64) -> f64); 300]), &[0.025]);
     let rows: Vec<&Row> = summary.rows.iter().collect();
-    let short = table::summary(&rows, &summary.probabilities, false);
+    let short = table::summary(&rows, &summary.probabilities, Method::Sample, false);
     assert!(short.contains("2.5%") && short.contains("… 290 more") && short.lines().count() == 12);
-    assert_eq!(table::summary(&rows, &summary.probabilities, true).lines().count(), 301);
+    assert_eq!(
+        table::summary(&rows, &summary.probabilities, Method::Sample, true).lines().count(),
+        301
+    );
 }
 
 #[test]
 fn a_short_table_shortens_only_the_log_likelihoods() {
     let lines = |name, in_full| {
         let summary = Summary::of(&draws(20, name, &[(0.0, (|x| x) as fn(f64) -> f64); 60]), &[]);
-        table::summary(&summary.rows.iter().collect::<Vec<_>>(), &[], in_full).lines().count()
+        table::summary(&summary.rows.iter().collect::<Vec<_>>(), &[], Method::Sample, in_full)
+            .lines()
+            .count()
     };
     assert_eq!([lines("x", false), lines("log_lik", false), lines("log_lik", true)], [61, 12, 61]);
 }
 
 fn written(values: &[f64]) -> String {
-    let header = Header {
-        model: "a\nmodel",
-        names: &["lp__".into(), "theta[1,2]".into()],
-        chain: 3,
-        seed: 9,
+    let sampling = Sampling {
         warmup: 10,
         draws: values.len() / 2,
         thin: 1,
@@ -176,14 +202,22 @@ fn written(values: &[f64]) -> String {
         step_size: 0.5,
         variances: &[1.0],
     };
+    let header = Header {
+        model: "a\nmodel",
+        names: &["lp__".into(), "theta[1,2]".into()],
+        chain: 3,
+        seed: 9,
+        observations: &Observations::default(),
+        inference: sampling.inference(),
+    };
     let mut bytes = Vec::new();
     let mut writer = Writer::start(&mut bytes, &header).unwrap();
     values.chunks(2).for_each(|draw| writer.draw(draw).unwrap());
-    writer.finish(0.1, 0.2).unwrap();
+    writer.finish(&[("Warm-up", 0.1), ("Sampling", 0.2)]).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
-fn read(text: &str) -> Result<csv::File, csv::Malformed> {
+fn read(text: &str) -> Result<csv::File, csv::NotDraws> {
     csv::read(text.as_bytes()).unwrap()
 }
 

@@ -12,6 +12,8 @@ pub static CODES: &[&Code] = &[
     &RUNAWAY,
     &STRANDED_CHAIN,
     &HIGH_PARETO_K,
+    &LOG_LIK_NOT_FINITE,
+    &NOT_CHAINS,
     &NO_START,
     &TOO_MANY_DRAWS,
     &INTERRUPTED,
@@ -19,6 +21,7 @@ pub static CODES: &[&Code] = &[
     &BAD_DRAWS_FILE,
     &UNEVEN_CHAINS,
     &REPEATED_CHAIN,
+    &OTHER_OBSERVATIONS,
 ];
 
 pub static DIVERGENCES: Code = Code {
@@ -107,6 +110,25 @@ pub static HIGH_PARETO_K: Code = Code {
         cross-validation. The posterior itself is not affected.",
 };
 
+pub static LOG_LIK_NOT_FINITE: Code = Code {
+    name: "log-lik-not-finite",
+    group: Group::Sampler,
+    summary: "`log_lik` is NaN or infinite in some draws, so there is no leave-one-out estimate.",
+    explanation: "An element that is never assigned, such as that of a missing observation, is NaN: \
+        leave it out of `log_lik`, or set it to 0. Minus infinity says that a draw makes an \
+        observation impossible, so `log_lik` may differ from the likelihood in `model`.",
+};
+
+pub static NOT_CHAINS: Code = Code {
+    name: "not-chains",
+    group: Group::Sampler,
+    summary: "The draws are not Markov chains, so R-hat and ESS do not apply.",
+    explanation: "Pathfinder, Laplace and variational inference draw from an approximation. Such \
+        draws have an R-hat of 1 however wrong the approximation is, so the summary leaves it out, \
+        with ESS, MCSE and the leave-one-out estimate. The output of `generate_quantities` may \
+        come from either kind of fit, and does not say which.",
+};
+
 pub static NO_START: Code = Code {
     name: "no-starting-point",
     group: Group::Runtime,
@@ -144,7 +166,8 @@ pub static BAD_DRAWS_FILE: Code = Code {
     group: Group::Data,
     summary: "A file is not Stan CSV, or does not belong with the others.",
     explanation: "Stan CSV has comments that start with `#`, a line of column names, and a line of \
-        numbers for each draw. Files are joined only where they have the same columns.",
+        numbers for each draw. Files are joined only where they are chains with the same columns \
+        and observations.",
 };
 
 pub static UNEVEN_CHAINS: Code = Code {
@@ -161,4 +184,13 @@ pub static REPEATED_CHAIN: Code = Code {
     summary: "Two files hold the same draws.",
     explanation: "The seed and the chain's number fix its draws. To add four chains to an earlier \
         four, run with `--first-chain-id 5`.",
+};
+
+pub static OTHER_OBSERVATIONS: Code = Code {
+    name: "other-observations",
+    group: Group::Data,
+    summary: "The runs that are compared may not describe the same observations.",
+    explanation: "Their likelihoods are of variables with different values. The ranking holds only \
+        if each element of `log_lik` is about the same observation on the same scale: a model of \
+        `log(y)` must subtract `log(y[n])` to be compared with a model of `y`.",
 };

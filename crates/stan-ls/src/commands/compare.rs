@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use stan_diagnostic_formats::{number, printable};
-use stan_diagnostics::{Diagnostic, Sources};
+use stan_diagnostics::{Diagnostic, Sources, Span};
+use stan_fit::{Fit, RunOutcome};
 use stan_posterior::table::{Line, align};
-use stan_posterior::{Loo, Standing};
+use stan_posterior::{Loo, Method, Observations, Standing};
+use stan_run_options::codes::{LOG_LIK_NOT_FINITE, OTHER_OBSERVATIONS};
 
 use super::summary::{Format, without_excerpts};
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -26,20 +28,80 @@ struct Run {
     name: String,
     diagnostics: Vec<Diagnostic>,
     sources: Sources,
+    observations: Observations,
 }
 
 /// The estimate is absent where the files have errors.
 fn load(path: &Path) -> Result<(Run, Option<Loo>), Misuse> {
-    let (report, sources) = stan_fit::summarise_files(&[path.to_owned()], &[])?;
+    let (RunOutcome { diagnostics, fit }, sources) =
+        stan_fit::summarise_files(&[path.to_owned()], &[])?;
     let name = path.display().to_string();
-    let missing = || {
-        Misuse::new(format!(
-            "{name} has no finite `log_lik`: compute each observation's log likelihood under that \
-             name in generated quantities"
-        ))
+    let observations = fit.as_ref().map(|fit| fit.observations.clone()).unwrap_or_default();
+    let estimate = |fit: Fit| {
+        let reason = || why_no_estimate(fit.draws.method, &diagnostics);
+        fit.summary
+            .loo
+            .ok_or_else(|| Misuse::new(format!("{name} cannot be compared: {}", reason())))
     };
-    let loo = report.fit.map(|fit| fit.summary.loo.ok_or_else(missing)).transpose()?;
-    Ok((Run { name, diagnostics: report.diagnostics, sources }, loo))
+    let loo = fit.map(estimate).transpose()?;
+    Ok((Run { name, diagnostics, sources, observations }, loo))
+}
+
+fn why_no_estimate(method: Method, diagnostics: &[Diagnostic]) -> String {
+    match diagnostics.iter().find(|found| found.code == &LOG_LIK_NOT_FINITE) {
+        _ if method.is_approximate() => format!(
+            "its draws are {}, and leave-one-out needs draws from the posterior",
+            method.origin()
+        ),
+        Some(warning) => warning.message.clone(),
+        None => {
+            "it has no `log_lik`; compute each observation's log likelihood under that name in \
+                 generated quantities"
+                .to_owned()
+        }
+    }
+}
+
+/// Refuses runs whose observations certainly differ, and warns on those where they may.
+fn check_observations(runs: &mut [Run], estimates: &[Loo]) -> Result<(), Misuse> {
+    let pairs = (0..estimates.len()).flat_map(|later| (0..later).map(move |first| (first, later)));
+    for (first, later) in pairs {
+        let (one, other) = (&runs[first], &runs[later]);
+        let refusal =
+            |reason| Err(Misuse::new(format!("{reason}; models are compared on the same data")));
+        let [count, other_count] = [first, later].map(|run| estimates[run].pointwise.len());
+        if count != other_count {
+            return refusal(format!(
+                "`log_lik` has {count} observations in {} and {other_count} in {}",
+                one.name, other.name
+            ));
+        }
+        if let Some(variable) = one.observations.conflict(&other.observations) {
+            return refusal(format!(
+                "`{variable}` has other values, or another order, in {} than in {}",
+                other.name, one.name
+            ));
+        }
+        if one.observations.is_disjoint(&other.observations) {
+            let warning = other_observations(other, one);
+            runs[later].diagnostics.push(warning);
+        }
+    }
+    Ok(())
+}
+
+fn other_observations(run: &Run, earlier: &Run) -> Diagnostic {
+    let names = |run: &Run| run.observations.names().collect::<Vec<_>>().join("`, `");
+    let message = format!(
+        "the likelihood is of `{}` here, and of other values, `{}`, in {}",
+        names(run),
+        names(earlier),
+        earlier.name
+    );
+    let file = run.sources.iter().next().map(|(file, _)| file).unwrap_or_default();
+    Diagnostic::warning(&OTHER_OBSERVATIONS, Span { file, ..Span::default() }, message).with_help(
+        "the ranking holds only if `log_lik` is about the same observations, on one scale",
+    )
 }
 
 const HEADINGS: [&str; 6] = ["elpd_diff", "se_diff", "elpd_loo", "se", "p_loo", "high_k"];
@@ -94,15 +156,9 @@ fn json(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> Value {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let loaded = arguments.runs.iter().map(|path| load(path));
-    let (runs, estimates): (Vec<Run>, Vec<Option<Loo>>) = loaded.collect::<Result<_, _>>()?;
+    let (mut runs, estimates): (Vec<Run>, Vec<Option<Loo>>) = loaded.collect::<Result<_, _>>()?;
     let estimates: Vec<Loo> = estimates.into_iter().collect::<Option<_>>().unwrap_or_default();
-    let sizes: Vec<usize> = estimates.iter().map(|loo| loo.pointwise.len()).collect();
-    if let Some(other) = sizes.iter().position(|&size| size != sizes[0]) {
-        return Err(Misuse::new(format!(
-            "`log_lik` has {} observations in {} and {} in {}; models are compared on the same data",
-            sizes[0], runs[0].name, sizes[other], runs[other].name
-        )));
-    }
+    check_observations(&mut runs, &estimates)?;
     let standings = stan_posterior::compare(&estimates);
     emit(match arguments.format {
         Format::Human => text(&runs, &estimates, &standings),

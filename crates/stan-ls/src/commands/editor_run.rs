@@ -4,13 +4,14 @@ use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use stan_diagnostics::{Diagnostic, Group, Sources};
-use stan_fit::{Progress, Report};
-use stan_html_report::{Destination, Page};
+use stan_fit::{Progress, RunOutcome};
+use stan_html_report::Page;
 use stan_ide::{Estimate, Posterior};
 use stan_ls::{Loader, Model};
 use stan_lsp::wire::{Finding, RunEvent, RunRequest, RunResult};
 use stan_posterior::{Row, USUAL_PROBABILITIES};
 
+use crate::destination::Destination;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::emit;
 
@@ -87,7 +88,7 @@ fn progress(chains: &[Progress]) -> RunEvent {
 }
 
 /// Warnings about the source are left out, since the editor shows them already.
-fn table(report: &Report, sources: &Sources) -> String {
+fn table(report: &RunOutcome, sources: &Sources) -> String {
     let is_news = |found: &&Diagnostic| {
         found.is_error() || matches!(found.code.group, Group::Sampler | Group::Runtime)
     };

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use stan_diagnostics::Sources;
-use stan_fit::Report;
+use stan_fit::RunOutcome;
 use stan_ls::{Error, Findings, Model, Progress, RunOptions, Sample};
 
 use super::summary::Presentation;
@@ -37,7 +37,7 @@ pub fn sample(
     model: Result<Model, Error>,
     probabilities: &[f64],
     progress: &mut dyn FnMut(&[Progress]),
-) -> Result<(Option<Model>, Report, Sources), Misuse> {
+) -> Result<(Option<Model>, RunOutcome, Sources), Misuse> {
     let (sample, model) = match model {
         Ok(model) => {
             (model.sample_with(RunOptions::default(), probabilities, progress), Some(model))
@@ -49,7 +49,7 @@ pub fn sample(
         Err(Error::Model(findings)) => (None, findings),
         Err(error) => return Err(error.into()),
     };
-    Ok((model, Report { diagnostics, fit }, sources))
+    Ok((model, RunOutcome { diagnostics, fit }, sources))
 }
 
 /// The first Ctrl-C sets the flag, and a second ends the process.

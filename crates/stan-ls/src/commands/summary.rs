@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use stan_diagnostic_formats::{printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_fit::{Fit, Report};
-use stan_html_report::{Destination, Model, Page};
+use stan_fit::{Fit, RunOutcome};
+use stan_html_report::{Model, Page};
 use stan_posterior::{USUAL_PROBABILITIES, selects, variable_of};
 
+use crate::destination::Destination;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{emit, write_to_standard_error};
 
@@ -92,7 +93,7 @@ impl Presentation {
     /// Prints a report. `draw` gives its diagnostics as text, with colour or without.
     pub fn show(
         &self,
-        report: &Report,
+        report: &RunOutcome,
         sources: &Sources,
         model: Option<Model>,
         draw: impl Fn(bool) -> String,

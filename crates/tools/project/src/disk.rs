@@ -32,26 +32,48 @@ pub fn read_source(path: &Path) -> io::Result<SourceText> {
     })
 }
 
-/// Replaces the text of a file in one step, behind any symbolic link and with its permissions.
-/// Refuses a file that is read-only or is not UTF-8.
+/// Replaces a source file's text in one step. Refuses a file that is not UTF-8.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     let replace = || {
-        let target = fs::canonicalize(path)?;
-        let permissions = fs::metadata(&target)?.permissions();
-        if permissions.readonly() {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-        }
-        if std::str::from_utf8(&fs::read(&target)?).is_err() {
+        if std::str::from_utf8(&fs::read(path)?).is_err() {
             let reason = "it is not UTF-8 text, so it was left alone; save it as UTF-8";
             return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
         }
-        let mut fresh = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        fresh.write_all(text.as_bytes())?;
-        fresh.as_file().set_permissions(permissions)?;
-        fresh.as_file().sync_all()?;
-        fresh.persist(&target).map(drop).map_err(|failed| failed.error)
+        write_in_one_step(path, text)
     };
     replace().map_err(|error| failure("rewrite", path, error))
+}
+
+/// Creates a file and its folder, or replaces the file in one step.
+pub fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| write_in_one_step(path, text))
+        .map_err(|error| failure("write", path, error))
+}
+
+/// A failure leaves the old file as it was. The new one takes its permissions and its place behind
+/// any symbolic link.
+fn write_in_one_step(path: &Path, text: &str) -> io::Result<()> {
+    let (target, old) = match fs::metadata(path) {
+        Ok(old) => (fs::canonicalize(path)?, Some(old)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
+        Err(error) => return Err(error),
+    };
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    // Created like any other file, since a temporary one would be readable by its owner alone.
+    let mut fresh = tempfile::Builder::new()
+        .make_in(target.parent().unwrap_or(&target), |path| fs::File::create_new(path))?;
+    if let Some(old) = old {
+        fresh.as_file().set_permissions(old.permissions())?;
+    }
+    fresh.as_file_mut().write_all(text.as_bytes())?;
+    fresh.as_file().sync_all()?;
+    fresh.persist(&target).map(drop).map_err(|failed| failed.error)
 }
 
 /// The `.stan` and `.stanfunctions` files that are neither hidden nor ignored by `.gitignore` or

@@ -21,7 +21,7 @@ mod workspace;
 
 pub use analysis::Analysis;
 pub use data::{DATA_FILE, read_data};
-pub use disk::{SourceText, read_source, replace_file, stan_files, stan_files_under};
+pub use disk::{SourceText, read_source, replace_file, stan_files, stan_files_under, write_file};
 pub use edits::{apply_edits, safe_edits};
 pub use loading::{Loaded, Loading};
 pub use policy::{Policy, Selector};

@@ -3,6 +3,8 @@
 mod dynamics;
 mod events;
 mod funnel;
+mod loo;
+mod method;
 mod mixing;
 mod priors;
 
@@ -16,7 +18,7 @@ pub use dynamics::GOOD_E_BFMI;
 pub use events::{failures, rejections, restarts, unused_initial_values};
 pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT};
 
-use crate::codes::{FUNNEL, HIGH_PARETO_K};
+use crate::codes::FUNNEL;
 
 /// Where a variable is declared, or where its first column is named.
 pub struct Place {
@@ -47,6 +49,9 @@ pub fn whole_model(program: &Program) -> Span {
 
 impl Evidence<'_> {
     pub fn warnings(&self) -> Vec<Diagnostic> {
+        if !self.draws.method.has_chains() {
+            return self.unchecked_method().into_iter().chain(self.leave_one_out()).collect();
+        }
         let is_sampled = |row: &&Row| self.place(&row.name).is_some_and(|place| place.is_sampled);
         let rows: Vec<&Row> = self.summary.rows.iter().filter(is_sampled).collect();
         // Every other symptom follows from this one, and their advice would mislead.
@@ -65,7 +70,7 @@ impl Evidence<'_> {
             self.tree_depth(&rows),
             self.energy(&rows),
             mixing,
-            self.pareto_k(),
+            self.leave_one_out(),
         ];
         all.into_iter().chain([self.restarts.clone()]).flatten().collect()
     }
@@ -80,21 +85,6 @@ impl Evidence<'_> {
             self.place(column).map_or_else(Span::default, |place| place.span),
             message,
         )
-    }
-
-    fn pareto_k(&self) -> Option<Diagnostic> {
-        let loo = self.summary.loo.as_ref()?;
-        let worst = highest(loo.unreliable(), |point| point.pareto_k)?;
-        let name = &self.draws.names[worst.column];
-        let message = format!(
-            "the leave-one-out estimate is unreliable for {} of {} observations; the worst is \
-             `{name}`, with a Pareto k of {:.2}",
-            loo.unreliable().count(),
-            loo.pointwise.len(),
-            worst.pareto_k
-        );
-        let help = "look at whether they are outliers; this affects only the comparison of models";
-        Some(self.warning(&HIGH_PARETO_K, name, message).with_help(help))
     }
 }
 

@@ -1,9 +1,12 @@
 //! Stan CSV, as CmdStan writes it and its interfaces read it.
 
 mod read;
+mod recognise;
+mod sampling;
 mod write;
 
-pub use read::{File, Malformed, read};
-pub use write::{Header, Writer};
+pub use read::{File, NotDraws, read};
+pub use sampling::Sampling;
+pub use write::{Header, Inference, Writer};
 
 const END_OF_WARMUP: &str = "Adaptation terminated";

@@ -1,15 +1,19 @@
-//! Reading one chain, line by line.
+//! Reading one file of draws, line by line.
 
 use std::collections::HashMap;
 use std::io::BufRead;
 
 use super::END_OF_WARMUP;
+use super::recognise::{ELBO_HEADINGS, has_momenta, is_profile, method_by_columns};
 use crate::names::from_csv;
+use crate::{Method, Observations};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct File {
     /// The text up to the end of the line of column names.
     pub head: String,
+    pub method: Method,
+    pub observations: Observations,
     pub names: Vec<String>,
     /// Draw after draw, without warm-up.
     pub values: Vec<f64>,
@@ -23,10 +27,12 @@ pub struct File {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Malformed {
+pub struct NotDraws {
     /// From 1.
     pub line: usize,
     pub message: String,
+    /// It is one of the logs that CmdStan writes beside its draws.
+    pub is_log: bool,
 }
 
 #[derive(Default)]
@@ -36,19 +42,20 @@ struct Reader {
     settings: HashMap<String, String>,
     /// Rows read, warm-up included.
     rows: usize,
+    is_log: bool,
 }
 
-pub fn read(mut input: impl BufRead) -> std::io::Result<Result<File, Malformed>> {
+pub fn read(mut input: impl BufRead) -> std::io::Result<Result<File, NotDraws>> {
     let (mut reader, mut bytes, mut line) = (Reader::default(), Vec::new(), 0);
     while input.read_until(b'\n', &mut bytes)? > 0 {
         line += 1;
         let text = String::from_utf8_lossy(&bytes);
         if let Err(message) = reader.line(text.trim_start_matches('\u{feff}')) {
-            return Ok(Err(Malformed { line, message }));
+            return Ok(Err(NotDraws { line, message, is_log: reader.is_log }));
         }
         bytes.clear();
     }
-    Ok(reader.finish().map_err(|message| Malformed { line: line.max(1), message }))
+    Ok(reader.finish().map_err(|message| NotDraws { line: line.max(1), message, is_log: false }))
 }
 
 impl Reader {
@@ -58,6 +65,15 @@ impl Reader {
 
     fn thinned(&self, name: &str) -> Option<usize> {
         Some(self.setting::<usize>(name)?.div_ceil(self.setting("thin").unwrap_or(1usize).max(1)))
+    }
+
+    fn promised(&self) -> Option<usize> {
+        match self.file.method {
+            Method::Sample => self.thinned("num_samples"),
+            Method::Laplace => self.setting("draws"),
+            Method::Variational => self.setting("output_samples"),
+            Method::Pathfinder | Method::GenerateQuantities => None,
+        }
     }
 
     fn warmup_rows(&self) -> usize {
@@ -83,13 +99,46 @@ impl Reader {
             self.file.values.clear();
             self.rows = self.warmup_rows();
         }
+        if comment == ELBO_HEADINGS {
+            return self.log("the progress of `variational`");
+        }
         let Some((name, value)) = comment.split_once('=') else { return Ok(()) };
         let (name, value) = (name.trim(), value.split_whitespace().next().unwrap_or_default());
-        if name == "method" && matches!(value, "optimize" | "variational" | "diagnose") {
-            return Err(format!("this is the output of `{value}`, and not a chain of draws"));
+        if name == "method" && !self.settings.contains_key(name) {
+            self.set_method(value)?;
         }
         self.settings.entry(name.to_owned()).or_insert_with(|| value.to_owned());
         Ok(())
+    }
+
+    fn set_method(&mut self, name: &str) -> Result<(), String> {
+        // rstan has its own word.
+        let method = if name == "sampling" { Some(Method::Sample) } else { Method::named(name) };
+        self.file.method = method.ok_or_else(|| {
+            format!("this is the output of `{}`, which holds no draws", excerpt(name))
+        })?;
+        Ok(())
+    }
+
+    fn log(&mut self, content: &str) -> Result<(), String> {
+        self.is_log = true;
+        Err(format!("this file holds {content}, and no draws"))
+    }
+
+    fn recognise_columns(&mut self) -> Result<(), String> {
+        let names = &self.file.names;
+        // A model may have the variables `x`, `p_x` and `g_x` itself.
+        let may_be_diagnostic = match self.settings.get("diagnostic_file") {
+            Some(path) => !matches!(path.as_str(), "" | "(Default)"),
+            None => !self.settings.contains_key("method"),
+        };
+        if is_profile(names) {
+            self.log("the timings of `profile` blocks")
+        } else if may_be_diagnostic && has_momenta(names) {
+            self.log("the sampler's unconstrained positions, momenta and gradients")
+        } else {
+            method_by_columns(names).map_or(Ok(()), |method| self.set_method(method))
+        }
     }
 
     fn headings(&mut self, line: &str) -> Result<(), String> {
@@ -104,7 +153,7 @@ impl Reader {
             }
             self.file.names.push(from_csv(heading));
         }
-        Ok(())
+        self.recognise_columns()
     }
 
     fn draw(&mut self, line: &str) -> Result<(), String> {
@@ -113,11 +162,13 @@ impl Reader {
         self.rows += 1;
         // A last line that is cut off may even end within a number.
         let is_early = || {
-            let promised = self.thinned("num_samples");
-            promised.is_some_and(|promised| self.rows.saturating_sub(self.warmup_rows()) < promised)
+            let draws = start / self.file.names.len() + 1;
+            self.promised().is_some_and(|promised| draws < promised)
         };
         let is_cut = !line.ends_with('\n') && (parsed.is_err() || is_early());
-        if is_cut || self.rows <= self.warmup_rows() {
+        // The first row of `variational` is the approximation's mean.
+        let is_mean = self.file.method == Method::Variational && self.rows == 1;
+        if is_cut || is_mean || self.rows <= self.warmup_rows() {
             self.file.values.truncate(start);
         }
         self.file.is_truncated = is_cut;
@@ -143,12 +194,15 @@ impl Reader {
         if self.file.names.is_empty() {
             return Err("the file ends before the line of column names".to_owned());
         }
-        let promised = self.thinned("num_samples");
+        let promised = self.promised();
         let draws = self.file.values.len() / self.file.names.len();
         Ok(File {
             chain: self.setting("id"),
             seed: self.setting("seed"),
             max_depth: self.setting("max_depth"),
+            observations: Observations::parse(
+                self.settings.get("observations").map_or("", String::as_str),
+            ),
             promised,
             is_truncated: self.file.is_truncated || promised.is_some_and(|all| draws < all),
             ..self.file

@@ -1,7 +1,7 @@
 //! The file that a report is written to.
 
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 /// A path that ends in `.html`, so that a slip such as `--report draws/*.csv` replaces no input.
 #[derive(Clone)]
@@ -17,11 +17,6 @@ impl Destination {
     }
 
     pub fn write(&self, html: &str) -> io::Result<()> {
-        let Destination(path) = self;
-        let written =
-            fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, html));
-        written.map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
-        })
+        stan_project::write_file(&self.0, html)
     }
 }
