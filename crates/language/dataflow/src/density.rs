@@ -64,6 +64,6 @@ impl<'a> Density<'a> {
     /// The location and the scale, in a family that has a non-centred form.
     pub fn location_and_scale(&self) -> Option<(&'a Expr, &'a Expr)> {
         let [.., location, scale] = self.arguments else { return None };
-        stan_signatures::LOCATION_SCALE_FAMILIES.contains(&self.name()).then_some((location, scale))
+        self.distribution?.is_location_scale().then_some((location, scale))
     }
 }

@@ -131,6 +131,11 @@ impl<'a> Flow<'a> {
         matches!(origin, Origin::Block(BlockKind::Data | BlockKind::TransformedData))
     }
 
+    /// Whether it is given and is a container, as observations are.
+    pub fn is_series(&self, variable: VariableId) -> bool {
+        self.is_given(variable) && !self.program[variable].ty.is_scalar()
+    }
+
     /// Whether it is one given integer that sets a size, or switches a part of the model on.
     pub fn is_size(&self, variable: VariableId) -> bool {
         self.program[variable].ty == Type::Int

@@ -25,5 +25,5 @@ pub use density::Density;
 pub use dependents::Dependents;
 pub use flow::{Assignment, Flow, Position, Usage};
 pub use frames::Frame;
-pub use priors::FactorKind;
+pub use priors::{FactorKind, Side};
 pub use terms::{Entry, Factor, Term};

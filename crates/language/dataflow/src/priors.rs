@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use stan_program::{BinaryOp, Expr, ExprKind, Origin, Type, VariableId};
 
-use crate::{Factor, Flow, Frame};
+use crate::{Factor, Flow, Frame, Term};
 
 /// How many names and operations one question looks through.
 const MOST_STEPS: usize = 40;
@@ -16,6 +16,13 @@ pub enum FactorKind {
     Likelihood,
     /// No parameter enters it, as in the constant of a truncated prior.
     Constant,
+}
+
+/// A side of `left - right`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Left,
+    Right,
 }
 
 impl<'a> Flow<'a> {
@@ -50,7 +57,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Whether it is data less something computed from parameters, perhaps shifted or scaled further.
-    pub fn is_residual(&self, expr: &'a Expr, frame: Frame) -> bool {
+    fn is_residual(&self, expr: &'a Expr, frame: Frame) -> bool {
         self.holds_residual(expr, frame, &mut MOST_STEPS.clone())
     }
 
@@ -68,10 +75,9 @@ impl<'a> Flow<'a> {
         }
         use BinaryOp::*;
         match &expr.unpromoted().kind {
-            // One number on the right is more likely a prior's mean.
             ExprKind::Binary(Subtract, left, right)
-                if self.is_observed(left, frame, |ty| *ty != Type::Int)
-                    || self.is_observed(right, frame, |ty| !ty.is_scalar()) =>
+                if self.is_observation(left, frame, Side::Left)
+                    || self.is_observation(right, frame, Side::Right) =>
             {
                 self.varies_in(expr, frame)
             }
@@ -86,37 +92,44 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Whether it is computed from data of some type, and from no parameter.
-    fn is_observed(&self, expr: &Expr, frame: Frame, has_type: impl Fn(&Type) -> bool) -> bool {
-        let is_data = |&each: &VariableId| self.is_given(each) && has_type(&self.program[each].ty);
-        let mut reads_data = false;
-        if !self.varies_in(expr, frame) {
-            self.for_each_read(expr, &mut |read| reads_data |= is_data(&read));
-            reads_data =
-                reads_data || self.behind(expr, frame).is_some_and(|all| all.iter().any(is_data));
-        }
-        reads_data
+    /// Whether one side of a difference makes it a residual: it comes from data alone.
+    pub fn is_observation(&self, expr: &Expr, frame: Frame, side: Side) -> bool {
+        // One number on the right is more likely a prior's mean.
+        let is_data = |&each: &VariableId| {
+            self.is_series(each)
+                || side == Side::Left && self.is_given(each) && self.program[each].ty == Type::Real
+        };
+        !self.varies_in(expr, frame)
+            && self.behind(expr, frame).is_some_and(|all| all.iter().any(is_data))
+    }
+
+    /// The variables behind all that the target reads outside densities.
+    pub fn behind_formulas(&self) -> FxHashSet<VariableId> {
+        self.behind_others(self.terms.iter())
     }
 
     /// The parameters that have a prior, or may have one: those behind the outcome of a prior, in a
     /// formula that is added to the target and holds no observations, or given to unknown code.
     pub fn parameters_with_priors(&self) -> FxHashSet<VariableId> {
-        let is_series =
-            |&each: &VariableId| self.is_given(each) && !self.program[each].ty.is_scalar();
-        let series = self.variables().filter(is_series).map(|each| each.0).collect();
-        let is_from_data = self.edges.downstream(series, |_| true);
-        let priors = self.factors.iter().filter(|factor| self.kind_of(factor) == FactorKind::Prior);
-        let outcomes = priors.map(|factor| (factor.density.outcome, factor.frame));
-        let mut found = self.all_behind(outcomes);
-        let formulas = self.terms.iter().filter(|term| {
+        let series = self.variables().filter(|&each| self.is_series(each)).map(|each| each.0);
+        let is_from_data = self.edges.downstream(series.collect(), |_| true);
+        let mut found = self.behind_others(self.terms.iter().filter(|term| {
             let has_densities = !term.factors.is_empty() || term.shares_with.is_some();
-            term.is_opaque
-                || !has_densities && !term.others.iter().any(|each| is_from_data[each.0 as usize])
-        });
-        let read = formulas.flat_map(|term| &term.others).map(|each| each.0).collect();
-        let is_in_formula = self.edges.upstream(read);
-        found.extend(self.variables().filter(|each| is_in_formula[each.0 as usize]));
+            let has_data = term.others.iter().any(|each| is_from_data[each.0 as usize]);
+            term.is_opaque || !has_densities && !has_data
+        }));
+        let priors = self.factors.iter().filter(|factor| self.kind_of(factor) == FactorKind::Prior);
+        found.extend(self.all_behind(priors.map(|factor| (factor.density.outcome, factor.frame))));
         found.retain(|&each| self.is_parameter(each));
         found
+    }
+
+    fn behind_others<'t>(
+        &self,
+        terms: impl Iterator<Item = &'t Term<'t>>,
+    ) -> FxHashSet<VariableId> {
+        let is_behind =
+            self.edges.upstream(terms.flat_map(|term| &term.others).map(|each| each.0).collect());
+        self.variables().filter(|each| is_behind[each.0 as usize]).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Origin, Stmt, UnaryOp, VariableId};
-use stan_signatures::{asks_for_sizes, builtin_call};
+use stan_signatures::{Trait, asks_for_sizes, builtin_call, has_trait};
 
 use crate::edges::Node;
 use crate::frames::{Call, UserCall};
@@ -252,7 +252,7 @@ impl<'a> Splitter<'_, 'a> {
         } else if !(may_hold_more && self.split_result(expr, path) || asks_for_sizes(expr)) {
             let entry = match builtin_call(expr) {
                 Some(("sum", _)) => Entry::Added,
-                Some(("log_mix" | "log_sum_exp", _)) => Entry::Mixed,
+                Some((name, _)) if has_trait(name, Trait::Mixes) => Entry::Mixed,
                 _ => Entry::Changed,
             };
             let is_unknown = callee.is_none() && builtin_call(expr).is_none();

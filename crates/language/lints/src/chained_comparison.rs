@@ -3,7 +3,7 @@
 use stan_diagnostics::{Code, Diagnostic, Group, Span, TextRange};
 use stan_program::{BinaryOp, Expr, ExprKind};
 
-use crate::facts::Facts;
+use crate::context::Facts;
 use crate::patterns::replacement;
 
 pub static CHAINED_COMPARISON: Code = Code {

@@ -3,7 +3,7 @@
 use stan_program::BinaryOp::{Add, ElementMultiply, Multiply, Subtract};
 use stan_program::{BlockKind, Constraint, Expr, ExprKind, Origin, Type, UnaryOp, VariableId};
 
-use crate::facts::Facts;
+use crate::context::Facts;
 use crate::patterns::{builtin, literal};
 
 /// An interval that holds every value but NaN. An end that is itself NaN guarantees nothing.

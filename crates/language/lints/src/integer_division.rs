@@ -3,7 +3,7 @@
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, Stmt, StmtKind, Type, UnaryOp};
 
-use crate::facts::Facts;
+use crate::context::Facts;
 use crate::patterns::{builtin, literal, operands, replacement};
 
 pub static INTEGER_DIVISION: Code = Code {

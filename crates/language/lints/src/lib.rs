@@ -4,8 +4,8 @@
 //! where it cannot tell, and what is only advice is a hint.
 
 mod chained_comparison;
+mod context;
 mod enclosure;
-mod facts;
 mod integer_division;
 mod missing_jacobian;
 mod missing_prior;
@@ -20,10 +20,11 @@ mod unused_likelihood;
 mod unused_parameter;
 mod unused_variable;
 
+use stan_dataflow::Flow;
 use stan_diagnostics::{Code, Diagnostic, Sources};
 use stan_program::Program;
 
-use crate::facts::Facts;
+use crate::context::Facts;
 
 pub static CODES: &[&Code] = &[
     &chained_comparison::CHAINED_COMPARISON,
@@ -58,7 +59,7 @@ const LINTS: &[fn(&Facts, &mut Vec<Diagnostic>)] = &[
 
 /// For a program without syntax or type errors.
 pub fn lint(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
-    let facts = Facts::gather(program, sources);
+    let facts = Facts { flow: Flow::of(program), sources };
     let mut findings = Vec::new();
     LINTS.iter().for_each(|check| check(&facts, &mut findings));
     findings

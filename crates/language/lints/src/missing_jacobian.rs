@@ -1,12 +1,13 @@
-//! A nonlinear transform of a parameter on the left of `~`.
+//! A nonlinear transform of a parameter as the outcome of a density.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use stan_dataflow::{Entry, Factor, Frame, Side};
 use stan_diagnostics::{Code, Diagnostic, Group, Severity};
-use stan_program::{BinaryOp, Expr, ExprKind, StmtKind, VariableId};
-use stan_signatures::for_each_read;
+use stan_program::{BinaryOp, Expr, ExprKind, VariableId};
+use stan_signatures::{Trait, asks_for_sizes, call_with};
 
-use crate::facts::Facts;
-use crate::patterns::{builtin, literal};
+use crate::context::Facts;
+use crate::patterns::literal;
 
 pub static MISSING_JACOBIAN: Code = Code {
     name: "missing-jacobian",
@@ -21,138 +22,131 @@ log(sigma) ~ normal(0, 1);
 target += -log(sigma);
 ```
 
-Where the parameters also have priors of their own, the statement may be a deliberate penalty, and
-gets a hint.",
+The same holds for `target += normal_lpdf(log(sigma) | 0, 1)`. A residual such as `y - exp(mu)` needs
+no Jacobian, since it is the data that gets the distribution. Where the parameters also have priors
+of their own, the statement may be a deliberate penalty, and gets a hint.",
 };
-
-const NONLINEAR: &[&str] = &[
-    "log",
-    "log2",
-    "log10",
-    "log1p",
-    "log1m",
-    "exp",
-    "exp2",
-    "expm1",
-    "sqrt",
-    "cbrt",
-    "square",
-    "pow",
-    "inv",
-    "inv_sqrt",
-    "inv_square",
-    "logit",
-    "inv_logit",
-    "Phi",
-    "inv_Phi",
-    "tanh",
-    "atanh",
-    "softmax",
-    "inverse",
-    "inverse_spd",
-];
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     let mut curvature = Curvature { facts, of_variables: FxHashMap::default() };
-    let mut others = None;
-    for density in facts.densities.iter().filter(|density| density.tilde.is_some()) {
-        let Dependence::Nonlinear(transform) = curvature.of(density.outcome) else { continue };
+    let (mut others, mut reported) = (None, FxHashSet::default());
+    for factor in facts.factors.iter().filter(|factor| is_whole_distribution(factor)) {
+        let Dependence::Nonlinear(transform, frame) =
+            curvature.of(factor.density.outcome, factor.frame)
+        else {
+            continue;
+        };
+        // Any formula in the target that reads the parameters could be the adjustment.
         let (adjusted, with_priors) =
-            others.get_or_insert_with(|| (adjusted(facts), with_priors(facts)));
-        let parameters = facts.parameters_behind(transform);
-        let Some(parameters) = parameters.filter(|all| all.is_disjoint(adjusted)) else { continue };
-        let is_penalty = parameters.is_subset(with_priors);
+            others.get_or_insert_with(|| (facts.behind_formulas(), with_own_priors(facts)));
+        let Some(mut parameters) = facts.behind(transform, frame) else { continue };
+        parameters.retain(|&each| facts.is_parameter(each));
+        let (outcome, _) = facts.as_passed(factor.density.outcome, factor.frame);
+        if parameters.iter().any(|each| adjusted.contains(each)) || !reported.insert(outcome.span) {
+            continue;
+        }
+        let is_penalty = parameters.iter().all(|each| with_priors.contains(each));
         let severity = if is_penalty { Severity::Hint } else { Severity::Warning };
         let message = format!(
             "{} is a nonlinear transform of a parameter, so without a Jacobian it will not have this distribution",
-            facts.quote(density.outcome)
+            facts.quote(outcome)
         );
-        let mut finding = Diagnostic::new(&MISSING_JACOBIAN, severity, density.outcome.span, message)
+        let mut finding = Diagnostic::new(&MISSING_JACOBIAN, severity, outcome.span, message)
             .with_help("put the prior on the parameter itself, or add the log of the transform's absolute derivative to `target`");
-        if transform.span != density.outcome.span {
+        if transform.span != outcome.span {
             finding = finding.with_related(transform.span, "the transform");
         }
         findings.push(finding);
     }
 }
 
-/// The variables behind any term that could be a Jacobian adjustment.
-fn adjusted(facts: &Facts) -> FxHashSet<VariableId> {
-    let densities: FxHashSet<*const Expr> =
-        facts.densities.iter().map(|density| density.call as _).collect();
-    let mut read = Vec::new();
-    for stmt in facts.contributions.iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Tilde(_))) {
-        stmt.for_each_expression(&mut |term| {
-            if !densities.contains(&(term as *const Expr)) {
-                for_each_read(term, &mut |variable| read.push(variable));
-            }
-        });
-    }
-    facts.with_all_inputs(read).collect()
+/// A user's own density may hold its Jacobian, and one that is weighted or mixed is a part of a
+/// longer derivation.
+fn is_whole_distribution(factor: &Factor) -> bool {
+    factor.entry == Entry::Added && !factor.is_inner && !factor.density.is_tail
 }
 
-fn with_priors(facts: &Facts) -> FxHashSet<VariableId> {
-    let priors = facts.densities.iter().filter(|density| facts.is_in_target(density));
-    priors.filter_map(|density| facts.parameter_in(density.outcome)).collect()
+fn with_own_priors(facts: &Facts) -> FxHashSet<VariableId> {
+    let subjects = facts.factors.iter().map(|each| facts.subject(each.density.outcome, each.frame));
+    subjects.flatten().collect()
 }
 
 #[derive(Clone, Copy)]
 enum Dependence<'a> {
     Constant,
+    /// Data less a prediction. It is the data that gets the distribution, and linearly.
+    Residual,
     /// Linear, or not understood.
     Other,
-    Nonlinear(&'a Expr),
+    Nonlinear(&'a Expr, Frame),
 }
 
 struct Curvature<'f, 'a> {
     facts: &'f Facts<'a>,
-    of_variables: FxHashMap<VariableId, Dependence<'a>>,
+    of_variables: FxHashMap<(VariableId, Frame), Dependence<'a>>,
 }
 
 impl<'a> Curvature<'_, 'a> {
-    fn of(&mut self, expr: &'a Expr) -> Dependence<'a> {
+    fn of(&mut self, expr: &'a Expr, frame: Frame) -> Dependence<'a> {
+        use Dependence::*;
         if let Some(variable) = expr.root_variable() {
-            return self.of_variable(variable);
+            return self.of_variable(expr, variable, frame);
         }
-        let mut varying = Vec::new();
-        let mut position = 0;
-        expr.for_each_child(&mut |child| {
-            match self.of(child) {
-                Dependence::Constant => {}
-                dependence => varying.push((position, dependence)),
+        let mut parts = Vec::new();
+        if !asks_for_sizes(expr) {
+            expr.for_each_child(&mut |child| parts.push(self.of(child, frame)));
+        }
+        if parts.iter().all(|part| matches!(part, Constant)) {
+            return Constant;
+        }
+        let is_nonlinear = match (&expr.kind, &parts[..]) {
+            (ExprKind::Binary(BinaryOp::Subtract, left, _), [Constant, _])
+                if self.facts.is_observation(left, frame, Side::Left) =>
+            {
+                return Residual;
             }
-            position += 1;
-        });
-        let Some(&(last_position, _)) = varying.last() else { return Dependence::Constant };
-        let is_nonlinear = match &expr.kind {
-            ExprKind::Binary(BinaryOp::Power | BinaryOp::ElementPower, _, exponent) => {
+            (ExprKind::Binary(BinaryOp::Subtract, _, right), [_, Constant])
+                if self.facts.is_observation(right, frame, Side::Right) =>
+            {
+                return Residual;
+            }
+            (
+                ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, ..),
+                [Residual, _] | [_, Residual],
+            ) => return Residual,
+            (ExprKind::Binary(BinaryOp::Power | BinaryOp::ElementPower, _, exponent), _) => {
                 literal(exponent) != Some(1.0)
             }
-            ExprKind::Binary(BinaryOp::Divide | BinaryOp::ElementDivide, ..) => last_position == 1,
-            ExprKind::Binary(BinaryOp::Multiply | BinaryOp::ElementMultiply, ..) => {
-                varying.len() == 2
+            (ExprKind::Binary(BinaryOp::Divide | BinaryOp::ElementDivide, ..), [_, divisor]) => {
+                !matches!(divisor, Constant)
             }
-            _ => builtin(expr).is_some_and(|(name, _)| NONLINEAR.contains(&name)),
+            (ExprKind::Binary(BinaryOp::Multiply | BinaryOp::ElementMultiply, ..), _) => {
+                !parts.iter().any(|part| matches!(part, Constant))
+            }
+            _ => call_with(Trait::Nonlinear, expr).is_some(),
         };
         if is_nonlinear {
-            return Dependence::Nonlinear(expr);
+            return Nonlinear(expr, frame);
         }
-        let mut inner = varying.into_iter().map(|(_, dependence)| dependence);
-        inner.find(|each| matches!(each, Dependence::Nonlinear(_))).unwrap_or(Dependence::Other)
+        parts.into_iter().find(|part| matches!(part, Nonlinear(..) | Residual)).unwrap_or(Other)
     }
 
-    fn of_variable(&mut self, variable: VariableId) -> Dependence<'a> {
+    fn of_variable(&mut self, read: &Expr, variable: VariableId, frame: Frame) -> Dependence<'a> {
         if !self.facts[variable].varies {
             return Dependence::Constant;
         }
-        let Some(value) = self.facts.definition(variable) else { return Dependence::Other };
-        if let Some(&known) = self.of_variables.get(&variable) {
+        let defined = self.facts.definition(variable).map(|value| (value, frame));
+        let Some((value, from)) = self.facts.argument(variable, frame).or(defined) else {
+            let varies = self.facts.varies_in(read, frame);
+            return if varies { Dependence::Other } else { Dependence::Constant };
+        };
+        if let Some(&known) = self.of_variables.get(&(variable, frame)) {
             return known;
         }
         // A definition may read its own variable.
-        self.of_variables.insert(variable, Dependence::Other);
-        let found = self.of(value);
-        self.of_variables.insert(variable, found);
+        self.of_variables.insert((variable, frame), Dependence::Other);
+        let found = self.of(value, from);
+        self.of_variables.insert((variable, frame), found);
         found
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use stan_dataflow::{Entry, Factor, Frame, Term};
 use stan_diagnostics::{Code, Diagnostic, Group};
-use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, VariableId};
+use stan_program::{BinaryOp, Constraint, Expr, ExprKind, VariableId};
+use stan_signatures::{Argument, Role, Suffix, Trait, call_with};
 
-use crate::facts::{Density, Facts};
+use crate::context::Facts;
 use crate::patterns::builtin;
 
 pub static MISSING_PRIOR: Code = Code {
@@ -24,30 +26,33 @@ theta ~ dirichlet(alpha);
 };
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    let densities = facts.densities.iter().filter(|density| facts.is_in_target(density));
-    let mut escapes: Vec<Escape> = densities.filter_map(|density| limit(facts, density)).collect();
-    let may_mix = |stmt: &&&Stmt| !matches!(stmt.kind, StmtKind::Tilde(_));
-    for stmt in facts.contributions.iter().filter(may_mix) {
-        stmt.for_each_expression(&mut |root| {
-            root.walk(&mut |expr| escapes.extend(components(expr)))
-        });
+    let mut escapes: Vec<Escape> =
+        facts.factors.iter().filter_map(|factor| limit(facts, factor)).collect();
+    let mixes = |term: &&Term| facts.factors_of(term).iter().any(|each| each.entry == Entry::Mixed);
+    for term in facts.terms.iter().filter(mixes) {
+        term.value.walk(&mut |expr| escapes.extend(components(expr, term.frame)));
     }
 
     // A parameter is free where it occurs nowhere else in the model.
     let mut counts = BTreeMap::<VariableId, usize>::new();
-    for argument in escapes.iter().flat_map(|escape| escape.arguments) {
-        factors(facts, argument)
-            .into_iter()
-            .for_each(|factor| *counts.entry(factor).or_default() += 1);
+    for escape in &escapes {
+        for argument in escape.arguments {
+            for parameter in proportional_to(facts, argument, escape.frame) {
+                *counts.entry(parameter).or_default() += 1;
+            }
+        }
     }
     counts.retain(|&parameter, count| {
-        *count >= facts[parameter].mentions_in_model && !has_upper_bound(facts, parameter)
+        *count >= facts[parameter].mentions_in_model
+            && !has_upper_bound(facts, parameter)
+            && !facts.is_empty(parameter)
     });
-    let free = |argument| {
-        factors(facts, argument).into_iter().filter(|factor| counts.contains_key(factor))
-    };
     let mut reported = BTreeMap::new();
     for escape in &escapes {
+        let free = |argument| {
+            let parameters = proportional_to(facts, argument, escape.frame).into_iter();
+            parameters.filter(|parameter| counts.contains_key(parameter))
+        };
         if escape.arguments.iter().all(|argument| free(argument).next().is_some()) {
             for parameter in escape.arguments.iter().flat_map(free) {
                 reported.entry(parameter).or_insert(escape);
@@ -72,30 +77,31 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 /// Arguments that can grow together while the likelihood stays above zero.
 struct Escape<'a> {
     arguments: &'a [Expr],
+    frame: Frame,
     reason: &'static str,
     prior: &'static str,
 }
 
-fn limit<'a>(facts: &Facts, density: &Density<'a>) -> Option<Escape<'a>> {
-    let is_latent = facts.parameter_in(density.outcome).is_some();
-    let all = density.arguments;
-    let arguments = match density.name() {
-        "dirichlet" | "beta" | "gamma" | "inv_gamma" if is_latent => all,
-        "beta_proportion" if is_latent => all.get(1..)?,
-        "dirichlet_multinomial" | "neg_binomial" => all,
-        "beta_binomial" | "neg_binomial_2" | "neg_binomial_2_log" => all.get(1..)?,
-        "neg_binomial_2_log_glm" => all.get(3..)?,
-        "student_t" | "multi_student_t" | "multi_student_t_cholesky" => all.get(..1)?,
-        _ => return None,
+fn limit<'a>(facts: &Facts<'a>, factor: &Factor<'a>) -> Option<Escape<'a>> {
+    let Factor { density, frame, .. } = *factor;
+    let is_latent =
+        facts.subject(density.outcome, frame).is_some_and(|each| facts.is_parameter(each));
+    let distribution = density.distribution?;
+    // A real outcome that is observed keeps its distribution from narrowing to a point.
+    let can_narrow = is_latent || distribution.has(Suffix::Lpmf);
+    let is_unheld = |argument: &Argument| {
+        argument.role == Role::TailWeight || argument.role == Role::Concentration && can_narrow
     };
+    let first = distribution.arguments.iter().position(is_unheld)?;
+    let last = distribution.arguments.iter().rposition(is_unheld)?;
+    let arguments = density.arguments.get(first..=last)?;
     let reason = "this distribution fits about as well at any very large value";
-    Some(Escape { arguments, reason, prior: "gamma(2, 0.1)" })
+    Some(Escape { arguments, frame, reason, prior: "gamma(2, 0.1)" })
 }
 
 /// The arguments of the components of `log_mix(weight, first, second)`, each on its own.
-fn components(expr: &Expr) -> Vec<Escape<'_>> {
-    let (ExprKind::Call(..), Some(("log_mix", [_, first, second]))) = (&expr.kind, builtin(expr))
-    else {
+fn components(expr: &Expr, frame: Frame) -> Vec<Escape<'_>> {
+    let Some([_, first, second]) = call_with(Trait::Mixes, expr) else {
         return Vec::new();
     };
     let [first, second] =
@@ -111,27 +117,38 @@ fn components(expr: &Expr) -> Vec<Escape<'_>> {
     let own = first.iter().chain(second).filter(is_own);
     own.map(|argument| Escape {
         arguments: std::slice::from_ref(argument),
+        frame,
         reason,
         prior: "normal(0, 10)",
     })
     .collect()
 }
 
-/// The parameters that an expression is proportional to.
-fn factors(facts: &Facts, expr: &Expr) -> Vec<VariableId> {
-    match (&expr.unpromoted().kind, builtin(expr)) {
-        (ExprKind::Binary(BinaryOp::Multiply | BinaryOp::ElementMultiply, left, right), _) => {
-            let mut all = factors(facts, left);
-            all.extend(factors(facts, right));
-            all
+/// The parameters that an expression is proportional to. It looks through a name only if nothing
+/// else uses it, since another use may be a prior.
+fn proportional_to<'a>(facts: &Facts<'a>, expr: &'a Expr, frame: Frame) -> Vec<VariableId> {
+    let (mut found, mut pending) = (Vec::new(), vec![(expr, frame)]);
+    while let Some((expr, frame)) = pending.pop() {
+        if let ExprKind::Binary(BinaryOp::Multiply | BinaryOp::ElementMultiply, left, right) =
+            &expr.unpromoted().kind
+        {
+            pending.extend([(&**left, frame), (&**right, frame)]);
+        } else if let Some([element, ..]) = call_with(Trait::Repeats, expr.unpromoted()) {
+            pending.push((element, frame));
+        } else if let Some(parameter) = facts.parameter_in(expr) {
+            found.push(parameter);
+        } else if let Some(name) = expr.root_variable()
+            && facts[name].mentions == 1
+            && !has_upper_bound(facts, name)
+        {
+            let defined = facts.definition(name).map(|value| (value, frame));
+            pending.extend(facts.argument(name, frame).or(defined));
         }
-        (_, Some(("rep_vector", [element, _]))) => factors(facts, element),
-        _ => facts.parameter_in(expr).into_iter().collect(),
     }
+    found
 }
 
-fn has_upper_bound(facts: &Facts, parameter: VariableId) -> bool {
-    let constraint = facts.constraint(parameter);
-    constraint.is_compact()
-        || matches!(constraint, stan_program::Constraint::Bounds { upper: Some(_), .. })
+fn has_upper_bound(facts: &Facts, variable: VariableId) -> bool {
+    let constraint = facts.constraint(variable);
+    constraint.is_compact() || matches!(constraint, Constraint::Bounds { upper: Some(_), .. })
 }

@@ -5,7 +5,7 @@ use stan_diagnostics::{Code, Diagnostic, Group, Severity};
 use stan_program::{BinaryOp, BlockKind, Expr, ExprKind, Index, Origin, StmtKind, VariableId};
 use stan_signatures::asks_for_sizes;
 
-use crate::facts::Facts;
+use crate::context::Facts;
 use crate::patterns::{builtin, is_opaque_call, plain_variable};
 
 pub static PARTLY_FILLED: Code = Code {
@@ -146,8 +146,8 @@ fn find_whole_reads<'a>(facts: &Facts<'a>) -> FxHashMap<VariableId, &'a Expr> {
             arguments.iter().for_each(|argument| note(argument, &mut reads));
         }
     }
-    for stmt in &facts.contributions {
-        if let StmtKind::TargetIncrement(value) = &stmt.kind {
+    for term in &facts.terms {
+        if let StmtKind::TargetIncrement(value) = &term.stmt.kind {
             note(value, &mut reads);
         }
     }

@@ -1,10 +1,11 @@
 //! A precision, as BUGS writes it, or a variance where Stan takes a standard deviation.
 
 use rustc_hash::FxHashMap;
+use stan_dataflow::Density;
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BinaryOp, Expr, VariableId};
 
-use crate::facts::{Density, Facts};
+use crate::context::Facts;
 use crate::patterns::{literal, operands, plain_variable, power, quotient, replacement};
 
 pub static PRECISION_AS_SCALE: Code = Code {

@@ -2,7 +2,7 @@
 
 use stan_program::{BinaryOp, Constraint, Expr, ExprKind, Type, UnaryOp, VariableId};
 
-use crate::facts::Facts;
+use crate::context::Facts;
 use crate::patterns::{argument_of, literal};
 
 /// Values that are approached. NaN stands for an end that is not known.

@@ -1,11 +1,12 @@
 //! Declared bounds that disagree with a distribution's support or with an argument's domain.
 
 use rustc_hash::FxHashSet;
+use stan_dataflow::{Density, Entry, Frame};
 use stan_diagnostics::{Code, Diagnostic, Fix, Group, Span, TextRange, TextSize};
 use stan_program::{Constraint, Expr, Type, VariableId};
 use stan_signatures::{Argument, Domain};
 
-use crate::facts::{Density, Facts};
+use crate::context::Facts;
 use crate::patterns::{literal, replacement};
 use crate::reach::Reach;
 
@@ -51,14 +52,16 @@ model {
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     // One wrong declaration is one mistake, however often the variable is used.
     let mut reported = FxHashSet::default();
-    for density in facts.densities.iter().filter(|density| facts.is_in_target(density)) {
+    for factor in &facts.factors {
+        let (density, frame) = (&factor.density, factor.frame);
         let Some(distribution) = density.distribution else { continue };
-        if facts.is_guarded_by_parameter(density) {
+        if facts.is_guarded_by_parameter(factor) {
             continue;
         }
         let outcome = Use {
             facts,
             density,
+            frame,
             expr: density.outcome,
             expected: &distribution.outcome,
             is_outcome: true,
@@ -66,7 +69,15 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
         let arguments = density.arguments.iter().zip(distribution.arguments);
         let arguments =
             arguments.map(|(expr, expected)| Use { expr, expected, is_outcome: false, ..outcome });
-        for each in std::iter::once(outcome).chain(arguments) {
+        // Outside a uniform component of a mixture, the other components still have mass.
+        let is_component = factor.entry == Entry::Mixed
+            && matches!(distribution.outcome.domain, Domain::Between(..) | Domain::AtLeast(_));
+        for mut each in (!is_component).then_some(outcome).into_iter().chain(arguments) {
+            let Some(passed) = facts.in_blocks(each.expr, frame) else { continue };
+            if passed.root_variable().is_some_and(|variable| facts.is_empty(variable)) {
+                continue;
+            }
+            each.expr = passed;
             if let Some(finding) = each.wrong_structure().or_else(|| each.wrong_range())
                 && each.expr.root_variable().is_none_or(|variable| reported.insert(variable))
             {
@@ -81,6 +92,7 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 struct Use<'f, 'a> {
     facts: &'f Facts<'a>,
     density: &'f Density<'a>,
+    frame: Frame,
     expr: &'a Expr,
     expected: &'static Argument,
     is_outcome: bool,
@@ -137,9 +149,10 @@ impl<'a> Use<'_, 'a> {
         })
     }
 
-    fn limit_at(&self, expr: &Expr) -> Limit<'a> {
+    fn limit_at(&self, expr: &'a Expr) -> Option<Limit<'a>> {
+        let expr = self.facts.in_blocks(expr, self.frame)?;
         let value = Reach::of(self.facts, expr).constant().unwrap_or(f64::NAN);
-        Limit { value, text: self.facts.text(expr.span) }
+        Some(Limit { value, text: self.facts.text(expr.span) })
     }
 
     fn limits(&self) -> (Option<Limit<'a>>, Option<Limit<'a>>) {
@@ -147,7 +160,7 @@ impl<'a> Use<'_, 'a> {
         let named = |name: &str| {
             let position =
                 self.density.distribution?.arguments.iter().position(|each| each.name == name)?;
-            Some(self.limit_at(self.density.arguments.get(position)?)).filter(|_| self.is_outcome)
+            self.limit_at(self.density.arguments.get(position)?).filter(|_| self.is_outcome)
         };
         let (lower, upper) = match self.expected.domain {
             Domain::Positive | Domain::NonNegative => (zero, None),
@@ -163,8 +176,8 @@ impl<'a> Use<'_, 'a> {
             .filter(|_| self.is_outcome)
         {
             Some(truncation) => {
-                let cut = |end: &Option<(Expr, Expr)>| {
-                    end.as_ref().map(|(bound, _)| self.limit_at(bound))
+                let cut = |end: &'a Option<(Expr, Expr)>| {
+                    end.as_ref().and_then(|(bound, _)| self.limit_at(bound))
                 };
                 (cut(&truncation.lower).or(lower), cut(&truncation.upper).or(upper))
             }

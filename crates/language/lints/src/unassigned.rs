@@ -7,7 +7,7 @@ use stan_program::{
 };
 use stan_signatures::asks_for_sizes;
 
-use crate::facts::Facts;
+use crate::context::Facts;
 use crate::patterns::{builtin, is_opaque_call, literal};
 
 pub static UNASSIGNED: Code = Code {

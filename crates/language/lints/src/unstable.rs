@@ -1,12 +1,13 @@
 //! Arithmetic that overflows or loses its digits, where Stan has a stable equivalent.
 
+use stan_dataflow::Density;
 use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Group, Span, TextRange, TextSize};
 use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
 use stan_program::{Expr, ExprKind, Type, UnaryOp, VariableId};
 use stan_signatures::for_each_read;
 
+use crate::context::Facts;
 use crate::enclosure::{Enclosure, is_finite};
-use crate::facts::{Density, Facts};
 use crate::patterns::{
     argument_of, builtin, is_opaque_call, literal, operands, plain_variable, quotient, replacement,
 };

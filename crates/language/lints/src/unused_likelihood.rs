@@ -1,10 +1,10 @@
 //! A likelihood that is computed and never added to the target.
 
+use stan_dataflow::{Density, FactorKind};
 use stan_diagnostics::{Code, Diagnostic, Group};
-use stan_program::{BlockKind, Origin};
+use stan_program::BlockKind;
 
-use crate::facts::{Density, Facts};
-use crate::patterns::is_opaque_call;
+use crate::context::Facts;
 
 pub static UNUSED_LIKELIHOOD: Code = Code {
     name: "unused-likelihood",
@@ -21,32 +21,17 @@ model {
 };
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
-    let observed = |density: &Density| {
-        let variable = density.outcome.root_variable()?;
-        let origin = facts.program[variable].origin;
-        matches!(origin, Origin::Block(BlockKind::Data | BlockKind::TransformedData))
-            .then_some(variable)
-    };
-    // With any other likelihood, the stored one may be that of held-out data.
-    let mut has_likelihood = facts
-        .densities
-        .iter()
-        .any(|density| facts.is_in_target(density) && observed(density).is_some());
-    for stmt in &facts.contributions {
-        if has_likelihood {
-            break;
-        }
-        stmt.for_each_expression(&mut |root| {
-            root.walk(&mut |expr| has_likelihood |= is_opaque_call(expr))
-        });
-    }
     let unused = |density: &Density| {
-        let (store, data) = (density.stored_in?, observed(density)?);
-        if facts[store].reaches_target || facts[data].reaches_target || !facts[store].varies {
+        let (store, data) = (density.stored_in()?, density.outcome.root_variable()?);
+        if !facts.is_given(data)
+            || facts[store].reaches_target
+            || facts[data].reaches_target
+            || !facts[store].varies
+        {
             return None;
         }
         let (store_name, data_name) = (facts.name(store), facts.name(data));
-        let help = match density.block? {
+        let help = match facts[store].block? {
             BlockKind::GeneratedQuantities => format!("add `{data_name} ~ …;` to the model block"),
             _ if facts.program[store].ty.is_scalar() => {
                 format!("add `target += {store_name};` to the model block")
@@ -59,7 +44,13 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
         let warning = Diagnostic::warning(&UNUSED_LIKELIHOOD, facts.program[store].span, message);
         Some(warning.with_related(density.call.span, "computed here").with_help(help))
     };
-    if !has_likelihood {
-        findings.extend(facts.densities.iter().find_map(unused));
-    }
+    // With any other likelihood, the stored one may be that of held-out data.
+    let first = facts.densities.iter().find_map(unused);
+    findings.extend(first.filter(|_| !facts.has_no_model() && !may_have_likelihood(facts)));
+}
+
+fn may_have_likelihood(facts: &Facts) -> bool {
+    facts.factors.iter().any(|factor| facts.kind_of(factor) == FactorKind::Likelihood)
+        || facts.terms.iter().any(|term| term.is_opaque)
+        || facts.behind_formulas().iter().any(|&each| facts.is_series(each))
 }

@@ -3,7 +3,7 @@
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::BlockKind;
 
-use crate::facts::Facts;
+use crate::context::Facts;
 
 pub static UNUSED_PARAMETER: Code = Code {
     name: "unused-parameter",
@@ -23,14 +23,18 @@ model {
 ```
 
 A value that is only computed from parameters belongs in `transformed parameters` or
-`generated quantities`. A bounded parameter that nothing uses is merely uniform, and gets a hint.",
+`generated quantities`. A bounded parameter that nothing uses is merely uniform, and gets a hint.
+A program whose `model` block is empty or absent is taken to reuse earlier draws, and gets neither.",
 };
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
+    if facts.has_no_model() {
+        return;
+    }
     for declaration in facts.program.declarations(BlockKind::Parameters) {
         let parameter = declaration.variable;
         let usage = &facts[parameter];
-        if usage.reaches_target {
+        if usage.reaches_target || facts.is_empty(parameter) {
             continue;
         }
         let (name, span) = (facts.name(parameter), facts.program[parameter].span);

@@ -3,7 +3,7 @@
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BlockKind, Origin};
 
-use crate::facts::Facts;
+use crate::context::Facts;
 
 pub static UNUSED_VARIABLE: Code = Code {
     name: "unused-variable",
