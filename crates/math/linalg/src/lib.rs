@@ -1,6 +1,7 @@
 //! Dense linear algebra on plain numbers, stored by columns.
 //!
-//! Products, Cholesky factors and triangular solves run on faer. The signs of orthogonal factors
+//! Products, triangular solves, Cholesky and LU factors, eigenvalues and singular values run on
+//! faer, except at the small sizes where plain loops are quicker. The signs of orthogonal factors
 //! depend on the algorithm, and programs can see them, so those decompositions are written here,
 //! with the textbook algorithms that Stan uses.
 
@@ -12,6 +13,7 @@ mod qr;
 mod reflection;
 mod rotation;
 mod scalar;
+mod spectrum;
 mod svd;
 mod symmetric;
 #[cfg(test)]
@@ -26,8 +28,9 @@ pub use qr::{Qr, first_largest};
 pub use reflection::Reflection;
 pub use rotation::Rotation;
 pub use scalar::Scalar;
+pub use spectrum::{singular_spectrum, symmetric_spectrum};
 pub use svd::Svd;
-pub use symmetric::{SymmetricEigen, symmetric_eigenvalues};
+pub use symmetric::SymmetricEigen;
 pub use triangular::{
     cholesky, cholesky_pullback, cholesky_solve, solve_lower, solve_lower_transposed,
 };

@@ -1,12 +1,13 @@
 //! LU factors with partial pivoting, whose memory is kept from one matrix to the next.
 
-use faer::{Accum, MatMut};
+use faer::Par;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 
-use crate::product::accumulate;
 use crate::{Matrix, add_multiple, solve_lower, solve_lower_transposed};
 
-/// How many columns are eliminated before the rest are updated by one product.
-const PANEL: usize = 32;
+/// Up to this order, plain loops are quicker than faer.
+const SMALL: usize = 16;
 
 /// `P A = L U`. The solves overwrite `right`, which holds one or more columns.
 #[derive(Clone, Debug, Default)]
@@ -26,23 +27,10 @@ impl Lu {
         }
         self.lower.items.copy_from_slice(&matrix[..order * order]);
         self.pivots.clear();
-        for start in (0..order).step_by(PANEL) {
-            let end = order.min(start + PANEL);
-            (start..end).for_each(|column| self.eliminate(column, end));
-            if end < order {
-                self.solve_panel_rows(start, end);
-                let all = MatMut::from_column_major_slice_mut(&mut self.lower.items, order, order);
-                let (_, upper, lower, rest) = all.split_at_mut(end, end);
-                let (lower, upper) = (lower.as_ref(), upper.as_ref());
-                accumulate(
-                    rest,
-                    Accum::Add,
-                    -1.0,
-                    lower.subcols(start, PANEL),
-                    upper.subrows(start, PANEL),
-                );
-            }
+        if order > SMALL && !self.factor_in_blocks() {
+            self.lower.items.copy_from_slice(&matrix[..order * order]);
         }
+        (self.pivots.len()..order).for_each(|column| self.eliminate(column));
         for j in 0..order {
             (0..=j).for_each(|i| self.upper_transposed[(j, i)] = self.lower[(i, j)]);
             self.lower[(j, j)] = 1.0;
@@ -50,14 +38,40 @@ impl Lu {
         self.diagonal().all(|pivot| pivot != 0.0 && pivot.is_finite())
     }
 
-    /// Clears column `k` below its pivot, and updates the columns before `end`.
-    fn eliminate(&mut self, k: usize, end: usize) {
+    /// Fails at a pivot of 0, which faer divides by, though the determinant is then simply 0.
+    fn factor_in_blocks(&mut self) -> bool {
+        let order = self.lower.rows;
+        let (mut sources, mut inverse) = (vec![0; order], vec![0; order]);
+        let need = lu_in_place_scratch::<usize, f64>(order, order, Par::Seq, Default::default());
+        lu_in_place::<usize, f64>(
+            self.lower.view_mut(),
+            &mut sources,
+            &mut inverse,
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(need)),
+            Default::default(),
+        );
+        if !(0..order).all(|i| self.lower[(i, i)].is_normal()) {
+            return false;
+        }
+        for (row, mut source) in sources.into_iter().enumerate() {
+            // An earlier swap may have moved the source away.
+            while source < row {
+                source = self.pivots[source];
+            }
+            self.pivots.push(source);
+        }
+        true
+    }
+
+    /// Clears column `k` below its pivot.
+    fn eliminate(&mut self, k: usize) {
         let (order, all) = (self.lower.rows, &mut self.lower);
         let larger = |best: usize, i: usize| all[(i, k)].abs() > all[(best, k)].abs();
         let pivot = (k..order).fold(k, |best, i| if larger(best, i) { i } else { best });
         self.pivots.push(pivot);
         all.items.chunks_exact_mut(order).for_each(|column| column.swap(k, pivot));
-        let (column, later) = all.items[k * order..end * order].split_at_mut(order);
+        let (column, later) = all.items[k * order..].split_at_mut(order);
         let divisor = column[k];
         if divisor != 0.0 {
             column[k + 1..].iter_mut().for_each(|x| *x /= divisor);
@@ -65,18 +79,6 @@ impl Lu {
         for other in later.chunks_exact_mut(order) {
             let factor = -other[k];
             add_multiple(&mut other[k + 1..], factor, &column[k + 1..]);
-        }
-    }
-
-    /// Finishes the rows of `U` that lie to the right of a panel.
-    fn solve_panel_rows(&mut self, start: usize, end: usize) {
-        let order = self.lower.rows;
-        let (done, later) = self.lower.items.split_at_mut(end * order);
-        for column in later.chunks_exact_mut(order) {
-            for k in start..end {
-                let factor = -column[k];
-                add_multiple(&mut column[k + 1..end], factor, &done[k * order..][k + 1..end]);
-            }
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use faer::MatMut;
+
 use crate::{Scalar, View};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -107,6 +109,10 @@ impl<T: Scalar> Matrix<T> {
 impl Matrix<f64> {
     pub fn view(&self) -> View<'_> {
         View::new(&self.items, self.rows, self.columns)
+    }
+
+    pub(crate) fn view_mut(&mut self) -> MatMut<'_, f64> {
+        MatMut::from_column_major_slice_mut(&mut self.items, self.rows, self.columns)
     }
 }
 

@@ -18,12 +18,11 @@ impl<T: Scalar> SymmetricEigen<T> {
     }
 }
 
-/// [`SymmetricEigen::values`], for much less work.
-pub fn symmetric_eigenvalues<T: Scalar>(matrix: &[T], order: usize) -> Vec<T> {
-    decompose(matrix, order, false).values
-}
-
-fn decompose<T: Scalar>(matrix: &[T], order: usize, with_vectors: bool) -> SymmetricEigen<T> {
+pub(crate) fn decompose<T: Scalar>(
+    matrix: &[T],
+    order: usize,
+    with_vectors: bool,
+) -> SymmetricEigen<T> {
     let mut lower =
         Matrix::from_fn(order, order, |i, j| if i < j { T::ZERO } else { matrix[j * order + i] });
     let Some(scale) = lower.scale().map(T::from) else {

@@ -59,7 +59,7 @@ fn cholesky_factors_and_solves() {
 #[test]
 fn lu_solves_and_gives_determinants() {
     let mut lu = Lu::default();
-    for order in [70, 0, 1, 5] {
+    for order in [70, 0, 1, 5, 17] {
         let (matrix, right) = (sample(order, order), sample(order, 5));
         assert!(lu.factor(&matrix.items, order));
         let (mut x, mut y) = (right.clone(), right.clone());
@@ -72,6 +72,47 @@ fn lu_solves_and_gives_determinants() {
     assert!((lu.determinant() + 2.0).abs() < 1e-14);
     assert!((lu.log_abs_determinant() - 2.0_f64.ln()).abs() < 1e-14);
     assert!(!lu.factor(&[1.0, 2.0, 2.0, 4.0], 2));
+}
+
+#[test]
+fn a_large_determinant_has_its_sign_and_may_be_zero() {
+    let mut lu = Lu::default();
+    for (order, sign) in [(20, -1.0), (21, 1.0)] {
+        // Twice a cyclic shift.
+        let mut matrix =
+            Matrix::from_fn(order, order, |i, j| 2.0 * f64::from(i == (j + 1) % order));
+        assert!(lu.factor(&matrix.items, order));
+        assert_eq!(lu.determinant(), sign * f64::from(1 << order));
+        matrix.column_mut(3).fill(0.0);
+        assert!(!lu.factor(&matrix.items, order));
+        assert_eq!(lu.determinant(), 0.0);
+    }
+}
+
+#[test]
+fn large_spectra_have_their_closed_form_at_any_scale() {
+    let differences = |order: usize| {
+        Matrix::from_fn(order + 1, order, |i, j| f64::from(i == j) - f64::from(i == j + 1))
+    };
+    let singular = |k: usize, order: usize| {
+        2.0 * (std::f64::consts::FRAC_PI_2 * (k + 1) as f64 / (order + 1) as f64).sin()
+    };
+    for (matrix, scale) in [(differences(15), 1e300), (differences(15).transposed(), 1e-300)] {
+        let scaled = matrix.map(|x| x * scale);
+        let Svd { u, values, v } = singular_spectrum(&scaled, true);
+        assert_eq!(values, singular_spectrum(&scaled, false).values);
+        let wanted = diagonal(&(0..15).rev().map(|k| singular(k, 15)).collect::<Vec<_>>());
+        assert_close(&diagonal(&values).map(|x| x / scale), &wanted);
+        assert_close(&times(&times(&u, &wanted), &v.transposed()), &matrix);
+    }
+    let mut square = times(&differences(130).transposed(), &differences(130));
+    let SymmetricEigen { values, vectors } = symmetric_spectrum(&square.items, 130, true);
+    let wanted = diagonal(&(0..130).map(|k| singular(k, 130).powi(2)).collect::<Vec<_>>());
+    assert_close(&diagonal(&values), &wanted);
+    assert_close(&times(&square, &vectors), &times(&vectors, &wanted));
+    square[(5, 0)] = f64::NAN;
+    assert!(symmetric_spectrum(&square.items, 130, false).values[0].is_nan());
+    assert!(singular_spectrum(&square, false).values[0].is_nan());
 }
 
 #[test]
@@ -92,7 +133,7 @@ fn orthogonal_decompositions_multiply_back() {
         let SymmetricEigen { values, vectors } = SymmetricEigen::new(&square.items, rows);
         assert_orthonormal(&vectors);
         assert!(values.is_sorted());
-        assert_eq!(values, symmetric_eigenvalues(&square.items, rows));
+        assert_eq!(values, symmetric_spectrum(&square.items, rows, false).values);
         assert_close(&times(&square, &vectors), &times(&vectors, &diagonal(&values)));
     }
 }

@@ -15,7 +15,13 @@ pub fn register(registry: &mut Registry) {
     add(registry, "qr_Q", |call| qr(call, false).map(|[q, _]| q));
     add(registry, "qr_R", full_triangle);
     add_family(registry, "qr_thin", ["qr_thin_Q", "qr_thin_R"], |call| qr(call, true));
-    add_family(registry, "svd", ["svd_U", "singular_values", "svd_V"], svd);
+    add(registry, "svd", |call| svd(call).map(Value::tuple));
+    add(registry, "svd_U", |call| svd(call).map(|[u, ..]| u));
+    add(registry, "svd_V", |call| svd(call).map(|[.., v]| v));
+    add(registry, "singular_values", |call| match call[0] {
+        Value::Dense(..) => call.give_list(stan_value::matrix::singular_values(call.matrix(0))),
+        _ => svd(call).map(|[_, values, _]| values),
+    });
     let parts = ["complex_schur_decompose_u", "complex_schur_decompose_t"];
     add_family(registry, "complex_schur_decompose", parts, schur);
 

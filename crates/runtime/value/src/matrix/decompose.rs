@@ -39,24 +39,44 @@ pub fn symmetric_eigenvalues(matrix: &Matrix) -> Vec<Real> {
         &matrix.items,
         order,
         move |call| {
-            if !call.active.contains(&true) {
-                return call
-                    .outputs
-                    .copy_from_slice(&linalg::symmetric_eigenvalues(call.inputs, order));
-            }
-            let SymmetricEigen { values, vectors } = SymmetricEigen::new(call.inputs, order);
+            let SymmetricEigen { values, vectors } =
+                linalg::symmetric_spectrum(call.inputs, order, call.active.contains(&true));
             call.outputs.copy_from_slice(&values);
             call.memory.numbers = vectors.items;
         },
         move |call| {
             let vectors = &call.memory.numbers;
-            let weighted = Matrix::from_fn(order, order, |i, j| {
-                vectors[j * order + i] * call.output_adjoints[j]
-            });
-            let vectors = View::new(vectors, order, order);
-            linalg::multiply(call.input_adjoints, weighted.view(), vectors.transposed());
+            pull_back_spectrum(vectors, vectors, call.output_adjoints, call.input_adjoints);
         },
     )
+}
+
+pub fn singular_values(matrix: &Matrix) -> Vec<Real> {
+    let (rows, columns) = (matrix.rows, matrix.columns);
+    run(
+        ("singular values", [rows, columns, 0]),
+        &matrix.items,
+        rows.min(columns),
+        move |call| {
+            let matrix = Matrix::new(rows, columns, call.inputs.to_vec());
+            let Svd { u, values, v } =
+                linalg::singular_spectrum(&matrix, call.active.contains(&true));
+            call.outputs.copy_from_slice(&values);
+            call.memory.numbers = [u.items, v.items].concat();
+        },
+        move |call| {
+            let (u, v) = call.memory.numbers.split_at(rows * call.outputs.len());
+            pull_back_spectrum(u, v, call.output_adjoints, call.input_adjoints);
+        },
+    )
+}
+
+/// Each value's derivative by the matrix is the outer product of its left and right vectors.
+fn pull_back_spectrum(left: &[f64], right: &[f64], adjoints: &[f64], matrix_adjoint: &mut [f64]) {
+    let rank = adjoints.len();
+    let (rows, columns) = (left.len() / rank, right.len() / rank);
+    let weighted = Matrix::from_fn(rows, rank, |i, j| left[j * rows + i] * adjoints[j]);
+    linalg::multiply(matrix_adjoint, weighted.view(), View::new(right, columns, rank).transposed());
 }
 
 pub fn symmetric_eigen(matrix: &Matrix) -> SymmetricEigen<Real> {
@@ -89,7 +109,7 @@ pub fn symmetric_eigen(matrix: &Matrix) -> SymmetricEigen<Real> {
 pub fn svd(matrix: &Matrix) -> Svd<Real> {
     let (rows, columns) = (matrix.rows, matrix.columns);
     let outputs = run(
-        ("singular values", [rows, columns, 0]),
+        ("singular vectors", [rows, columns, 0]),
         &matrix.items,
         rows.min(columns) * (1 + rows + columns),
         move |call| {

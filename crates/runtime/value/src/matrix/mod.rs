@@ -21,7 +21,9 @@ mod triangular;
 
 pub use check::About;
 pub use complex::Complex;
-pub use decompose::{generalized_inverse, qr, svd, symmetric_eigen, symmetric_eigenvalues};
+pub use decompose::{
+    generalized_inverse, qr, singular_values, svd, symmetric_eigen, symmetric_eigenvalues,
+};
 pub use eigen::Eigen;
 pub use fourier::fourier;
 pub use general::{complex_solve, determinant, exponential, inverse, log_abs_determinant, solve};
