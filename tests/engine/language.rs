@@ -4,7 +4,7 @@ use super::log_density;
 use crate::support::{Folder, number};
 
 /// What transformed data prints, with `;` between lines.
-fn printed(functions: &str, body: &str) -> String {
+pub fn printed(functions: &str, body: &str) -> String {
     let source = format!("functions {{ {functions} }} transformed data {{ {body} }}");
     let output = Folder::with(&[("model.stan", &source), ("at.json", "[]")]).call(&[
         "log-density",
@@ -81,7 +81,7 @@ fn loops_calls_and_integer_arithmetic() {
         while (total < 100) total *= 3;
         print(">", total, " ", fibonacci(10), " ", -7 %/% 2, " ", -7 % 2, " ", 2 ^ -1, " ", twice(1), " ", twice([1, 2]'));
         print(">", 0 && 1 %/% 0, 1 || 1 %/% 0, !2.5, (1 + 2i) * 1i);"#;
-    assert_eq!(printed(functions, body), "1;3;2;4;108 55 -3 -1 0.5 2 6;010(-2,1)");
+    assert_eq!(printed(functions, body), "1;2;3;4;108 55 -3 -1 0.5 2 6;010(-2,1)");
 }
 
 #[test]

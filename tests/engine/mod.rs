@@ -1,5 +1,6 @@
 //! What programs mean, and that compiled plans mean the same.
 
+mod edges;
 mod failures;
 mod folding;
 mod generated;

@@ -36,6 +36,12 @@ fn log_no_failures<const N: usize>(trials: Dual<N>, a: Dual<N>, b: Dual<N>) -> D
     rising(a, few) - rising(a + many, few)
 }
 
+/// The log chance of more than `count`. The derivative is by the shape.
+pub fn log_yule_simon_upper_tail(count: f64, shape: f64) -> Dual<1> {
+    let [shape] = Dual::variables([shape]);
+    log_no_failures(count.into(), 1.0.into(), shape)
+}
+
 /// For a count from 0 to one less than `trials`. The derivatives are by the two shapes.
 pub fn log_beta_binomial_cdf(count: f64, trials: f64, a: f64, b: f64) -> Dual<2> {
     let [a, b] = Dual::variables([a, b]);

@@ -1,7 +1,7 @@
 //! The regularised incomplete gamma and beta functions, as logarithms of either tail.
 
-use crate::stirling::{LARGE, log_beta, log1p_excess, stirling_error};
-use crate::{Dual, LOG_SQRT_TWO_PI, inv_logit, log1p_exp};
+use crate::stirling::{LARGE, TINY_SHAPE, log_beta, log1p_excess, stirling_error};
+use crate::{Dual, LOG_SQRT_TWO_PI, inv_logit, log_rising_factorial, log1p_exp};
 
 /// The fractions are slowest at the mean, where this allows shapes up to about 10¹⁵.
 const MOST_STEPS: u32 = 1_000_000;
@@ -50,12 +50,42 @@ fn continued_fraction<const N: usize>(
     Dual::NAN
 }
 
+/// A lower tail at a point near 0 is xᵃ / Γ(1 + a) times a power series. For a tiny shape `a` it
+/// is nearly 1, so this gives its logarithm exactly enough to yield the upper tail.
+/// `ratio` is that of the series' successive terms, apart from their factors of a / (a + n).
+fn log_tail_of_tiny_shape<const N: usize>(
+    a: Dual<N>,
+    log_power: Dual<N>,
+    ratio: impl Fn(f64) -> Dual<N>,
+) -> Dual<N> {
+    let (mut term, mut sum) = (Dual::from(1.0), Dual::from(0.0));
+    for n in (1..MOST_STEPS).map(f64::from) {
+        term *= ratio(n);
+        sum += term / (a + n);
+        if term.is_negligible_beside(sum) {
+            break;
+        }
+    }
+    log_power - log_rising_factorial(1.0.into(), a) + (a * sum).ln_1p()
+}
+
+/// A tail at an end of the support, where the `empty` one holds nothing. The other then changes
+/// with the point, its last argument, by `slope`.
+fn at_end<const N: usize>(tail: Tail, empty: Tail, slope: f64) -> Dual<N> {
+    if tail == empty {
+        return f64::NEG_INFINITY.into();
+    }
+    Dual { value: 0.0, slopes: std::array::from_fn(|i| if i == N - 1 { slope } else { 0.0 }) }
+}
+
 /// A tail of the gamma distribution of rate 1. The derivative by the shape costs as much again as
 /// the value, and is 0 unless `by_shape`.
 pub fn log_gamma_tail(tail: Tail, shape: f64, x: f64, by_shape: bool) -> Dual<2> {
-    if x == 0.0 || x == f64::INFINITY {
-        let empty = if x == 0.0 { Tail::Lower } else { Tail::Upper };
-        return tail.given(empty, f64::NEG_INFINITY.into());
+    if x == 0.0 {
+        return at_end(tail, Tail::Lower, -f64::from(shape == 1.0));
+    }
+    if x == f64::INFINITY {
+        return at_end(tail, Tail::Upper, 0.0);
     }
     let (value, by_shape, by_log_x) = if by_shape {
         let (log, by_log_x) = gamma_tail::<1>(tail, shape, x);
@@ -77,6 +107,10 @@ fn gamma_tail<const N: usize>(tail: Tail, shape: f64, x: f64) -> (Dual<N>, f64) 
             - stirling_error::<0>(shape.into()).value;
     }
     let gap = a - x;
+    if gap.value > -1.0 && shape < TINY_SHAPE {
+        let log = log_tail_of_tiny_shape(a, a * x.ln(), |n| (-x / n).into());
+        return from_known(tail, Tail::Lower, front, log);
+    }
     let (known, fraction) = if gap.value > -1.0 {
         // The limit of the fraction in `lower_beta_fraction` as b grows.
         let term = |m: f64| {
@@ -98,8 +132,22 @@ fn with_slope<const N: usize>(
     front: Dual<N>,
     fraction: Dual<N>,
 ) -> (Dual<N>, f64) {
-    let log = tail.given(known, front - fraction.ln());
-    let hazard = if tail == known { fraction.value } else { (front.value - log.value).exp() };
+    let log = front - fraction.ln();
+    if tail != known {
+        return from_known(tail, known, front, log);
+    }
+    (log, if tail == Tail::Lower { fraction.value } else { -fraction.value })
+}
+
+/// As `with_slope`, from the logarithm of the known tail.
+fn from_known<const N: usize>(
+    tail: Tail,
+    known: Tail,
+    front: Dual<N>,
+    log_known: Dual<N>,
+) -> (Dual<N>, f64) {
+    let log = tail.given(known, log_known);
+    let hazard = (front.value - log.value).exp();
     (log, if tail == Tail::Lower { hazard } else { -hazard })
 }
 
@@ -107,8 +155,7 @@ fn with_slope<const N: usize>(
 /// complement exact. The derivatives by the shapes are 0 unless `by_shapes`.
 pub fn log_beta_tail(tail: Tail, a: f64, b: f64, logit: f64, by_shapes: bool) -> Dual<3> {
     if logit.is_infinite() {
-        let empty = if logit < 0.0 { Tail::Lower } else { Tail::Upper };
-        return tail.given(empty, f64::NEG_INFINITY.into());
+        return at_end(tail, if logit < 0.0 { Tail::Lower } else { Tail::Upper }, 0.0);
     }
     if by_shapes {
         let (log, by_logit) = beta_tail::<2>(tail, a, b, logit);
@@ -116,6 +163,19 @@ pub fn log_beta_tail(tail: Tail, a: f64, b: f64, logit: f64, by_shapes: bool) ->
     } else {
         let (log, by_logit) = beta_tail::<0>(tail, a, b, logit);
         Dual { value: log.value, slopes: [0.0, 0.0, by_logit] }
+    }
+}
+
+/// As `log_beta_tail`, with the point itself, so that the derivative by it holds at 0 and 1.
+pub fn log_beta_tail_at(tail: Tail, a: f64, b: f64, x: f64, by_shapes: bool) -> Dual<3> {
+    match x {
+        0.0 => at_end(tail, Tail::Lower, if a == 1.0 { -b } else { 0.0 }),
+        1.0 => at_end(tail, Tail::Upper, if b == 1.0 { a } else { 0.0 }),
+        _ => {
+            let mut log = log_beta_tail(tail, a, b, (x / (1.0 - x)).ln(), by_shapes);
+            log.slopes[2] /= x * (1.0 - x);
+            log
+        }
     }
 }
 
@@ -133,11 +193,16 @@ fn beta_tail<const N: usize>(tail: Tail, a: f64, b: f64, logit: f64) -> (Dual<N>
                 - LOG_SQRT_TWO_PI
                 + (error(a + b) - error(a) - error(b));
     }
-    if gap > x - y {
-        with_slope(tail, Tail::Lower, front, lower_beta_fraction(first, second, x, y))
-    } else {
-        with_slope(tail, Tail::Upper, front, lower_beta_fraction(second, first, y, x))
+    let (known, a, b, logit, x, y) = match gap > x - y {
+        true => (Tail::Lower, first, second, logit, x, y),
+        false => (Tail::Upper, second, first, -logit, y, x),
+    };
+    if a.value < TINY_SHAPE {
+        let log_power = log_rising_factorial(b, a) - a * log1p_exp(-logit);
+        let log = log_tail_of_tiny_shape(a, log_power, |n| (n - b) * (x / n));
+        return from_known(tail, known, front, log);
     }
+    with_slope(tail, known, front, lower_beta_fraction(a, b, x, y))
 }
 
 /// DiDonato and Morris's fraction, which never subtracts from 1.

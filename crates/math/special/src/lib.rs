@@ -18,11 +18,13 @@ mod student;
 mod von_mises;
 
 pub use bessel::{bessel_i, bessel_k, log_bessel_i};
-pub use compound::{log_beta_binomial_cdf, log_beta_negative_binomial_tail};
+pub use compound::{
+    log_beta_binomial_cdf, log_beta_negative_binomial_tail, log_yule_simon_upper_tail,
+};
 pub use dual::Dual;
 pub use gamma::{digamma, lgamma, polygamma};
 pub use hypergeometric::hypergeometric;
-pub use incomplete::{Tail, beta_quantile_logit, log_beta_tail, log_gamma_tail};
+pub use incomplete::{Tail, beta_quantile_logit, log_beta_tail, log_beta_tail_at, log_gamma_tail};
 pub use lambert::{lambert_w0, lambert_wm1};
 pub use logistic::{inv_logit, log_sum_exp, log1m_exp, log1p_exp};
 pub use normal::{

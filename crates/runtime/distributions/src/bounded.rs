@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use stan_autodiff::{Domain, Real, Rng};
-use stan_functions::elementwise::{log_bessel_i, log_beta_cdf, logit, times};
+use stan_functions::elementwise::{log_bessel_i, log_beta_tail_at, times};
 use stan_functions::opaque;
 use stan_special::Tail;
 
@@ -48,7 +48,7 @@ pub static FAMILIES: &[Family] = &[
         tails: Some(Tails {
             outcomes: Domain::PROBABILITY,
             ends: (0.0, 1.0),
-            log_tail: |tail, [y, a, b, _]| log_beta_tail(tail, a, b, logit(y)),
+            log_tail: |tail, [y, a, b, _]| log_beta_tail_at(tail, a, b, y),
         }),
         draw: Some(|rng, [a, b, _]| Ok(variate::beta(rng, a, b))),
         ..USUAL
@@ -63,7 +63,7 @@ pub static FAMILIES: &[Family] = &[
             outcomes: Domain::PROBABILITY,
             ends: (0.0, 1.0),
             log_tail: |tail, [y, mu, kappa, _]| {
-                log_beta_tail(tail, mu * kappa, (1.0 - mu) * kappa, logit(y))
+                log_beta_tail_at(tail, mu * kappa, (1.0 - mu) * kappa, y)
             },
         }),
         draw: Some(|rng, [mu, kappa, _]| Ok(variate::beta(rng, mu * kappa, (1.0 - mu) * kappa))),
@@ -90,13 +90,6 @@ pub static FAMILIES: &[Family] = &[
         ..USUAL
     },
 ];
-
-pub fn log_beta_tail(tail: Tail, a: Real, b: Real, logit: Real) -> Real {
-    match tail {
-        Tail::Lower => log_beta_cdf(a, b, logit),
-        Tail::Upper => log_beta_cdf(b, a, -logit),
-    }
-}
 
 fn add_beta(terms: &mut Terms, y: Real, a: Real, b: Real, total: Real) {
     terms.add_of([y, a], || times(a - 1.0, || y.ln()));

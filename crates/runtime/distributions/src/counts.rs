@@ -1,11 +1,12 @@
 //! Discrete distributions with no upper bound.
 
 use stan_autodiff::{Domain, Fault, Real, Rng};
-use stan_functions::elementwise::{lbeta, log_gamma_tail, log_rising_factorial, times};
+use stan_functions::elementwise::{
+    lbeta, log_beta_tail, log_gamma_tail, log_rising_factorial, times,
+};
 use stan_functions::opaque;
-use stan_special::{Tail, log_beta_negative_binomial_tail};
+use stan_special::{Tail, log_beta_negative_binomial_tail, log_yule_simon_upper_tail};
 
-use crate::bounded::log_beta_tail;
 use crate::declared::declared;
 use crate::family::{Family, Tails, USUAL, tail_from};
 use crate::{Terms, variate};
@@ -121,7 +122,8 @@ pub static FAMILIES: &[Family] = &[
             outcomes: Domain::NOT_NAN,
             ends: (0.0, i32::MAX as f64),
             log_tail: |tail, [y, alpha, ..]| {
-                tail_from(tail, Tail::Upper, y.ln() + lbeta(y, alpha + 1.0))
+                let upper = opaque!([y, alpha], _ => log_yule_simon_upper_tail(y, alpha));
+                tail_from(tail, Tail::Upper, upper)
             },
         }),
         draw: Some(|rng, [alpha, ..]| {

@@ -3,11 +3,10 @@
 use rand::RngExt;
 
 use stan_autodiff::{Domain, Fault, Real, Rng};
-use stan_functions::elementwise::{lchoose, log_rising_factorial, logit, times};
+use stan_functions::elementwise::{lchoose, log_beta_tail_at, log_rising_factorial, times};
 use stan_functions::opaque;
 use stan_special::Tail;
 
-use crate::bounded::log_beta_tail;
 use crate::declared::declared;
 use crate::family::{Family, Point, Shaping, Tails, USUAL, certain, unrelated};
 use crate::variate;
@@ -54,7 +53,7 @@ pub static FAMILIES: &[Family] = &[
             if y.value() >= trials.value() {
                 return certain(tail, Tail::Lower);
             }
-            log_beta_tail(tail.opposite(), y + 1.0, trials - y, logit(theta))
+            log_beta_tail_at(tail.opposite(), y + 1.0, trials - y, theta)
         }),
         draw: Some(|rng, [trials, theta, _]| Ok(variate::binomial(rng, trials, theta))),
         ..USUAL

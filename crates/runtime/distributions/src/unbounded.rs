@@ -9,7 +9,7 @@ use stan_special::{LOG_SQRT_TWO_PI, Tail};
 use stan_value::{Context, Value};
 
 use crate::declared::declared;
-use crate::family::{Family, Shaping, Tails, USUAL, mirrored, standardised, tail_from};
+use crate::family::{Family, Point, Shaping, Tails, USUAL, mirrored, standardised, tail_from};
 use crate::vectorised::Rows;
 use crate::{Terms, variate};
 
@@ -140,12 +140,12 @@ pub static FAMILIES: &[Family] = &[
     Family {
         declared: declared("exp_mod_normal"),
         log_density: |terms, [y, mu, sigma, lambda]| {
-            terms.add(log_delayed(standardised(y, mu, sigma), lambda * sigma));
+            terms.add(log_delayed([y, mu, sigma, lambda]));
             terms.add_of([lambda], || lambda.ln());
         },
         tails: Tails::on_line(|tail, [y, mu, sigma, lambda]| {
             let z = standardised(y, mu, sigma);
-            let delayed = log_delayed(z, lambda * sigma);
+            let delayed = log_delayed([y, mu, sigma, lambda]);
             match tail {
                 Tail::Lower => log_diff_exp(z.log_normal_cdf(), delayed.min(z.log_normal_cdf())),
                 Tail::Upper => (-z).log_normal_cdf().log_sum_exp(delayed),
@@ -196,13 +196,14 @@ pub fn add_standard_logistic(terms: &mut Terms, z: Real) {
     terms.add(z - 2.0 * z.log1p_exp());
 }
 
-/// The log probability that a standard normal is below `z`, but no longer once an exponential of
-/// the given rate is added.
-fn log_delayed(z: Real, rate: Real) -> Real {
+/// The log probability that a normal is below `y`, but no longer once an exponential is added.
+fn log_delayed([y, mu, sigma, lambda]: Point) -> Real {
+    let (z, rate) = (standardised(y, mu, sigma), lambda * sigma);
     let gap = rate - z;
     branch(
         gap.less(1e3),
-        || rate * (0.5 * rate - z) + (-gap).log_normal_cdf(),
+        // Not `rate * z`, whose derivatives by a tiny scale are huge and cancel.
+        || 0.5 * rate.square() - lambda * (y - mu) + (-gap).log_normal_cdf(),
         // The two terms above would cancel.
         || -0.5 * z.square() - (gap + 1.0 / (gap + 2.0 / gap)).ln() - LOG_SQRT_TWO_PI,
     )

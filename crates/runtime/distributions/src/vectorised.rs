@@ -2,15 +2,16 @@
 
 use std::array::from_fn;
 use std::borrow::Cow;
+use std::ops::Mul;
 
 use stan_autodiff::{Domain, Fault, Real};
-use stan_functions::elementwise::{common_length, require_all};
+use stan_functions::elementwise::{common_length, probability_from_logs, require_all};
 use stan_signatures::Suffix;
 use stan_special::Tail;
 use stan_value::{Registry, Value};
 
 use crate::declared::Declared;
-use crate::family::{Family, Point, Relation, Tails, certain};
+use crate::family::{Family, Point, Relation, Tails, certain, mirrored};
 use crate::{ScalarVariate, Terms};
 
 pub fn register(registry: &mut Registry, family: &'static Family) {
@@ -22,11 +23,21 @@ pub fn register(registry: &mut Registry, family: &'static Family) {
     });
     if let Some(tails) = &family.tails {
         registry.add(name(Suffix::Cdf), |arguments, _| {
-            Ok(log_tail(family, tails, Tail::Lower, arguments)?.exp().into())
+            let rows = checked_for_tails(family, tails, arguments)?;
+            let probabilities = (0..rows.count()).map(|k| {
+                probability_from_logs(Tail::Lower, |tail| {
+                    log_tail(family, tails, tail, rows.get(k))
+                })
+            });
+            Ok(probabilities.reduce(Real::mul).unwrap_or(Real::ONE).into())
         });
         for (suffix, tail) in [(Suffix::Lcdf, Tail::Lower), (Suffix::Lccdf, Tail::Upper)] {
             registry.add(name(suffix), move |arguments, _| {
-                log_tail(family, tails, tail, arguments).map(Value::from)
+                let rows = checked_for_tails(family, tails, arguments)?;
+                let mut terms = Terms::new(false);
+                (0..rows.count())
+                    .for_each(|k| terms.add(log_tail(family, tails, tail, rows.get(k))));
+                Ok(terms.total().into())
             });
         }
     }
@@ -144,24 +155,28 @@ pub fn log_density(
     Ok(terms.total())
 }
 
-fn log_tail(
+fn checked_for_tails<'a>(
     family: &Family,
     tails: &Tails,
-    tail: Tail,
-    arguments: &[Value],
-) -> Result<Real, Fault> {
+    arguments: &'a [Value],
+) -> Result<Rows<'a, 4>, Fault> {
     // A count beyond its number of trials still has tails.
     let relation = family.outcome_relation.filter(|_| !family.declared.distribution.is_discrete());
-    let rows = checked(family, tails.outcomes, relation, arguments)?;
+    checked(family, tails.outcomes, relation, arguments)
+}
+
+fn log_tail(family: &Family, tails: &Tails, tail: Tail, point @ [y, ..]: Point) -> Real {
     let (start, end) = tails.ends;
-    let mut terms = Terms::new(false);
-    for k in 0..rows.count() {
-        let point: Point = rows.get(k);
-        terms.add(if point[0].usually_within(start.next_up(), end.next_down()) {
-            (tails.log_tail)(tail, point)
-        } else {
-            certain(tail, if point[0].value() <= start { Tail::Upper } else { Tail::Lower })
-        });
+    if y.usually_within(start.next_up(), end.next_down()) {
+        return (tails.log_tail)(tail, point);
     }
-    Ok(terms.total())
+    let (full, edge) = if y.value() <= start { (Tail::Upper, start) } else { (Tail::Lower, end) };
+    if tail != full || y.is_constant() || y.value() != edge || edge.is_infinite() {
+        return certain(tail, full);
+    }
+    // At the very end of the support the full tail's logarithm is 0, and its slope the density.
+    let mut terms = Terms::new(false);
+    (family.log_density)(&mut terms, point.map(|x| x.value().into()));
+    let density = terms.total().exp().value();
+    if density.is_finite() { mirrored(tail, y - edge) * density } else { Real::ZERO }
 }

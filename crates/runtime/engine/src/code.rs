@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustc_hash::{FxHashMap, FxHashSet};
 use stan_autodiff::Fault;
 use stan_diagnostics::Sources;
-use stan_program::{ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
+use stan_program::{Effect, ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
 
 use crate::resolved::{Resolved, resolve_calls};
-use crate::usage::{assigned_in, callee_name, declared_in};
+use crate::usage::{assigned_in, declared_in};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -83,7 +83,7 @@ impl Code {
         let frame_sizes = frame_sizes.collect();
         let builtins = resolve_calls(&program);
         let mut moving_loops = FxHashSet::default();
-        program.walk(&mut |stmt| moving_loops.extend(moving_loop(&program, stmt)));
+        program.walk(&mut |stmt| moving_loops.extend(moving_loop(stmt)));
         Code {
             program,
             sources,
@@ -112,7 +112,7 @@ impl Code {
             .ok_or_else(|| Fault::fatal(format!("`{name}` has no implementation")))
     }
 
-    /// Stan evaluates a loop's end or container before every pass. For most loops once will do.
+    /// Stan reads a loop's end, or the variable that it walks, before every pass. For most loops once will do.
     #[inline]
     pub fn is_moving_loop(&self, variable: VariableId) -> bool {
         self.moving_loops.contains(&variable)
@@ -126,16 +126,24 @@ impl Code {
     }
 }
 
-fn moving_loop(program: &Program, stmt: &Stmt) -> Option<VariableId> {
-    let (StmtKind::For { variable, to: limit, body, .. }
-    | StmtKind::ForEach { variable, container: limit, body }) = &stmt.kind
-    else {
-        return None;
+fn moving_loop(stmt: &Stmt) -> Option<VariableId> {
+    let (variable, limit, body) = match &stmt.kind {
+        StmtKind::For { variable, to, body, .. } => (variable, to, body),
+        // Stan copies any other container before the first pass.
+        StmtKind::ForEach { variable, container, body }
+            if matches!(container.kind, ExprKind::Variable(_)) =>
+        {
+            (variable, container, body)
+        }
+        _ => return None,
     };
     let (assigned, mut moves) = (assigned_in(body), false);
     limit.walk(&mut |part| {
-        moves |= callee_name(program, part).ends_with("_rng")
-            || matches!(part.kind, ExprKind::Variable(id) if assigned.contains(&id))
+        moves |= match part.kind {
+            ExprKind::Variable(id) => assigned.contains(&id),
+            ExprKind::Target => true,
+            _ => matches!(part.effect(), Effect::Random | Effect::Target | Effect::Jacobian),
+        }
     });
     moves.then_some(*variable)
 }

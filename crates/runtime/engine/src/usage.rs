@@ -1,6 +1,6 @@
 //! What statements do with variables.
 
-use stan_program::{BinaryOp, Expr, ExprKind, Program, Stmt, StmtKind, Type, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
 /// The variables that a statement and those inside it declare, in order.
 pub(crate) fn declared_in(stmt: &Stmt) -> Vec<VariableId> {
@@ -75,9 +75,4 @@ pub(crate) fn is_running_total(stmt: &Stmt, variable: VariableId) -> bool {
         _ => {}
     });
     in_updates == mentions(stmt).into_iter().filter(|&id| id == variable).count()
-}
-
-/// Empty for anything but a call.
-pub(crate) fn callee_name<'a>(program: &'a Program, expr: &'a Expr) -> &'a str {
-    program.called(expr).map_or("", |(name, _)| name)
 }

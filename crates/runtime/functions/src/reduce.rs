@@ -114,9 +114,12 @@ fn extreme(
         };
         return integers(&call[0]).reduce(of_integers).map(Value::Int).ok_or_else(empty);
     }
+    let numbers = call[0].numbers();
+    let Some((&first, rest)) = numbers.split_first() else { return Ok(of_nothing.into()) };
     // The derivative goes to the second of equals, which here is the earlier.
-    let best = call[0].numbers().iter().copied().reduce(|best, x| of_reals(x, best));
-    Ok(best.unwrap_or(of_nothing).into())
+    let best = rest.iter().fold(first, |best, &x| of_reals(x, best));
+    // In Stan nothing beats a leading NaN, and a later one beats nothing.
+    Ok(first.equals(first).select(best, first).into())
 }
 
 fn mean(numbers: &[Real]) -> Result<Real, Fault> {

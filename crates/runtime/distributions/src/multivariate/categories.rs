@@ -35,10 +35,16 @@ pub fn register(registry: &mut Registry) {
     add_density(registry, "dirichlet_lpdf", dirichlet);
     add_density(registry, "dirichlet_multinomial_lpmf", dirichlet_multinomial);
     add_generator(registry, "dirichlet_rng", |arguments, rng| {
-        draw_simplex(arguments, rng).map(Value::vector)
+        // As in Stan, a concentration of 0 beside a positive one gives a share of 0.
+        arguments.require(0, Domain::NON_NEGATIVE_FINITE, "concentration")?;
+        if Real::total(arguments.vector(0)).value() == 0.0 {
+            arguments.require_declared_finite(0)?;
+        }
+        Ok(Value::vector(draw_simplex(arguments.vector(0), rng)))
     });
     add_generator(registry, "dirichlet_multinomial_rng", |arguments, rng| {
-        draw_counts(arguments, &values(&draw_simplex(arguments, rng)?), rng)
+        arguments.require_declared_finite(0)?;
+        draw_counts(arguments, &values(&draw_simplex(arguments.vector(0), rng)), rng)
     });
 }
 
@@ -139,12 +145,13 @@ fn draw_counts(arguments: Arguments<'_>, weights: &[f64], rng: &mut Rng) -> Resu
 }
 
 /// In logarithms, since gamma variates of a small shape underflow.
-fn draw_simplex(arguments: Arguments<'_>, rng: &mut Rng) -> Result<Vec<Real>, Fault> {
-    arguments.require_declared_finite(0)?;
-    let log_gamma = |shape: f64| {
-        (variate::gamma(rng, shape + 1.0).ln() + variate::uniform(rng).ln() / shape)
-            .max(f64::MIN)
-            .into()
+fn draw_simplex(concentrations: &[Real], rng: &mut Rng) -> Vec<Real> {
+    let log_gamma = |shape: f64| match shape {
+        0.0 => f64::NEG_INFINITY,
+        _ => (variate::gamma(rng, shape + 1.0).ln() + variate::uniform(rng).ln() / shape)
+            .max(f64::MIN),
     };
-    Ok(softmax(&values(arguments.vector(0)).into_iter().map(log_gamma).collect::<Vec<Real>>()))
+    softmax(
+        &values(concentrations).into_iter().map(log_gamma).map(Real::from).collect::<Vec<Real>>(),
+    )
 }

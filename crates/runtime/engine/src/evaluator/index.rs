@@ -91,11 +91,28 @@ impl Selector {
             Selector::Several(indices) => {
                 indices.items().iter().map(|index| checked(index.as_int())).collect()
             }
+            // As in Stan, `a[i:]` may start just past the end, and `a[i:j]` anywhere if it is empty.
+            Selector::Range(Some(from), None) if *from > size as i32 + 1 => {
+                Err(OutOfRange { index: *from, size, remaining, unit })
+            }
             Selector::Range(from, to) => match (from.unwrap_or(1), to.unwrap_or(size as i32)) {
                 (from, to) if from > to => Ok(Vec::new()),
                 (from, to) => Ok((checked(from)?..=checked(to)?).collect()),
             },
         }
+    }
+
+    /// In a vector or a matrix, unlike an array, `v[i:]` cannot be empty.
+    fn dense_positions(
+        &self,
+        size: usize,
+        remaining: usize,
+        unit: &'static str,
+    ) -> Result<Vec<usize>, OutOfRange> {
+        if let Selector::Range(Some(from), None) = self {
+            position(*from, size, remaining, unit)?;
+        }
+        self.positions(size, remaining, unit)
     }
 }
 
@@ -124,11 +141,11 @@ impl Window {
                     (_, true) => Form::Vector,
                     _ => Form::Matrix,
                 };
-                let rows = selectors[0].positions(rows, selectors.len() - 1, "row")?;
+                let rows = selectors[0].dense_positions(rows, selectors.len() - 1, "row")?;
                 Window::Block {
                     form,
                     rows,
-                    columns: column_selector.positions(columns, 0, "column")?,
+                    columns: column_selector.dense_positions(columns, 0, "column")?,
                 }
             }
             (_, [Selector::One(index)]) => {
@@ -136,13 +153,13 @@ impl Window {
             }
             (Form::Vector, _) => Window::Block {
                 form,
-                rows: selectors[0].positions(rows, 0, "element")?,
+                rows: selectors[0].dense_positions(rows, 0, "element")?,
                 columns: vec![0],
             },
             (Form::RowVector, _) => Window::Block {
                 form,
                 rows: vec![0],
-                columns: selectors[0].positions(columns, 0, "element")?,
+                columns: selectors[0].dense_positions(columns, 0, "element")?,
             },
         })
     }

@@ -6,6 +6,7 @@ use stan_autodiff::{Fault, FaultKind, Real, abandon_trace};
 use stan_diagnostics::Related;
 use stan_program::{Expr, Message, Stmt, StmtKind, Type, VariableId};
 use stan_value::Value;
+use stan_value::matrix::Matrix;
 
 use super::fold::Stretch;
 use super::{Evaluated, Evaluator, Mode, at};
@@ -206,10 +207,15 @@ impl Evaluator<'_> {
     }
 }
 
+/// A matrix is walked row by row, as in CmdStan, though Stan's manual says column by column.
 fn item_at(container: &Value, position: usize) -> Option<Value> {
+    fn by_rows<T: Copy + Into<Value>>(matrix: &Matrix<T>, position: usize) -> Option<Value> {
+        (position < matrix.items.len())
+            .then(|| matrix[(position / matrix.columns, position % matrix.columns)].into())
+    }
     match container {
-        Value::Dense(_, matrix) => matrix.items.get(position).map(|&x| x.into()),
-        Value::ComplexDense(_, matrix) => matrix.items.get(position).map(|&z| z.into()),
+        Value::Dense(_, matrix) => by_rows(matrix, position),
+        Value::ComplexDense(_, matrix) => by_rows(matrix, position),
         array => array.items().get(position).cloned(),
     }
 }

@@ -59,7 +59,9 @@ pub fn log(z: Complex) -> Complex {
 pub fn pow(base: Complex, exponent: Complex) -> Complex {
     let is_zero = base.abs().equals(0.0);
     let power = exp(exponent * log(base));
-    let at_zero = exponent.abs().equals(0.0);
+    let if_imaginary = exponent.im.equals(0.0).select(1.0, f64::NAN);
+    let if_not_positive = exponent.re.less(0.0).select(f64::INFINITY, if_imaginary);
+    let at_zero = Real::ZERO.less(exponent.re).select(0.0, if_not_positive);
     Complex::new(is_zero.select(at_zero, power.re), is_zero.select(0.0, power.im))
 }
 

@@ -8,7 +8,7 @@ use stan_value::Registry;
 
 use crate::elementwise::broadcast::{add, add_checked};
 use crate::elementwise::checks::{FROM_MINUS_ONE, require, require_or_nan};
-use crate::elementwise::formulas::{lbeta, lchoose, log_rising_factorial};
+use crate::elementwise::formulas::{branch, lbeta, lchoose, log_rising_factorial};
 use crate::elementwise::integers::real_or_whole;
 use crate::opaque;
 
@@ -28,7 +28,8 @@ pub fn register(registry: &mut Registry) {
     add_checked(registry, "lbeta", |[a, b]| {
         require_or_nan(a, 0, Domain::NON_NEGATIVE, "first argument")?;
         require_or_nan(b, 1, Domain::NON_NEGATIVE, "second argument")?;
-        Ok(lbeta(a, b))
+        let limit = || a.min(b).equals(0.0).select(f64::INFINITY, f64::NEG_INFINITY);
+        Ok(branch((0.5 * a + 0.5 * b).equals(f64::INFINITY), limit, || lbeta(a, b)))
     });
     add_checked(registry, "lchoose", |[n, k]| {
         const ROOM: Domain = Domain { wording: "at most 1 more than the first", ..FROM_MINUS_ONE };

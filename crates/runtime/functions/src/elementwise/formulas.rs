@@ -1,6 +1,7 @@
 //! Formulas within the primitive operations, shared by functions and densities. None checks.
 
 use stan_autodiff::{Real, is_tracing};
+use stan_special::Tail;
 
 /// From here, a difference of log gamma functions is taken from Stirling's series.
 const LARGE: f64 = 1e4;
@@ -18,6 +19,21 @@ pub fn branch(
     } else {
         otherwise()
     }
+}
+
+/// Whether a quick formula that fails at `edge` will do. On `false` the caller must use one that
+/// holds everywhere, so that a number that is always at the edge does not cost the model its plan.
+pub fn is_usually_above(x: Real, edge: f64) -> bool {
+    x.current() > edge && x.usually_within(edge.next_up(), f64::INFINITY)
+}
+
+/// A tail's probability. Where that is 0, its derivative comes from the other tail's logarithm.
+pub fn probability_from_logs(tail: Tail, log_tail: impl Fn(Tail) -> Real) -> Real {
+    let log = log_tail(tail);
+    if is_usually_above(log, f64::NEG_INFINITY) {
+        return log.exp();
+    }
+    branch(log.equals(f64::NEG_INFINITY), || 0.0 - log_tail(tail.opposite()).exp_m1(), || log.exp())
 }
 
 /// A product that is 0 for a constant weight of 0, even if the other factor is infinite.

@@ -16,9 +16,10 @@ use stan_value::Registry;
 
 pub use checks::{common_length, require, require_all};
 pub use formulas::{
-    branch, lbeta, lchoose, log_diff_exp, log_inv_logit, log_rising_factorial, logit, times,
+    branch, is_usually_above, lbeta, lchoose, log_diff_exp, log_inv_logit, log_rising_factorial,
+    probability_from_logs, times,
 };
-pub use special::{log_bessel_i, log_beta_cdf, log_gamma_tail};
+pub use special::{log_bessel_i, log_beta_tail, log_beta_tail_at, log_gamma_tail};
 
 pub fn register(registry: &mut Registry) {
     complex::register(registry);

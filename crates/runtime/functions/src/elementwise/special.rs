@@ -8,7 +8,7 @@ use stan_value::Registry;
 
 use crate::elementwise::broadcast::{add, add_checked};
 use crate::elementwise::checks::{FROM_MINUS_ONE, require, require_or_nan};
-use crate::elementwise::formulas::{logit, side};
+use crate::elementwise::formulas::{probability_from_logs, side};
 use crate::elementwise::opaque::add_opaque;
 use crate::opaque;
 
@@ -82,18 +82,31 @@ pub fn log_gamma_tail(tail: Tail, shape: Real, x: Real) -> Real {
     }
 }
 
-/// The point is given by its logit. For the upper tail, swap the shapes and negate it.
-pub fn log_beta_cdf(a: Real, b: Real, logit: Real) -> Real {
+/// A tail of the beta distribution, at the point with this logit.
+pub fn log_beta_tail(tail: Tail, a: Real, b: Real, logit: Real) -> Real {
+    let (a, b, logit) = if tail == Tail::Lower { (a, b, logit) } else { (b, a, -logit) };
     opaque!([a, b, logit], active => {
         plain::log_beta_tail(Tail::Lower, a, b, logit, active[0] || active[1])
     })
+}
+
+/// The same at a point that may be 0 or 1.
+pub fn log_beta_tail_at(tail: Tail, a: Real, b: Real, x: Real) -> Real {
+    match tail {
+        Tail::Lower => opaque!([a, b, x], active => {
+            plain::log_beta_tail_at(Tail::Lower, a, b, x, active[0] || active[1])
+        }),
+        Tail::Upper => opaque!([a, b, x], active => {
+            plain::log_beta_tail_at(Tail::Upper, a, b, x, active[0] || active[1])
+        }),
+    }
 }
 
 fn register_incomplete(registry: &mut Registry) {
     fn incomplete_gamma(tail: Tail, [shape, x]: [Real; 2]) -> Result<Real, Fault> {
         require_or_nan(shape, 0, Domain::POSITIVE, "shape")?;
         require_or_nan(x, 1, Domain::NON_NEGATIVE, "second argument")?;
-        Ok(log_gamma_tail(tail, shape, x).exp())
+        Ok(probability_from_logs(tail, |tail| log_gamma_tail(tail, shape, x)))
     }
     add_checked(registry, "gamma_p", |point| incomplete_gamma(Tail::Lower, point));
     add_checked(registry, "gamma_q", |point| incomplete_gamma(Tail::Upper, point));
@@ -102,7 +115,7 @@ fn register_incomplete(registry: &mut Registry) {
         require(b, 1, Domain::NON_NEGATIVE, "second shape")?;
         require(x, 2, Domain::PROBABILITY, "third argument")?;
         if a.min(b).usually_within(Domain::POSITIVE.lower, f64::INFINITY) {
-            return Ok(log_beta_cdf(a, b, logit(x)).exp());
+            return Ok(probability_from_logs(Tail::Lower, |tail| log_beta_tail_at(tail, a, b, x)));
         }
         require(a + b, 1, Domain::POSITIVE, "sum of the shapes")?;
         Ok(a.equals(0.0))

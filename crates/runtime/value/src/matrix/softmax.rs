@@ -30,6 +30,8 @@ pub fn softmax(terms: &[Real]) -> Vec<Real> {
 }
 
 pub fn log_softmax(terms: &[Real]) -> Vec<Real> {
-    let total = log_sum_exp(terms);
-    terms.iter().map(|&term| term - total).collect()
+    let shift = shift(terms);
+    let log_total = terms.iter().map(|&term| (term - shift).exp()).sum::<Real>().ln();
+    // The `min` changes nothing, but keeps a plan from adding up large terms and shifts apart.
+    terms.iter().map(|&term| (term - shift).min(f64::INFINITY) - log_total).collect()
 }
