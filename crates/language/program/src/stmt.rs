@@ -114,17 +114,18 @@ pub enum SizedType {
     Tuple(Vec<SizedType>),
 }
 
-/// Bounds, offsets and multipliers are scalars or containers, and are not promoted.
+/// Bounds, offsets and multipliers are scalars or containers, and are not promoted. They are
+/// expressions in a program, and values in a run.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Constraint {
+pub enum Constraint<Operand = Box<Expr>> {
     None,
     Bounds {
-        lower: Option<Box<Expr>>,
-        upper: Option<Box<Expr>>,
+        lower: Option<Operand>,
+        upper: Option<Operand>,
     },
     Affine {
-        offset: Option<Box<Expr>>,
-        multiplier: Option<Box<Expr>>,
+        offset: Option<Operand>,
+        multiplier: Option<Operand>,
     },
     Ordered,
     PositiveOrdered,
@@ -141,6 +142,34 @@ pub enum Constraint {
 }
 
 impl Constraint {
+    /// The same constraint with its expressions evaluated, or left out where `evaluate` gives `None`.
+    pub fn evaluated<Value, Error>(
+        &self,
+        mut evaluate: impl FnMut(&Expr) -> Option<Result<Value, Error>>,
+    ) -> Result<Constraint<Value>, Error> {
+        use Constraint::*;
+        let mut value =
+            |expr: &Option<Box<Expr>>| expr.as_deref().and_then(&mut evaluate).transpose();
+        Ok(match self {
+            None => None,
+            Bounds { lower, upper } => Bounds { lower: value(lower)?, upper: value(upper)? },
+            Affine { offset, multiplier } => {
+                Affine { offset: value(offset)?, multiplier: value(multiplier)? }
+            }
+            Ordered => Ordered,
+            PositiveOrdered => PositiveOrdered,
+            Simplex => Simplex,
+            UnitVector => UnitVector,
+            SumToZero => SumToZero,
+            CholeskyCorr => CholeskyCorr,
+            CholeskyCov => CholeskyCov,
+            Correlation => Correlation,
+            Covariance => Covariance,
+            StochasticRows => StochasticRows,
+            StochasticColumns => StochasticColumns,
+        })
+    }
+
     /// Whether a flat density over the constraint's values has a finite total.
     pub fn is_compact(&self) -> bool {
         matches!(

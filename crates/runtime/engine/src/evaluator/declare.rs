@@ -117,29 +117,7 @@ impl Evaluator<'_> {
     }
 
     fn transform(&mut self, constraint: &Constraint, with_bounds: bool) -> Evaluated<Transform> {
-        let mut value = |expr: &Option<Box<Expr>>| {
-            expr.as_deref().filter(|_| with_bounds).map(|expr| self.evaluate(expr)).transpose()
-        };
-        Ok(match constraint {
-            Constraint::None => Transform::None,
-            Constraint::Bounds { lower, upper } => {
-                Transform::Bounds { lower: value(lower)?, upper: value(upper)? }
-            }
-            Constraint::Affine { offset, multiplier } => {
-                Transform::Affine { offset: value(offset)?, multiplier: value(multiplier)? }
-            }
-            Constraint::Ordered => Transform::Ordered,
-            Constraint::PositiveOrdered => Transform::PositiveOrdered,
-            Constraint::Simplex => Transform::Simplex,
-            Constraint::UnitVector => Transform::UnitVector,
-            Constraint::SumToZero => Transform::SumToZero,
-            Constraint::CholeskyCorr => Transform::CholeskyCorr,
-            Constraint::CholeskyCov => Transform::CholeskyCov,
-            Constraint::Correlation => Transform::Correlation,
-            Constraint::Covariance => Transform::Covariance,
-            Constraint::StochasticRows => Transform::StochasticRows,
-            Constraint::StochasticColumns => Transform::StochasticColumns,
-        })
+        constraint.evaluated(|expr| with_bounds.then(|| self.evaluate(expr))).map(Transform)
     }
 
     /// Runs `work` on a declaration's layout, and names the variable in any fault.

@@ -1,6 +1,7 @@
 //! The `_constrain`, `_jacobian` and `_unconstrain` functions.
 
 use stan_autodiff::{Fault, Real};
+use stan_program::Constraint;
 use stan_value::matrix::{About, Matrix};
 use stan_value::{Form, Registry, Shape, Value};
 
@@ -9,52 +10,59 @@ use super::structured::Layout;
 use crate::call::{Call, Outcome, must_match, through_arrays};
 
 /// Makes the transform from the arguments.
-type Maker = fn(&[Value]) -> Transform;
+type Maker = fn(&[Value]) -> Constraint<Value>;
 
 const FAMILIES: [(&str, Maker); 15] = [
-    ("lower_bound", |all| Transform::Bounds { lower: all.get(1).cloned(), upper: None }),
-    ("upper_bound", |all| Transform::Bounds { lower: None, upper: all.get(1).cloned() }),
-    ("lower_upper_bound", |all| Transform::Bounds {
+    ("lower_bound", |all| Constraint::Bounds { lower: all.get(1).cloned(), upper: None }),
+    ("upper_bound", |all| Constraint::Bounds { lower: None, upper: all.get(1).cloned() }),
+    ("lower_upper_bound", |all| Constraint::Bounds {
         lower: all.get(1).cloned(),
         upper: all.get(2).cloned(),
     }),
-    ("offset_multiplier", |all| Transform::Affine {
+    ("offset_multiplier", |all| Constraint::Affine {
         offset: all.get(1).cloned(),
         multiplier: all.get(2).cloned(),
     }),
-    ("ordered", |_| Transform::Ordered),
-    ("positive_ordered", |_| Transform::PositiveOrdered),
-    ("simplex", |_| Transform::Simplex),
-    ("unit_vector", |_| Transform::UnitVector),
-    ("sum_to_zero", |_| Transform::SumToZero),
-    ("cholesky_factor_corr", |_| Transform::CholeskyCorr),
-    ("cholesky_factor_cov", |_| Transform::CholeskyCov),
-    ("corr_matrix", |_| Transform::Correlation),
-    ("cov_matrix", |_| Transform::Covariance),
-    ("stochastic_row", |_| Transform::StochasticRows),
-    ("stochastic_column", |_| Transform::StochasticColumns),
+    ("ordered", |_| Constraint::Ordered),
+    ("positive_ordered", |_| Constraint::PositiveOrdered),
+    ("simplex", |_| Constraint::Simplex),
+    ("unit_vector", |_| Constraint::UnitVector),
+    ("sum_to_zero", |_| Constraint::SumToZero),
+    ("cholesky_factor_corr", |_| Constraint::CholeskyCorr),
+    ("cholesky_factor_cov", |_| Constraint::CholeskyCov),
+    ("corr_matrix", |_| Constraint::Correlation),
+    ("cov_matrix", |_| Constraint::Covariance),
+    ("stochastic_row", |_| Constraint::StochasticRows),
+    ("stochastic_column", |_| Constraint::StochasticColumns),
 ];
 
 pub fn register(registry: &mut Registry) {
     for (family, make) in FAMILIES {
         registry.add([family, "_constrain"].concat(), move |arguments, context| {
-            constrain(&make(arguments), Call::new(arguments, context.result), &mut Vec::new())
+            constrain(
+                &Transform(make(arguments)),
+                Call::new(arguments, context.result),
+                &mut Vec::new(),
+            )
         });
         registry.add([family, "_jacobian"].concat(), move |arguments, context| {
             let mut terms = Vec::new();
-            let value =
-                constrain(&make(arguments), Call::new(arguments, context.result), &mut terms)?;
+            let value = constrain(
+                &Transform(make(arguments)),
+                Call::new(arguments, context.result),
+                &mut terms,
+            )?;
             context.log_jacobian = Real::total(&terms);
             Ok(value)
         });
         registry.add([family, "_unconstrain"].concat(), move |arguments, _| {
-            about_value(unconstrain(&make(arguments), &arguments[0]), &arguments[0])
+            about_value(unconstrain(&Transform(make(arguments)), &arguments[0]), &arguments[0])
         });
     }
 }
 
 fn acts_on_scalars(transform: &Transform) -> bool {
-    matches!(transform, Transform::Bounds { .. } | Transform::Affine { .. })
+    matches!(transform.0, Constraint::Bounds { .. } | Constraint::Affine { .. })
 }
 
 /// Only a fault in one scalar of a container names an element.

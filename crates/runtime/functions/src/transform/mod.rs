@@ -13,6 +13,7 @@ mod tests;
 mod vectors;
 
 use stan_autodiff::{Fault, Real};
+use stan_program::Constraint;
 use stan_value::matrix::Matrix;
 use stan_value::{Form, Shape, Value};
 
@@ -20,42 +21,23 @@ pub(crate) use builtins::register;
 use scalars::Limits;
 use structured::Layout;
 
-/// Bounds, offsets and multipliers are scalars, or containers of the variable's shape.
+/// A constraint at run time. Its bounds, offsets and multipliers are scalars, or containers of the
+/// variable's shape.
 #[derive(Clone, Debug)]
-pub enum Transform {
-    None,
-    Bounds {
-        lower: Option<Value>,
-        upper: Option<Value>,
-    },
-    Affine {
-        offset: Option<Value>,
-        multiplier: Option<Value>,
-    },
-    Ordered,
-    PositiveOrdered,
-    Simplex,
-    UnitVector,
-    /// A vector or a matrix.
-    SumToZero,
-    CholeskyCorr,
-    CholeskyCov,
-    Correlation,
-    Covariance,
-    StochasticRows,
-    StochasticColumns,
-}
+pub struct Transform(pub Constraint<Value>);
 
 impl Transform {
     pub fn free_size(&self, shape: &Shape) -> Result<usize, Fault> {
-        match (self, shape) {
-            (Transform::None | Transform::Bounds { .. } | Transform::Affine { .. }, _) => {
+        match (&self.0, shape) {
+            (Constraint::None | Constraint::Bounds { .. } | Constraint::Affine { .. }, _) => {
                 Ok(shape.numbers())
             }
             (_, Shape::Array(size, element)) => Ok(size.saturating_mul(self.free_size(element)?)),
-            (Transform::UnitVector, Shape::Dense { rows: size @ (0 | 1), .. }) => Err(Fault::size(
-                format!("has size {size}, but a unit vector needs at least 2 elements to vary"),
-            )),
+            (Constraint::UnitVector, Shape::Dense { rows: size @ (0 | 1), .. }) => {
+                Err(Fault::size(format!(
+                    "has size {size}, but a unit vector needs at least 2 elements to vary"
+                )))
+            }
             _ => self.free_layout(Layout::of(shape)).map(Layout::size),
         }
     }
@@ -99,7 +81,7 @@ impl Transform {
     }
 
     pub fn check(&self, value: &Value) -> Result<(), Fault> {
-        if matches!(self, Transform::None | Transform::Affine { .. }) {
+        if matches!(self.0, Constraint::None | Constraint::Affine { .. }) {
             return Ok(());
         }
         match self.limits(&Shape::of(value))? {
@@ -110,12 +92,12 @@ impl Transform {
 
     /// `None` unless the transform acts on each scalar alone.
     fn limits(&self, shape: &Shape) -> Result<Option<Limits<'_>>, Fault> {
-        match self {
-            Transform::None => Limits::bounds(shape, None, None).map(Some),
-            Transform::Bounds { lower, upper } => {
+        match &self.0 {
+            Constraint::None => Limits::bounds(shape, None, None).map(Some),
+            Constraint::Bounds { lower, upper } => {
                 Limits::bounds(shape, lower.as_ref(), upper.as_ref()).map(Some)
             }
-            Transform::Affine { offset, multiplier } => {
+            Constraint::Affine { offset, multiplier } => {
                 Limits::affine(shape, offset.as_ref(), multiplier.as_ref()).map(Some)
             }
             _ => Ok(None),

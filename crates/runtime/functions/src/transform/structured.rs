@@ -1,6 +1,7 @@
 //! The transforms that act on a whole vector or matrix.
 
 use stan_autodiff::{Fault, Real};
+use stan_program::Constraint;
 use stan_value::matrix::{Matrix, check, cholesky, tcrossprod};
 use stan_value::{Form, Shape};
 
@@ -60,10 +61,10 @@ fn check_lines(
 impl Transform {
     /// How many fewer rows and columns the free numbers have, where they keep the value's form.
     pub(super) fn lost(&self, form: Form) -> (usize, usize) {
-        match self {
-            Transform::SumToZero if form == Form::Matrix => (1, 1),
-            Transform::SumToZero | Transform::Simplex | Transform::StochasticColumns => (1, 0),
-            Transform::StochasticRows => (0, 1),
+        match self.0 {
+            Constraint::SumToZero if form == Form::Matrix => (1, 1),
+            Constraint::SumToZero | Constraint::Simplex | Constraint::StochasticColumns => (1, 0),
+            Constraint::StochasticRows => (0, 1),
             _ => (0, 0),
         }
     }
@@ -73,12 +74,14 @@ impl Transform {
         Layout { form, rows, columns }: Layout,
     ) -> Result<Layout, Fault> {
         let below_diagonal = columns * columns.saturating_sub(1) / 2;
-        match self {
-            Transform::CholeskyCorr | Transform::Correlation => Ok(Layout::vector(below_diagonal)),
-            Transform::CholeskyCov if rows < columns => Err(Fault::size(format!(
+        match self.0 {
+            Constraint::CholeskyCorr | Constraint::Correlation => {
+                Ok(Layout::vector(below_diagonal))
+            }
+            Constraint::CholeskyCov if rows < columns => Err(Fault::size(format!(
                 "is {rows} by {columns}, but a Cholesky factor has no more columns than rows"
             ))),
-            Transform::CholeskyCov | Transform::Covariance => {
+            Constraint::CholeskyCov | Constraint::Covariance => {
                 Ok(Layout::vector(rows * columns - below_diagonal))
             }
             _ => match self.lost(form) {
@@ -99,27 +102,27 @@ impl Transform {
         let (Layout { form, rows, columns }, inner) = (layout, self.free_layout(layout)?);
         let block = || Matrix::new(inner.rows, inner.columns, free.to_vec());
         let vector = |items| Matrix::new(rows, 1, items);
-        Ok(match self {
-            Transform::None | Transform::Bounds { .. } | Transform::Affine { .. } => block(),
-            Transform::Ordered => vector(vectors::ordered(free, false, log_jacobian)),
-            Transform::PositiveOrdered => vector(vectors::ordered(free, true, log_jacobian)),
-            Transform::UnitVector => vector(vectors::unit(free, log_jacobian)?),
-            Transform::Simplex | Transform::StochasticColumns => {
+        Ok(match self.0 {
+            Constraint::None | Constraint::Bounds { .. } | Constraint::Affine { .. } => block(),
+            Constraint::Ordered => vector(vectors::ordered(free, false, log_jacobian)),
+            Constraint::PositiveOrdered => vector(vectors::ordered(free, true, log_jacobian)),
+            Constraint::UnitVector => vector(vectors::unit(free, log_jacobian)?),
+            Constraint::Simplex | Constraint::StochasticColumns => {
                 by_columns(&block(), rows, |free| vectors::simplex(free, log_jacobian))
             }
-            Transform::StochasticRows => {
+            Constraint::StochasticRows => {
                 by_rows(&block(), columns, |free| vectors::simplex(free, log_jacobian))
             }
-            Transform::SumToZero if form == Form::Matrix => by_rows(
+            Constraint::SumToZero if form == Form::Matrix => by_rows(
                 &by_columns(&block(), rows, vectors::zero_sum_line),
                 columns,
                 vectors::zero_sum_line,
             ),
-            Transform::SumToZero => vector(vectors::zero_sum(free)),
-            Transform::CholeskyCorr => {
+            Constraint::SumToZero => vector(vectors::zero_sum(free)),
+            Constraint::CholeskyCorr => {
                 factors::correlation_factor(free, rows, Order::Rows, log_jacobian)
             }
-            Transform::Correlation => {
+            Constraint::Correlation => {
                 let mut matrix = tcrossprod(&factors::correlation_factor(
                     free,
                     rows,
@@ -129,10 +132,10 @@ impl Transform {
                 (0..rows).for_each(|i| matrix[(i, i)] = Real::ONE);
                 matrix
             }
-            Transform::CholeskyCov => {
+            Constraint::CholeskyCov => {
                 factors::factor(free, rows, columns, |_, x| log_jacobian.push(x))
             }
-            Transform::Covariance => {
+            Constraint::Covariance => {
                 log_jacobian.push((rows as f64 * std::f64::consts::LN_2).into());
                 let weigh = |i, x| log_jacobian.push((rows - i + 1) as f64 * x);
                 tcrossprod(&factors::factor(free, rows, rows, weigh))
@@ -144,51 +147,51 @@ impl Transform {
     pub(super) fn unconstrain_part(&self, form: Form, matrix: &Matrix) -> Result<Vec<Real>, Fault> {
         let inner =
             self.free_layout(Layout { form, rows: matrix.rows, columns: matrix.columns })?;
-        Ok(match self {
-            Transform::None
-            | Transform::Bounds { .. }
-            | Transform::Affine { .. }
-            | Transform::UnitVector => matrix.items.clone(),
-            Transform::Ordered => vectors::free_ordered(&matrix.items, false),
-            Transform::PositiveOrdered => vectors::free_ordered(&matrix.items, true),
-            Transform::Simplex | Transform::StochasticColumns => {
+        Ok(match self.0 {
+            Constraint::None
+            | Constraint::Bounds { .. }
+            | Constraint::Affine { .. }
+            | Constraint::UnitVector => matrix.items.clone(),
+            Constraint::Ordered => vectors::free_ordered(&matrix.items, false),
+            Constraint::PositiveOrdered => vectors::free_ordered(&matrix.items, true),
+            Constraint::Simplex | Constraint::StochasticColumns => {
                 by_columns(matrix, inner.rows, vectors::free_simplex).items
             }
-            Transform::StochasticRows => {
+            Constraint::StochasticRows => {
                 by_rows(matrix, inner.columns, vectors::free_simplex).items
             }
-            Transform::SumToZero if form == Form::Matrix => {
+            Constraint::SumToZero if form == Form::Matrix => {
                 let free = vectors::free_zero_sum_line;
                 by_rows(&by_columns(matrix, inner.rows, free), inner.columns, free).items
             }
-            Transform::SumToZero => vectors::free_zero_sum(&matrix.items),
-            Transform::CholeskyCorr => factors::free_correlation_factor(matrix, Order::Rows),
-            Transform::Correlation => {
+            Constraint::SumToZero => vectors::free_zero_sum(&matrix.items),
+            Constraint::CholeskyCorr => factors::free_correlation_factor(matrix, Order::Rows),
+            Constraint::Correlation => {
                 factors::free_correlation_factor(&cholesky(matrix)?, Order::Columns)
             }
-            Transform::CholeskyCov => factors::free_factor(matrix),
-            Transform::Covariance => factors::free_factor(&cholesky(matrix)?),
+            Constraint::CholeskyCov => factors::free_factor(matrix),
+            Constraint::Covariance => factors::free_factor(&cholesky(matrix)?),
         })
     }
 
     pub(super) fn check_part(&self, form: Form, matrix: &Matrix) -> Result<(), Fault> {
-        match self {
-            Transform::None | Transform::Bounds { .. } | Transform::Affine { .. } => Ok(()),
-            Transform::Ordered => check::ordered(&matrix.items),
-            Transform::PositiveOrdered => check::positive_ordered(&matrix.items),
-            Transform::Simplex => check::simplex(&matrix.items),
-            Transform::UnitVector => check::unit_vector(&matrix.items),
-            Transform::StochasticColumns => check_lines("column", matrix, check::simplex),
-            Transform::StochasticRows => check_lines("row", &matrix.transposed(), check::simplex),
-            Transform::SumToZero if form == Form::Matrix => {
+        match self.0 {
+            Constraint::None | Constraint::Bounds { .. } | Constraint::Affine { .. } => Ok(()),
+            Constraint::Ordered => check::ordered(&matrix.items),
+            Constraint::PositiveOrdered => check::positive_ordered(&matrix.items),
+            Constraint::Simplex => check::simplex(&matrix.items),
+            Constraint::UnitVector => check::unit_vector(&matrix.items),
+            Constraint::StochasticColumns => check_lines("column", matrix, check::simplex),
+            Constraint::StochasticRows => check_lines("row", &matrix.transposed(), check::simplex),
+            Constraint::SumToZero if form == Form::Matrix => {
                 check_lines("row", &matrix.transposed(), check::sum_to_zero)?;
                 check_lines("column", matrix, check::sum_to_zero)
             }
-            Transform::SumToZero => check::sum_to_zero(&matrix.items),
-            Transform::CholeskyCorr => check::cholesky_factor_corr(matrix),
-            Transform::Correlation => check::correlation(matrix),
-            Transform::CholeskyCov => check::cholesky_factor(matrix),
-            Transform::Covariance => check::positive_definite(matrix),
+            Constraint::SumToZero => check::sum_to_zero(&matrix.items),
+            Constraint::CholeskyCorr => check::cholesky_factor_corr(matrix),
+            Constraint::Correlation => check::correlation(matrix),
+            Constraint::CholeskyCov => check::cholesky_factor(matrix),
+            Constraint::Covariance => check::positive_definite(matrix),
         }
     }
 }

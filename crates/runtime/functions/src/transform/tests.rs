@@ -1,6 +1,7 @@
 //! Transforms must meet their own checks, invert, and hold at every point of a trace.
 
 use stan_autodiff::{Graph, Real, input};
+use stan_program::Constraint;
 use stan_value::{Form, Shape, Value};
 
 use super::Transform;
@@ -17,30 +18,33 @@ fn vectors<const N: usize>(all: &[[f64; N]]) -> Value {
 fn constrained_values_pass_their_checks_and_invert() {
     let (low, high) = (Some(Value::from(-1.0)), Some(Value::from(2)));
     let of_vectors = [
-        Transform::None,
-        Transform::Bounds { lower: low.clone(), upper: None },
-        Transform::Bounds { lower: None, upper: high.clone() },
-        Transform::Bounds { lower: low.clone(), upper: high.clone() },
-        Transform::Affine { offset: low, multiplier: high },
-        Transform::Ordered,
-        Transform::PositiveOrdered,
-        Transform::Simplex,
-        Transform::SumToZero,
+        Constraint::None,
+        Constraint::Bounds { lower: low.clone(), upper: None },
+        Constraint::Bounds { lower: None, upper: high.clone() },
+        Constraint::Bounds { lower: low.clone(), upper: high.clone() },
+        Constraint::Affine { offset: low, multiplier: high },
+        Constraint::Ordered,
+        Constraint::PositiveOrdered,
+        Constraint::Simplex,
+        Constraint::SumToZero,
     ];
-    let of_squares = [Transform::CholeskyCorr, Transform::Correlation, Transform::Covariance];
+    let of_squares = [Constraint::CholeskyCorr, Constraint::Correlation, Constraint::Covariance];
     let of_tall = [
-        Transform::CholeskyCov,
-        Transform::SumToZero,
-        Transform::StochasticRows,
-        Transform::StochasticColumns,
+        Constraint::CholeskyCov,
+        Constraint::SumToZero,
+        Constraint::StochasticRows,
+        Constraint::StochasticColumns,
     ];
     for size in [1, 2, 8] {
         let cases = (of_vectors
             .iter()
-            .map(|transform| (transform, array(2, Form::Vector, size, 1))))
-        .chain(of_squares.iter().map(|transform| (transform, array(2, Form::Matrix, size, size))))
-        .chain(of_tall.iter().map(|transform| (transform, array(2, Form::Matrix, size + 1, size))));
-        for (transform, shape) in cases {
+            .map(|constraint| (constraint, array(2, Form::Vector, size, 1))))
+        .chain(of_squares.iter().map(|constraint| (constraint, array(2, Form::Matrix, size, size))))
+        .chain(
+            of_tall.iter().map(|constraint| (constraint, array(2, Form::Matrix, size + 1, size))),
+        );
+        for (constraint, shape) in cases {
+            let transform = Transform(constraint.clone());
             let mut trace = Graph::trace();
             trace.record(|| {
                 let count = transform.free_size(&shape).unwrap();
@@ -62,14 +66,14 @@ fn constrained_values_pass_their_checks_and_invert() {
 
 #[test]
 fn broken_constraints_give_the_place_and_the_value() {
-    let broken = |transform: Transform, value: Value| {
-        let fault = transform.check(&value).unwrap_err();
+    let broken = |constraint: Constraint<Value>, value: Value| {
+        let fault = Transform(constraint).check(&value).unwrap_err();
         (fault.message.clone(), fault.argument, fault.element)
     };
-    let at_most = |upper: Value| Transform::Bounds { lower: None, upper: Some(upper) };
+    let at_most = |upper: Value| Constraint::Bounds { lower: None, upper: Some(upper) };
     let value = || vectors(&[[0.5, 0.5], [0.25, 0.74]]);
     assert_eq!(
-        broken(Transform::Simplex, value()),
+        broken(Constraint::Simplex, value()),
         ("sums to 0.99, but a simplex must sum to 1".into(), Some(0), Some(2))
     );
     assert_eq!(
