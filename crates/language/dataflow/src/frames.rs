@@ -1,6 +1,7 @@
 //! Calls of users' functions, and what their arguments stand for.
 
 use stan_program::{Callee, Expr, ExprKind, FunctionId, Origin, Program, Stmt, VariableId};
+use stan_signatures::{Function, Variadic};
 
 use crate::Flow;
 use crate::walk::Body;
@@ -38,7 +39,8 @@ impl<'a> UserCall<'a> {
         {
             (Callee::User { function, .. }, _) => (*function, false),
             (Callee::Builtin(name), Some(ExprKind::Function(function, _)))
-                if name.starts_with("reduce_sum") =>
+                if stan_signatures::function(name).and_then(Function::variadic)
+                    == Some(Variadic::PartialSums) =>
             {
                 (*function, true)
             }

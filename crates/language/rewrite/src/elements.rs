@@ -1,6 +1,7 @@
 //! One element of a vectorised expression, and the number of them.
 
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Type, UnaryOp};
+use stan_signatures::{Trait, call_with};
 
 use crate::draft::Draft;
 use crate::tree::{access, binary, builtin_call, call, children_mut, expression, integer, singles};
@@ -53,21 +54,21 @@ fn is_elementwise(expr: &Expr) -> bool {
 
 /// The operand, where the expression only changes the kind of container around the same elements.
 fn repackaged(expr: &Expr) -> Option<&Expr> {
-    match (&expr.kind, builtin_call(expr)) {
+    match (&expr.kind, call_with(Trait::Reshapes, expr)) {
         (ExprKind::Unary(UnaryOp::Transpose, inner), _) if is_flat(&inner.ty) => Some(inner),
-        (_, Some(("to_vector" | "to_row_vector" | "to_array_1d", [inner])))
-            if is_flat(&inner.ty) =>
-        {
+        (_, Some([inner])) if is_flat(&inner.ty) && is_flat(&expr.ty) => Some(inner),
+        (_, Some([inner])) if expr.ty == Type::Matrix && inner.ty.without_arrays().0 == 2 => {
             Some(inner)
         }
-        (_, Some(("to_matrix", [inner]))) if inner.ty.without_arrays().0 == 2 => Some(inner),
         _ => None,
     }
 }
 
 fn repeated(expr: &Expr) -> Option<(&Expr, &Expr)> {
-    match builtin_call(expr)? {
-        ("rep_vector" | "rep_row_vector" | "rep_array", [value, count]) => Some((value, count)),
+    match call_with(Trait::Repeats, expr)? {
+        [value, count] if expr.ty != Type::Matrix && expr.ty != Type::ComplexMatrix => {
+            Some((value, count))
+        }
         _ => None,
     }
 }

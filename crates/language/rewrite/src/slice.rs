@@ -62,7 +62,7 @@ pub fn hidden_term<'a>(draft: &Draft, body: &'a [Stmt]) -> Option<(&'a Stmt, Str
     for stmt in body {
         for_each_part(stmt, &mut |inner, part| {
             if let Some((name, _)) = draft.program.called(part)
-                && stan_signatures::changes_target(name)
+                && part.effect().changes_target()
             {
                 found.get_or_insert((inner, name.to_string()));
             }

@@ -1,6 +1,9 @@
 //! Taking vectorised terms apart, so that each part uses single elements of the states.
 
-use stan_program::{BinaryOp, Callee, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId};
+use stan_program::{
+    BinaryOp, Callee, Effect, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId,
+};
+use stan_signatures::{Argument, Function, Role, Shorthand};
 
 use crate::draft::Draft;
 use crate::elements::takes_scalars;
@@ -81,25 +84,16 @@ fn split(draft: &mut Draft, stmt: &Stmt) -> Option<Vec<Stmt>> {
 
 /// The positions of the arguments over whose elements a density is a sum.
 fn vectorised(name: &str, arguments: &[Expr]) -> Vec<usize> {
-    let sums_logs = distribution_of(name).is_some() || stan_signatures::is_log_tail(name);
-    let is_univariate = sums_logs && takes_scalars(name, arguments);
-    let family = distribution_of(name).unwrap_or("");
-    let repeats = |which: usize, ty: &Type| match family {
-        _ if is_univariate => !ty.is_scalar(),
-        "ordered_logistic" | "ordered_probit" if which == 1 => !ty.is_scalar(),
-        "categorical"
-        | "categorical_logit"
-        | "ordered_logistic"
-        | "ordered_probit"
-        | "dirichlet"
-        | "multi_normal"
-        | "multi_normal_cholesky"
-        | "multi_normal_prec"
-        | "multi_student_t"
-        | "multi_student_t_cholesky" => {
-            matches!(ty, Type::Array(_))
-        }
-        _ => false,
+    let declared = stan_signatures::function(name).and_then(Function::distribution);
+    let Some((distribution, _)) = declared.filter(|(distribution, _)| {
+        Effect::of(name).is_log_probability() && distribution.position(Role::Predictors).is_none()
+    }) else {
+        return Vec::new();
+    };
+    let declared: Vec<&Argument> = distribution.outcome_and_arguments().collect();
+    let repeats = |which: usize, ty: &Type| match declared.get(which) {
+        Some(argument) => argument.is_vectorised_by(ty),
+        None => !ty.is_scalar(),
     };
     (0..arguments.len()).filter(|&which| repeats(which, &arguments[which].ty)).collect()
 }
@@ -117,17 +111,17 @@ fn simpler(draft: &Draft, term: &Expr) -> Option<Expr> {
             sum,
         )
     };
-    let plain = name.replace("_id_glm", "").replace("_glm", "");
-    match (distribution_of(name).unwrap_or(name), arguments) {
+    let distribution = distribution_of(name).and_then(stan_signatures::distribution);
+    if let Some(distribution) = distribution
+        && let Some(Shorthand::Regression { base }) = distribution.shorthand
+        && let (before, [x, intercept, slopes, rest @ ..]) =
+            arguments.split_at(1 + distribution.position(Role::Predictors)?)
+    {
+        let arguments = [before, &[regression(x, intercept, slopes)], rest].concat();
+        return Some(call(&name.replace(distribution.name, base), arguments, Type::Real));
+    }
+    match (name, arguments) {
         ("sum", [terms]) => Some(terms.clone()),
-        (
-            "bernoulli_logit_glm" | "poisson_log_glm" | "normal_id_glm" | "neg_binomial_2_log_glm",
-            [y, x, intercept, slopes, rest @ ..],
-        ) => Some(call(
-            &plain,
-            [&[y.clone(), regression(x, intercept, slopes)], rest].concat(),
-            Type::Real,
-        )),
         _ if takes_scalars(name, arguments) => unflattened(draft, arguments).map(|arguments| {
             Expr { kind: ExprKind::Call(Callee::Builtin(name.into()), arguments), ..term.clone() }
         }),

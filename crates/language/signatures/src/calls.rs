@@ -34,11 +34,6 @@ pub fn is_log_tail(function: &str) -> bool {
     Effect::of(function) == Effect::LogTail
 }
 
-/// Whether `|` follows its first argument.
-pub fn takes_bar(function: &str) -> bool {
-    Effect::of(function).takes_bar()
-}
-
 /// Whether it may add to the log density by itself.
 pub fn changes_target(function: &str) -> bool {
     Effect::of(function).changes_target()

@@ -21,7 +21,7 @@ impl Form {
         for (position, parameter) in parameters.enumerate() {
             form.label += match position {
                 0 => "",
-                1 if crate::takes_bar(name) => " | ",
+                1 if stan_program::Effect::of(name).takes_bar() => " | ",
                 _ => ", ",
             };
             let start = form.label.len();

@@ -1,6 +1,6 @@
 //! The rows of the table.
 
-use crate::{Domain, Increasing, Trait};
+use crate::{Domain, Increasing, Trait, Variadic};
 
 /// What one section of the Stan Functions Reference documents.
 pub(crate) struct Section<T: 'static> {
@@ -28,8 +28,8 @@ pub(crate) struct Entry {
     /// The family's argument names, separated by spaces.
     pub names: &'static str,
     pub lines: &'static [&'static str],
-    /// Whether `lines` are only for display, as the function takes any further arguments.
-    pub is_variadic: bool,
+    /// Where this is present, `lines` are only for display.
+    pub variadic: Option<Variadic>,
     pub traits: &'static [Trait],
     pub increasing: Option<Increasing>,
 }
@@ -46,18 +46,19 @@ pub(crate) const fn entry(
         family,
         names: "",
         lines,
-        is_variadic: false,
+        variadic: None,
         traits: &[],
         increasing: None,
     }
 }
 
 pub(crate) const fn variadic(
+    kind: Variadic,
     name: &'static str,
     description: &'static str,
     lines: &'static [&'static str],
 ) -> Entry {
-    Entry { is_variadic: true, ..entry(name, description, lines) }
+    Entry { variadic: Some(kind), ..entry(name, description, lines) }
 }
 
 impl Family {

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::entry::Entry;
 use crate::overload::Overload;
 use crate::{
-    Distribution, Form, Increasing, Signature, Suffix, Trait, distribution_of, parse, table,
+    Distribution, Form, Increasing, Signature, Suffix, Trait, Variadic, distribution_of, parse,
+    table,
 };
 
 const REFERENCE: &str = "https://mc-stan.org/docs/functions-reference";
@@ -137,7 +138,14 @@ impl Function {
     /// Such a function has forms to show but no signatures: its arguments depend on the function
     /// that it is given, so the type checker has a rule for it.
     pub fn is_variadic(&self) -> bool {
-        matches!(self.source, Source::Entry(entry) if entry.is_variadic)
+        self.variadic().is_some()
+    }
+
+    pub fn variadic(&self) -> Option<Variadic> {
+        match self.source {
+            Source::Entry(entry) => entry.variadic,
+            Source::Distribution(..) => None,
+        }
     }
 
     /// A few lines that sum up its overloads.

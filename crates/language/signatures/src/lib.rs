@@ -16,7 +16,7 @@ mod traits;
 
 pub use calls::{
     asks_for_sizes, builtin_call, changes_target, distribution_of, for_each_read, is_log_tail,
-    normalized, takes_bar,
+    normalized,
 };
 pub use display::Form;
 pub use distribution::{Argument, Distribution, Domain, Shorthand, Suffix};
@@ -24,7 +24,7 @@ pub use function::{Function, distribution, distributions, function, functions};
 pub use overload::{Condition, Element, Parameter, Pattern, Signature, Size, SizeOp};
 pub use promotion::promotion_cost;
 pub use resolve::{Mismatch, Nearest, SizeRule, binary_function, resolve_binary, resolve_unary};
-pub use traits::{Increasing, Role, Trait, call_with, has_trait};
+pub use traits::{Increasing, Role, Trait, Variadic, call_with, has_trait};
 
 #[cfg(test)]
 mod tests;

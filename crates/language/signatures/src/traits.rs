@@ -34,6 +34,17 @@ pub enum Trait {
     ShapesNoise,
 }
 
+/// A kind of built-in that passes any further arguments on to a function that it is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variadic {
+    Ode,
+    Dae,
+    AlgebraicSolver,
+    Integral,
+    PartialSums,
+    Laplace,
+}
+
 /// What an argument does to its distribution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

@@ -53,11 +53,9 @@ impl Analysis<'_> {
         if (has_shape(&call.ty) || operands.iter().any(|each| has_shape(each.ty)))
             && let Some(function) = stan_signatures::function(name)
         {
-            value = match operands[..] {
-                _ if function.is_variadic() => {
-                    self.call_variadic(name, arguments, &operands, call.span)
-                }
-                [only] if name == "dims" => {
+            value = match (function.variadic(), &operands[..]) {
+                (Some(kind), _) => self.call_variadic(kind, arguments, &operands, call.span),
+                (_, [only]) if name == "dims" => {
                     self.store.container([Dimension::of(Some(Size::number(rank(only.ty) as i64)))])
                 }
                 _ => self.apply_rule(function, &operands, call.span),

@@ -2,6 +2,7 @@
 
 use stan_diagnostics::Span;
 use stan_program::{Expr, ExprKind, FunctionId, Type, VariableId};
+use stan_signatures::Variadic;
 
 use crate::analysis::{Analysis, Frame, Path};
 use crate::arithmetic::Size;
@@ -125,7 +126,7 @@ impl Analysis<'_> {
     /// The built-ins that pass their last arguments on to the function that is their first.
     pub fn call_variadic(
         &mut self,
-        name: &str,
+        kind: Variadic,
         arguments: &[Expr],
         operands: &[Operand],
         span: Span,
@@ -136,12 +137,12 @@ impl Analysis<'_> {
             return Value::default();
         };
         let state = operands[1];
-        let (own, times) = match name.split('_').next() {
-            Some("reduce") => (self.any_slice(state, *function), None),
-            Some("ode") => (vec![Value::default(), state.value], operands.get(3)),
-            Some("dae") => (vec![Value::default(), state.value, state.value], operands.get(4)),
-            Some("solve") => (vec![state.value], None),
-            _ => return Value::default(),
+        let (own, times) = match kind {
+            Variadic::PartialSums => (self.any_slice(state, *function), None),
+            Variadic::Ode => (vec![Value::default(), state.value], operands.get(3)),
+            Variadic::Dae => (vec![Value::default(), state.value, state.value], operands.get(4)),
+            Variadic::AlgebraicSolver => (vec![state.value], None),
+            Variadic::Integral | Variadic::Laplace => return Value::default(),
         };
         let called = &self.program[*function];
         let passed = called.arguments.len().saturating_sub(own.len()).min(operands.len());

@@ -1,6 +1,7 @@
 //! The operators and built-in functions whose integer results can be followed.
 
 use stan_program::{BinaryOp, Type};
+use stan_signatures::{Trait, has_trait};
 
 use crate::analysis::Analysis;
 use crate::arithmetic::Size;
@@ -87,8 +88,8 @@ impl Analysis<'_> {
                 let pairs = self.symbols.multiply(scalar(0)?, scalar(0)?.plus(-1));
                 Some(self.symbols.divide(pairs, Size::number(2)))
             }
-            "min" | "max" | "head" | "tail" | "segment" | "reverse" | "sort_asc" | "sort_desc"
-            | "to_array_1d" => self.element(first.value.integer, None),
+            "min" | "max" => self.element(first.value.integer, None),
+            _ if has_trait(name, Trait::KeepsElements) => self.element(first.value.integer, None),
             "sort_indices_asc"
             | "sort_indices_desc"
             | "categorical_rng"

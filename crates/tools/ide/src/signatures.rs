@@ -86,7 +86,7 @@ impl Model<'_> {
         });
         let head = format!("{} {}", function.result, function.name);
         Signature {
-            form: form(head, parameters, stan_signatures::takes_bar(&function.name)),
+            form: form(head, parameters, function.effect.takes_bar()),
             documentation: self.comment(function.name_span),
             distribution: None,
         }

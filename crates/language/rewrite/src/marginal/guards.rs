@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use stan_program::{
-    BinaryOp, BlockKind, Callee, Constraint, Expr, ExprKind, FunctionId, Stmt, StmtKind, Type,
-    VariableId,
+    BinaryOp, BlockKind, Callee, Constraint, Effect, Expr, ExprKind, FunctionId, Stmt, StmtKind,
+    Type, VariableId,
 };
-use stan_signatures::Domain;
+use stan_signatures::{Domain, Shorthand};
 
 use super::dependence::Dependence;
 use super::safe;
@@ -147,7 +147,9 @@ impl Guards {
         let roles = std::iter::once(&distribution.outcome).chain(distribution.arguments);
         roles.zip(arguments).any(|(role, argument)| match role.domain {
             Domain::Real => {
-                name.ends_with("_log_lpmf") && varies(argument) && takes_logarithm(argument)
+                matches!(distribution.shorthand, Some(Shorthand::Link { inverse_link: "exp", .. }))
+                    && varies(argument)
+                    && takes_logarithm(argument)
             }
             Domain::Probability | Domain::Simplex | Domain::NonNegative
                 if distribution.is_discrete() =>
@@ -232,7 +234,8 @@ pub fn may_fail(dependence: &Dependence, expr: &Expr) -> bool {
                 true
             }
             _ => builtin_call(part).is_some_and(|(name, _)| {
-                matches!(name, "lgamma" | "lbeta" | "sqrt" | "choose") || name.ends_with("cdf")
+                matches!(name, "lgamma" | "lbeta" | "sqrt" | "choose")
+                    || matches!(part.effect(), Effect::LogTail | Effect::Cdf)
             }),
         };
         if is_partial {

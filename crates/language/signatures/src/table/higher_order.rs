@@ -1,5 +1,6 @@
 //! Functions that take a function: solvers, integrators, parallel sums and Laplace approximations.
 
+use crate::Variadic::*;
 use crate::entry::{Entry, Section, entry, section, variadic};
 
 /// Each argument list with a start and an end around it.
@@ -36,8 +37,8 @@ const OLD_SOLVE: &[&str] = lines!(
 macro_rules! laplace {
     ($stem:literal, $rest:literal, $likelihood:literal, $result:literal, $description:literal) => {
         section("embedded_laplace", &[
-            variadic(concat!($stem, $rest), concat!($description, "."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments -> ", $result)]),
-            variadic(concat!($stem, "_tol", $rest), concat!($description, ", with options for the optimiser."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments, tuple options -> ", $result)]),
+            variadic(Laplace, concat!($stem, $rest), concat!($description, "."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments -> ", $result)]),
+            variadic(Laplace, concat!($stem, "_tol", $rest), concat!($description, ", with options for the optimiser."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments, tuple options -> ", $result)]),
         ])
     };
 }
@@ -47,47 +48,64 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "higher-order_functions#functions-algebraic-solver",
         &[
             variadic(
+                AlgebraicSolver,
                 "solve_newton",
                 "The `y` at which `f(y, ...)` is 0, by Newton's method.",
                 SOLVE,
             ),
-            variadic("solve_newton_tol", "`solve_newton` with your own tolerances.", SOLVE_TOL),
             variadic(
+                AlgebraicSolver,
+                "solve_newton_tol",
+                "`solve_newton` with your own tolerances.",
+                SOLVE_TOL,
+            ),
+            variadic(
+                AlgebraicSolver,
                 "solve_powell",
                 "The `y` at which `f(y, ...)` is 0, by Powell's hybrid method.",
                 SOLVE,
             ),
-            variadic("solve_powell_tol", "`solve_powell` with your own tolerances.", SOLVE_TOL),
+            variadic(
+                AlgebraicSolver,
+                "solve_powell_tol",
+                "`solve_powell` with your own tolerances.",
+                SOLVE_TOL,
+            ),
         ],
     ),
     section(
         "higher-order_functions#functions-ode-solver",
         &[
             variadic(
+                Ode,
                 "ode_rk45",
                 "The states at `times` of a differential equation that is not stiff, by the Dormand-Prince method.",
                 ODE,
             ),
-            variadic("ode_rk45_tol", "`ode_rk45` with your own tolerances.", ODE_TOL),
+            variadic(Ode, "ode_rk45_tol", "`ode_rk45` with your own tolerances.", ODE_TOL),
             variadic(
+                Ode,
                 "ode_ckrk",
                 "The states at `times` of a differential equation that is not stiff, by the Cash-Karp method.",
                 ODE,
             ),
-            variadic("ode_ckrk_tol", "`ode_ckrk` with your own tolerances.", ODE_TOL),
+            variadic(Ode, "ode_ckrk_tol", "`ode_ckrk` with your own tolerances.", ODE_TOL),
             variadic(
+                Ode,
                 "ode_adams",
                 "The states at `times` of a differential equation that is not stiff, by the Adams-Moulton method.",
                 ODE,
             ),
-            variadic("ode_adams_tol", "`ode_adams` with your own tolerances.", ODE_TOL),
+            variadic(Ode, "ode_adams_tol", "`ode_adams` with your own tolerances.", ODE_TOL),
             variadic(
+                Ode,
                 "ode_bdf",
                 "The states at `times` of a stiff differential equation, by backward differentiation.",
                 ODE,
             ),
-            variadic("ode_bdf_tol", "`ode_bdf` with your own tolerances.", ODE_TOL),
+            variadic(Ode, "ode_bdf_tol", "`ode_bdf` with your own tolerances.", ODE_TOL),
             variadic(
+                Ode,
                 "ode_adjoint_tol_ctl",
                 "The states at `times` of a differential equation, with gradients from a backward solve.",
                 &[
@@ -100,6 +118,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "higher-order_functions#functions-dae-solver",
         &[
             variadic(
+                Dae,
                 "dae",
                 "The states at `times` of a differential-algebraic equation with residual `f`.",
                 &[
@@ -107,6 +126,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 ],
             ),
             variadic(
+                Dae,
                 "dae_tol",
                 "`dae` with your own tolerances.",
                 &[
@@ -119,11 +139,13 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "higher-order_functions#functions-1d-integrator",
         &[
             variadic(
+                Integral,
                 "integrate_1d_double_exponential",
                 "The integral of `f` from `a` to `b`, by double exponential quadrature.",
                 &["function f, real a, real b, ... -> real"],
             ),
             variadic(
+                Integral,
                 "integrate_1d_double_exponential_tol",
                 "`integrate_1d_double_exponential` with your own tolerances.",
                 &[
@@ -131,11 +153,13 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 ],
             ),
             variadic(
+                Integral,
                 "integrate_1d_gauss_kronrod",
                 "The integral of `f` from `a` to `b`, by adaptive Gauss-Kronrod quadrature.",
                 &["function f, real a, real b, ... -> real"],
             ),
             variadic(
+                Integral,
                 "integrate_1d_gauss_kronrod_tol",
                 "`integrate_1d_gauss_kronrod` with your own tolerances.",
                 &[
@@ -157,11 +181,13 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "higher-order_functions#functions-reduce",
         &[
             variadic(
+                PartialSums,
                 "reduce_sum",
                 "The sum of `f(slice, start, end, ...)` over slices of `x`, which may run in parallel.",
                 REDUCE,
             ),
             variadic(
+                PartialSums,
                 "reduce_sum_static",
                 "`reduce_sum` with slices that depend only on `grainsize`.",
                 REDUCE,

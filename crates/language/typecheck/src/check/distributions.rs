@@ -1,8 +1,8 @@
 //! `~` statements and their truncation.
 
 use stan_diagnostics::Span;
-use stan_program::{Callee, Expr, ExprKind, StmtKind, Tilde, Truncation, Type};
-use stan_signatures::{normalized, takes_bar};
+use stan_program::{Callee, Effect, Expr, ExprKind, StmtKind, Tilde, Truncation, Type};
+use stan_signatures::normalized;
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Call, Node};
 
@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
         let spellings = ["_lupmf", "_lupdf"].map(|suffix| [name, suffix].concat());
         let mut names: Vec<&str> =
             spellings.iter().map(String::as_str).filter(|name| self.is_function(name)).collect();
-        if takes_bar(name) || name.ends_with("_ccdf") {
+        if Effect::of(name).takes_bar() || name.ends_with("_ccdf") {
             names.clear();
         }
         let old_spelling;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, Span};
-use stan_program::{BlockKind, Callee, Expr, ExprKind, FunctionId, Type};
+use stan_program::{BlockKind, Callee, Effect, Expr, ExprKind, FunctionId, Type};
 use stan_signatures::Function;
 
 use super::Checker;
@@ -48,7 +48,7 @@ impl Checker<'_> {
         let name = builtin.name();
         let result = match name {
             _ if name.contains("_solve") => Type::Tuple([Vector, Matrix].into()),
-            _ if name.ends_with("_rng") => Vector,
+            _ if Effect::of(name) == Effect::Random => Vector,
             _ => Real,
         };
         // `Error` marks the places of functions and their tuples, which are checked apart.

@@ -1,7 +1,7 @@
 //! Statements and control flow.
 
 use stan_diagnostics::Span;
-use stan_program::{Expr, Message, Origin, Stmt, StmtKind, Type};
+use stan_program::{Effect, Expr, Message, Origin, Stmt, StmtKind, Type};
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Node, Nodes, Statement, Token};
 
@@ -168,8 +168,7 @@ impl<'a> Checker<'a> {
             return StmtKind::Call(value);
         }
         if !has_error(&value.ty) {
-            let is_density =
-                node.call().is_some_and(|call| stan_signatures::takes_bar(call.name.text));
+            let is_density = node.call().is_some_and(|call| Effect::of(call.name.text).takes_bar());
             let help = match is_density {
                 true => "to add it to the log density, write `target +=` before it",
                 false => "assign it to a variable; only a `void` function is a statement by itself",

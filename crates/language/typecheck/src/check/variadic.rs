@@ -2,7 +2,7 @@
 
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{Effect, Expr, ExprKind, FunctionId, Type};
-use stan_signatures::{Function, promotion_cost};
+use stan_signatures::{Function, Variadic, promotion_cost};
 
 use super::Checker;
 use super::calls::Site;
@@ -30,8 +30,9 @@ pub(super) struct Forwarded {
     pub span: Span,
 }
 
-/// The arguments after the function, what the function must be, and the result.
-fn rule(name: &str) -> (Vec<Slot>, Callback, Type) {
+/// The arguments after the function, what the function must be, and the result. Laplace
+/// approximations have a rule of their own.
+fn rule(builtin: &Function) -> Option<(Vec<Slot>, Callback, Type)> {
     use Type::{Int, Real, Vector};
     let (any, data) = (|ty: Type| (ty, false), |ty: Type| (ty, true));
     let callback = |leading: &[Type], result| Callback {
@@ -39,31 +40,35 @@ fn rule(name: &str) -> (Vec<Slot>, Callback, Type) {
         result,
         takes_slice: false,
     };
-    let (mut fixed, callback, result) = if name.starts_with("ode_") {
-        let fixed = vec![any(Vector), any(Real), any(Real.array_of(1))];
-        (fixed, callback(&[Real, Vector], Vector), Vector.array_of(1))
-    } else if name.starts_with("dae") {
-        let fixed = vec![any(Vector), any(Vector), data(Real), data(Real.array_of(1))];
-        (fixed, callback(&[Real, Vector, Vector], Vector), Vector.array_of(1))
-    } else if name.starts_with("solve_") {
-        (vec![any(Vector)], callback(&[Vector], Vector), Vector)
-    } else if name.starts_with("integrate_1d") {
-        (vec![any(Real), any(Real)], callback(&[Real, Real], Real), Real)
-    } else {
-        // The slice's type is only known from the call.
-        let leading = vec![any(Type::Error), data(Int), data(Int)];
-        (
-            vec![any(Type::Error), any(Int)],
-            Callback { leading, result: Real, takes_slice: true },
-            Real,
-        )
+    let (mut fixed, callback, result) = match builtin.variadic()? {
+        Variadic::Ode => {
+            let fixed = vec![any(Vector), any(Real), any(Real.array_of(1))];
+            (fixed, callback(&[Real, Vector], Vector), Vector.array_of(1))
+        }
+        Variadic::Dae => {
+            let fixed = vec![any(Vector), any(Vector), data(Real), data(Real.array_of(1))];
+            (fixed, callback(&[Real, Vector, Vector], Vector), Vector.array_of(1))
+        }
+        Variadic::AlgebraicSolver => (vec![any(Vector)], callback(&[Vector], Vector), Vector),
+        Variadic::Integral => (vec![any(Real), any(Real)], callback(&[Real, Real], Real), Real),
+        Variadic::PartialSums => {
+            // The slice's type is only known from the call.
+            let leading = vec![any(Type::Error), data(Int), data(Int)];
+            (
+                vec![any(Type::Error), any(Int)],
+                Callback { leading, result: Real, takes_slice: true },
+                Real,
+            )
+        }
+        Variadic::Laplace => return None,
     };
+    let name = builtin.name();
     if name.ends_with("_tol") {
         fixed.extend([Real, Real, Int].map(data));
     } else if name.ends_with("_tol_ctl") {
         fixed.extend([Real, Vector, Real, Vector, Real, Real, Int, Int, Int, Int, Int].map(data));
     }
-    (fixed, callback, result)
+    Some((fixed, callback, result))
 }
 
 impl Checker<'_> {
@@ -74,10 +79,9 @@ impl Checker<'_> {
         arguments: &mut Vec<Expr>,
         site: Site,
     ) -> Type {
-        if builtin.name().starts_with("laplace_") {
+        let Some((mut fixed, mut callback, result)) = rule(builtin) else {
             return self.laplace(builtin, arguments, site);
-        }
-        let (mut fixed, mut callback, result) = rule(builtin.name());
+        };
         if arguments.len() <= fixed.len() {
             let least = count(fixed.len() + 1, "argument");
             self.wrong_count(builtin, &format!("at least {least}"), arguments.len(), site);

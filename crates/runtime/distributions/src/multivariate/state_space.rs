@@ -83,11 +83,12 @@ fn check_model(arguments: Arguments<'_>) -> Result<Matrix, Fault> {
 fn require_semidefinite(arguments: Arguments<'_>, position: usize) -> Result<(), Fault> {
     const ROUNDING: f64 = 1e-12;
     let matrix = arguments.matrix(position);
-    check::symmetric(matrix).about("covariance matrix", position)?;
+    let name = arguments.name(position, "covariance matrix");
+    check::symmetric(matrix).about(name, position)?;
     let slack = ROUNDING * Real::total(&matrix.diagonal()).abs();
     let is_allowed = |&eigenvalue: &Real| (eigenvalue + slack).must_lie_within(0.0, f64::INFINITY);
     if matrix.rows == 0 || symmetric_eigenvalues(matrix).iter().all(is_allowed) {
         return Ok(());
     }
-    Err(Fault::domain("the covariance matrix is not positive semidefinite").at_argument(position))
+    Err(Fault::domain(format!("the {name} is not positive semidefinite")).at_argument(position))
 }

@@ -147,9 +147,9 @@ fn wild_parameters_still_give_probabilities() {
 
 #[test]
 fn a_vectorised_draw_is_the_scalar_variate_in_element_order() {
-    let (variate, rng) = (scalar_variate("gamma_rng").unwrap(), &mut Rng::seed_from_u64(1));
+    let (variate, rng) = (scalar_variate("gamma").unwrap(), &mut Rng::seed_from_u64(1));
     let wanted = [0.5, 2.0, 9.0].map(|shape| Real::from(variate.draw(&[shape, 3.0], rng).unwrap()));
     let (name, arguments) = parse("gamma_rng [0.5 2. 9.] 3");
     assert_eq!(*call(name, &arguments).unwrap().numbers(), wanted);
-    assert!(scalar_variate("poisson_rng").unwrap().is_integer && !variate.is_integer);
+    assert!(scalar_variate("poisson").unwrap().is_integer && !variate.is_integer);
 }

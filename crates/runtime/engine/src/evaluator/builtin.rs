@@ -2,7 +2,7 @@
 
 use stan_autodiff::{Real, Rng, attempt};
 use stan_diagnostics::Span;
-use stan_program::{Expr, Type};
+use stan_program::{Effect, Expr, Type};
 use stan_value::{Builtin, Context, Value};
 
 use super::opaque::{Routine, without_traced_ints};
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
         }
         self.invoke(builtin, &values, &whole.ty, whole.span).map_err(|fault| {
             let arguments: Vec<&Expr> = arguments.iter().collect();
-            let name = name.trim_end_matches("_lupdf").trim_end_matches("_lupmf");
+            let name = if builtin.is_unnormalized { Effect::split(name).0 } else { name };
             let site = Site { name, arguments: &arguments, result: &whole.ty, span: whole.span };
             self.refused(fault, &values, &site)
         })

@@ -1,6 +1,8 @@
 //! Calls the signatures of the built-in table: a seeded sample, or all with `STAN_ALL_SIGNATURES=1`.
 
 mod arguments;
+mod roles;
+mod traits;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -8,7 +10,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use stan_autodiff::{Fault, Graph, Real, Rng, input};
 use stan_plan::{Backend, Plan, Refusal};
-use stan_program::Type;
+use stan_program::{Effect, Type};
 use stan_signatures::{Function, Signature};
 use stan_value::{Context, Value};
 
@@ -199,10 +201,18 @@ fn any_numbers_give_a_fault_or_the_signatures_type() {
 
 #[test]
 fn derivatives_agree_with_differences() {
-    assert_no_complaint(&[Manner::Even(2)], |name| !name.ends_with("_rng"), Call::wrong_slope);
+    assert_no_complaint(
+        &[Manner::Even(2)],
+        |name| Effect::of(name) != Effect::Random,
+        Call::wrong_slope,
+    );
 }
 
 #[test]
 fn a_trace_holds_at_other_arguments() {
-    assert_no_complaint(&[Manner::Even(2)], |name| !name.ends_with("_rng"), Call::wrong_plan);
+    assert_no_complaint(
+        &[Manner::Even(2)],
+        |name| Effect::of(name) != Effect::Random,
+        Call::wrong_plan,
+    );
 }

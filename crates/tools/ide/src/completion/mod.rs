@@ -7,6 +7,7 @@ mod snippets;
 use std::path::PathBuf;
 
 use stan_diagnostics::{FileId, TextRange, TextSize};
+use stan_program::Effect;
 use stan_syntax::SyntaxKind::*;
 use stan_syntax::{BLOCKS, TYPE_NAMES};
 
@@ -84,7 +85,7 @@ impl Offers<'_> {
                 let (_, parameter) = form.parameter(position).unwrap_or_default();
                 arguments += match position {
                     0 => "",
-                    1 if stan_signatures::takes_bar(name) => " | ",
+                    1 if Effect::of(name).takes_bar() => " | ",
                     _ => ", ",
                 };
                 arguments += &format!("${{{}:{parameter}}}", position + 1);
@@ -96,18 +97,22 @@ impl Offers<'_> {
 }
 
 impl Context<'_> {
-    fn allows(&self, suffix: &str, blocks: &[stan_syntax::SyntaxKind]) -> bool {
+    fn allows(&self, effect: Effect, blocks: &[stan_syntax::SyntaxKind]) -> bool {
         match self.function {
-            Some(function) => function.ends_with(suffix),
+            Some(function) => Effect::of(function) == effect,
             None => self.block.is_some_and(|block| blocks.contains(&block)),
         }
     }
 
     fn can_call(&self, name: &str) -> bool {
-        match suffixes::split(name).1 {
-            "_rng" => self.allows("_rng", &[TransformedDataBlock, GeneratedQuantitiesBlock]),
-            "_lp" => self.allows("_lp", &[TransformedParametersBlock, ModelBlock]),
-            "_jacobian" => self.allows("_jacobian", &[TransformedParametersBlock]),
+        match Effect::of(name) {
+            Effect::Random => {
+                self.allows(Effect::Random, &[TransformedDataBlock, GeneratedQuantitiesBlock])
+            }
+            Effect::Target => {
+                self.allows(Effect::Target, &[TransformedParametersBlock, ModelBlock])
+            }
+            Effect::Jacobian => self.allows(Effect::Jacobian, &[TransformedParametersBlock]),
             _ => true,
         }
     }
@@ -251,10 +256,10 @@ fn offer_declarations(offers: &mut Offers, context: &Context) {
 
 fn offer_statements(offers: &mut Offers, context: &Context) {
     offers.snippets(snippets::STATEMENTS);
-    if context.allows("_lp", &[ModelBlock]) {
+    if context.allows(Effect::Target, &[ModelBlock]) {
         offers.snippets(snippets::TARGET);
     }
-    if context.allows("_jacobian", &[TransformedParametersBlock]) {
+    if context.allows(Effect::Jacobian, &[TransformedParametersBlock]) {
         offers.snippets(snippets::JACOBIAN);
     }
     if context.function.is_some() {
