@@ -7,6 +7,7 @@ mod chained_comparison;
 mod context;
 mod enclosure;
 mod integer_division;
+mod matrix_loop;
 mod missing_jacobian;
 mod missing_prior;
 mod partly_filled;
@@ -29,6 +30,7 @@ use crate::context::Facts;
 pub static CODES: &[&Code] = &[
     &chained_comparison::CHAINED_COMPARISON,
     &integer_division::INTEGER_DIVISION,
+    &matrix_loop::MATRIX_LOOP_ORDER,
     &missing_jacobian::MISSING_JACOBIAN,
     &missing_prior::MISSING_PRIOR,
     &partly_filled::PARTLY_FILLED,
@@ -45,6 +47,7 @@ pub static CODES: &[&Code] = &[
 const LINTS: &[fn(&Facts, &mut Vec<Diagnostic>)] = &[
     chained_comparison::check,
     integer_division::check,
+    matrix_loop::check,
     missing_jacobian::check,
     missing_prior::check,
     partly_filled::check,
