@@ -21,6 +21,8 @@ pub enum Trait {
     Repeats,
     /// Integers in its first argument give the same numbers as reals do.
     TreatsIntsAsReals,
+    /// Its result for integers has the type `int`, but Stan computes a real, which cannot overflow.
+    ComputesReal,
     /// It drops the fraction of its argument.
     Truncates,
     /// A usual change of variables whose Jacobian is not constant.

@@ -33,6 +33,18 @@ fn chained_comparison() {
 }
 
 #[test]
+fn matrix_loop_order() {
+    holds(
+        "matrix-loop-order",
+        &[
+            ("matrix[2, 3] m;", "for (each in m) target += each;", "hint"),
+            ("matrix[2, 3] m;", "for (each in to_vector(m)) target += each;", ""),
+            ("array[2] matrix[2, 3] m;", "for (each in m) target += each;", ""),
+        ],
+    );
+}
+
+#[test]
 fn ratios_of_products() {
     holds(
         "unstable-form",

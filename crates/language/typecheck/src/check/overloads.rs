@@ -1,12 +1,12 @@
 //! Choosing among the built-in and the program's own functions of one name.
 
 use stan_program::{Callee, Effect, Expr, ExprKind, FunctionId, Type};
-use stan_signatures::{Function, Mismatch, normalized, promotion_cost};
+use stan_signatures::{Function, Mismatch, Trait, normalized, promotion_cost};
 
 use super::Checker;
 use super::builtins::Resolved;
 use super::calls::Site;
-use super::types::{all_data, has_error, is_discrete, promote_all};
+use super::types::{all_data, computed_as_real, has_error, is_discrete, promote_all};
 use crate::{Role, Target};
 
 #[derive(Clone)]
@@ -167,7 +167,15 @@ impl Checker<'_> {
                 let (arguments, result) = match &*resolved {
                     Ok(signature) if is_sure => {
                         let types = signature.parameters.iter().map(|each| &each.ty);
-                        (promote_all(arguments, types), signature.result.clone())
+                        let mut arguments = promote_all(arguments, types);
+                        // `log` and its like have signatures for integers, but read them as reals.
+                        if signature.result == Type::Real
+                            && arguments.len() == 1
+                            && function.has(Trait::Elementwise)
+                        {
+                            arguments = arguments.into_iter().map(computed_as_real).collect();
+                        }
+                        (arguments, signature.result.clone())
                     }
                     _ => (arguments, Type::Error),
                 };

@@ -1,7 +1,7 @@
 //! Questions about types, and promotion between them.
 
 use stan_program::{Expr, ExprKind, Type};
-use stan_signatures::promotion_cost;
+use stan_signatures::{Trait, call_with, promotion_cost};
 
 /// Whether a test holds for any type under a type's arrays and tuples.
 pub(super) fn contains(ty: &Type, test: &impl Fn(&Type) -> bool) -> bool {
@@ -45,8 +45,24 @@ pub(super) fn promote(value: Expr, to: &Type) -> Expr {
     if value.ty == *to || promotion_cost(&value.ty, to).unwrap_or(0) == 0 {
         return value;
     }
+    let value = computed_as_real(value);
+    if value.ty == *to {
+        return value;
+    }
     let (span, is_data) = (value.span, value.is_data);
     Expr { kind: ExprKind::Promote(Box::new(value)), ty: to.clone(), span, is_data }
+}
+
+/// Where a real is wanted, a call such as `falling_factorial(30, 15)` takes its real signature.
+pub(super) fn computed_as_real(mut value: Expr) -> Expr {
+    if value.ty == Type::Int
+        && call_with(Trait::ComputesReal, &value).is_some()
+        && let ExprKind::Call(_, arguments) = &mut value.kind
+    {
+        arguments[0] = promote(arguments[0].clone(), &Type::Real);
+        value.ty = Type::Real;
+    }
+    value
 }
 
 pub(super) fn promote_all<'t>(
