@@ -134,7 +134,8 @@ impl Real {
                 Some(node) if holds && graph.tracing => {
                     graph.checks.push(Check { node, lower, upper, is_guard })
                 }
-                _ => graph.peeked |= is_guard && !holds,
+                _ if is_guard => graph.peeked |= !holds,
+                _ => graph.has_failed_check |= !holds,
             }
             holds
         })

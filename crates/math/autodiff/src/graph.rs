@@ -70,6 +70,12 @@ pub struct Graph {
     pub has_folded_guards: bool,
     /// Whether a decision was taken on a recorded value, so that a trace holds at this point alone.
     pub peeked: bool,
+    /// Whether a check failed, so that what followed was traced for an invalid point.
+    pub has_failed_check: bool,
+    /// Whether all of a trace must give the bits that the same code gives on constants.
+    pub is_exact: bool,
+    /// Roughly how many operations a trace has been asked to record, repeated ones included.
+    pub operations: usize,
     pub(crate) tracing: bool,
     /// What must hold for the code being traced to run at all.
     pub(crate) condition: Option<Real>,
@@ -101,6 +107,11 @@ pub fn is_tracing() -> bool {
     with_graph(|graph| graph.tracing)
 }
 
+/// Whether recorded values must take the formulas that constants do, and no quicker ones.
+pub fn is_exact_trace() -> bool {
+    with_graph(|graph| graph.is_exact)
+}
+
 /// Notes that the trace holds at this point alone.
 pub fn abandon_trace() {
     with_graph(|graph| graph.peeked = true);
@@ -109,7 +120,9 @@ pub fn abandon_trace() {
 /// Runs `work` and says whether its trace holds at other points. If not, the trace forgets its
 /// checks and calls, and the caller must record the same work in another way.
 pub fn attempt<T>(work: impl FnOnce() -> T) -> (T, bool) {
-    let (peeked, start) = with_graph(|graph| (std::mem::take(&mut graph.peeked), graph.mark()));
+    let (peeked, had_failed_check, start) = with_graph(|graph| {
+        (std::mem::take(&mut graph.peeked), graph.has_failed_check, graph.mark())
+    });
     let result = work();
     with_graph(|graph| {
         // What has been folded cannot be forgotten, so the whole trace is given up instead.
@@ -118,6 +131,7 @@ pub fn attempt<T>(work: impl FnOnce() -> T) -> (T, bool) {
         }
         let holds = !std::mem::replace(&mut graph.peeked, peeked);
         if !holds {
+            graph.has_failed_check = had_failed_check;
             graph.checks.all.truncate(start.checks);
             graph.calls[start.calls..].iter_mut().for_each(|call| call.is_wanted = false);
         }
@@ -255,6 +269,7 @@ impl Graph {
     #[inline(always)]
     fn find_or_announce(&mut self, node: Node, newest_operand: Option<u32>) -> Option<Real> {
         let next = self.nodes.len() as u32;
+        self.operations += 1;
         if let Some(operand) = newest_operand {
             let first = &mut self.first_user[operand as usize];
             if *first == 0 {
@@ -270,6 +285,7 @@ impl Graph {
     }
 
     pub(crate) fn list(&mut self, list: &[Real]) -> ListId {
+        self.operations += list.len() / 4;
         let Lists { items, ends, by_hash } = &mut self.lists;
         let next = ends.len() as u32;
         let is_equal = |known| items[extent(ends, ListId(known))] == *list;

@@ -8,6 +8,7 @@
 //! should be fast uses [`Real::select`], [`Real::require`] and [`Real::usually_within`], may branch
 //! freely on [`Real::as_constant`], and leaves loops over values to a [`Kernel`]. Code that calls
 //! [`Real::value`] is still right: the trace notes it, and the engine runs that call on a tape.
+//! Code that has one formula for constants and another for recorded values asks [`is_exact_trace`].
 
 mod check;
 mod derivative;
@@ -26,7 +27,7 @@ pub use derivative::{jacobian, symbolic_gradient, value_and_gradient};
 pub use fault::{Fault, FaultKind, show};
 pub use folding::{Folding, Mark, Sums};
 pub use graph::{
-    Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_tracing, with_graph,
+    Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_exact_trace, is_tracing, with_graph,
 };
 pub use kernel::{
     Backward, Forward, Identity, Kernel, Memory, ScalarFunction, call, call_once, call_with,

@@ -37,6 +37,8 @@ pub enum Op {
     Log1pExpGiven,
     InvLogitGiven,
     Neg,
+    /// The operand itself, which a plan must compute as written. See [`Real::exact`].
+    Exact,
     /// exp(−|x|).
     Decay,
     Abs,
@@ -111,6 +113,7 @@ impl Op {
             }
             Op::InvLogitGiven => (if a < 0.0 { b } else { 1.0 }) / (1.0 + b),
             Op::Neg => -a,
+            Op::Exact => a,
             Op::Decay => (-a.abs()).exp(),
             Op::Abs => a.abs(),
             Op::Sign => when(a > 0.0, 1.0) - when(a < 0.0, 1.0),
@@ -163,7 +166,7 @@ impl Op {
     pub fn partial(self, side: usize, a: Real, b: Real, result: Real) -> Real {
         let (this, other) = if side == 0 { (a, b) } else { (b, a) };
         match self {
-            Op::Add => Real::ONE,
+            Op::Add | Op::Exact => Real::ONE,
             Op::Sub => Real::from(if side == 0 { 1.0 } else { -1.0 }),
             Op::Mul | Op::Scale => other,
             Op::Div if side == 0 => 1.0 / b,

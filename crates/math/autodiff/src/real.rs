@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use crate::graph::with_graph;
+use crate::graph::{is_exact_trace, with_graph};
 use crate::{Node, Op};
 
 /// A node's number hides in a signalling NaN, which arithmetic never produces.
@@ -89,6 +89,16 @@ impl Real {
     /// The same number as a node, so that it does not count as a constant.
     pub fn recorded(self) -> Real {
         if self.is_constant() { Real::record(Op::Add, self, Real::ZERO) } else { self }
+    }
+
+    /// The same number, for a comparison or a rounding in a trace. A plan computes it and all that
+    /// it depends on bit for bit as written, since the last bit may decide.
+    pub fn exact(self) -> Real {
+        match self.definition() {
+            None | Some(Node::Input | Node::Operation(Op::Exact, ..)) => self,
+            Some(_) if is_exact_trace() => self,
+            Some(_) => Real::record(Op::Exact, self, Real::ZERO),
+        }
     }
 
     /// `then` where `self` is not 0, and else `otherwise`. The arm not taken may be NaN.

@@ -10,6 +10,8 @@ pub struct Template {
     pub role: Role,
     /// Whether an adjoint may be 0 because its arm is not taken, with NaN for a partial.
     pub is_masked: bool,
+    /// Whether it must be computed bit for bit as written.
+    pub is_exact: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

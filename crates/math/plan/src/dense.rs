@@ -17,6 +17,7 @@ pub(crate) struct Dense {
     operands: Vec<u32>,
     results: usize,
     division: Division,
+    is_exact: bool,
     /// The operands' values, and later for each part one line of sums for each operand.
     scratch: usize,
 }
@@ -56,6 +57,7 @@ impl Dense {
             operands,
             results: layout.slots[group.nodes[rows[0] as usize] as usize] as usize,
             division,
+            is_exact: group.has_exact_sums,
             scratch,
         }
     }
@@ -74,7 +76,8 @@ impl Dense {
             let results = unsafe {
                 std::slice::from_raw_parts_mut(results.start().add(rows.start), rows.len())
             };
-            vectors.dispatch(Product { lines: self.lines(&rows), x, results });
+            let product = Product { lines: self.lines(&rows), x, results };
+            if self.is_exact { product.in_order() } else { vectors.dispatch(product) }
             true
         });
     }
@@ -114,6 +117,18 @@ struct Product<'a> {
     lines: &'a [f64],
     x: &'a [f64],
     results: &'a mut [f64],
+}
+
+impl Product<'_> {
+    /// Rounds every product and sum as the evaluator does.
+    fn in_order(self) {
+        let lines = self.lines.as_chunks::<LANES>().0.chunks_exact(self.x.len());
+        for (results, line) in self.results.as_chunks_mut::<LANES>().0.iter_mut().zip(lines) {
+            *results = line.iter().zip(self.x).fold([-0.0; LANES], |sums, (column, x)| {
+                std::array::from_fn(|lane| sums[lane] + column[lane] * x)
+            });
+        }
+    }
 }
 
 impl WithSimd for Product<'_> {

@@ -31,7 +31,11 @@ impl Formula {
                 Part::Apply(op, first, second) => {
                     let (a, b): (Real, Real) = (values[first as usize], values[second as usize]);
                     let b = if op.is_binary() { b } else { Real::ZERO };
-                    let value = split(op, a, b);
+                    let value = match op {
+                        Op::Exact => a,
+                        _ if template.is_exact => Real::apply(op, a, b),
+                        _ => split(op, a, b),
+                    };
                     for (side, (to, is_smooth)) in
                         [first, second].into_iter().zip(op.differentiable()).enumerate()
                     {
@@ -183,7 +187,7 @@ fn factored(x: Real) -> (f64, Real) {
     }
 }
 
-/// An operation without what constants make needless.
+/// An operation without what constants make needless. It may round otherwise than as written.
 pub(crate) fn simplified(op: Op, a: Real, b: Real) -> Real {
     match (op, a.as_constant(), b.as_constant()) {
         (_, Some(_), Some(_)) => Real::apply(op, a, b),

@@ -8,6 +8,10 @@
 //!
 //! Where a long trace comes in pieces, `fold` does the first two steps on each piece as it ends.
 //!
+//! A log density may be reordered and computed by vector approximations, which changes its last
+//! bits. Outputs, and whatever feeds [`Op::Exact`](stan_autodiff::Op::Exact), are *exact*: they are
+//! computed as written, by the scalar primitives.
+//!
 //! A plan knows nothing of Stan, and never words a failure: it refuses the point.
 
 mod calls;

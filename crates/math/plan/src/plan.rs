@@ -71,8 +71,21 @@ pub(crate) struct Parts {
     pub outputs: Vec<u32>,
 }
 
+impl Parts {
+    /// Whether the steps that run without bounds checks stay within the memory and the data.
+    pub fn stays_in_bounds(&self) -> bool {
+        let size = self.memory_size;
+        self.steps.iter().all(|step| match step {
+            Step::Scalar(code) => self.codes[*code].stays_in_bounds(size, &[]),
+            Step::Tiles(program) => program.stays_in_bounds(size, self.data.len()),
+            Step::Scan(scan, _) => self.scans[*scan].stays_in_bounds(&self.codes, size),
+            Step::Dense(..) | Step::Sparse(..) | Step::Calls(..) => true,
+        })
+    }
+}
+
 pub struct Plan {
-    parts: Parts,
+    pub(crate) parts: Parts,
     inputs: usize,
     constant: f64,
     has_guards: bool,
@@ -100,6 +113,7 @@ impl Plan {
     }
 
     /// For the values of `outputs`, which may come from random calls. `None` where a sum was folded.
+    /// They are computed as written if the graph [is exact](Graph::is_exact).
     pub fn for_values(
         graph: Graph,
         inputs: usize,
@@ -132,6 +146,7 @@ impl Plan {
         drop((objective, requirements));
 
         let mut parts = compile(graph, inputs, groups.all, outputs);
+        debug_assert!(parts.stays_in_bounds(), "a plan addresses memory that it does not have");
         let shortest = if parts.outputs.is_empty() { 0 } else { SHORTEST_NATIVE_FOR_VALUES };
         let native =
             backend.native_code.then(|| Native::compile(&mut parts.codes, shortest)).flatten();
@@ -228,7 +243,11 @@ impl Plan {
                 Step::Dense(dense, Direction::Reverse) => {
                     parts.dense[dense].reverse(*vectors, memory, parts.adjoints)
                 }
-                Step::Sparse(sparse, Direction::Forward) => parts.sparse[sparse].forward(memory),
+                Step::Sparse(sparse, Direction::Forward) => {
+                    if !parts.sparse[sparse].forward(memory) {
+                        return Err(Refusal::Unsure);
+                    }
+                }
                 Step::Sparse(sparse, Direction::Reverse) => {
                     parts.sparse[sparse].reverse(&mut memory[parts.adjoints..])
                 }

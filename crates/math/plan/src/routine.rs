@@ -31,6 +31,7 @@ impl Routine {
         });
         let (results, graph) = (results.ok()?, draft.graph());
         if graph.peeked
+            || graph.has_failed_check
             || graph.nodes.len() > MOST_NODES
             || graph.nodes.iter().any(|node| matches!(node, Node::Output { .. }))
         {
@@ -50,6 +51,7 @@ impl Routine {
                 .map(|(&result, place)| (result, Effect::Store(Address::Fixed(place)))),
         );
         let mut code = draft.finish(false);
+        debug_assert!(code.stays_in_bounds(at.len() + results.len(), &[]));
         let native = Native::compile(std::slice::from_mut(&mut code), 0);
         Some(Routine { code, inputs: at.len(), outputs: results.len(), _native: native })
     }

@@ -2,13 +2,19 @@
 
 use stan_autodiff::{Graph, Node};
 
-use crate::group::Group;
+use crate::group::{Group, Kind};
 use crate::memory::Layout;
+
+/// The slot of an entry whose weight is the whole term.
+const CONSTANT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct Sparse {
     rows: Vec<SparseRow>,
     entries: Vec<(u32, f64)>,
+    is_exact: bool,
+    /// The values whose zero weights are left out, which is right only while they are finite.
+    assumed_finite: Vec<u32>,
 }
 
 struct SparseRow {
@@ -19,7 +25,13 @@ struct SparseRow {
 
 impl Sparse {
     pub fn new(graph: &Graph, layout: &Layout, group: &Group, rows: &[u32]) -> Sparse {
-        let mut sparse = Sparse::default();
+        let mut sparse = Sparse { is_exact: group.has_exact_sums, ..Sparse::default() };
+        // Only rows that share their values repay checking them.
+        let skips_zeros = matches!(group.kind, Kind::Dense(_));
+        if skips_zeros {
+            let slots = group.inputs(graph, rows[0]).map(|node| layout.slots[node as usize]);
+            sparse.assumed_finite = slots.collect();
+        }
         for &row in rows {
             let Node::Linear { terms, .. } = group.definitions[row as usize] else { continue };
             let (weights, start, mut constant) =
@@ -27,7 +39,11 @@ impl Sparse {
             for (position, &term) in graph.lists[terms].iter().enumerate() {
                 let weight = weights.map_or(1.0, |weights| weights[position].current());
                 match layout.slot(term) {
-                    Some(slot) => sparse.entries.extend((weight != 0.0).then_some((slot, weight))),
+                    Some(_) if skips_zeros && weight == 0.0 => {}
+                    Some(slot) => sparse.entries.push((slot, weight)),
+                    None if sparse.is_exact => {
+                        sparse.entries.push((CONSTANT, weight * term.current()))
+                    }
                     None => constant += weight * term.current(),
                 }
             }
@@ -40,7 +56,23 @@ impl Sparse {
         sparse
     }
 
-    pub fn forward(&self, memory: &mut [f64]) {
+    /// Says whether the sums are right.
+    pub fn forward(&self, memory: &mut [f64]) -> bool {
+        if self.is_exact { self.add_in_order(memory) } else { self.add_in_fours(memory) }
+        self.assumed_finite.iter().all(|&slot| memory[slot as usize].is_finite())
+    }
+
+    fn add_in_order(&self, memory: &mut [f64]) {
+        for row in &self.rows {
+            let term = |&(slot, weight): &(u32, f64)| match slot {
+                CONSTANT => weight,
+                _ => weight * memory[slot as usize],
+            };
+            memory[row.result] = self.entries[row.entries.clone()].iter().map(term).sum();
+        }
+    }
+
+    fn add_in_fours(&self, memory: &mut [f64]) {
         for row in &self.rows {
             let (quads, rest) = self.entries[row.entries.clone()].as_chunks::<4>();
             let mut sums = [row.constant, 0.0, 0.0, 0.0];
@@ -58,9 +90,12 @@ impl Sparse {
     pub fn reverse(&self, adjoints: &mut [f64]) {
         for row in &self.rows {
             let seed = adjoints[row.result];
-            self.entries[row.entries.clone()]
-                .iter()
-                .for_each(|&(slot, weight)| adjoints[slot as usize] += weight * seed);
+            for &(slot, weight) in &self.entries[row.entries.clone()] {
+                // A constant has no adjoint.
+                if let Some(adjoint) = adjoints.get_mut(slot as usize) {
+                    *adjoint += weight * seed;
+                }
+            }
         }
     }
 

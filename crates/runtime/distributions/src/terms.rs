@@ -4,6 +4,8 @@ use stan_autodiff::Real;
 
 pub struct Terms {
     drop_constants: bool,
+    /// The sum of the constants that come before any recorded term. Later ones keep their places,
+    /// so that the total rounds alike whichever arguments are constant.
     constant: f64,
     recorded: Vec<Real>,
 }
@@ -19,7 +21,10 @@ impl Terms {
         match term.as_constant() {
             None => self.recorded.push(term),
             Some(_) if self.drop_constants => {}
-            Some(constant) => self.constant += constant,
+            Some(0.0) => {}
+            Some(f64::NEG_INFINITY) => self.constant += f64::NEG_INFINITY,
+            Some(constant) if self.recorded.is_empty() => self.constant += constant,
+            Some(_) => self.recorded.push(term),
         }
     }
 
@@ -41,7 +46,7 @@ impl Terms {
             return Real::NEG_INFINITY;
         }
         if self.constant != 0.0 {
-            self.recorded.push(self.constant.into());
+            self.recorded.insert(0, self.constant.into());
         }
         Real::total(&self.recorded)
     }

@@ -1,6 +1,6 @@
 //! Which nodes of a stretch are needed, and for what.
 
-use stan_autodiff::{Graph, Node, Part, Real, Role, Table};
+use stan_autodiff::{Graph, Node, Op, Part, Real, Role, Table};
 
 use super::Scope;
 
@@ -16,6 +16,8 @@ pub(super) struct Facts {
     pub is_checked: bool,
     /// Whether a branch may discard it.
     pub is_masked: bool,
+    /// Whether it feeds an output or a decision, and so must be computed as written.
+    pub is_exact: bool,
     /// Whether anything reads it, apart from the sum of terms.
     pub is_used: bool,
     /// Whether it is the result of a row of its own.
@@ -29,6 +31,7 @@ impl Facts {
         (self.is_live, self.is_used) = (true, true);
         self.is_differentiated |= need.is_differentiated;
         self.is_masked |= need.is_masked;
+        self.is_exact |= need.is_exact;
         self.is_root |= need.is_root;
     }
 }
@@ -105,14 +108,21 @@ pub(super) fn find_live(scope: &Scope<'_>, list_rows: &[u32]) -> Vec<Facts> {
     for position in (0..facts.len()).rev() {
         let (node, user) = (scope.node_at(position), &mut facts[position]);
         let masks = match node {
+            // It is stored, so that the formulas which use it need not be exact.
+            Node::Operation(Op::Exact, ..) if user.is_live => {
+                (user.is_exact, user.is_root) = (true, true);
+                false
+            }
             Node::Operation(op, ..) => op.is_mask(),
             Node::Row { table, .. } => {
                 user.is_live |= tables_check[table as usize];
+                user.is_exact |= scope.graph.tables[table as usize].template.is_exact;
                 tables_mask[table as usize]
             }
             _ => false,
         };
         if user.is_live {
+            user.is_exact |= scope.graph.is_exact;
             let need = Facts {
                 is_masked: user.is_differentiated && (user.is_masked || masks),
                 is_root: !is_fusable(scope.graph, list_rows, node),
@@ -152,7 +162,12 @@ fn wanted(scope: &Scope<'_>, tables_mask: &[bool]) -> Vec<Facts> {
             Role::Value { .. } => continue,
             role => role == Role::Term,
         };
-        let need = Facts { is_differentiated, is_masked: is_differentiated && masks, ..stored };
+        let need = Facts {
+            is_differentiated,
+            is_masked: is_differentiated && masks,
+            is_exact: table.template.is_exact,
+            ..stored
+        };
         table
             .rows
             .columns

@@ -51,6 +51,8 @@ pub(crate) struct Group {
     pub rows: Rows,
     /// Each row's whole node, where the group is no formula.
     pub definitions: Vec<Node>,
+    /// Whether long sums must be added up as written. A formula's template says so itself.
+    pub has_exact_sums: bool,
 }
 
 impl Group {
@@ -109,6 +111,7 @@ pub(crate) fn is_costly(op: Op) -> bool {
             | Op::Unless
             | Op::InvLogitGiven
             | Op::Neg
+            | Op::Exact
             | Op::Abs
             | Op::Sign
             | Op::Floor

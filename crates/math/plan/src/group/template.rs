@@ -25,9 +25,10 @@ pub(crate) struct Groups {
     /// come in turn, so this spares most of the hashing.
     latest: usize,
     successors: Vec<usize>,
-    opaque: FxHashMap<Opaque, usize>,
-    /// By a table, and whether its row is differentiated and masked.
-    by_table: FxHashMap<(u32, bool, bool), usize>,
+    /// By their kind, and whether they are exact sums.
+    opaque: FxHashMap<(Opaque, bool), usize>,
+    /// By a table, and whether its row is differentiated, masked and exact.
+    by_table: FxHashMap<(u32, [bool; 3]), usize>,
 }
 
 impl Groups {
@@ -37,6 +38,7 @@ impl Groups {
             nodes: Vec::new(),
             rows: Rows::default(),
             definitions: Vec::new(),
+            has_exact_sums: false,
         });
         self.successors.push(self.all.len() - 1);
         self.all.len() - 1
@@ -55,13 +57,15 @@ impl Groups {
         index
     }
 
-    fn add_opaque(&mut self, node: u32, definition: Node, key: Opaque) {
+    fn add_opaque(&mut self, node: u32, definition: Node, kind: Opaque, is_exact: bool) {
+        let key = (kind, is_exact);
         let index = self.opaque.get(&key).copied().unwrap_or_else(|| {
-            let index = self.push(match key {
+            let index = self.push(match key.0 {
                 Opaque::Dense(terms) => Kind::Dense(terms),
                 Opaque::Sparse => Kind::Sparse,
                 Opaque::Call => Kind::Call,
             });
+            self.all[index].has_exact_sums = is_exact;
             self.opaque.insert(key, index);
             index
         });
@@ -77,12 +81,13 @@ impl Groups {
         index: u32,
         row: u32,
     ) {
-        let (table, key) =
-            (&tables[index as usize], (index, facts.is_differentiated, facts.is_masked));
+        let table = &tables[index as usize];
+        let key = (index, [facts.is_differentiated, facts.is_masked, facts.is_exact]);
         let group = self.by_table.get(&key).copied().unwrap_or_else(|| {
             let group = self.of_template(&Template {
                 role: Role::Value { differentiated: facts.is_differentiated },
                 is_masked: table.template.is_masked || facts.is_masked,
+                is_exact: facts.is_exact,
                 ..table.template.clone()
             });
             self.by_table.insert(key, group);
@@ -148,6 +153,7 @@ pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
         }
         if is_fusable(graph, &list_rows, definition) {
             collector.template.result = collector.describe(node, facts);
+            collector.template.is_exact = facts.is_exact;
             if !facts.is_used {
                 collector.add_formula(node, weight.map_or(Role::Check, |_| Role::Term), weight);
                 continue;
@@ -160,11 +166,11 @@ pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
                 Node::Linear { terms, weights: Some(_) }
                     if list_rows[terms.0 as usize] >= DENSE_ROWS =>
                 {
-                    groups.add_opaque(node, definition, Opaque::Dense(terms));
+                    groups.add_opaque(node, definition, Opaque::Dense(terms), facts.is_exact);
                 }
-                Node::Linear { .. } => groups.add_opaque(node, definition, Opaque::Sparse),
+                Node::Linear { .. } => groups.add_opaque(node, definition, Opaque::Sparse, facts.is_exact),
                 Node::Output { call } if graph.calls[call as usize].first_output == node => {
-                    groups.add_opaque(node, definition, Opaque::Call)
+                    groups.add_opaque(node, definition, Opaque::Call, false)
                 }
                 Node::Row { table, row } => {
                     groups.add_row_of_table(node, facts, &graph.tables, table, row)
@@ -281,7 +287,7 @@ impl Collector<'_> {
         }
         group.rows.push(self.operands.drain(..), weight.unwrap_or(0.0));
         self.template.parts.clear();
-        self.template.is_masked = false;
+        (self.template.is_masked, self.template.is_exact) = (false, false);
         self.seen.clear();
     }
 }

@@ -119,6 +119,25 @@ impl Code {
         holds
     }
 
+    /// Whether a pass over this row addresses only the row and `memory` numbers.
+    pub fn stays_in_bounds(&self, memory: usize, row: &[u32]) -> bool {
+        self.instructions.iter().all(|instruction| {
+            let (Instruction::Load(address)
+            | Instruction::Store(address, _)
+            | Instruction::AddTo(address, _)) = *instruction
+            else {
+                return true;
+            };
+            match address {
+                Address::Fixed(place) => (place as usize) < memory,
+                Address::InRow { column, offset } => row
+                    .get(column as usize)
+                    .is_some_and(|&place| (place as usize + offset as usize) < memory),
+                Address::InTable(column) => column as usize + 2 <= row.len(),
+            }
+        })
+    }
+
     /// Rough nanoseconds for one pass.
     pub fn cost(&self) -> f64 {
         let cost = |instruction: &Instruction| match instruction {

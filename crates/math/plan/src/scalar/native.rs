@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, SigRef, Value, types};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, default_libcall_names};
+use cranelift_module::{Module, ModuleError, default_libcall_names};
 use stan_autodiff::Op;
 
 use super::{Address, Code, Instruction};
@@ -43,7 +43,8 @@ impl Native {
         {
             return None;
         }
-        let flags = [("opt_level", "none"), ("enable_verifier", "false"), ("unwind_info", "false")];
+        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+        let flags = [("opt_level", "none"), ("enable_verifier", verifies), ("unwind_info", "false")];
         let mut native = Native(Some(JITModule::new(
             JITBuilder::with_flags(&flags, default_libcall_names()).ok()?,
         )));
@@ -60,7 +61,9 @@ impl Native {
             context.func.signature.returns = vec![AbiParam::new(types::I8)];
             let id = module.declare_anonymous_function(&context.func.signature).ok()?;
             translate(module, FunctionBuilder::new(&mut context.func, &mut scratch), code);
-            module.define_function(id, &mut context).ok()?;
+            let defined = module.define_function(id, &mut context);
+            debug_assert!(!matches!(defined, Err(ModuleError::Compilation(_))), "{defined:?}");
+            defined.ok()?;
             module.clear_context(&mut context);
             functions.push((index, id));
         }
@@ -204,6 +207,7 @@ impl Translator<'_> {
             Op::Sub => self.builder.ins().fsub(a, b),
             Op::Mul => self.builder.ins().fmul(a, b),
             Op::Div => self.builder.ins().fdiv(a, b),
+            Op::Exact => a,
             Op::Neg => self.builder.ins().fneg(a),
             Op::Abs => self.builder.ins().fabs(a),
             Op::Square => self.builder.ins().fmul(a, a),

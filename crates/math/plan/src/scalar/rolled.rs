@@ -185,6 +185,15 @@ impl Scan {
         }
     }
 
+    pub fn stays_in_bounds(&self, codes: &[Code], memory: usize) -> bool {
+        self.runs.iter().all(|run| {
+            let width = run.width as usize;
+            let rows = &self.table[run.first as usize..][..run.count as usize * width];
+            let codes = &codes[run.code as usize..][..2];
+            rows.chunks(width).all(|row| codes.iter().all(|code| code.stays_in_bounds(memory, row)))
+        })
+    }
+
     pub fn cost(&self, codes: &[Code]) -> f64 {
         self.runs.iter().map(|run| f64::from(run.count) * codes[run.code as usize].cost()).sum()
     }

@@ -40,14 +40,23 @@ pub(super) fn requirements(graph: &Graph, start: Mark, is_term: Vec<bool>) -> Re
             requirements.has_guards |= check.is_guard;
         }
     }
-    requirements.bounds.sort_by_key(|&(node, ..)| node);
-    requirements.bounds.dedup_by(|&mut (node, lower, upper), kept| {
-        if node == kept.0 {
-            *kept = (node, lower.max(kept.1), upper.min(kept.2));
-        }
-        node == kept.0
-    });
     requirements
+}
+
+impl Requirements {
+    /// Adds that the `cancelled` nodes be finite, and leaves each node once, in order.
+    pub(super) fn finish(&mut self, graph: &Graph, cancelled: &[u32]) {
+        // A point's own coordinates are finite.
+        let computed = cancelled.iter().filter(|&&node| graph.nodes[node as usize] != Node::Input);
+        self.bounds.extend(computed.map(|&node| (node, f64::MIN, f64::MAX)));
+        self.bounds.sort_by_key(|&(node, ..)| node);
+        self.bounds.dedup_by(|&mut (node, lower, upper), kept| {
+            if node == kept.0 {
+                *kept = (node, lower.max(kept.1), upper.min(kept.2));
+            }
+            node == kept.0
+        });
+    }
 }
 
 /// Where a node lies unless it is NaN.

@@ -4,7 +4,7 @@
 //! coefficients has the same sum of squares in one row for each atom. For a grouped model that is
 //! each group's count and mean, and one constant for the spread within groups.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use stan_autodiff::{Graph, Node, Op, Real};
 
 use super::summands::for_each_summand;
@@ -61,6 +61,7 @@ pub(super) fn shrink(graph: &mut Graph, objective: &mut Objective) {
         }
     }
     merge(&mut objective.terms);
+    objective.terms.retain(|&(_, weight)| weight != 0.0);
 }
 
 fn split(graph: &Graph, standardised: Real) -> (Real, Scale) {
@@ -81,10 +82,11 @@ fn split(graph: &Graph, standardised: Real) -> (Real, Scale) {
 
 fn shrink_group(
     graph: &mut Graph,
-    objective: &Objective,
+    objective: &mut Objective,
     squares: &[Square],
 ) -> Option<Vec<(Real, f64)>> {
-    let (mut rows, mut atoms) = expand(graph, objective, squares)?;
+    let mut unused = FxHashSet::default();
+    let (mut rows, mut atoms) = expand(graph, objective, squares, &mut unused)?;
     // Rare atoms, such as one group's effect, are eliminated first, which keeps the factor sparse.
     let mut counts = vec![0_usize; atoms.len()];
     rows.columns.iter().for_each(|&atom| counts[atom as usize] += 1);
@@ -112,6 +114,9 @@ fn shrink_group(
         return None;
     }
 
+    unused.extend(&atoms);
+    factor.columns.iter().for_each(|&atom| _ = unused.remove(&atoms[atom as usize]));
+    objective.cancelled.extend(unused);
     Some(graph.record(|| {
         let scale = match squares[0].scale {
             Scale::One => Real::ONE,
@@ -154,7 +159,8 @@ fn residuals(factor: &Rows, atoms: &[u32], dense_start: usize) -> Vec<Real> {
 }
 
 /// Each weighted residual as multiples of atoms plus a constant, and the atoms' nodes.
-fn expand(graph: &Graph, objective: &Objective, squares: &[Square]) -> Option<(Rows, Vec<u32>)> {
+/// Nodes that are multiplied by 0 somewhere are added to `zeroed`.
+fn expand(graph: &Graph, objective: &Objective, squares: &[Square], zeroed: &mut FxHashSet<u32>) -> Option<(Rows, Vec<u32>)> {
     let (mut rows, mut atoms) = (Rows::default(), Vec::new());
     let mut numbers: FxHashMap<u32, u32> = FxHashMap::default();
     let mut pending = Vec::new();
@@ -171,7 +177,9 @@ fn expand(graph: &Graph, objective: &Objective, squares: &[Square]) -> Option<(R
                 if expansions > MOST_EXPANSIONS {
                     return None;
                 }
-            } else if factor != 0.0 {
+            } else if factor == 0.0 {
+                zeroed.insert(node);
+            } else {
                 let number = *numbers.entry(node).or_insert(atoms.len() as u32);
                 atoms.extend((number as usize == atoms.len()).then_some(node));
                 rows.columns.push(number);
@@ -183,9 +191,17 @@ fn expand(graph: &Graph, objective: &Objective, squares: &[Square]) -> Option<(R
             return None;
         }
     }
-    let is_moderate = |x: &f64| x.abs() < 1e140;
-    (rows.values.iter().all(is_moderate) && rows.constants.iter().all(is_moderate))
-        .then_some((rows, atoms))
+    has_moderate_columns(&rows, atoms.len()).then_some((rows, atoms))
+}
+
+/// The factorisation squares the coefficients, which must neither overflow nor lose a column.
+fn has_moderate_columns(rows: &Rows, atoms: usize) -> bool {
+    let mut sizes = vec![0.0; atoms];
+    for (&atom, value) in rows.columns.iter().zip(&rows.values) {
+        sizes[atom as usize] += value.abs();
+    }
+    sizes.push(rows.constants.iter().map(|constant| constant.abs()).sum());
+    sizes.iter().all(|size| *size == 0.0 || (1e-100..1e140).contains(size))
 }
 
 /// The first atom of the largest trailing block that is mostly filled, or else the number of atoms.

@@ -16,7 +16,8 @@ pub(crate) use terms::Objective;
 /// adds to the log density. Nodes before `start` are left whole.
 pub(crate) fn simplify(graph: &mut Graph, start: Mark, sum: Real) -> (Objective, Requirements) {
     let (mut objective, is_term) = terms::flatten(graph, start.nodes, sum);
-    let requirements = checks::requirements(graph, start, is_term);
+    let mut requirements = checks::requirements(graph, start, is_term);
     gaussian::shrink(graph, &mut objective);
+    requirements.finish(graph, &objective.cancelled);
     (objective, requirements)
 }

@@ -60,7 +60,7 @@ fn for_each_in_row(table: &Table, row: u32, visit: &mut dyn FnMut(Real, f64)) {
     for (index, &part) in parts.iter().enumerate().rev() {
         let (operand, factor) = factors[index];
         let Part::Apply(op, a, b) = part else {
-            if factor != 0.0 {
+            if factor != 0.0 || !operand.is_constant() {
                 visit(operand, factor);
             }
             continue;

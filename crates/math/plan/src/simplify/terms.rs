@@ -12,6 +12,8 @@ pub(crate) struct Objective {
     pub constant: f64,
     /// Nodes and their weights, in the order of the nodes.
     pub terms: Vec<(u32, f64)>,
+    /// Nodes whose weight came to 0. They add nothing while they are finite, and otherwise NaN.
+    pub cancelled: Vec<u32>,
 }
 
 /// Dissolves the sums among the nodes from `first`. Also says which nodes are, or were dissolved
@@ -20,34 +22,36 @@ pub(super) fn flatten(graph: &Graph, first: u32, target: Real) -> (Objective, Ve
     let (mut constant, mut terms, mut earlier) = (0.0, Vec::new(), Vec::new());
     let mut weights = vec![0.0; graph.nodes.len() - first as usize];
     let mut is_term = vec![false; graph.nodes.len()];
-    let mut add = |weights: &mut [f64], x: Real, weight: f64| match x.node() {
-        Some(node) if node >= first => weights[(node - first) as usize] += weight,
-        Some(node) => earlier.push((node, weight)),
-        None => constant += weight * x.current(),
+    let mut add = |weights: &mut [f64], is_term: &mut [bool], x: Real, weight: f64| {
+        let Some(node) = x.node() else { return constant += weight * x.current() };
+        is_term[node as usize] = true;
+        match node.checked_sub(first) {
+            Some(position) => weights[position as usize] += weight,
+            None => earlier.push((node, weight)),
+        }
     };
-    add(&mut weights, target, 1.0);
+    add(&mut weights, &mut is_term, target, 1.0);
     for node in (first..graph.nodes.len() as u32).rev() {
-        let weight = weights[(node - first) as usize];
-        if weight != 0.0 {
-            is_term[node as usize] = true;
-            if !for_each_summand(graph, node, |x, factor| add(&mut weights, x, weight * factor)) {
+        if is_term[node as usize] {
+            let weight = weights[(node - first) as usize];
+            let visit = |x, factor: f64| add(&mut weights, &mut is_term, x, weight * factor);
+            if !for_each_summand(graph, node, visit) {
                 terms.push((node, weight));
             }
         }
     }
     merge(&mut earlier);
-    earlier.iter().for_each(|&(node, _)| is_term[node as usize] = true);
     terms.extend(earlier.into_iter().rev());
     terms.reverse();
-    (Objective { constant, terms }, is_term)
+    let cancelled = terms.extract_if(.., |term| term.1 == 0.0).map(|(node, _)| node).collect();
+    (Objective { constant, terms, cancelled }, is_term)
 }
 
-/// Leaves each node once, in order, unless its weights cancel.
+/// Leaves each node once, in order.
 pub(super) fn merge(terms: &mut Vec<(u32, f64)>) {
     terms.sort_by_key(|&(node, _)| node);
     terms.dedup_by(|later, earlier| {
         earlier.1 += if later.0 == earlier.0 { later.1 } else { 0.0 };
         later.0 == earlier.0
     });
-    terms.retain(|&(_, weight)| weight != 0.0);
 }

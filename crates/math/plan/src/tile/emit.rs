@@ -6,6 +6,7 @@ use super::build::{Source, Tiler, column};
 use super::{Extent, Instruction, Lookup, Place, Program, TILE};
 use crate::division::Division;
 use crate::formula::Scaled;
+use crate::group::is_costly;
 use crate::memory::{LANES, Layout};
 
 pub(super) enum Effect {
@@ -39,6 +40,8 @@ pub(super) struct Emitter<'a> {
     layout: &'a mut Layout,
     graph: &'a Graph,
     sources: &'a [Source],
+    /// Whether each operation must round as the scalar primitive does.
+    is_exact: bool,
     is_uniform: Vec<bool>,
     /// How many reads of each node are still to come.
     reads: Vec<u32>,
@@ -56,6 +59,7 @@ impl<'a> Emitter<'a> {
         graph: &'a Graph,
         sources: &'a [Source],
         rows: usize,
+        is_exact: bool,
     ) -> Self {
         let size = graph.nodes.len();
         let is_uniform = derived(graph, |node| matches!(sources[node], Source::Uniform(_)), true);
@@ -68,6 +72,7 @@ impl<'a> Emitter<'a> {
             layout,
             graph,
             sources,
+            is_exact,
             is_uniform,
             reads: vec![0; size],
             reserved: vec![None; size],
@@ -194,6 +199,9 @@ impl<'a> Emitter<'a> {
                 Instruction::Gather { result, from: from.clone() }
             }
             (_, [Some(a), Some(b), Some(c)], _) => Instruction::MulAdd { result, a, b, c },
+            (Node::Operation(op, ..), [Some(a), Some(b), None], _) if self.is_exact && is_costly(op) => {
+                Instruction::ApplyExactly { op, result, a, b }
+            }
             (Node::Operation(op, ..), [Some(a), Some(b), None], _) => {
                 Instruction::Apply { op, result, a, b }
             }
@@ -222,6 +230,7 @@ impl<'a> Emitter<'a> {
             }
         };
         match (factors(a), factors(b)) {
+            _ if self.is_exact => [Some(a), Some(b), None],
             (_, Some((first, second))) => [first, second, a].map(Some),
             (Some((first, second)), _) => [first, second, b].map(Some),
             _ => [Some(a), Some(b), None],

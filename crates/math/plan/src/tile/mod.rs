@@ -1,5 +1,6 @@
 //! Wide batches, a tile of rows at a time, with one SIMD loop for each operation.
 
+mod addresses;
 mod build;
 mod divide;
 mod emit;
@@ -39,6 +40,13 @@ enum Extent {
 
 enum Instruction {
     Apply {
+        op: Op,
+        result: Place,
+        a: Place,
+        b: Place,
+    },
+    /// By the scalar primitive, where the vector one may round otherwise.
+    ApplyExactly {
         op: Op,
         result: Place,
         a: Place,
@@ -103,6 +111,7 @@ impl Program {
     pub fn cost(&self) -> f64 {
         let row_cost = |instruction: &Instruction| match instruction {
             Instruction::Apply { op, .. } if crate::group::is_costly(*op) => 0.5,
+            Instruction::ApplyExactly { .. } => 7.0,
             Instruction::Gather { .. } | Instruction::Scatter { .. } => 0.5,
             _ => 0.06,
         };
@@ -116,6 +125,7 @@ impl std::fmt::Debug for Program {
         write!(f, "{} rows:", self.division.rows())?;
         self.body.iter().try_for_each(|instruction| match instruction {
             Instruction::Apply { op, .. } => write!(f, " {op:?}"),
+            Instruction::ApplyExactly { op, .. } => write!(f, " Exact{op:?}"),
             Instruction::MulAdd { .. } => write!(f, " MulAdd"),
             Instruction::Accumulate { .. } => write!(f, " Accumulate"),
             Instruction::Splat { .. } => write!(f, " Splat"),

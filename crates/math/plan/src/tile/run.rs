@@ -150,6 +150,9 @@ impl<S: Simd> Tile<S> {
                     }
                     with_vector_ops!(dispatch);
                 }
+                Instruction::ApplyExactly { op, result, a, b } => {
+                    redo(op, self.result(result), self.operand(a), self.operand(b), 0..self.rows)
+                }
                 Instruction::MulAdd { result, a, b, c } => {
                     let (result, a, b, c) =
                         (self.result(result), self.operand(a), self.operand(b), self.operand(c));

@@ -3,7 +3,7 @@
 //! An arm's writes, terms and checks apply only where its condition holds. An arm that cannot be
 //! traced so, and that this point does not take, is left to the evaluator behind a guard.
 
-use stan_autodiff::{FaultKind, Real, abandon_trace, attempt, under_condition};
+use stan_autodiff::{Fault, FaultKind, Real, abandon_trace, attempt, is_skipped, under_condition};
 use stan_program::{Expr, Stmt};
 use stan_value::{Shape, Value};
 
@@ -75,13 +75,18 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline]
+    fn evaluate_condition(&mut self, condition: &Expr) -> Evaluated<Real> {
+        self.evaluate(condition).map(|value| self.compared(&value))
+    }
+
     pub(super) fn if_else(
         &mut self,
         condition: &Expr,
         then: &Stmt,
         otherwise: Option<&Stmt>,
     ) -> Evaluated<Flow> {
-        let condition = self.evaluate(condition)?.as_real();
+        let condition = self.evaluate_condition(condition)?;
         let run_otherwise =
             |this: &mut Self| otherwise.map_or(Ok(Flow::Next), |otherwise| this.execute(otherwise));
         match self.truth(condition) {
@@ -90,7 +95,7 @@ impl Evaluator<'_> {
             Truth::Traced(holds) => {
                 let first = self.statement_arm(holds, |this| this.execute(then))?;
                 let second = self.statement_arm(1.0 - holds, run_otherwise)?;
-                Ok(self.join(holds, first, second))
+                self.join(holds, first, second)
             }
         }
     }
@@ -102,7 +107,7 @@ impl Evaluator<'_> {
         rest: &[Stmt],
     ) -> Evaluated<Flow> {
         let rest = self.statement_arm(1.0 - returned, |this| this.run(rest))?;
-        Ok(self.join(returned, Some(Flow::Return(value)), rest))
+        self.join(returned, Some(Flow::Return(value)), rest)
     }
 
     pub(super) fn conditional(
@@ -111,18 +116,16 @@ impl Evaluator<'_> {
         then: &Expr,
         otherwise: &Expr,
     ) -> Evaluated {
-        let condition = self.evaluate(condition)?.as_real();
+        let condition = self.evaluate_condition(condition)?;
         match self.truth(condition) {
             Truth::Known(holds) => self.evaluate(if holds { then } else { otherwise }),
             Truth::Traced(holds) => {
                 let first = self.arm(holds, |this| this.evaluate(then))?;
                 let second = self.arm(1.0 - holds, |this| this.evaluate(otherwise))?;
-                Ok(match (first, second) {
-                    (Some(first), Some(second)) => self.merge(holds, &first, &second),
-                    (first, second) => {
-                        first.or(second).unwrap_or_else(|| unreachable!("one arm is taken"))
-                    }
-                })
+                match (first, second) {
+                    (Some(first), Some(second)) => Ok(self.merge(holds, &first, &second)),
+                    (first, second) => first.or(second).ok_or_else(no_arm_left),
+                }
             }
         }
     }
@@ -130,7 +133,7 @@ impl Evaluator<'_> {
     /// `left && right`, or `left || right`.
     pub(super) fn short_circuit(&mut self, is_or: bool, left: Real, right: &Expr) -> Evaluated {
         let truth_of_right =
-            |this: &mut Self| Ok(1.0 - this.evaluate(right)?.as_real().equals(0.0));
+            |this: &mut Self| Ok(1.0 - this.evaluate_condition(right)?.equals(0.0));
         let outcome = match self.truth(left) {
             Truth::Known(holds) if holds == is_or => return Ok(holds.into()),
             Truth::Known(_) => truth_of_right(self)?,
@@ -165,8 +168,9 @@ impl Evaluator<'_> {
     ) -> Evaluated<Option<T>> {
         let reached =
             self.branches.condition().map_or(condition, |outer| outer.select(condition, 0.0));
-        // Inside an arm that is itself not taken, one way on must still be followed.
+        // Inside an arm that is itself skipped, the condition may hold although nothing here runs.
         let is_taken = condition.current() != 0.0;
+        let is_reached = is_taken && !is_skipped();
         if !is_taken && self.branches.conditions.len() >= DEEPEST {
             condition.usually_within(0.0, 0.0);
             return Ok(None);
@@ -175,7 +179,8 @@ impl Evaluator<'_> {
         let (outcome, holds) = attempt(|| under_condition(condition, || work(self)));
         self.branches.conditions.pop();
         match outcome {
-            Err(fault) if is_taken || fault.kind == FaultKind::Interrupted => Err(fault),
+            Err(fault) if is_reached || fault.kind == FaultKind::Interrupted => Err(fault),
+            // Like every check, this one applies only where the enclosing arms are taken.
             Err(fault) if holds && fault.kind == FaultKind::Domain => {
                 condition.must_lie_within(0.0, 0.0);
                 Ok(None)
@@ -193,14 +198,14 @@ impl Evaluator<'_> {
         }
     }
 
-    fn join(&mut self, condition: Real, first: Option<Flow>, second: Option<Flow>) -> Flow {
+    fn join(&mut self, condition: Real, first: Option<Flow>, second: Option<Flow>) -> Evaluated<Flow> {
         let (first, second) = match (first, second) {
             (Some(first), Some(second)) => (first, second),
-            (first, second) => return first.or(second).unwrap_or(Flow::Next),
+            (first, second) => return first.or(second).ok_or_else(no_arm_left),
         };
         let leaves_loop = |flow: &Flow| matches!(flow, Flow::Break | Flow::Continue);
         if leaves_loop(&first) || leaves_loop(&second) {
-            return if condition.value() != 0.0 { first } else { second };
+            return Ok(if condition.value() != 0.0 { first } else { second });
         }
         let returns = |flow: Flow| match flow {
             Flow::Return(value) => (Real::ONE, Some(value)),
@@ -212,12 +217,12 @@ impl Evaluator<'_> {
         let value = match (first, second) {
             (Some(first), Some(second)) => self.merge(condition, &first, &second),
             (Some(only), None) | (None, Some(only)) => only,
-            (None, None) => return Flow::Next,
+            (None, None) => return Ok(Flow::Next),
         };
-        match condition.select(first_returned, second_returned) {
+        Ok(match condition.select(first_returned, second_returned) {
             Real::ONE => Flow::Return(value),
             returned => Flow::ReturnWhere(returned, value),
-        }
+        })
     }
 
     pub(super) fn merge(&mut self, condition: Real, then: &Value, otherwise: &Value) -> Value {
@@ -227,6 +232,12 @@ impl Evaluator<'_> {
         self.has_traced_ints = true;
         select_each(condition, then, otherwise)
     }
+}
+
+/// Ends the enclosing arm, which this point skips, where the plan follows neither arm inside it.
+/// That reads as a rejection, but a plan with a guard leaves every refusal to the evaluator.
+fn no_arm_left() -> Fault {
+    Fault::domain("both arms of a branch fail")
 }
 
 /// Part by part, since the elements of an array expression may differ in size.

@@ -8,6 +8,7 @@ mod branch;
 mod builtin;
 mod call;
 mod declare;
+mod exact;
 mod expression;
 mod fold;
 mod index;
@@ -73,6 +74,7 @@ pub(crate) struct Evaluator<'a> {
     first_nan: Option<Related>,
     /// When explaining, the latest value assigned or returned that made log(0) out of finite numbers.
     latest_log_zero: Option<Span>,
+    polled_steps: usize,
     unpolled_steps: usize,
 }
 
@@ -99,6 +101,7 @@ impl<'a> Evaluator<'a> {
             shapes,
             first_nan: None,
             latest_log_zero: None,
+            polled_steps: 0,
             unpolled_steps: 0,
         }
     }
@@ -120,7 +123,13 @@ impl<'a> Evaluator<'a> {
         if self.unpolled_steps < STEPS_BETWEEN_POLLS { Ok(()) } else { self.poll() }
     }
 
+    /// How much work has been counted.
+    pub fn steps(&self) -> usize {
+        self.polled_steps.saturating_add(self.unpolled_steps)
+    }
+
     fn poll(&mut self) -> Evaluated<()> {
+        self.polled_steps = self.steps();
         match self.code.must_stop(std::mem::take(&mut self.unpolled_steps)) {
             true => Err(Fault::new(FaultKind::Interrupted, "the evaluation was stopped")),
             false => Ok(()),

@@ -161,7 +161,8 @@ impl Evaluator<'_> {
             let mut reals = Vec::new();
             argument.append_reals(&mut reals);
             reals.retain(|x| !x.is_constant());
-            inputs.extend_from_slice(&reals);
+            // The call may decide on any of them.
+            inputs.extend(reals.iter().map(|x| x.exact()));
             !reals.is_empty()
         };
         let varies = arguments.iter().map(append).collect();

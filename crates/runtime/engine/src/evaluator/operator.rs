@@ -27,7 +27,7 @@ impl Evaluator<'_> {
             (UnaryOp::Plus, _) => Ok(value),
             (UnaryOp::Minus, Value::Real(x)) => Ok((-*x).into()),
             (UnaryOp::Minus, Value::TracedInt(n)) => Ok(Value::TracedInt(0.0 - *n)),
-            (UnaryOp::Not, _) => Ok(self.whole_number(value.as_real().equals(0.0))),
+            (UnaryOp::Not, _) => Ok(self.whole_number(self.compared(&value).equals(0.0))),
             _ => {
                 let symbol = if operator == UnaryOp::Minus { "-" } else { "'" };
                 let site = Site {
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
     ) -> Evaluated {
         let first = self.evaluate(left)?;
         if matches!(operator, BinaryOp::And | BinaryOp::Or) {
-            return self.short_circuit(operator == BinaryOp::Or, first.as_real(), right);
+            return self.short_circuit(operator == BinaryOp::Or, self.compared(&first), right);
         }
         let second = self.evaluate(right)?;
         self.operate(operator, [first, second], [left, right], &whole.ty, whole.span)
@@ -74,7 +74,8 @@ impl Evaluator<'_> {
         }
         if values.iter().all(is_number) {
             let (a, b) = (values[0].as_real(), values[1].as_real());
-            if let Some(truth) = compare(operator, a, b) {
+            if let Some(compare) = comparison(operator) {
+                let truth = compare(self.compared(&values[0]), self.compared(&values[1]));
                 // A probe that has skipped a rejection could only guess the way on from NaN.
                 if self.mode == Mode::Probing && (a.current().is_nan() || b.current().is_nan()) {
                     return Err(Fault::domain("a comparison with NaN"));
@@ -148,14 +149,14 @@ fn on_reals(operator: BinaryOp, a: Real, b: Real, is_integer: bool) -> Option<Re
 }
 
 #[inline]
-fn compare(operator: BinaryOp, a: Real, b: Real) -> Option<Real> {
+fn comparison(operator: BinaryOp) -> Option<fn(Real, Real) -> Real> {
     match operator {
-        BinaryOp::Equal => Some(a.equals(b)),
-        BinaryOp::NotEqual => Some(1.0 - a.equals(b)),
-        BinaryOp::Less => Some(a.less(b)),
-        BinaryOp::LessOrEqual => Some(a.less_or_equal(b)),
-        BinaryOp::Greater => Some(b.less(a)),
-        BinaryOp::GreaterOrEqual => Some(b.less_or_equal(a)),
+        BinaryOp::Equal => Some(Real::equals),
+        BinaryOp::NotEqual => Some(|a, b| 1.0 - a.equals(b)),
+        BinaryOp::Less => Some(Real::less),
+        BinaryOp::LessOrEqual => Some(Real::less_or_equal),
+        BinaryOp::Greater => Some(|a, b| b.less(a)),
+        BinaryOp::GreaterOrEqual => Some(|a, b| b.less_or_equal(a)),
         _ => None,
     }
 }

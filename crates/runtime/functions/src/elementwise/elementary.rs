@@ -2,7 +2,7 @@
 
 use std::f64::consts::{E, LN_2, LN_10, PI, SQRT_2};
 
-use stan_autodiff::{Domain, Fault, Real};
+use stan_autodiff::{Domain, Fault, Real, is_exact_trace};
 use stan_value::Registry;
 use stan_value::matrix::Complex;
 
@@ -83,7 +83,7 @@ fn register_powers(registry: &mut Registry) {
 }
 
 fn pow(base: Real, exponent: Real) -> Real {
-    match exponent.as_constant().filter(|_| !base.is_constant()) {
+    match exponent.as_constant().filter(|_| !base.is_constant() && !is_exact_trace()) {
         Some(0.5) => base.sqrt(),
         Some(-0.5) => 1.0 / base.sqrt(),
         Some(-1.0) => 1.0 / base,

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use stan_autodiff::{Domain, Fault, Real, show};
+use stan_autodiff::{Domain, Fault, Real, is_exact_trace, show};
 use stan_special::Dual;
 use stan_value::Registry;
 
@@ -59,7 +59,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn tgamma(x: Real) -> Result<Real, Fault> {
-    if !x.is_constant() && x.usually_within(Domain::POSITIVE.lower, f64::INFINITY) {
+    if !x.is_constant() && !is_exact_trace() && x.usually_within(Domain::POSITIVE.lower, f64::INFINITY) {
         return Ok(x.lgamma().exp());
     }
     if x.value() <= 0.0 && x.value() == x.value().floor() {

@@ -1,7 +1,7 @@
 //! Formulas within the primitive operations, shared by functions and densities. None checks.
 
-use stan_autodiff::{Real, is_tracing};
 use stan_special::Tail;
+use stan_autodiff::{Real, ScalarFunction, is_exact_trace, is_tracing};
 
 /// From here, a difference of log gamma functions is taken from Stirling's series.
 const LARGE: f64 = 1e4;
@@ -38,7 +38,11 @@ pub fn probability_from_logs(tail: Tail, log_tail: impl Fn(Tail) -> Real) -> Rea
 
 /// A product that is 0 for a constant weight of 0, even if the other factor is infinite.
 pub fn times(weight: Real, factor: impl FnOnce() -> Real) -> Real {
-    if weight.as_constant() == Some(0.0) { Real::ZERO } else { weight * factor() }
+    match weight.as_constant() {
+        Some(0.0) => Real::ZERO,
+        None if is_exact_trace() => weight.scale(factor()),
+        _ => weight * factor(),
+    }
 }
 
 pub fn logit(p: Real) -> Real {
@@ -74,6 +78,10 @@ pub fn log_rising_factorial(x: Real, n: Real) -> Real {
 pub fn lbeta(a: Real, b: Real) -> Real {
     if let (Some(a), Some(b)) = (a.as_constant(), b.as_constant()) {
         return stan_special::lbeta(a, b).into();
+    }
+    if is_exact_trace() {
+        // Such a trace is never differentiated.
+        return ScalarFunction(|x, _, _| stan_special::lbeta(x[0], x[1])).of([a, b]);
     }
     let is_ordered = a.less(b);
     let (low, high) = (is_ordered.select(a, b), is_ordered.select(b, a));

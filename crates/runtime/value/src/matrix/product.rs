@@ -1,6 +1,6 @@
 //! Products of vectors and matrices.
 
-use stan_autodiff::Real;
+use stan_autodiff::{Real, is_exact_trace};
 use stan_linalg::{self as linalg, View};
 
 use crate::matrix::kernel::{joined, run};
@@ -23,12 +23,19 @@ pub(crate) fn sparse_inner(a: &[Real], b: &[Real]) -> Real {
 /// A product that records nothing for the constant zeros and ones of a structured matrix.
 pub fn scale_sparse(a: Real, b: Real) -> Real {
     match (a.as_constant(), b.as_constant()) {
-        (Some(0.0), None) | (None, Some(0.0)) => Real::ZERO,
+        (Some(0.0), None) if is_finite(b) => Real::ZERO,
+        (None, Some(0.0)) if is_finite(a) => Real::ZERO,
         (Some(1.0), None) => b,
         (None, Some(1.0)) => a,
         _ if a == b => a.square(),
         _ => a * b,
     }
+}
+
+/// Zero times anything else is NaN. A check on each factor would cost a gradient too much, so only
+/// an exact trace carries it to other points.
+fn is_finite(x: Real) -> bool {
+    if is_exact_trace() { x.usually_within(f64::MIN, f64::MAX) } else { x.current().is_finite() }
 }
 
 pub fn dot_self(numbers: &[Real]) -> Real {
@@ -40,7 +47,7 @@ pub fn multiply(a: &Matrix, b: &Matrix) -> Matrix {
     let constant = [is_constant(&a.items), is_constant(&b.items)];
     let is_scalar_work = match constant {
         _ if depth <= 1 || rows * columns <= 1 => true,
-        [true, true] => rows.max(depth).max(columns) <= SMALL,
+        _ if constant == [true, true] || is_exact_trace() => rows.max(depth).max(columns) <= SMALL,
         [true, false] if columns <= SMALL => true,
         [false, true] if rows <= SMALL => true,
         _ => depth <= SMALL && rows.min(columns) <= SMALL,

@@ -1,12 +1,12 @@
 //! Sums of exponentials, without overflow.
 
-use stan_autodiff::Real;
+use stan_autodiff::{Real, is_exact_trace};
 
 /// A finite number near the largest term, through which no derivative flows.
 fn shift(terms: &[Real]) -> Real {
     let largest = terms.iter().fold(Real::from(f64::MIN), |largest, &term| largest.max(term));
     let finite = largest.min(f64::MAX);
-    if finite.is_constant() { finite } else { finite.floor() }
+    if finite.is_constant() || is_exact_trace() { finite } else { finite.floor() }
 }
 
 /// Terms may be minus infinity, and the empty sum is.

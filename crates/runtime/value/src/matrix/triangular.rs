@@ -1,6 +1,6 @@
 //! Cholesky factors and triangular systems. Only the lower triangle of a factor is read.
 
-use stan_autodiff::{Domain, Fault, Real, call_once, call_with, is_tracing};
+use stan_autodiff::{Domain, Fault, Real, call_once, call_with, is_exact_trace, is_tracing};
 use stan_linalg::{self as linalg, View};
 
 use crate::matrix::kernel::{joined, run};
@@ -45,7 +45,7 @@ fn less(x: Real, amount: Real) -> Real {
 
 /// Many numbers share one divisor, and so its reciprocal.
 fn over(x: Real, divisor: Real) -> Real {
-    if x.is_constant() && divisor.is_constant() {
+    if (x.is_constant() && divisor.is_constant()) || is_exact_trace() {
         x / divisor
     } else {
         scale_sparse(x, 1.0 / divisor)
@@ -137,7 +137,8 @@ pub fn log_diagonal(lower: &Matrix) -> Real {
 fn substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix {
     let order = lower.rows;
     // A loop may solve for many vectors, one at a time. Written out, they form one batch.
-    let largest = if right.columns == 1 && is_tracing() { LARGEST_WRITTEN_OUT } else { SMALL };
+    let is_exact = is_exact_trace();
+    let largest = if right.columns == 1 && is_tracing() && !is_exact { LARGEST_WRITTEN_OUT } else { SMALL };
     if order > largest && !is_diagonal(lower) {
         return kernel_substitute(&lower.lower_triangle(), right, transposed);
     }
@@ -155,7 +156,7 @@ fn substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix {
             }
             x[i] = match lower[(i, i)] {
                 Real::ONE => x[i],
-                divisor if divisor.is_constant() && x[i].is_constant() => x[i] / divisor,
+                divisor if is_exact || (divisor.is_constant() && x[i].is_constant()) => x[i] / divisor,
                 divisor => times(x[i], 1.0 / divisor, right.columns == order),
             };
         }
