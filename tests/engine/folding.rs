@@ -37,20 +37,22 @@ pub fn model(source: &str, data: &str, longest_piece: Option<usize>) -> Model {
     model
 }
 
-/// The log density, gradient and a draw; nothing for a point that is rejected.
-fn answer(model: &Model, point: &[f64]) -> Vec<f64> {
+/// The log density and its gradient, and a draw. Both are empty for a point that is rejected: a new
+/// worker takes a plan's word for that.
+fn answer(model: &Model, point: &[f64]) -> [Vec<f64>; 2] {
     let (mut gradient, mut values) = (vec![0.0; point.len()], vec![0.0; model.column_count()]);
     let mut worker = model.worker();
     match worker.log_density(point, &mut gradient) {
         Ok(log_density) if log_density.is_finite() => {
             worker.values(point, &mut Rng::seed_from_u64(3), &mut values).unwrap();
-            [vec![log_density], gradient, values].concat()
+            [[vec![log_density], gradient].concat(), values]
         }
-        _ => Vec::new(),
+        _ => Default::default(),
     }
 }
 
-/// Gives the folded model, and at how many of eight points it is valid.
+/// Holds plans to the evaluator at eight points: they must refuse the same ones, and give the very
+/// same values. Gives the traced model, and how many of the points are valid.
 pub fn assert_folds_rightly(source: &str, data: &str, longest_piece: usize) -> (Model, usize) {
     let [folded, evaluated] = [Some(longest_piece), None].map(|piece| model(source, data, piece));
     let (mut rng, mut valid) = (Rng::seed_from_u64(2), 0);
@@ -58,11 +60,13 @@ pub fn assert_folds_rightly(source: &str, data: &str, longest_piece: usize) -> (
         let point: Vec<f64> =
             (0..folded.dimension()).map(|_| rng.random_range(-1.0..1.0)).collect();
         let (got, want) = (answer(&folded, &point), answer(&evaluated, &point));
-        assert!(
-            got.len() == want.len() && got.iter().zip(&want).all(|(&x, &y)| agrees(x, y, 1e-8)),
-            "{got:?}\n{want:?}\n{source}"
-        );
-        valid += usize::from(!want.is_empty());
+        for ((got, want), tolerance) in got.iter().zip(&want).zip([1e-8, 0.0]) {
+            assert_eq!(got.is_empty(), want.is_empty(), "only one refuses {point:?}\n{source}");
+            let odd = got.iter().zip(want).position(|(&x, &y)| !agrees(x, y, tolerance));
+            let odd = odd.map(|position| (position, got[position], want[position]));
+            assert_eq!(odd, None, "with tolerance {tolerance} at {point:?}\n{source}");
+        }
+        valid += usize::from(!want[0].is_empty());
     }
     (folded, valid)
 }

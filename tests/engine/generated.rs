@@ -1,18 +1,21 @@
-//! On generated programs, compiled plans give the evaluator's density, gradient and random draws.
+//! On generated programs, compiled plans give the evaluator's density, gradient, refusals and draws.
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use serde_json::{Value, json};
-use stan_engine::Rng;
+use serde_json::json;
+use stan_engine::{Model, Rng};
 
 use super::folding::assert_folds_rightly;
-use super::log_density;
-use crate::support::{agrees, number};
+
+/// A piece so long that nothing is folded.
+const WHOLE: usize = 1 << 30;
 
 const PRELUDE: &str = "
 functions {
   real kink(real x, real y) { if (x > y) return sqrt(x - y); if (x < -1) { real t = y; t *= x; return t; } return x; }
   real settle(real x) { real y = 1 + x ^ 2; while (y > 1.5) y = sqrt(y); return y; }
+  real root(real x) { if (x < 0) reject(x); return sqrt(x + 0.1); }
+  real folded(real x, real y) { if (x > 0) { if (y > x) return root(y - x); if (y <= x) return root(x); reject(x); } return -x; }
   real blur_lpdf(real y, real mean) { return normal_lupdf(y | mean, 2); }
 }
 data { int N; vector[N] x; matrix[N, 6] X; array[N] int g; array[N] int y; }
@@ -49,6 +52,15 @@ const OPERATIONS: &[&str] = &[
     "(E < 0.1 && E > -0.2)",
     "kink(E, E)",
     "settle(E)",
+    "folded(E, E)",
+    "(u[n] > 0 ? root(u[n]) : E)",
+    "(a > 0 && root(a) > E)",
+    "(v[n] < 0 || root(v[n]) < E)",
+    "(exp(a) * g[n] / 10 > exp(a) * 3 / 10)",
+    "(0.1 * (3 * (s * g[n])) == 0.3 * (s * g[n]))",
+    "(exp(u[n] + X[n] * b) == exp(u[1] + X[1] * b))",
+    "floor(p * g[n] / 3 / p * 3)",
+    "step(log1p_exp(a * g[n]) - log1p_exp(a * 2))",
     "log_mix(p, E, E)",
     "Phi(E)",
     "lgamma(1 + exp(tanh(E)))",
@@ -60,6 +72,10 @@ const STATEMENTS: &[&str] = &[
     "v[g[n]] += 0.1 * tanh(E);",
     "if (E > 0.3) { S } else { S }",
     "if (y[n]) { S }",
+    "if (E > 0) { if (E > E) { S } else if (E < 0.5) { S } } else { if (E > 0) { S } }",
+    "if (u[n] > 0) { if (u[n] < 0) reject(n); S }",
+    "if (b[1] > 0.3) { if (b[2] > 0) { if (E > 0) reject(n); } else { S } }",
+    "if (b[3] > 0.7) { if (E > 0) reject(n); else carry = root(-1); }",
     "if (E < 0) { real t = E; carry = sin(t); }",
     "if (E > 40) continue;",
     "{ int j = 1 + (E > 0); v[j] = v[3 - j] * b[j]; }",
@@ -73,6 +89,8 @@ const DENSITIES: &[&str] = &[
     "x[n] ~ student_t(1 + s, E, 1 + p);",
     "g[n] ~ categorical(w);",
     "target += E;",
+    "target += (n > 1) * log(b[4] + 0.8 + (n > 1));",
+    "if (b[5] > 0) 0.5 ~ uniform(-1, b[6] + 1.1);",
     "if (E > 0) target += log_determinant(diag_matrix(rep_vector(s, 12)) + 0.1);",
     "x[n] ~ blur(E);",
     "y[n] ~ neg_binomial_2_log(tanh(E), s);",
@@ -81,6 +99,11 @@ const DENSITIES: &[&str] = &[
 ];
 const DRAWS: &[&str] = &[
     "v[n] = normal_rng(E, s);",
+    "k[n] = binomial_rng(1, p); v[n] = (mean(k[:n]) > mean(y[:n])) + sum(k) / 10.0;",
+    "k[n] = neg_binomial_2_rng(s, 3); v[n] = neg_binomial_2_lpmf(k[n] | s, 3) - neg_binomial_2_lpmf(y[n] | s, 3);",
+    "v[n] = student_t_lpdf(x[n] | 3, E, s) + beta_lpdf(p | s, 2) + poisson_lpmf(y | s);",
+    "v[n] = beta_lpdf(0 | 1 + bernoulli_rng(p), 2) > 0;",
+    "v[n] = (X * b)[n] + log_sum_exp(u) + s ^ 3 + softmax(b)[g[n]] + tgamma(s);",
     "k[n] = poisson_log_rng(tanh(E));",
     "k[n] = bernoulli_logit_rng(E); carry = lognormal_rng(-k[n], p);",
     "k[n] = categorical_rng(w) * bernoulli_rng(p);",
@@ -119,19 +142,14 @@ fn loops(rng: &mut Rng, special: &[&str]) -> String {
     (0..2).map(one_loop).collect()
 }
 
-fn numbers(answer: &Value) -> Vec<f64> {
-    let values = answer["values"].as_object().unwrap().values();
-    [&answer["log_density"]]
-        .into_iter()
-        .chain(answer["gradient"].as_array().unwrap())
-        .chain(values)
-        .map(number)
-        .collect()
+fn has_plans(model: &Model) -> bool {
+    !model.describe_plans().contains("the evaluator")
 }
 
 #[test]
 fn plans_agree_with_the_evaluator() {
     let programs = std::env::var("STAN_PROGRAMS").map_or(30, |count| count.parse().unwrap());
+    let (mut planned, mut valid) = (0, 0);
     for seed in 0..programs {
         let mut rng = Rng::seed_from_u64(seed);
         let n = *[2, 9, 45].choose(&mut rng).unwrap();
@@ -143,25 +161,74 @@ fn plans_agree_with_the_evaluator() {
         );
         let mut reals =
             |count: usize| (0..count).map(|_| rng.random_range(-1.5..1.5)).collect::<Vec<f64>>();
-        let points = json!([0; 4].map(|_| reals(13 + n)));
         let (x, rows) = (reals(n), (0..n).map(|_| reals(6)).collect::<Vec<_>>());
         let g: Vec<i32> = (0..n).map(|_| rng.random_range(1..=n.min(5) as i32)).collect();
         let y: Vec<i32> = (0..n).map(|_| rng.random_range(0..2)).collect();
         let data = json!({"N": n, "x": x, "X": rows, "g": g, "y": y}).to_string();
 
-        assert_folds_rightly(&source, &data, *[20, 150, 600].choose(&mut rng).unwrap());
-        let [fast, slow] = [&[][..], &["--evaluator"]]
-            .map(|flags| log_density(&source, &data, &points.to_string(), flags));
-        assert_eq!((fast.0, slow.0), (0, 0), "seed {seed}\n{source}\n{}\n{}", fast.1, slow.1);
-        for point in 0..4 {
-            for (got, want) in
-                numbers(&fast.1["points"][point]).into_iter().zip(numbers(&slow.1["points"][point]))
-            {
-                assert!(
-                    agrees(got, want, 1e-8),
-                    "{got} for {want} at point {point} with seed {seed}\n{source}"
-                );
+        for longest_piece in [WHOLE, *[20, 150, 600].choose(&mut rng).unwrap()] {
+            let (model, points) = assert_folds_rightly(&source, &data, longest_piece);
+            if longest_piece == WHOLE && points > 0 {
+                assert!(has_plans(&model), "no plan with seed {seed}\n{source}");
+                (planned, valid) = (planned + 1, valid + points as u64);
             }
         }
     }
+    assert!(10 * planned >= 9 * programs, "only {planned} programs have valid points");
+    let refused = 8 * planned - valid;
+    assert!(2 * refused >= planned && valid > refused, "{valid} valid points, {refused} refused");
+}
+
+/// At how many of eight points a model of `a` and `b` is valid, by its plans and by the evaluator.
+fn valid_points(statements: &str) -> usize {
+    let source = format!(
+        "functions {{ real root(real x) {{ if (x < 0) reject(x); return sqrt(x); }} }}
+         transformed data {{ vector[40] x = linspaced_vector(40, 1, 2); }}
+         parameters {{ real a, b; }} model {{ {statements} }}"
+    );
+    let (model, valid) = assert_folds_rightly(&source, "{}", WHOLE);
+    assert!(has_plans(&model), "{statements}");
+    valid
+}
+
+#[test]
+fn a_rejection_inside_a_branch_rules_out_only_its_own_points() {
+    for sign in ["", "-"] {
+        for statements in [
+            "if (c > 0) { if (c < 0) reject(c); }",
+            "target += c > 0 ? root(c) : 0;",
+            "target += c > 0 && root(c) > 0.5;",
+            "if (c > 5) { if (b > 0) reject(c); else reject(b); }",
+        ] {
+            assert_eq!(valid_points(&format!("real c = {sign}a; {statements}")), 8, "{statements}");
+        }
+    }
+}
+
+#[test]
+fn leaving_the_support_in_one_arm_rules_out_only_its_own_points() {
+    for sign in ["", "-"] {
+        let valid = valid_points(&format!("if (a > -5) 0 ~ uniform(-2, {sign}b);"));
+        assert!((1..8).contains(&valid));
+    }
+}
+
+#[test]
+fn zero_times_nan_is_nan() {
+    for statements in [
+        "target += 0 * log(a);",
+        "target += b + log(a) - log(a);",
+        "x ~ normal(b + 0 * x * log(a), 1);",
+        "x ~ normal(b + log(a) - log(a), 1);",
+        "target += tanh([0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] * append_row(log(a), b * x[:16]));",
+        "target += tanh(append_col(0 * x, diag_matrix(x)) * append_row(log(a), b * x));",
+    ] {
+        assert!((1..8).contains(&valid_points(statements)), "{statements}");
+    }
+}
+
+#[test]
+fn a_gaussian_keeps_tiny_coefficients() {
+    assert_eq!(valid_points("log(x) ~ normal(a + (1e-170 * x) * exp(b + 391), 1);"), 8);
+    assert_eq!(valid_points("1e-170 * log(x) ~ normal(1e-170 * a, 1e-170 * exp(b));"), 8);
 }

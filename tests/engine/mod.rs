@@ -4,6 +4,8 @@ mod edges;
 mod failures;
 mod folding;
 mod generated;
+#[cfg(debug_assertions)]
+mod guard;
 mod language;
 
 use serde_json::Value;

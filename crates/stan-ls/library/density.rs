@@ -64,9 +64,11 @@ impl Density<'_> {
         self.rng = Rng::seed_from_u64(seed);
     }
 
-    /// A warning for each place at which generated quantities have failed.
+    /// A warning for each place at which generated quantities have failed, and where the compiled
+    /// model was found to disagree with the evaluator.
     pub fn failures(&self) -> Findings {
-        self.model.findings(self.worker.failures().into_iter().map(|(first, _)| first).collect())
+        let failures = self.worker.failures().into_iter().map(|(first, _)| first);
+        self.model.findings(failures.chain(self.worker.model().disagreements()).collect())
     }
 
     /// The steps of the compiled model, for those who profile it.

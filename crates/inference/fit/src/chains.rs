@@ -128,6 +128,9 @@ impl<'a> Runner<'a> {
         let mut random = Rng::seed_from_u64(setup.job.seed());
         random.set_stream(GENERATING_STREAMS + u64::from(self.seat.id));
         self.target.worker.count_rejections();
+        if options.chain_ids().next() == Some(self.seat.id) {
+            self.target.worker.compare_soon();
+        }
         let mut skips = 0;
         for _ in 0..options.draws() {
             let transition = match &mut self.chain {

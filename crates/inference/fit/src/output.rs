@@ -86,6 +86,11 @@ impl ChainFile {
         self.writer.as_mut().map_or(Ok(()), |writer| writer.draw(values))
     }
 
+    /// Removes the file, whatever it holds.
+    pub fn discard(mut self) {
+        self.has_draws = false;
+    }
+
     /// Takes the name of each phase and the seconds spent in it.
     pub fn finish(&mut self, phases: &[(&str, f64)]) -> io::Result<()> {
         self.writer.take().map_or(Ok(()), |writer| writer.finish(phases))

@@ -1,6 +1,6 @@
 //! The stages of a run: preparing the model, sampling, summarising and judging the result.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use stan_run_options::RunOptions;
 use crate::chains::{self, Counter, Runner, Seat, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
 use crate::observed::observations;
+use crate::output::ChainFile;
 use crate::target::Halt;
 use crate::warnings::{self, Evidence, Place, whole_model};
 use crate::{Effort, FileError, Fit, Job, Progress, RunOutcome, Start};
@@ -43,6 +44,32 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
         return Ok(RunOutcome { diagnostics, fit: None });
     };
 
+    let mut storage = Ok(storage);
+    let mut outcome = loop {
+        let room = match storage {
+            Ok(room) => room,
+            Err(error) => break RunOutcome { diagnostics: vec![error], fit: None },
+        };
+        if let Some(outcome) = attempt(job, &model, halt, room, progress)? {
+            break outcome;
+        }
+        // The faulty plan is no longer used, so this happens at most once for each.
+        failed.store(false, Ordering::Relaxed);
+        storage = reserve(&model, options).map_err(|error| *error);
+    };
+    outcome.diagnostics.splice(0..0, diagnostics.into_iter().chain(model.disagreements()));
+    Ok(outcome)
+}
+
+/// `None` where a plan was found to disagree with the evaluator. No draws are then left behind.
+fn attempt(
+    job: &Job,
+    model: &Model,
+    halt: Halt,
+    storage: Vec<Vec<f64>>,
+    progress: &mut dyn FnMut(&[Progress]),
+) -> Result<Option<RunOutcome>, FileError> {
+    let options = job.options;
     let ids = options.chain_ids();
     let counters: Vec<Counter> = ids.clone().map(|_| Counter::default()).collect();
     let seat = |((id, counter), values)| {
@@ -53,8 +80,7 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
         ids.clone().zip(&counters).zip(storage).map(seat).collect::<Result<_, FileError>>()?;
 
     let (sender, receiver) = mpsc::channel();
-    let outcome = pool(&model, options)?.in_place_scope(|scope| {
-        let model = &model;
+    let outcome = pool(model, options)?.in_place_scope(|scope| {
         scope.spawn(move |_| drop(sender.send(sample(job, model, halt, seats))));
         loop {
             match receiver.recv_timeout(PROGRESS_INTERVAL) {
@@ -66,9 +92,7 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
             }
         }
     });
-    let mut report = outcome.expect("the scope passes on a panic in the pool")?;
-    report.diagnostics.splice(0..0, diagnostics);
-    Ok(report)
+    outcome.expect("the scope passes on a panic in the pool")
 }
 
 /// Makes the model ready to sample, and gives room for each chain's draws.
@@ -128,7 +152,12 @@ fn pool(model: &Model, options: &RunOptions) -> Result<rayon::ThreadPool, FileEr
     pool.map_err(|error| FileError(format!("cannot start {threads} threads: {error}")))
 }
 
-fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<RunOutcome, FileError> {
+fn sample(
+    job: &Job,
+    model: &Model,
+    halt: Halt,
+    seats: Vec<Seat>,
+) -> Result<Option<RunOutcome>, FileError> {
     let options = job.options;
     let statistics = chains::statistics(model).iter().map(|&name| name.to_owned());
     let names: Vec<String> =
@@ -136,10 +165,15 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<RunO
     let prepared = Instant::now();
     let observations = job.output().map(|_| observations(model)).unwrap_or_default();
     let setup = Setup { model, job, names: &names, observations: &observations, halt };
+    let disagreements = model.disagreements().len();
     let mut runners = chains::sample(&setup, seats)?;
+    if model.disagreements().len() > disagreements {
+        runners.into_iter().filter_map(|runner| runner.seat.file).for_each(ChainFile::discard);
+        return Ok(None);
+    }
     let sample_seconds = prepared.elapsed().as_secs_f64();
     if let Some(runner) = runners.iter().find(|runner| !runner.target.errors.is_empty()) {
-        return Ok(RunOutcome { diagnostics: runner.target.errors.clone(), fit: None });
+        return Ok(Some(RunOutcome { diagnostics: runner.target.errors.clone(), fit: None }));
     }
 
     let take = |runner: &mut Runner| stan_posterior::Chain {
@@ -168,7 +202,7 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<RunO
         is_interrupted.then(|| interruption(model.program(), options, draws.count()));
     draws.even_out();
     if draws.chains.is_empty() {
-        return Ok(RunOutcome { diagnostics: interruption.into_iter().collect(), fit: None });
+        return Ok(Some(RunOutcome { diagnostics: interruption.into_iter().collect(), fit: None }));
     }
     let summary = Summary::of(&draws, job.probabilities);
     let evidence = Evidence {
@@ -184,7 +218,7 @@ fn sample(job: &Job, model: &Model, halt: Halt, seats: Vec<Seat>) -> Result<RunO
     diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
     effort.total_seconds = job.started.elapsed().as_secs_f64();
     let fit = Fit { draws, summary, observations, seed: Some(job.seed()), effort: Some(effort) };
-    Ok(RunOutcome { diagnostics, fit: Some(fit) })
+    Ok(Some(RunOutcome { diagnostics, fit: Some(fit) }))
 }
 
 /// The variables that a draw holds.

@@ -77,7 +77,11 @@ impl Dense {
                 std::slice::from_raw_parts_mut(results.start().add(rows.start), rows.len())
             };
             let product = Product { lines: self.lines(&rows), x, results };
-            if self.is_exact { product.in_order() } else { vectors.dispatch(product) }
+            if self.is_exact {
+                product.in_order()
+            } else {
+                vectors.dispatch(product)
+            }
             true
         });
     }

@@ -58,7 +58,11 @@ impl Sparse {
 
     /// Says whether the sums are right.
     pub fn forward(&self, memory: &mut [f64]) -> bool {
-        if self.is_exact { self.add_in_order(memory) } else { self.add_in_fours(memory) }
+        if self.is_exact {
+            self.add_in_order(memory)
+        } else {
+            self.add_in_fours(memory)
+        }
         self.assumed_finite.iter().all(|&slot| memory[slot as usize].is_finite())
     }
 

@@ -347,3 +347,43 @@ fn a_routine_computes_its_results_and_reports_failed_checks() {
     assert!(!routine.run(&mut [-2.0, 3.0, 0.0, 0.0, 0.0]));
     assert!(Routine::compile(&[1.0], |x| Ok(vec![x[0].value().into()])).is_none());
 }
+
+#[test]
+fn the_address_check_sees_memory_that_is_too_short() {
+    // Scalar code, a tile and a loop.
+    for (rows, carry) in [(2, 0.0), (300, 0.0), (9000, 0.5)] {
+        let (graph, target) = trace(&[0.1], |p| {
+            let step = |state: &mut Real, x: f64| {
+                let carried = if carry == 0.0 { Real::ZERO } else { *state * carry };
+                *state = (carried + p[0] * x).sin();
+                Some(*state)
+            };
+            data(rows, 11).into_iter().scan(p[0], step).sum::<Real>()
+        });
+        let mut parts = Plan::for_gradient(graph, 1, target, Backend::default()).unwrap().parts;
+        assert!(parts.stays_in_bounds());
+        parts.memory_size = parts.target;
+        assert!(!parts.stays_in_bounds());
+    }
+}
+
+#[test]
+fn an_exact_trace_gives_the_bits_of_plain_arithmetic() {
+    let (x, point) = (data(40 * 20, 12), data(20, 13));
+    let function = |p: &[Real]| {
+        let row = |x: &[f64]| {
+            let mean = Real::dot(&Real::constants(x), p);
+            let all: Vec<Real> = p.iter().zip(x).flat_map(|(&p, &x)| [p * x, x.into()]).collect();
+            (mean / 10.0 * 3.0 + p[0] * x[0]).exp().log1p_exp() + Real::total(&all)
+        };
+        x.chunks(20).map(row).collect::<Vec<Real>>()
+    };
+    for backend in backends() {
+        let (mut graph, outputs) = trace(&[0.1; 20], function);
+        graph.is_exact = true;
+        let plan = Plan::for_values(graph, 20, &outputs, backend).unwrap();
+        let mut got = vec![0.0; 40];
+        plan.values(&mut plan.workspace(), &point, &mut Rng::seed_from_u64(1), &mut got).unwrap();
+        assert_eq!(Real::constants(&got), function(&Real::constants(&point)));
+    }
+}

@@ -3,7 +3,8 @@
 use stan_autodiff::{Fault, FaultKind};
 use stan_diagnostics::{Code, Diagnostic, Group, Severity};
 
-pub static CODES: &[&Code] = &[&SIZE_AT_RUN_TIME, &DATA_CONSTRAINT, &INVALID_VALUE, &RUN_STOPPED];
+pub static CODES: &[&Code] =
+    &[&SIZE_AT_RUN_TIME, &DATA_CONSTRAINT, &INVALID_VALUE, &RUN_STOPPED, &FAST_PATH_FAULT];
 
 pub(crate) static SIZE_AT_RUN_TIME: Code = Code {
     name: "size-at-run-time",
@@ -40,6 +41,16 @@ pub(crate) static RUN_STOPPED: Code = Code {
     summary: "The program cannot go on.",
     explanation: "It called `fatal_error`, called a function that has no body, or passed a limit such as \
         that on recursion.",
+};
+
+pub(crate) static FAST_PATH_FAULT: Code = Code {
+    name: "fast-path-fault",
+    group: Group::Runtime,
+    summary: "The compiled model gave another answer than the evaluator, so it was not used.",
+    explanation: "A model is compiled for speed, and a run compares some of its answers with those of the slow \
+        evaluator that defines the language. Here they differed, so the run started again with the \
+        evaluator. Its results are right, but took longer. The fault is in stan-ls and not in the \
+        model: please report it.",
 };
 
 pub(crate) fn diagnostic(fault: &Fault, severity: Severity) -> Diagnostic {

@@ -9,6 +9,7 @@ mod codes;
 mod constrained;
 mod evaluator;
 mod explain;
+mod guard;
 pub mod library;
 mod load;
 mod model;

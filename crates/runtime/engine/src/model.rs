@@ -7,12 +7,12 @@ use rand::SeedableRng;
 use stan_autodiff::{Fault, Real, Rng};
 use stan_data::DataFile;
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_plan::Plan;
 use stan_program::{BlockKind, Origin, Program, VariableId};
 use stan_value::{Shape, Value};
 
 use crate::code::{Code, Settings};
 use crate::evaluator::{Evaluator, Mode};
+use crate::guard::GuardedPlan;
 use crate::load::{read_data, report};
 use crate::names::for_each_column;
 
@@ -25,8 +25,8 @@ pub struct Model {
     frame: Vec<Value>,
     parameters: Vec<Parameter>,
     pub(crate) outputs: Vec<(VariableId, Shape)>,
-    pub(crate) density_plan: Option<Plan>,
-    pub(crate) values_plan: Option<Plan>,
+    pub(crate) density_plan: Option<GuardedPlan>,
+    pub(crate) values_plan: Option<GuardedPlan>,
 }
 
 #[derive(Clone)]

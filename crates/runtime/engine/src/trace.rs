@@ -1,11 +1,14 @@
 //! Tracing a model into plans.
 
+use std::panic::resume_unwind;
+
 use rand::RngExt;
-use stan_autodiff::{Fault, FaultKind, Folding, Graph, Real, Sums, input};
+use stan_autodiff::{Domain, Fault, FaultKind, Folding, Graph, Real, Sums, input};
 use stan_plan::{Backend, Plan};
 use stan_program::STACK_BYTES;
 
 use crate::evaluator::{Evaluator, Mode};
+use crate::guard::{GuardedPlan, PlanKind};
 use crate::model::Model;
 
 /// The radii of the random points tried in turn, since a trace needs one that is not rejected.
@@ -16,6 +19,22 @@ const RADII: [f64; 12] = [0.5, 0.1, 2.0, 1.0, 0.01, 2.0, 1.0, 2.0, 0.5, 2.0, 2.0
 const LONGEST_PIECE: usize = 1 << 18;
 const PIECE_FOR_PARAMETER: usize = 200;
 
+/// Rough nanoseconds that the evaluator takes to begin, for an operation, and for one of its steps.
+const EVALUATION_COST: f64 = 4000.0;
+const OPERATION_COST: f64 = 15.0;
+const STEP_COST: f64 = 150.0;
+
+struct Trace<T> {
+    graph: Graph,
+    result: T,
+    evaluator_cost: f64,
+}
+
+/// Debug builds break a plan on request, so that tests can see the guard catch it.
+fn is_broken(part: &str) -> bool {
+    cfg!(debug_assertions) && std::env::var("STAN_LS_BREAK_PLAN").is_ok_and(|value| value == part)
+}
+
 impl Model {
     /// Compiles the model for speed. Whatever cannot be traced stays with the evaluator, and no
     /// answer changes beyond rounding. `start` is a valid point, if one is known.
@@ -24,33 +43,44 @@ impl Model {
             let thread = std::thread::Builder::new()
                 .stack_size(STACK_BYTES)
                 .spawn_scoped(scope, || self.trace_values(start));
-            (self.trace_density(start), thread.ok().and_then(|thread| thread.join().ok().flatten()))
+            let density = self.trace_density(start);
+            let values = match thread {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => self.trace_values(start),
+            };
+            (density, values)
         });
         (self.density_plan, self.values_plan) = (density, values);
     }
 
     /// The steps of the plans, for those who profile them.
     pub fn describe_plans(&self) -> String {
-        let describe = |plan: &Option<Plan>| {
-            plan.as_ref().map_or("the evaluator\n".to_owned(), |plan| format!("{plan:?}"))
+        let describe = |kind: PlanKind| {
+            let plan = self.trusted_plan(kind);
+            plan.map_or("the evaluator\n".to_owned(), |guarded| format!("{:?}", guarded.plan))
         };
         format!(
             "log density:\n{}values:\n{}",
-            describe(&self.density_plan),
-            describe(&self.values_plan)
+            describe(PlanKind::Density),
+            describe(PlanKind::Values)
         )
     }
 
     /// A rough cost of one gradient in nanoseconds, which depends on the model alone.
     pub fn gradient_cost(&self) -> f64 {
-        self.density_plan.as_ref().map_or(1e5, Plan::cost)
+        self.trusted_plan(PlanKind::Density).map_or(1e5, |guarded| guarded.plan.cost())
     }
 
-    fn trace_density(&self, start: Option<&[f64]>) -> Option<Plan> {
+    fn trace_density(&self, start: Option<&[f64]>) -> Option<GuardedPlan> {
         // Only the finished trace shows whether a sum that was folded has other uses.
         for sums in [Sums::All, Sums::Terms, Sums::None] {
-            let (graph, target) = self.trace(start, sums, |evaluator, point| {
+            let trace = self.trace(start, PlanKind::Density, sums, |evaluator, point| {
                 self.run_density(evaluator, point)?;
+                if is_broken("density") {
+                    evaluator.terms.push(point[0]);
+                } else if is_broken("refusals") {
+                    point[0].require(Domain::POSITIVE, "first coordinate")?;
+                }
                 // A constant log(0) marks a branch that other points need not take.
                 let is_ruled_out = |term: &Real| term.as_constant().is_some_and(|x| !x.is_finite());
                 match evaluator.terms.iter().any(is_ruled_out) {
@@ -58,30 +88,38 @@ impl Model {
                     false => Ok(Real::total(&evaluator.terms)),
                 }
             })?;
-            let plan = Plan::for_gradient(graph, self.dimension(), target, Backend::default());
-            if plan.is_some() {
-                return plan;
+            let plan =
+                Plan::for_gradient(trace.graph, self.dimension(), trace.result, Backend::default());
+            if let Some(plan) = plan {
+                return Some(GuardedPlan::new(plan, trace.evaluator_cost));
             }
         }
         None
     }
 
-    fn trace_values(&self, start: Option<&[f64]>) -> Option<Plan> {
-        let (graph, numbers) = self.trace(start, Sums::None, |evaluator, point| {
+    fn trace_values(&self, start: Option<&[f64]>) -> Option<GuardedPlan> {
+        let trace = self.trace(start, PlanKind::Values, Sums::None, |evaluator, point| {
             let mut numbers = Vec::new();
-            self.run_outputs(evaluator, point, &mut numbers).map(|()| numbers)
+            self.run_outputs(evaluator, point, &mut numbers)?;
+            assert!(!is_broken("tracing"), "tracing was broken on purpose");
+            if is_broken("values") {
+                numbers[0] += 1.0;
+            }
+            Ok(numbers)
         })?;
         let columns: Vec<Real> =
-            self.column_positions().into_iter().map(|position| numbers[position]).collect();
-        Plan::for_values(graph, self.dimension(), &columns, Backend::default())
+            self.column_positions().into_iter().map(|position| trace.result[position]).collect();
+        let plan = Plan::for_values(trace.graph, self.dimension(), &columns, Backend::default())?;
+        Some(GuardedPlan::new(plan, trace.evaluator_cost))
     }
 
     fn trace<T>(
         &self,
         start: Option<&[f64]>,
+        kind: PlanKind,
         sums: Sums,
         run: impl Fn(&mut Evaluator<'_>, &[Real]) -> Result<T, Fault>,
-    ) -> Option<(Graph, T)> {
+    ) -> Option<Trace<T>> {
         let mut rng = self.fixed_rng();
         let inputs = self.dimension();
         let usual_piece = LONGEST_PIECE.max(PIECE_FOR_PARAMETER * inputs);
@@ -90,12 +128,21 @@ impl Model {
         for point in start.map(<[f64]>::to_vec).into_iter().chain(self.random_points()) {
             let mut graph = Graph::trace();
             graph.folding = Some(Folding { longest_piece, inputs, sums });
+            graph.is_exact = matches!(kind, PlanKind::Values);
+            let mut evaluator = self.evaluator(Mode::Tracing, &mut rng);
             let outcome = graph.record(|| {
                 let inputs: Vec<Real> = point.iter().map(|&x| input(x)).collect();
-                run(&mut self.evaluator(Mode::Tracing, &mut rng), &inputs)
+                run(&mut evaluator, &inputs)
             });
             match outcome {
-                Ok(result) if !graph.peeked => return Some((graph, result)),
+                // A density gave log(0), which says nothing about valid points.
+                Ok(_) if graph.has_failed_check => {}
+                Ok(result) if !graph.peeked => {
+                    let evaluator_cost = EVALUATION_COST
+                        + OPERATION_COST * graph.operations as f64
+                        + STEP_COST * evaluator.steps() as f64;
+                    return Some(Trace { graph, result, evaluator_cost });
+                }
                 // The obstacle may lie in a branch that another point does not take.
                 Ok(_) if untraceable < 1 => untraceable += 1,
                 Err(fault) if fault.kind == FaultKind::Domain => {}

@@ -3,15 +3,16 @@
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Fault, FaultKind, Graph, Real, Rng, input};
 use stan_diagnostics::{Diagnostic, Severity};
-use stan_plan::{Refusal, Workspace};
+use stan_plan::{Plan, Refusal, Workspace};
 use stan_program::BlockKind;
 
 use crate::codes::diagnostic;
 use crate::evaluator::Mode;
+use crate::guard::{DensityComparison, PlanKind, Schedule};
 use crate::model::Model;
 
-/// After the evaluator has blamed one line this many times running for a step of the plan, the
-/// rest are taken on trust.
+/// After the evaluator has blamed one line this many times running for a step of the plan, that
+/// step's refusals are counted against it, and only the guard checks some.
 const REPLAYS: u64 = 3;
 
 /// Why an evaluation gave no answer.
@@ -32,8 +33,10 @@ impl Stop {
 
 pub struct Worker<'a> {
     model: &'a Model,
-    density: Option<Workspace>,
-    values: Option<Workspace>,
+    density: Option<(&'a Plan, Workspace)>,
+    values: Option<(&'a Plan, Workspace)>,
+    schedule: Schedule,
+    comparison: DensityComparison,
     tape: Graph,
     adjoints: Vec<f64>,
     column_positions: Vec<usize>,
@@ -81,10 +84,14 @@ fn stop_for(fault: &Fault) -> Stop {
 
 impl Model {
     pub fn worker(&self) -> Worker<'_> {
+        let plan =
+            |kind| self.trusted_plan(kind).map(|guarded| (&guarded.plan, guarded.plan.workspace()));
         Worker {
             model: self,
-            density: self.density_plan.as_ref().map(|plan| plan.workspace()),
-            values: self.values_plan.as_ref().map(|plan| plan.workspace()),
+            density: plan(PlanKind::Density),
+            values: plan(PlanKind::Values),
+            schedule: Schedule::new(self),
+            comparison: DensityComparison::default(),
             tape: Graph::tape(),
             adjoints: Vec::new(),
             column_positions: Vec::new(),
@@ -96,12 +103,35 @@ impl Model {
     }
 
     /// With its constants. It finds why a point is rejected without a tape as long as the data.
-    fn untaped_log_density(&self, point: &[f64]) -> Result<f64, Fault> {
+    pub(crate) fn untaped_log_density(&self, point: &[f64], prints: bool) -> Result<f64, Fault> {
         let mut rng = self.fixed_rng();
         let mut evaluator = self.evaluator(Mode::Plain, &mut rng);
+        evaluator.prints = prints;
         self.run_parameters(&mut evaluator, &Real::constants(point))?;
         evaluator.run(self.program().body(BlockKind::Model))?;
         Ok(Real::total(&evaluator.terms).current())
+    }
+
+    /// Leaves the gradient at the start of `adjoints`.
+    pub(crate) fn taped_log_density(
+        &self,
+        point: &[f64],
+        tape: &mut Graph,
+        adjoints: &mut Vec<f64>,
+        prints: bool,
+    ) -> Result<f64, Fault> {
+        let mut rng = self.fixed_rng();
+        let mut evaluator = self.evaluator(Mode::Plain, &mut rng);
+        evaluator.prints = prints;
+        tape.clear();
+        tape.record(|| {
+            self.run_density(
+                &mut evaluator,
+                &point.iter().map(|&x| input(x)).collect::<Vec<Real>>(),
+            )
+        })?;
+        tape.pull_back(evaluator.terms.iter().map(|&term| (term, 1.0)), adjoints);
+        Ok(evaluator.terms.iter().fold(0.0, |sum, &term| sum + tape.value(term)))
     }
 }
 
@@ -113,27 +143,46 @@ impl Worker<'_> {
     /// The log density, Jacobian included, at an unconstrained point. It may be infinite or NaN.
     #[inline]
     pub fn log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Stop> {
-        let answer = match (&self.model.density_plan, &mut self.density) {
-            (Some(plan), Some(workspace)) => plan.gradient(workspace, point, gradient),
-            _ => Err(Refusal::Unsure),
+        let answer = match &mut self.density {
+            Some((plan, workspace)) => plan.gradient(workspace, point, gradient),
+            None => Err(Refusal::Unsure),
         };
+        let planned = answer.unwrap_or(f64::NAN);
+        if answer != Err(Refusal::Unsure) && self.schedule.is_gradient_due(planned) {
+            self.compare_density(point, planned)?;
+        }
         answer.or_else(|refusal| self.after_refusal(refusal, point, gradient))
     }
 
     /// As `log_density`, for a caller who wants more than a rejection: an invalid point gives its
     /// error, and a log density that is not finite is the evaluator's. `None` is a cancellation.
+    /// Where the plan is found to be wrong, the evaluator answers: see [`Model::disagreements`].
     pub fn exact_log_density(
         &mut self,
         point: &[f64],
         gradient: &mut [f64],
     ) -> Result<f64, Option<Box<Diagnostic>>> {
         match self.log_density(point, gradient) {
-            Ok(log_density) if log_density.is_finite() => Ok(log_density),
-            Ok(_) | Err(Stop::Rejected) => self
-                .taped_log_density(point, gradient)
-                .map_err(|fault| Some(Box::new(diagnostic(&fault, Severity::Error)))),
-            Err(stop) => Err(stop.into_diagnostic()),
+            Ok(log_density) if log_density.is_finite() => return Ok(log_density),
+            Err(Stop::Cancelled) => return Err(None),
+            _ => {}
         }
+        let outcome = self.taped_log_density(point, gradient);
+        if outcome.as_ref().is_ok_and(|log_density| log_density.is_finite()) {
+            _ = self.compare_density(point, f64::NAN);
+        }
+        outcome.map_err(|fault| Some(Box::new(diagnostic(&fault, Severity::Error))))
+    }
+
+    /// Fails if the plan, which gave `planned` or else refused the point, is shown to be wrong.
+    #[cold]
+    fn compare_density(&mut self, point: &[f64], planned: f64) -> Result<(), Stop> {
+        let Some((plan, _)) = self.density else { return Ok(()) };
+        if self.comparison.finds_fault(self.model, plan, point, planned, self.schedule.highest) {
+            self.density = None;
+            return Err(self.model.distrust(PlanKind::Density));
+        }
+        Ok(())
     }
 
     fn after_refusal(
@@ -152,12 +201,18 @@ impl Worker<'_> {
                 return Err(Stop::Rejected);
             }
         }
-        let mut entry = None;
-        let outcome = match step.map(|_| self.model.untaped_log_density(point)) {
-            // Rounding may put the evaluator on the other side of a bound.
-            None | Some(Ok(f64::MIN..=f64::MAX)) => self.taped_log_density(point, gradient),
-            Some(invalid) => invalid,
+        let outcome = match step.map(|step| (step, self.model.untaped_log_density(point, true))) {
+            None => self.taped_log_density(point, gradient),
+            // Either rounding has put the evaluator on the other side of a bound, or the plan is
+            // wrong. It earns no trust by this.
+            Some((step, Ok(f64::MIN..=f64::MAX))) => {
+                self.verdicts.remove(&step);
+                self.compare_density(point, f64::NAN)?;
+                return self.after_refusal(Refusal::Unsure, point, gradient);
+            }
+            Some((_, invalid)) => invalid,
         };
+        let mut entry = None;
         let outcome = outcome.map_err(|fault| {
             let stop = stop_for(&fault);
             entry = (self.counts_rejections && fault.kind == FaultKind::Domain)
@@ -175,18 +230,30 @@ impl Worker<'_> {
     }
 
     fn taped_log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Fault> {
-        let mut rng = self.model.fixed_rng();
-        let mut evaluator = self.model.evaluator(Mode::Plain, &mut rng);
-        self.tape.clear();
-        self.tape.record(|| {
-            self.model.run_density(
-                &mut evaluator,
-                &point.iter().map(|&x| input(x)).collect::<Vec<Real>>(),
-            )
-        })?;
-        self.tape.pull_back(evaluator.terms.iter().map(|&term| (term, 1.0)), &mut self.adjoints);
+        let log_density =
+            self.model.taped_log_density(point, &mut self.tape, &mut self.adjoints, true)?;
         gradient.copy_from_slice(&self.adjoints[..point.len()]);
-        Ok(evaluator.terms.iter().fold(0.0, |sum, &term| sum + self.tape.value(term)))
+        Ok(log_density)
+    }
+
+    fn find_column_positions(&mut self, columns: usize) {
+        if self.column_positions.len() != columns {
+            self.column_positions = self.model.column_positions();
+        }
+    }
+
+    #[cold]
+    fn compare_values(&mut self, point: &[f64], rng: &mut Rng, columns: usize) -> Result<(), Stop> {
+        self.find_column_positions(columns);
+        let Some((plan, workspace)) = &mut self.values else { return Ok(()) };
+        let run_plan = |point: &[f64], rng: &mut Rng, columns: &mut [f64]| {
+            plan.values(workspace, point, rng, columns).is_ok()
+        };
+        if self.model.are_values_wrong(point, rng, &self.column_positions, run_plan) {
+            self.values = None;
+            return Err(self.model.distrust(PlanKind::Values));
+        }
+        Ok(())
     }
 
     /// Fills one number for each of the model's columns. Where generated quantities fail they are
@@ -197,7 +264,10 @@ impl Worker<'_> {
         rng: &mut Rng,
         columns: &mut [f64],
     ) -> Result<(), Stop> {
-        if let (Some(plan), Some(workspace)) = (&self.model.values_plan, &mut self.values) {
+        if self.values.is_some() && self.schedule.is_draw_due() {
+            self.compare_values(point, rng, columns.len())?;
+        }
+        if let Some((plan, workspace)) = &mut self.values {
             // The evaluator must draw the same numbers, or a failure would be drawn again until it passed.
             let position = rng.get_word_pos();
             if plan.values(workspace, point, rng, columns).is_ok() {
@@ -205,9 +275,7 @@ impl Worker<'_> {
             }
             rng.set_word_pos(position);
         }
-        if self.column_positions.len() != columns.len() {
-            self.column_positions = self.model.column_positions();
-        }
+        self.find_column_positions(columns.len());
         let point = Real::constants(point);
         let mut numbers = Vec::with_capacity(columns.len());
         let outcome = self.model.run_outputs(
@@ -226,6 +294,12 @@ impl Worker<'_> {
             Ok(()) => {}
         }
         Ok(())
+    }
+
+    /// Has the next few answers compared with the evaluator's, whatever that costs. One worker of a
+    /// run does so, since a plan may be so much quicker that no comparison would ever fall due.
+    pub fn compare_soon(&mut self) {
+        self.schedule.require_some();
     }
 
     /// Rejections are expected while a sampler warms up, and are not counted until this is called.

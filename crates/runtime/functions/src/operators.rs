@@ -57,8 +57,11 @@ fn elementwise<T: Element>(call: Call<'_>, operator: Operator) -> Outcome {
 /// data are, so that every element has one formula.
 fn has_structural_zeros(value: &Value) -> bool {
     let Value::Dense(_, matrix) = value else { return false };
-    (matrix.rows > 1 && matrix.rows == matrix.columns)
-        || matrix.items.iter().all(|&x| x == Real::ZERO)
+    (matrix.rows > 1 && matrix.rows == matrix.columns) || is_zero(value)
+}
+
+fn is_zero(value: &Value) -> bool {
+    value.numbers().iter().all(|&x| x == Real::ZERO)
 }
 
 fn add_sparse<T: Element>(a: T, b: T) -> T {
@@ -117,7 +120,8 @@ fn pair<T: Element>(a: &Value, b: &Value, combine: &impl Fn(T, T) -> T) -> Outco
 fn multiply<T: Element>(call: Call<'_>) -> Outcome {
     if !call.iter().any(Value::is_scalar) {
         call.give(checked_product::<T>(call.matrix(0), call.matrix(1))?)
-    } else if call.iter().any(has_structural_zeros) {
+    } else if call.iter().any(has_structural_zeros) && !call.iter().any(is_zero) {
+        // A factor that is NaN still shows, in the elements that are not 0.
         pair(&call[0], &call[1], &T::scale_sparse)
     } else {
         elementwise::<T>(call, Operator::Multiply)

@@ -168,7 +168,9 @@ pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
                 {
                     groups.add_opaque(node, definition, Opaque::Dense(terms), facts.is_exact);
                 }
-                Node::Linear { .. } => groups.add_opaque(node, definition, Opaque::Sparse, facts.is_exact),
+                Node::Linear { .. } => {
+                    groups.add_opaque(node, definition, Opaque::Sparse, facts.is_exact)
+                }
                 Node::Output { call } if graph.calls[call as usize].first_output == node => {
                     groups.add_opaque(node, definition, Opaque::Call, false)
                 }

@@ -44,7 +44,8 @@ impl Native {
             return None;
         }
         let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-        let flags = [("opt_level", "none"), ("enable_verifier", verifies), ("unwind_info", "false")];
+        let flags =
+            [("opt_level", "none"), ("enable_verifier", verifies), ("unwind_info", "false")];
         let mut native = Native(Some(JITModule::new(
             JITBuilder::with_flags(&flags, default_libcall_names()).ok()?,
         )));

@@ -160,7 +160,12 @@ fn residuals(factor: &Rows, atoms: &[u32], dense_start: usize) -> Vec<Real> {
 
 /// Each weighted residual as multiples of atoms plus a constant, and the atoms' nodes.
 /// Nodes that are multiplied by 0 somewhere are added to `zeroed`.
-fn expand(graph: &Graph, objective: &Objective, squares: &[Square], zeroed: &mut FxHashSet<u32>) -> Option<(Rows, Vec<u32>)> {
+fn expand(
+    graph: &Graph,
+    objective: &Objective,
+    squares: &[Square],
+    zeroed: &mut FxHashSet<u32>,
+) -> Option<(Rows, Vec<u32>)> {
     let (mut rows, mut atoms) = (Rows::default(), Vec::new());
     let mut numbers: FxHashMap<u32, u32> = FxHashMap::default();
     let mut pending = Vec::new();

@@ -95,7 +95,8 @@ impl Tiler {
                 reverse_seed = seed.node().filter(|_| template.role != Role::Term);
             }
         });
-        let mut emitter = Emitter::new(self, layout, &graph, &sources, rows.len(), template.is_exact);
+        let mut emitter =
+            Emitter::new(self, layout, &graph, &sources, rows.len(), template.is_exact);
         let (mut forward, mut reverse) = emitter.emit_all(forward, reverse, reverse_seed);
         std::iter::once(&mut forward)
             .chain(&mut reverse)

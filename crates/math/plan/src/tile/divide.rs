@@ -70,7 +70,9 @@ impl Program {
 impl Instruction {
     fn places(&mut self) -> impl Iterator<Item = &mut Place> {
         let places = match self {
-            Instruction::Apply { result, a, b, .. } | Instruction::ApplyExactly { result, a, b, .. } | Instruction::Accumulate { result, a, b } => {
+            Instruction::Apply { result, a, b, .. }
+            | Instruction::ApplyExactly { result, a, b, .. }
+            | Instruction::Accumulate { result, a, b } => {
                 vec![result, a, b]
             }
             Instruction::MulAdd { result, a, b, c } => vec![result, a, b, c],

@@ -199,7 +199,9 @@ impl<'a> Emitter<'a> {
                 Instruction::Gather { result, from: from.clone() }
             }
             (_, [Some(a), Some(b), Some(c)], _) => Instruction::MulAdd { result, a, b, c },
-            (Node::Operation(op, ..), [Some(a), Some(b), None], _) if self.is_exact && is_costly(op) => {
+            (Node::Operation(op, ..), [Some(a), Some(b), None], _)
+                if self.is_exact && is_costly(op) =>
+            {
                 Instruction::ApplyExactly { op, result, a, b }
             }
             (Node::Operation(op, ..), [Some(a), Some(b), None], _) => {

@@ -198,7 +198,12 @@ impl Evaluator<'_> {
         }
     }
 
-    fn join(&mut self, condition: Real, first: Option<Flow>, second: Option<Flow>) -> Evaluated<Flow> {
+    fn join(
+        &mut self,
+        condition: Real,
+        first: Option<Flow>,
+        second: Option<Flow>,
+    ) -> Evaluated<Flow> {
         let (first, second) = match (first, second) {
             (Some(first), Some(second)) => (first, second),
             (first, second) => return first.or(second).ok_or_else(no_arm_left),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stan_autodiff::{Real, as_term};
+use stan_autodiff::{Real, as_term, is_exact_trace};
 use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, Index, Type, UnaryOp};
 use stan_signatures::{Argument, Distribution, Domain, Role};
@@ -186,6 +186,10 @@ impl Evaluator<'_> {
 
     /// The value of a long vector or of a density of long vectors. `None` for anything else.
     pub(super) fn evaluate_in_slices(&mut self, expr: &Expr) -> Evaluated<Option<Value>> {
+        // Adding up a density slice by slice would round otherwise than the evaluator does.
+        if expr.ty == Type::Real && is_exact_trace() {
+            return Ok(None);
+        }
         let Some((rowwise, mut stretch, rows_in_slice)) = self.sliced(expr)? else {
             return Ok(None);
         };

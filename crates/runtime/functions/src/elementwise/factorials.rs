@@ -59,7 +59,10 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn tgamma(x: Real) -> Result<Real, Fault> {
-    if !x.is_constant() && !is_exact_trace() && x.usually_within(Domain::POSITIVE.lower, f64::INFINITY) {
+    if !x.is_constant()
+        && !is_exact_trace()
+        && x.usually_within(Domain::POSITIVE.lower, f64::INFINITY)
+    {
         return Ok(x.lgamma().exp());
     }
     if x.value() <= 0.0 && x.value() == x.value().floor() {

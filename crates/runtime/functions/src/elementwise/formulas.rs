@@ -1,7 +1,7 @@
 //! Formulas within the primitive operations, shared by functions and densities. None checks.
 
-use stan_special::Tail;
 use stan_autodiff::{Real, ScalarFunction, is_exact_trace, is_tracing};
+use stan_special::Tail;
 
 /// From here, a difference of log gamma functions is taken from Stirling's series.
 const LARGE: f64 = 1e4;

@@ -45,15 +45,18 @@ pub fn dot_self(numbers: &[Real]) -> Real {
 pub fn multiply(a: &Matrix, b: &Matrix) -> Matrix {
     let (rows, depth, columns) = (a.rows, a.columns, b.columns);
     let constant = [is_constant(&a.items), is_constant(&b.items)];
+    let is_exact = constant == [true, true] || is_exact_trace();
     let is_scalar_work = match constant {
         _ if depth <= 1 || rows * columns <= 1 => true,
-        _ if constant == [true, true] || is_exact_trace() => rows.max(depth).max(columns) <= SMALL,
+        // With one column the kernel adds in the same order.
+        [true, false] if columns == 1 => true,
+        _ if is_exact => rows.max(depth).max(columns) <= SMALL,
         [true, false] if columns <= SMALL => true,
         [false, true] if rows <= SMALL => true,
         _ => depth <= SMALL && rows.min(columns) <= SMALL,
     };
     if !is_scalar_work {
-        return kernel_product(a, b, constant);
+        return kernel_product(a, b, constant, is_exact && columns == 1);
     }
     let dot = if constant == [false, false] { sparse_inner } else { Real::dot };
     let (mut result, mut row) = (Matrix::zeros(rows, columns), Vec::with_capacity(depth));
@@ -65,7 +68,15 @@ pub fn multiply(a: &Matrix, b: &Matrix) -> Matrix {
     result
 }
 
-fn kernel_product(a: &Matrix, b: &Matrix, constant: [bool; 2]) -> Matrix {
+/// A matrix times a vector, with the very bits of each row's inner product.
+fn multiply_in_order(results: &mut [f64], matrix: &[f64], vector: &[f64]) {
+    results.fill(-0.0);
+    for (column, factor) in matrix.chunks_exact(results.len()).zip(vector) {
+        results.iter_mut().zip(column).for_each(|(sum, x)| *sum += x * factor);
+    }
+}
+
+fn kernel_product(a: &Matrix, b: &Matrix, constant: [bool; 2], in_order: bool) -> Matrix {
     let (rows, depth, columns) = (a.rows, a.columns, b.columns);
     let items = run(
         ("product", [rows, depth, columns]),
@@ -73,6 +84,9 @@ fn kernel_product(a: &Matrix, b: &Matrix, constant: [bool; 2]) -> Matrix {
         rows * columns,
         move |call| {
             let (a, b) = call.inputs.split_at(rows * depth);
+            if in_order {
+                return multiply_in_order(call.outputs, a, b);
+            }
             linalg::multiply(call.outputs, View::new(a, rows, depth), View::new(b, depth, columns));
         },
         move |call| {

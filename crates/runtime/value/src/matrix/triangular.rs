@@ -138,7 +138,8 @@ fn substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix {
     let order = lower.rows;
     // A loop may solve for many vectors, one at a time. Written out, they form one batch.
     let is_exact = is_exact_trace();
-    let largest = if right.columns == 1 && is_tracing() && !is_exact { LARGEST_WRITTEN_OUT } else { SMALL };
+    let largest =
+        if right.columns == 1 && is_tracing() && !is_exact { LARGEST_WRITTEN_OUT } else { SMALL };
     if order > largest && !is_diagonal(lower) {
         return kernel_substitute(&lower.lower_triangle(), right, transposed);
     }
@@ -156,7 +157,9 @@ fn substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix {
             }
             x[i] = match lower[(i, i)] {
                 Real::ONE => x[i],
-                divisor if is_exact || (divisor.is_constant() && x[i].is_constant()) => x[i] / divisor,
+                divisor if is_exact || (divisor.is_constant() && x[i].is_constant()) => {
+                    x[i] / divisor
+                }
                 divisor => times(x[i], 1.0 / divisor, right.columns == order),
             };
         }
