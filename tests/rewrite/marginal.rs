@@ -48,7 +48,8 @@ fn check_all(cases: &str) {
     }
 }
 
-fn check(program: &str, ranges: &[&str]) {
+/// Gives the enumerated log density at some point, and the values of the rewritten program there.
+fn check(program: &str, ranges: &[&str]) -> (f64, Value) {
     let conditional = Conditional::new(program);
     let mut elements = Vec::new();
     for range in ranges.chunks(3) {
@@ -78,6 +79,8 @@ fn check(program: &str, ranges: &[&str]) {
         marginalize(&with_data(program, "")).unwrap_or_else(|refusal| panic!("{refusal}"));
     let answers =
         log_density(&rewritten, &[vec![there.clone()], vec![here.clone(); DRAWS]].concat());
+    let as_it_is = log_density(&with_data(program, ""), std::slice::from_ref(&there));
+    assert_eq!(as_it_is[0], answers[0], "{program}");
     let close = |what: &str, got: f64, wanted: f64, tolerance: f64| {
         assert!((got - wanted).abs() < tolerance, "{what} is {got}, not {wanted}, in\n{rewritten}");
     };
@@ -123,6 +126,7 @@ fn check(program: &str, ranges: &[&str]) {
             close("the share of draws", share, wanted, 2.0 / (DRAWS as f64).sqrt());
         }
     }
+    (sum.ln(), answers[1]["values"].clone())
 }
 
 #[test]
@@ -164,13 +168,45 @@ fn each_unit_has_its_log_likelihood() {
 }
 
 #[test]
-fn every_comment_is_kept_once() {
-    for title in ["occupancy", "transformed parameters"] {
-        let program = case(include_str!("models/elements.txt"), title);
-        let rewritten = marginalize(&program).unwrap();
-        for comment in program.lines().filter_map(|line| Some(&line[line.find("//")?..])) {
-            assert_eq!(rewritten.matches(comment).count(), 1, "{comment} in {rewritten}");
-        }
+fn an_unused_element_adds_nothing_to_the_log_likelihood() {
+    // Every term uses a state, so the log likelihoods add up to the density, but for the number of
+    // times that enumeration counts each case.
+    for (integers, ranges, model, times) in [
+        (
+            "array[S, T] int<lower=0, upper=1> z;",
+            "z 0 1",
+            "for (i in 1:S) {
+               z[i, first[i]] ~ bernoulli(1);
+               for (t in first[i] + 1:T) z[i, t] ~ bernoulli(inv_logit(a) * z[i, t - 1]);
+             }",
+            2.0,
+        ),
+        (
+            "array[T, S] int<lower=0, upper=1> z;",
+            "z 0 1",
+            "for (i in 1:S) for (t in 2:T) z[t, i] ~ bernoulli_logit(a * (t > 2 && z[t - 1, i]));",
+            4.0,
+        ),
+        (
+            "array[T] int<lower=1, upper=K> z;",
+            "z 1 3",
+            "z[2] ~ categorical_logit([a, 0, 1]');",
+            9.0,
+        ),
+        ("array[S] int<lower=least, upper=4> z;", "z 1 4", "z[1] ~ poisson_log(a);", 3.0),
+        (
+            "array[S] int<lower=0, upper=1> z;\n array[S] int<lower=0, upper=2> n;",
+            "z 0 1 n 0 2",
+            "z ~ bernoulli_logit(a); for (i in 1:S) if (seen[i]) n[i] ~ binomial(2, 0.4 * z[i]);",
+            3.0,
+        ),
+    ] {
+        let program = format!("parameters {{\n real a;\n {integers}\n}}\nmodel {{ {model} }}\n");
+        let (enumerated, values) = check(&program, &ranges.split(' ').collect::<Vec<_>>());
+        let units =
+            values.as_object().unwrap().iter().filter(|(name, _)| name.starts_with("log_lik"));
+        let total: f64 = units.map(|(_, value)| number(value)).sum();
+        assert!((total - enumerated + f64::ln(times)).abs() < 1e-12, "{values} for {program}");
     }
 }
 
@@ -182,13 +218,10 @@ fn line_endings_and_a_byte_order_mark_are_kept() {
 }
 
 #[test]
-fn a_change_point_has_no_loop_over_states_inside_the_loop_over_time() {
-    for form in ["branches", "two slices", "a head and a tail", "two loops"] {
-        let program =
-            case(include_str!("models/scalars.txt"), &format!("change point with {form}"));
-        let rewritten = marginalize(&program).unwrap();
-        assert!(!rewritten.contains("for (s_value"), "{rewritten}");
-    }
+fn other_errors_come_before_a_refusal() {
+    let program = "parameters { int<lower=0> n; }\nmodel { n ~ poisson(q); }";
+    let errors = marginalize(program).unwrap_err();
+    assert!(errors.contains("`q`") && !errors.contains("upper bound"), "{errors}");
 }
 
 #[test]

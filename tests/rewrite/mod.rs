@@ -3,7 +3,7 @@
 mod enumeration;
 mod marginal;
 mod non_centre;
-mod refusals;
+mod running;
 mod tutorial;
 
 use serde_json::{Value, json};

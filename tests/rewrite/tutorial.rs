@@ -27,20 +27,19 @@ fn exact_means(counts: &[f64]) -> [f64; 4] {
 fn its_commands_give_the_posterior_that_it_states() {
     let page = std::fs::read_to_string(repository("docs/tutorial.md")).unwrap();
     let (programs, data) = (blocks(&page, "stan"), blocks(&page, "json")[0]);
-    let folder = Folder::with(&[("latent.stan", programs[0]), ("ponds.data.json", data)]);
+    let folder = Folder::with(&[("ponds.stan", programs[0]), ("ponds.data.json", data)]);
     let commands: Vec<Vec<&str>> =
         blocks(&page, "sh").iter().map(|line| line.split_whitespace().skip(1).collect()).collect();
-    let [check, marginalize, run] = &commands[..] else { panic!("{commands:?}") };
+    let [run, check, marginalize] = &commands[..] else { panic!("{commands:?}") };
 
     let (status, report) = folder.json(check);
     let codes: Vec<&Value> =
         report["diagnostics"].as_array().unwrap().iter().map(|found| &found["code"]).collect();
     assert!(status == 1 && codes == ["integer-parameter"], "{report}");
 
-    let [arguments @ .., ">", file] = &marginalize[..] else { panic!("{marginalize:?}") };
+    let [arguments @ .., ">", _] = &marginalize[..] else { panic!("{marginalize:?}") };
     let rewritten = String::from_utf8(folder.call(arguments).stdout).unwrap();
     assert!(programs[1].lines().all(|line| rewritten.contains(line.trim())), "{rewritten}");
-    folder.write(file, rewritten);
 
     let (status, report) = folder.json(run);
     assert_eq!(status, 0, "{report}");

@@ -67,6 +67,21 @@ fn an_integer_parameter_is_marginalised_from_its_error() {
 }
 
 #[test]
+fn the_lens_runs_a_model_with_its_integer_parameter() {
+    let mut editor = Editor::start(&[("model.data.json", r#"{"N": 4, "y": [0, 2, 1, 0]}"#)]);
+    let mut model = editor.open_text("model.stan", OCCUPANCY);
+    let command = editor.request("textDocument/codeLens", model.id())[0]["command"].take();
+    let reply = editor.request("workspace/executeCommand", command);
+    let seen = items(&reply["summary"]).iter().find(|row| row["name"] == "z[2]").unwrap();
+    assert_eq!(number(&seen["mean"]), 1.0);
+    assert!(editor.hover(&model, "$psi;").contains("90% interval"));
+
+    editor.replace(&mut model, "y[i] ~", "y[i + 1] ~");
+    run(&mut editor, &model);
+    editor.errors_on(&model, &[6, 10]);
+}
+
+#[test]
 fn a_refusal_gives_its_reason_and_line() {
     let mut editor = Editor::start(&[]);
     let model = editor.open_text("model.stan", &OCCUPANCY.replace("p * z[i]", "p * max(z)"));

@@ -78,7 +78,7 @@ impl Model {
     #[doc(hidden)]
     pub fn for_report(&self) -> Option<stan_html_report::Model<'_>> {
         let Parts { path, loaded, .. } = &*self.0;
-        stan_html_report::Model::of(path, &loaded.program, &loaded.data_path)
+        stan_html_report::Model::of(path, &loaded.written, &loaded.data_path)
     }
 
     pub(crate) fn path(&self) -> &Path {

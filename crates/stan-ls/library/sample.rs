@@ -51,7 +51,13 @@ impl Model {
             cancel: self.0.cancel.clone(),
             started: now.checked_sub(self.0.loading_time).unwrap_or(now),
         };
-        let outcome = DeepStack::new()?.run(|| stan_fit::run(&job, progress))?;
+        let outcome = DeepStack::new()?.run(|| {
+            let mut outcome = stan_fit::run(&job, progress)?;
+            let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter());
+            let means = rows.map(|rows| rows.map(|row| (row.name.as_str(), row.mean)));
+            self.0.loaded.review(&self.0.engine, means, &mut outcome.diagnostics);
+            Ok::<_, Error>(outcome)
+        })?;
         findings.diagnostics.extend(self.findings(outcome.diagnostics).diagnostics);
         match outcome.fit {
             Some(fit) => Ok(Sample { fit, findings }),

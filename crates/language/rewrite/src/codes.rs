@@ -1,14 +1,15 @@
-//! The reasons for which a rewrite is refused.
+//! The refusal of a rewrite, and what a run finds about the integers that it sums out.
 
 use stan_diagnostics::{Code, Diagnostic, Group, Span};
 
-pub static CODES: &[&Code] = &[&CANNOT_REWRITE];
+pub static CODES: &[&Code] = &[&CANNOT_REWRITE, &UNUSED_STATE, &BOUND_CUTS_POSTERIOR];
 
 pub static CANNOT_REWRITE: Code = Code {
     name: "cannot-rewrite",
     group: Group::Lint,
     summary: "The model is outside what marginalising or non-centring can rewrite exactly.",
-    explanation: "It appears only when a rewrite is asked for. `stan-ls marginalize` sums out an \
+    explanation: "It appears when a rewrite is asked for, or a program with integer parameters is \
+run. `stan-ls run` and `stan-ls marginalize` sum out an \
 integer with two bounds that is a scalar, an array of independent elements, or a chain in which \
 each element depends on the one before. A statement that ties more elements together would need a \
 sum over all their combinations, so it is refused.
@@ -20,6 +21,34 @@ z[t] ~ bernoulli(p[z[t - 1] + z[t - 2] + 1]);      // reaches back two steps
 
 A sum that is only reported belongs in `generated quantities`. A chain with a longer memory becomes \
 an ordinary one if each state stands for a pair of the old ones.",
+};
+
+pub static UNUSED_STATE: Code = Code {
+    name: "unused-state",
+    group: Group::Runtime,
+    summary: "A generated quantity depends on an integer parameter that the model does not use.",
+    explanation: "An element that no statement uses takes each of its values equally often, \
+whatever the data, so a quantity that is computed from it means nothing. In a survival model these \
+are the states before an animal's first capture. Leave them out of the quantity, or fix them:
+
+```stan
+for (t in 1:first[i] - 1) z[i, t] ~ bernoulli(0);
+```",
+};
+
+pub static BOUND_CUTS_POSTERIOR: Code = Code {
+    name: "bound-cuts-posterior",
+    group: Group::Sampler,
+    summary: "The upper bound of a count lies where its posterior is not negligible.",
+    explanation:
+        "A count is summed out from its lower to its upper bound, so larger values get no \
+probability. The count comes out too small, and the other parameters shift to make up for it. The \
+run warns where the bound is at least a hundredth as probable as the likeliest value. Raise the \
+bound until the warning goes. If the count really cannot be larger, say so in its distribution:
+
+```stan
+N ~ poisson(lambda) T[, K];
+```",
 };
 
 /// Boxed, since most functions pass it up.

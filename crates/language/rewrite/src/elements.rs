@@ -1,5 +1,6 @@
 //! One element of a vectorised expression, and the number of them.
 
+use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Type, UnaryOp};
 use stan_signatures::{Trait, call_with};
 
@@ -64,6 +65,20 @@ fn repackaged(expr: &Expr) -> Option<&Expr> {
     }
 }
 
+/// The containers whose elements an expression pairs, so that their lengths must agree.
+pub fn collect_paired<'e>(container: &'e Expr, found: &mut Vec<&'e Expr>) {
+    match repackaged(container) {
+        _ if container.ty.is_scalar() => {}
+        Some(inner) => collect_paired(inner, found),
+        None if is_elementwise(container)
+            && !matches!(container.kind, ExprKind::Conditional(..)) =>
+        {
+            container.for_each_child(&mut |operand| collect_paired(operand, found))
+        }
+        None => found.push(container),
+    }
+}
+
 fn repeated(expr: &Expr) -> Option<(&Expr, &Expr)> {
     match call_with(Trait::Repeats, expr)? {
         [value, count] if expr.ty != Type::Matrix && expr.ty != Type::ComplexMatrix => {
@@ -84,6 +99,16 @@ fn as_type(expr: Expr, ty: Type) -> Expr {
 impl Draft<'_> {
     /// `container[position]`, with the index moved as far inside as it goes.
     pub fn element(&self, container: &Expr, position: &Expr) -> Expr {
+        let element = self.bare_element(container, position);
+        // Messages quote the container, since the user wrote no such element.
+        if element.span == Span::default() {
+            Expr { span: container.span, ..element }
+        } else {
+            element
+        }
+    }
+
+    fn bare_element(&self, container: &Expr, position: &Expr) -> Expr {
         let ty = element_type(&container.ty);
         if let Some(inner) = repackaged(container) {
             return as_type(self.element(inner, position), ty);

@@ -1,6 +1,7 @@
 //! Whole-model rewrites: marginalising integer parameters, and non-centring.
 //!
 //! Each works on a copy of the typed statements, and prints what it changed as edits to the text.
+//! A run needs no edits, but a [`translation`] that leads back to the user's text.
 
 mod codes;
 mod draft;
@@ -13,12 +14,13 @@ mod print;
 mod sites;
 mod slice;
 mod split;
+pub mod translation;
 mod tree;
 
 use stan_diagnostics::{Diagnostic, Edit};
 
-pub use codes::CODES;
-pub use marginal::marginalize;
+pub use codes::{BOUND_CUTS_POSTERIOR, CODES, UNUSED_STATE};
+pub use marginal::{Count, PartlyUsed, Sum, marginalize, probe, sum_out};
 pub use non_centre::non_centre;
 
 pub struct Rewrite {

@@ -1,12 +1,13 @@
 //! Taking vectorised terms apart, so that each part uses single elements of the states.
 
+use stan_diagnostics::Span;
 use stan_program::{
-    BinaryOp, Callee, Effect, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId,
+    BinaryOp, Callee, Effect, Expr, ExprKind, Index, Message, Stmt, StmtKind, Type, VariableId,
 };
 use stan_signatures::{Argument, Function, Role, Shorthand};
 
 use crate::draft::Draft;
-use crate::elements::takes_scalars;
+use crate::elements::{collect_paired, takes_scalars};
 use crate::tree::*;
 
 /// Splits each term for as long as it uses `variable` with fewer than `depth` single indices.
@@ -48,8 +49,12 @@ fn split(draft: &mut Draft, stmt: &Stmt) -> Option<Vec<Stmt>> {
         StmtKind::TargetIncrement(term) => term.unpromoted(),
         _ => return None,
     };
-    let with_term = |term: Expr| {
+    let origin = term.span;
+    let with_term = |mut term: Expr| {
         let mut part = stmt.clone();
+        if term.span == Span::default() {
+            term.span = origin;
+        }
         if let (StmtKind::Tilde(tilde), Some((name, _))) = (&mut part.kind, builtin_call(&term)) {
             tilde.name = distribution_of(name).unwrap_or(name).into();
         }
@@ -65,10 +70,12 @@ fn split(draft: &mut Draft, stmt: &Stmt) -> Option<Vec<Stmt>> {
         return Some(vec![with_term(simpler)]);
     }
     let position = draft.add_counter(&variables_under(stmt));
+    let mut paired = Vec::new();
     let (length, part) = if term.ty.is_scalar() {
         let (name, arguments) = builtin_call(term)?;
         let vectorised = vectorised(name, arguments);
         let containers = || vectorised.iter().map(|&which| &arguments[which]);
+        containers().for_each(|container| collect_paired(container, &mut paired));
         let length = containers().find_map(|container| draft.declared_length(container));
         let length = length.or_else(|| Some(draft.length(containers().next()?)))?;
         let mut arguments = arguments.to_vec();
@@ -77,9 +84,38 @@ fn split(draft: &mut Draft, stmt: &Stmt) -> Option<Vec<Stmt>> {
         }
         (length, call(name, arguments, Type::Real))
     } else {
+        collect_paired(term, &mut paired);
         (draft.length(term), draft.element(term, &counter(position)))
     };
-    Some(vec![repeat(position, integer(1), length, vec![with_term(part)], stmt.span)])
+    let mut parts = length_checks(draft, &paired, stmt.span);
+    parts.push(repeat(position, integer(1), length, vec![with_term(part)], stmt.span));
+    Some(parts)
+}
+
+/// A loop would pass over the last elements of a container that is too long, where Stan stops.
+fn length_checks(draft: &Draft, containers: &[&Expr], span: Span) -> Vec<Stmt> {
+    let mut lengths = containers.iter().filter_map(|container| {
+        let length = draft.declared_length(container).filter(|length| draft.is_fixed(length))?;
+        Some((draft.text(container), length))
+    });
+    let Some((first, wanted)) = lengths.next() else { return Vec::new() };
+    let check = |(other, given): (String, Expr)| {
+        // A range that runs backwards is empty.
+        let longer = call("max", vec![wanted.clone(), given.clone()], Type::Int);
+        let differs = test(
+            test(wanted.clone(), BinaryOp::NotEqual, given.clone()),
+            BinaryOp::And,
+            test(longer, BinaryOp::Greater, integer(0)),
+        );
+        let message = vec![
+            Message::Text(format!("{first} has ")),
+            Message::Value(wanted.clone()),
+            Message::Text(format!(" elements, but {other} has ")),
+            Message::Value(given),
+        ];
+        fail_if(differs, message, span)
+    };
+    lengths.filter(|(_, given)| !draft.are_equal(given, &wanted)).map(check).collect()
 }
 
 /// The positions of the arguments over whose elements a density is a sum.

@@ -16,6 +16,7 @@ mod policy;
 mod settings;
 mod silence;
 mod skeleton;
+mod summed_out;
 mod trial;
 mod workspace;
 

@@ -12,11 +12,15 @@ use stan_run_options::RunOptions;
 use crate::analysis::Compiled;
 use crate::data::{DATA_FILE, DataCache, DataRequest};
 use crate::silence::{Filter, shorten};
+use crate::summed_out::SummedOut;
 use crate::workspace::Workspace;
 
 pub struct Loaded {
-    /// Nothing after an error in the program, its settings or the syntax of its data.
+    /// The program to run, with any integer parameters summed out. Its spans are in the user's
+    /// text. Nothing after an error in the program, its settings or the syntax of its data.
     pub program: Option<Arc<Program>>,
+    /// The same, as the user wrote it.
+    pub written: Option<Arc<Program>>,
     /// The program, its includes, its settings and its data.
     pub sources: Sources,
     /// Empty where the model has no data file.
@@ -26,6 +30,7 @@ pub struct Loaded {
     /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
     filter: Filter,
+    summed_out: Option<SummedOut>,
 }
 
 /// What to load beside the program.
@@ -45,30 +50,32 @@ impl Workspace {
 
     pub fn load_as(&mut self, path: &Path, loading: Loading) -> io::Result<Loaded> {
         let mut compiled = self.compile(path)?;
-        if loading.with_lints && !compiled.front.has_errors() {
+        let summed = self.sum_out(path, &mut compiled)?;
+        if loading.with_lints && (summed.is_some() || !compiled.front.has_errors()) {
             let lints = stan_lints::lint(&compiled.front.program, &compiled.sources);
             compiled
                 .findings
                 .extend(lints.into_iter().filter(|lint| lint.severity != Severity::Hint));
         }
-        let Some(data) = loading.data else { return self.with_data(path, compiled) };
-        let ((source, data), mut loaded) = (data.into_file(DATA_FILE), Loaded::new(compiled));
-        (loaded.data, loaded.data_path) = (Arc::new(data), Some(source.path.clone()));
-        loaded.sources.insert(DATA_FILE, source);
-        Ok(loaded)
-    }
-
-    fn with_data(&mut self, path: &Path, compiled: Compiled) -> io::Result<Loaded> {
         // Nothing is cached, so that the caller can free a large file once it has read it.
         let uncached = |request| DataRequest { cache: DataCache::default(), ..request };
         let request = self.data_request(path, &compiled.settings).map(uncached);
         let mut loaded = Loaded::new(compiled);
-        if let (Some(program), Some(request)) = (&loaded.program, request) {
+        if let Some(data) = loading.data {
+            let (source, data) = data.into_file(DATA_FILE);
+            (loaded.data, loaded.data_path) = (Arc::new(data), Some(source.path.clone()));
+            loaded.sources.insert(DATA_FILE, source);
+        } else if let (Some(program), Some(request)) = (&loaded.program, request) {
             match request.open(program, &mut loaded.sources, &mut loaded.diagnostics)? {
                 Some(data) => loaded.data = data,
                 None => loaded.program = None,
             }
             loaded.data_path = Some(request.path);
+        }
+        loaded.written = loaded.program.clone();
+        if let Some((program, mut summed_out)) = summed.filter(|_| loaded.program.is_some()) {
+            summed_out.data = loaded.data.clone();
+            (loaded.program, loaded.summed_out) = (Some(program), Some(summed_out));
         }
         Ok(loaded)
     }
@@ -82,7 +89,36 @@ impl Loaded {
         let program =
             (!diagnostics.iter().any(Diagnostic::is_error)).then(|| front.program.clone());
         let data = Arc::new(DataFile::empty());
-        Loaded { program, sources, data, data_path: None, run: settings.run, diagnostics, filter }
+        Loaded {
+            program,
+            written: None,
+            sources,
+            data,
+            data_path: None,
+            run: settings.run,
+            diagnostics,
+            filter,
+            summed_out: None,
+        }
+    }
+
+    /// Completes the findings of a run in which integers were summed out. `means` are the posterior
+    /// means of its columns, where it has draws.
+    pub fn review<'a>(
+        &self,
+        model: &stan_engine::Model,
+        means: Option<impl Iterator<Item = (&'a str, f64)>>,
+        findings: &mut Vec<Diagnostic>,
+    ) {
+        let Some(summed_out) = &self.summed_out else { return };
+        match means {
+            Some(means) => {
+                let warnings =
+                    summed_out.warnings(model, &self.sources, &means.collect::<Vec<_>>());
+                findings.splice(0..0, warnings);
+            }
+            None => findings.iter_mut().for_each(|error| summed_out.explain(error, &self.sources)),
+        }
     }
 
     /// Drops the allowed warnings and hints of a run, and keeps the order.

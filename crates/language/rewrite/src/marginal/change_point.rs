@@ -2,11 +2,10 @@
 //! states there are. Running sums then make the cost linear, where it would be quadratic.
 
 use stan_diagnostics::Span;
-use stan_program::{BinaryOp, Expr, ExprKind, Origin, Stmt, StmtKind, Type, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
-use super::dependence::Dependence;
 use super::groups::{Group, Thresholds};
-use super::prepare::assume;
+use super::lifting::assume;
 use crate::draft::Draft;
 use crate::tree::*;
 
@@ -49,12 +48,7 @@ fn comparison(draft: &Draft, expr: &Expr, state: VariableId) -> Option<Compariso
 }
 
 /// Where the region uses its state in one comparison and nowhere else.
-pub fn cases(
-    draft: &mut Draft,
-    dependence: &Dependence,
-    group: &mut Group,
-    region: &[Stmt],
-) -> Option<Cases> {
+pub fn cases(draft: &mut Draft, group: &mut Group, region: &[Stmt]) -> Option<Cases> {
     let [member] = &group.members[..] else { return None };
     let latent = Some(&member.latent).filter(|latent| latent.sizes.is_empty())?;
     let (mut found, own) = (None, declared_under(region));
@@ -72,15 +66,14 @@ pub fn cases(
         return None;
     }
     let rest = settled(draft, region, &comparison.expr, true);
-    if rest.iter().any(|stmt| !variables_under(stmt).is_disjoint(&dependence.states)) {
+    if rest.iter().any(|stmt| !variables_under(stmt).is_disjoint(&draft.states)) {
         return None;
     }
     let (position, count) =
         (draft.sum(&[&comparison.threshold], &[&latent.lower], 1), latent.count(draft));
     let tables = *group.thresholds.get_or_insert_with(|| {
         let [from, until] = ["from", "until"].map(|side| {
-            let name = draft.fresh_name(&format!("{}_{side}", group.name));
-            draft.add(&name, Type::Vector, Origin::Local)
+            draft.add_for(latent.variable, &format!("{}_{side}", group.name), Type::Vector)
         });
         Thresholds { from, until }
     });

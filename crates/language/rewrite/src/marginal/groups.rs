@@ -1,9 +1,10 @@
 //! Integer parameters that are summed out together, and the tables that hold their terms.
 
-use stan_program::{BinaryOp, Expr, Origin, Type, VariableId};
+use stan_program::{BinaryOp, Expr, Stmt, Type, VariableId};
 
 use super::latent::Latent;
 use super::regions::Footprint;
+use super::usage::is_evidently_all_used;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::tree::{binary, counter, integer};
@@ -24,6 +25,10 @@ pub struct Member {
     /// The counters over its values, at an element and at the one before.
     pub current: VariableId,
     pub previous: VariableId,
+    /// For each element, 1 if the model uses it. Absent where it evidently uses all.
+    pub used: Option<VariableId>,
+    /// The generated quantity with the probabilities of its values.
+    pub probabilities: String,
 }
 
 pub struct Chain {
@@ -44,6 +49,7 @@ impl Group {
         draft: &mut Draft,
         latents: Vec<Latent>,
         footprints: &[Footprint],
+        body: &[Stmt],
     ) -> Result<Vec<Group>, Refusal> {
         let mut sets: Vec<Vec<Latent>> = latents.into_iter().map(|latent| vec![latent]).collect();
         for footprint in footprints {
@@ -70,13 +76,14 @@ impl Group {
             sets.push(joined);
         }
         sets.sort_by_key(|set| set[0].variable);
-        sets.into_iter().map(|set| Group::new(draft, set, footprints)).collect()
+        sets.into_iter().map(|set| Group::new(draft, set, footprints, body)).collect()
     }
 
     fn new(
         draft: &mut Draft,
         latents: Vec<Latent>,
         footprints: &[Footprint],
+        body: &[Stmt],
     ) -> Result<Group, Refusal> {
         let name =
             latents.iter().map(|latent| draft.name(latent.variable)).collect::<Vec<_>>().join("_");
@@ -92,10 +99,7 @@ impl Group {
                 refused.with_related(steps[0].1, "they are linked along another here"),
             ));
         }
-        let mut add = |name: String, ty: Type| {
-            let name = draft.fresh_name(&name);
-            draft.add(&name, ty, Origin::Local)
-        };
+        let mut add = |name: String, ty: Type| draft.add_for(latents[0].variable, &name, ty);
         let dimensions = latents[0].sizes.len();
         let table = add(format!("{name}_lprob"), Type::Vector.array_of(dimensions));
         let chain = steps.first().map(|&(axis, _)| Chain {
@@ -104,17 +108,24 @@ impl Group {
         });
         let mut members = Vec::new();
         for latent in latents {
-            let [current, previous] = ["value", "before"].map(|role| {
-                let name = draft.fresh_name(&format!("{}_{role}", draft.name(latent.variable)));
-                draft.add(&name, Type::Int, Origin::Local)
-            });
-            members.push(Member { latent, current, previous });
+            let (variable, own) = (latent.variable, draft.name(latent.variable).to_owned());
+            let is_all_used = is_evidently_all_used(draft, &latent, body);
+            let mut add = |role, ty| draft.add_for(variable, &format!("{own}_{role}"), ty);
+            let (current, previous) = (add("value", Type::Int), add("before", Type::Int));
+            let used = (!is_all_used).then(|| add("used", Type::Int.array_of(dimensions)));
+            let probabilities = draft.fresh_name(&format!("{own}_prob"));
+            members.push(Member { latent, current, previous, used, probabilities });
         }
         Ok(Group { members, name, table, chain, thresholds: None })
     }
 
     pub fn member(&self, variable: VariableId) -> Option<&Member> {
         self.members.iter().find(|member| member.latent.variable == variable)
+    }
+
+    /// The member by whose name and declaration messages know the group.
+    pub fn first(&self) -> VariableId {
+        self.members[0].latent.variable
     }
 
     pub fn sizes(&self) -> &[Expr] {

@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use stan_dataflow::Dependents;
+use stan_diagnostics::Span;
 use stan_program::{
     BinaryOp, BlockKind, Callee, Constraint, Effect, Expr, ExprKind, FunctionId, Stmt, StmtKind,
     Type, VariableId,
 };
 use stan_signatures::{Domain, Shorthand};
 
-use super::dependence::Dependence;
 use super::safe;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
@@ -24,15 +25,16 @@ pub struct Guards {
     varying: Variables,
     /// The user's functions that are given a state, directly or not.
     reached: BTreeSet<FunctionId>,
-    /// Each stand-in's name, by that of the built-in function.
-    names: HashMap<String, String>,
+    /// Each stand-in's name, by that of the built-in function. In a translation each call has its
+    /// own, known by its spans, so that an error inside it is reported on that call.
+    names: HashMap<(String, Vec<Span>), String>,
     definitions: Vec<String>,
 }
 
 impl Guards {
     pub fn new(
         draft: &Draft,
-        dependence: &Dependence,
+        dependence: &Dependents,
         for_states: &[Stmt],
     ) -> Result<Self, Refusal> {
         let (mut reached, mut varying) = (BTreeSet::new(), dependence.variables.clone());
@@ -117,19 +119,25 @@ impl Guards {
         if !self.is_at_risk(draft, &name, arguments) {
             return None;
         }
-        let stand_in = self.names.get(&name).cloned().unwrap_or_else(|| {
-            let prefixes = (1..).map(|count| "safe_".repeat(count));
+        let parts = std::iter::once(call).chain(arguments).filter(|_| draft.is_translation);
+        let key = (name.clone(), parts.map(|part| part.span).collect());
+        let stand_in = self.names.get(&key).cloned().unwrap_or_else(|| {
+            let number =
+                if draft.is_translation { self.names.len().to_string() } else { String::new() };
+            let prefixes = (1..).map(|count| format!("safe{number}_").repeat(count));
             prefixes
                 .map(|prefix| prefix + &name)
                 .find(|wanted| !draft.is_taken(wanted))
                 .expect("the names have no end")
         });
-        for definition in safe::definitions(&name, &stand_in, arguments)? {
+        for definition in safe::definitions(draft, &name, &stand_in, arguments)? {
+            let definition = draft.written_for(call.span, definition);
             if !self.definitions.contains(&definition) {
                 self.definitions.push(definition);
             }
         }
-        self.names.insert(name, stand_in.clone());
+        draft.own_names.insert(stand_in.clone(), name);
+        self.names.insert(key, stand_in.clone());
         Some(stand_in)
     }
 
@@ -209,22 +217,15 @@ fn is_interior(draft: &Draft, expr: &Expr, depth: usize) -> bool {
 }
 
 fn has_interior_values(draft: &Draft, variable: VariableId, depth: usize) -> bool {
-    let mut verdicts = Vec::new();
-    draft.program.walk(&mut |stmt| match &stmt.kind {
-        _ if !written_by(stmt).contains(&variable) => {}
-        StmtKind::Declare(declaration) => verdicts
-            .extend(declaration.initial.iter().map(|value| is_interior(draft, value, depth))),
-        StmtKind::Assign { operator: None, value, .. } => {
-            verdicts.push(is_interior(draft, value, depth))
-        }
-        _ => verdicts.push(false),
-    });
-    !verdicts.is_empty() && !verdicts.contains(&false)
+    let assignments = draft.assignments(variable);
+    let is_plain = |each: &stan_dataflow::Assignment| each.operator.is_none() && !each.is_indirect;
+    !assignments.is_empty()
+        && assignments.iter().all(|each| is_plain(each) && is_interior(draft, each.value, depth))
 }
 
 /// Whether the expression may make sense only for the states that earlier terms allow, as
 /// `lgamma(N - y + 1)` does after `y ~ binomial(N, p)`.
-pub fn may_fail(dependence: &Dependence, expr: &Expr) -> bool {
+pub fn may_fail(dependence: &Dependents, expr: &Expr) -> bool {
     let mut found = false;
     expr.walk(&mut |part| {
         let is_partial = match &part.kind {

@@ -1,9 +1,8 @@
 //! The integer parameters, and the values that they range over.
 
-use stan_program::{
-    BinaryOp, BlockKind, Constraint, Expr, Program, Stmt, StmtKind, Type, VariableId,
-};
+use stan_program::{BlockKind, Constraint, Expr, Program, Stmt, Type, VariableId};
 
+use super::limits::limit;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::tree::*;
@@ -14,6 +13,8 @@ pub struct Latent {
     /// The least and greatest value of any element.
     pub lower: Expr,
     pub upper: Expr,
+    /// As they are declared, so they may be arrays.
+    pub bounds: [Expr; 2],
 }
 
 pub fn integer_parameters(program: &Program) -> impl Iterator<Item = VariableId> {
@@ -32,7 +33,7 @@ impl Latent {
     /// Also gives statements that rule out the values beyond bounds that differ between elements,
     /// or that depend on another integer.
     pub fn all(draft: &mut Draft) -> Result<(Vec<Latent>, Vec<Stmt>), Refusal> {
-        let states: Variables = integer_parameters(draft.program).collect();
+        let states = draft.states.clone();
         let (mut latents, mut limits) = (Vec::new(), Vec::new());
         for declaration in draft.program.declarations(BlockKind::Parameters) {
             let variable = declaration.variable;
@@ -73,11 +74,12 @@ impl Latent {
                     refusal(bound.span, reason, "declare wider bounds, and `reject` the other values in the model")
                 })?);
                 if !bound.ty.is_scalar() || !draft.is_fixed(bound) {
-                    limits.push(limit(draft, variable, &sizes, bound, is_lower));
+                    limits.push(limit(draft, variable, bound, is_lower));
                 }
             }
+            let bounds = [lower, upper].map(|bound| (**bound).clone());
             let (upper, lower) = (ends.remove(1), ends.remove(0));
-            latents.push(Latent { variable, sizes, lower, upper });
+            latents.push(Latent { variable, sizes, lower, upper, bounds });
         }
         Ok((latents, limits))
     }
@@ -106,31 +108,4 @@ fn extreme(draft: &Draft, earlier: &[Latent], bound: &Expr, is_lower: bool) -> O
         _ => return None,
     };
     Some(call(if is_lower { "min" } else { "max" }, vec![flat], Type::Int))
-}
-
-fn limit(
-    draft: &mut Draft,
-    variable: VariableId,
-    sizes: &[Expr],
-    bound: &Expr,
-    is_lower: bool,
-) -> Stmt {
-    let (span, mut nearby) = (draft.variable(variable).span, Variables::new());
-    for _ in sizes {
-        nearby.insert(draft.add_counter(&nearby));
-    }
-    let positions: Vec<Expr> = nearby.iter().copied().map(counter).collect();
-    let bound =
-        if bound.ty.is_scalar() { bound.clone() } else { draft.element_at(bound, &positions) };
-    let beyond = if is_lower { BinaryOp::Less } else { BinaryOp::Greater };
-    let is_beyond = test(draft.element_at(&draft.read(variable), &positions), beyond, bound);
-    let check = branch(
-        is_beyond,
-        vec![Stmt { kind: StmtKind::Reject(Vec::new()), span }],
-        Vec::new(),
-        span,
-    );
-    nearby.iter().zip(sizes).rev().fold(check, |inner, (&position, size)| {
-        repeat(position, integer(1), size.clone(), vec![inner], span)
-    })
 }

@@ -6,32 +6,63 @@
 
 mod chain;
 mod change_point;
-mod dependence;
+mod counts;
+mod extents;
 mod groups;
 mod guards;
+mod intervals;
 mod latent;
+mod lifting;
+mod limits;
 mod output;
 mod prepare;
 mod ranges;
 mod regions;
 mod safe;
 mod tables;
+mod terms;
 mod transformed;
+mod usage;
 
+use stan_dataflow::Dependents;
 use stan_diagnostics::{Edit, FileId, Sources};
-use stan_program::{BlockKind, Program, Stmt, StmtKind};
+use stan_program::{BlockKind, Program, VariableId};
 
 use crate::Rewrite;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::print::{Layout, Printer, comment_lines};
 use crate::slice::slice;
+use crate::translation::Translation;
 use crate::tree::Variables;
-use dependence::Dependence;
+pub use counts::Count;
+use extents::Extents;
 use groups::Group;
 use guards::Guards;
 use latent::{Latent, integer_parameters};
+use tables::{Lowering, Pass};
 use transformed::Transformed;
+pub use usage::PartlyUsed;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Edit,
+    Run,
+    Probe,
+}
+
+/// A program with its integer parameters summed out, and what a run must look out for.
+pub struct Sum {
+    pub translation: Translation,
+    pub counts: Vec<Count>,
+    pub partly_used: Vec<PartlyUsed>,
+}
+
+struct Rewritten {
+    edits: Vec<Edit>,
+    counts: Vec<Count>,
+    partly_used: Vec<PartlyUsed>,
+}
 
 /// Sums out every integer parameter of the program in `root`, which must have no other error.
 /// There are no edits where it has none.
@@ -41,15 +72,48 @@ pub fn marginalize(program: &Program, sources: &Sources, root: FileId) -> Rewrit
     let edits = if names.is_empty() {
         Ok(Vec::new())
     } else {
-        rewrite(&mut Draft::new(program, sources), root)
+        rewrite(&mut Draft::new(program, sources), root, Purpose::Edit).map(|done| done.edits)
     };
     Rewrite { title: format!("Marginalise {}", names.join(" and ")), edits }
 }
 
-fn rewrite(draft: &mut Draft, root: FileId) -> Result<Vec<Edit>, Refusal> {
+/// The same rewrite for a run. The program must have an integer parameter.
+pub fn sum_out(program: &Program, sources: &Sources, root: FileId) -> Result<Sum, Refusal> {
+    translate(program, sources, root, Purpose::Run)
+}
+
+/// A slower form of [`sum_out`] that answers questions about a run.
+///
+/// It rejects a point at the statement that leaves an integer no possible value. It also has one
+/// more parameter, the last: at [`PartlyUsed::choice`] the unused elements of that integer take
+/// their upper bound, and at its negative their lower bound.
+pub fn probe(program: &Program, sources: &Sources, root: FileId) -> Result<Translation, Refusal> {
+    Ok(translate(program, sources, root, Purpose::Probe)?.translation)
+}
+
+fn choice_of(state: VariableId) -> f64 {
+    f64::from(state.0 + 1)
+}
+
+fn translate(
+    program: &Program,
+    sources: &Sources,
+    root: FileId,
+    purpose: Purpose,
+) -> Result<Sum, Refusal> {
+    let mut draft = Draft::new(program, sources);
+    draft.is_translation = true;
+    let Rewritten { edits, counts, partly_used } = rewrite(&mut draft, root, purpose)?;
+    let mut translation = Translation::of_edits(root, edits, sources);
+    translation.names = draft.own_names;
+    Ok(Sum { translation, counts, partly_used })
+}
+
+fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritten, Refusal> {
     let layout = &mut Layout::new(draft, root)?;
+    let states: Variables = integer_parameters(draft.program).collect();
+    draft.states = states.clone();
     let (latents, limits) = Latent::all(draft)?;
-    let states: Variables = latents.iter().map(|latent| latent.variable).collect();
     let first = draft.variable(latents[0].variable).span;
     let Some(model) = draft.block(BlockKind::Model) else {
         return Err(refusal(
@@ -59,28 +123,47 @@ fn rewrite(draft: &mut Draft, root: FileId) -> Result<Vec<Edit>, Refusal> {
         ));
     };
     let transformed = Transformed::split(draft, &states)?;
+    let transformed_limits = transformed.limits(draft);
+    let has_limits = !transformed_limits.is_empty();
     let mut body = [
         transformed.as_locals(),
         limits,
+        transformed_limits,
         prepare::by_index(draft, &model.body, &transformed.dependent),
     ]
     .concat();
     ranges::as_comparisons(draft, &mut body, &latents);
-    let (body, footprints) = prepare::prepare(draft, &body, &states)?;
-    let dependence = Dependence::of(&body, &states);
-    let for_states = slice(&body, &Variables::new(), &|stmt| dependence.decides_states(stmt));
-    dependence::forbid_hidden_terms(draft, &for_states)?;
-    dependence::forbid_reading_target(&model.body)?;
+    let (body, footprints) = prepare::prepare(draft, &body, &states)
+        .map_err(|refused| limits::blame_bound(draft, refused))?;
+    let dependence = Dependents::of(&body, &states);
+    let for_states =
+        slice(&body, &Variables::new(), &|stmt| terms::decides_states(&dependence, stmt));
+    terms::forbid_hidden_terms(draft, &for_states)?;
+    terms::forbid_reading_target(&model.body)?;
 
-    let mut groups = Group::all(draft, latents, &footprints)?;
+    let mut groups = Group::all(draft, latents, &footprints, &body)?;
+    let members = || groups.iter().flat_map(|group| &group.members);
+    let counts = members()
+        .filter_map(|member| Count::of(draft, &member.latent, &body, &member.probabilities))
+        .collect();
+    let partly_used = members()
+        .filter(|member| member.used.is_some() && purpose == Purpose::Run)
+        .map(|member| PartlyUsed::new(draft, member.latent.variable))
+        .collect();
     let mut guards = Guards::new(draft, &dependence, &for_states)?;
-    let mut lower = |body| tables::lower(draft, &dependence, &mut groups, &mut guards, body);
-    let (body, for_states) = (lower(body)?, lower(for_states)?);
+    let extents = Extents::of(&body);
+    let mut lower = |body, pass| {
+        let lowering = Lowering { dependence: &dependence, extents: &extents, has_limits, pass };
+        lowering.lower(draft, &mut groups, &mut guards, body)
+    };
+    let pass = if purpose == Purpose::Probe { Pass::CheckedModel } else { Pass::Model };
+    let (body, for_states) = (lower(body, pass)?, lower(for_states, Pass::Recovery)?);
 
     let mut functions = guards.finish(draft, layout);
     let chain =
         groups.iter().any(|group| group.chain.is_some()).then(|| chain::Functions::new(draft));
-    functions.extend(chain.iter().flat_map(chain::Functions::definitions));
+    let definitions = chain.iter().flat_map(chain::Functions::definitions);
+    functions.extend(definitions.map(|definition| draft.written_for(first, definition)));
     if !functions.is_empty() {
         let text = safe::avoiding_functions(draft, &functions.join("\n"))
             + if draft.program.functions.is_empty() { "" } else { "\n" };
@@ -94,7 +177,7 @@ fn rewrite(draft: &mut Draft, root: FileId) -> Result<Vec<Edit>, Refusal> {
         })?;
     }
 
-    let parts = output::Parts::new(draft, layout, &groups, chain.as_ref());
+    let parts = output::Parts::new(draft, layout, &groups, chain.as_ref(), purpose);
     let statements = Printer::new(draft, model).rest(&body);
     layout.replace_block(model, &format!("{}\n{statements}\n{}", parts.tables, parts.sums));
     let again = comment_lines("The same terms as in the model.")
@@ -106,10 +189,5 @@ fn rewrite(draft: &mut Draft, root: FileId) -> Result<Vec<Edit>, Refusal> {
         Some(block) => layout.insert(block, None, &generated),
         None => layout.add_block_after(model, BlockKind::GeneratedQuantities, &generated),
     }
-    Ok(std::mem::take(&mut layout.edits))
-}
-
-/// Whether a statement changes the density or rules out the point.
-fn is_term(stmt: &Stmt) -> bool {
-    matches!(stmt.kind, StmtKind::Tilde(_) | StmtKind::TargetIncrement(_) | StmtKind::Reject(_))
+    Ok(Rewritten { edits: std::mem::take(&mut layout.edits), counts, partly_used })
 }

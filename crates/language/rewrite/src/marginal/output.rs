@@ -2,6 +2,7 @@
 
 use stan_program::{BlockKind, Constraint, Expr, Origin, SizedType, Stmt, Type};
 
+use super::Purpose;
 use super::chain::Functions;
 use super::groups::{Group, Member};
 use super::latent::Latent;
@@ -28,8 +29,14 @@ impl Parts {
         layout: &mut Layout,
         groups: &[Group],
         chain: Option<&Functions>,
+        purpose: Purpose,
     ) -> Parts {
         let mut parts = Parts::default();
+        let choice = (purpose == Purpose::Probe).then(|| draft.fresh_name("unused_choice"));
+        if let Some((choice, block)) = choice.as_ref().zip(draft.block(BlockKind::Parameters)) {
+            let brace = usize::from(block.span.range.end()) - 1;
+            layout.replace(brace..brace, format!("real {choice};"));
+        }
         let with_units = groups.iter().filter(|group| units(group) > 0).count();
         for group in groups {
             let log_lik =
@@ -37,14 +44,8 @@ impl Parts {
                     true => draft.fresh_name("log_lik"),
                     false => draft.fresh_name(&format!("{}_log_lik", group.name)),
                 });
-            let probabilities = group
-                .members
-                .iter()
-                .map(|member| format!("{}_prob", draft.name(member.latent.variable)))
-                .collect::<Vec<_>>();
-            let probabilities = probabilities.iter().map(|name| draft.fresh_name(name)).collect();
             let [forward, given, drawn] = ["forward", "given_data", "drawn"]
-                .map(|role| draft.fresh_name(&format!("{}_{role}", group.name)));
+                .map(|role| draft.fresh_name_for(group.first(), &format!("{}_{role}", group.name)));
             let counters = draft.outer_counters().take(group.sizes().len()).collect();
             let position = draft.add("", Type::Int, Origin::Local);
             let chain = chain.filter(|_| group.chain.is_some());
@@ -54,17 +55,18 @@ impl Parts {
                 chain,
                 counters,
                 log_lik,
-                probabilities,
+                choice: choice.as_deref(),
                 forward,
                 given,
                 drawn,
                 position: counter(position),
             };
-            parts.tables += &writer.tables(comment_lines);
-            parts.bare_tables += &writer.tables(|_| String::new());
-            parts.sums += &writer.sum();
-            parts.declarations += &writer.declarations(layout);
-            parts.recovery += &writer.recovery();
+            let own = |text| draft.written_for(draft.variable(group.first()).span, text);
+            parts.tables += &own(writer.tables(comment_lines));
+            parts.bare_tables += &own(writer.tables(|_| String::new()) + &writer.flags());
+            parts.sums += &own(writer.sum());
+            parts.declarations += &own(writer.declarations(layout));
+            parts.recovery += &own(writer.recovery());
         }
         parts
     }
@@ -86,8 +88,8 @@ struct Writer<'a> {
     /// For each of the states' dimensions.
     counters: Vec<String>,
     log_lik: Option<String>,
-    /// For each member.
-    probabilities: Vec<String>,
+    /// In a probe, the parameter that chooses the values of unused elements.
+    choice: Option<&'a str>,
     forward: String,
     given: String,
     drawn: String,
@@ -98,6 +100,12 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn array(&self, sizes: &[Expr]) -> String {
         if sizes.is_empty() { String::new() } else { format!("array[{}] ", self.draft.list(sizes)) }
+    }
+
+    fn repeated(&self, value: String, sizes: &[Expr]) -> String {
+        // `rep_array` adds at most three dimensions.
+        let repeat = |inner, sizes| format!("rep_array({inner}, {})", self.draft.list(sizes));
+        sizes.rchunks(3).fold(value, repeat)
     }
 
     fn member_names(&self) -> String {
@@ -113,10 +121,7 @@ impl Writer<'_> {
         let (draft, group, names) = (self.draft, self.group, self.member_names());
         let (sizes, count) = (group.arrange(group.sizes()), draft.text(&group.count(draft)));
         let table = |variable, ty: &str, shape: &str| {
-            // `rep_array` adds at most three dimensions.
-            let zeros = sizes.rchunks(3).fold(format!("rep_{ty}(0, {shape})"), |inner, sizes| {
-                format!("rep_array({inner}, {})", draft.list(sizes))
-            });
+            let zeros = self.repeated(format!("rep_{ty}(0, {shape})"), &sizes);
             format!("{}{ty}[{shape}] {} = {zeros};\n", self.array(&sizes), draft.name(variable))
         };
         let mut text =
@@ -134,6 +139,17 @@ impl Writer<'_> {
                 + &table(thresholds.until, "vector", &count));
         }
         text
+    }
+
+    fn flags(&self) -> String {
+        let (draft, sizes) = (self.draft, self.group.sizes());
+        let declare = |member: &Member| {
+            let (name, flags) = (draft.name(member.latent.variable), draft.name(member.used?));
+            let zeros = self.repeated("0".to_owned(), sizes);
+            let comment = comment_lines(&format!("1 where some statement uses {name}."));
+            Some(format!("{comment}{}int {flags} = {zeros};\n", self.array(sizes)))
+        };
+        self.group.members.iter().filter_map(declare).collect()
     }
 
     fn unit(&self) -> Vec<String> {
@@ -169,8 +185,18 @@ impl Writer<'_> {
             Some((length, _, forward)) => format!("{forward}[{}]", self.draft.text(length)),
             None => indexed(self.draft.name(self.group.table), &self.unit()),
         };
+        let check = self.choice.map_or(String::new(), |_| {
+            let mut places: Vec<String> =
+                self.unit().iter().map(|counter| format!("\", {counter}, \"")).collect();
+            if let Some(chain) = self.group.chain.as_ref().filter(|_| !places.is_empty()) {
+                places.insert(chain.axis, ":".to_owned());
+            }
+            let unit = indexed(self.draft.name(self.group.first()), &places);
+            let rejection = format!("reject(\"the model rules out every value of `{unit}`\")");
+            format!("if (max({last}) == negative_infinity()) {rejection};\n")
+        });
         comment_lines(&format!("Sum over {}.", self.member_names()))
-            + &self.for_each_unit(format!("target += log_sum_exp({last});\n"))
+            + &self.for_each_unit(format!("{check}target += log_sum_exp({last});\n"))
     }
 
     fn declarations(&self, layout: &mut Layout) -> String {
@@ -182,7 +208,7 @@ impl Writer<'_> {
                 self.member_names()
             )) + &format!("{}real {name};\n", self.array(sizes))
         });
-        for (Member { latent, .. }, probability) in group.members.iter().zip(&self.probabilities) {
+        for Member { latent, probabilities, .. } in &group.members {
             let (name, array) = (draft.name(latent.variable), self.array(&latent.sizes));
             let [lower, upper, count] =
                 [&latent.lower, &latent.upper, &latent.count(draft)].map(|end| draft.text(end));
@@ -196,14 +222,16 @@ impl Writer<'_> {
             text += &comment_lines(&format!(
                 "The posterior probability {meaning}, and a draw of {name}."
             ));
-            text +=
-                &format!("{array}{ty} {probability};\n{}", self.move_declaration(layout, latent));
+            let both =
+                format!("{array}{ty} {probabilities};\n{}", self.move_declaration(layout, latent));
+            text += &draft.written_for(draft.variable(latent.variable).span, both);
         }
         text
     }
 
     fn move_declaration(&self, layout: &mut Layout, latent: &Latent) -> String {
-        let parameters = self.draft.program.body(BlockKind::Parameters);
+        let block = self.draft.block(BlockKind::Parameters).expect("a state is a parameter");
+        let parameters = &block.body;
         let declares = |stmt: &&Stmt| declared_by(stmt) == Some(latent.variable);
         let stmt = parameters.iter().find(declares).expect("a state is a parameter");
         // All the variables of `int a, b;` are states, and the first takes the text away.
@@ -211,7 +239,8 @@ impl Writer<'_> {
             .iter()
             .find(|other| other.span == stmt.span)
             .is_some_and(|first| declares(&first));
-        let (above, beside) = if is_first { layout.take_declaration(stmt.span) } else { ("", "") };
+        let (above, beside) =
+            if is_first { layout.take_declaration(block, stmt.span) } else { Default::default() };
         let [lower, upper] = [&latent.lower, &latent.upper].map(|end| Some(Box::new(end.clone())));
         let ty = self.draft.type_text(&SizedType::Int(Constraint::Bounds { lower, upper }));
         format!(
@@ -239,7 +268,7 @@ impl Writer<'_> {
                      array[{length}] int {drawn} = {draw}({forward}, {steps});\n\
                      {}for ({step} in 1:{end}) {{\n{}}}\n",
                     log_lik(&format!("{forward}[{length}]")),
-                    self.store(&format!("{given}[{step}]"), &format!("{drawn}[{step}]")),
+                    self.store(&format!("{given}[{step}]"), &format!("{drawn}[{step}]")) + &self.unused(),
                 )
             }
             None => {
@@ -247,30 +276,69 @@ impl Writer<'_> {
                 format!(
                     "vector[{count}] {given} = softmax({table});\nint {drawn} = categorical_rng({given});\n{}{}",
                     log_lik(&table),
-                    self.store(given, drawn)
+                    self.store(given, drawn) + &self.unused()
                 )
             }
         })
+    }
+
+    /// Takes back what the sum over one element added, if no statement uses it.
+    fn unused(&self) -> String {
+        let (draft, mut text) = (self.draft, String::new());
+        for Member { latent, used, .. } in &self.group.members {
+            let Some(used) = used.map(|flags| indexed(draft.name(flags), &self.counters)) else {
+                continue;
+            };
+            let [lower, upper] =
+                [(0, &latent.lower), (1, &latent.upper)].map(|(side, furthest)| {
+                    match &latent.bounds[side] {
+                        bound if bound.ty.is_scalar() || !draft.is_fixed(bound) => {
+                            draft.end_text(furthest)
+                        }
+                        bounds => indexed(&format!("({})", draft.text(bounds)), &self.counters),
+                    }
+                });
+            if let Some(log_lik) = &self.log_lik {
+                let count = match latent.bounds.iter().all(|bound| bound.ty.is_scalar()) {
+                    true => draft.text(&latent.count(draft)),
+                    false => format!("{upper} - ({lower}) + 1"),
+                };
+                text += &comment_lines("An element that no statement uses adds nothing.");
+                text +=
+                    &format!("if (!{used}) {} -= log({count});\n", indexed(log_lik, &self.unit()));
+            }
+            if let Some(choice) = self.choice {
+                let state = indexed(draft.name(latent.variable), &self.counters);
+                let number = super::choice_of(latent.variable);
+                text += &format!(
+                    "if (!{used} && abs({choice}) == {number}) {state} = {choice} < 0 ? {lower} : {upper};\n"
+                );
+            }
+        }
+        text
     }
 
     /// Sets one element's outputs from the probabilities of its states, and the place of its draw.
     fn store(&self, given: &str, drawn: &str) -> String {
         let (draft, members) = (self.draft, &self.group.members);
         let state = |member: &Member| indexed(draft.name(member.latent.variable), &self.counters);
-        if let ([member], [probability]) = (&members[..], &self.probabilities[..]) {
+        if let [member] = &members[..] {
             let shift = draft.text(&draft.sum(&[&self.position, &member.latent.lower], &[], -1));
             let which = if member.latent.is_binary(draft) { "[2]" } else { "" };
             return format!(
                 "{} = {given}{which};\n{} = {drawn}{shift};\n",
-                indexed(probability, &self.counters),
+                indexed(&member.probabilities, &self.counters),
                 state(member)
             );
         }
         let joint = draft.text(&self.group.position(draft, |member| member.current));
         let (mut zeros, mut additions, mut draws) = (String::new(), String::new(), String::new());
-        for (member, probability) in members.iter().zip(&self.probabilities) {
-            let (latent, value, own) =
-                (&member.latent, draft.name(member.current), indexed(probability, &self.counters));
+        for member in members {
+            let (latent, value, own) = (
+                &member.latent,
+                draft.name(member.current),
+                indexed(&member.probabilities, &self.counters),
+            );
             if latent.is_binary(draft) {
                 zeros += &format!("{own} = 0;\n");
                 additions += &format!("{own} += {value} * {given}[{joint}];\n");

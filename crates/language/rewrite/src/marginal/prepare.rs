@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use stan_dataflow::Dependents;
 use stan_program::{Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
-use super::dependence::Dependence;
+use super::extents::Extents;
+use super::lifting::{lift_choice, lift_guard};
 use super::regions::{Footprint, change_regions};
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
@@ -22,7 +24,7 @@ const MOST_DERIVED: usize = 200;
 /// `known` are the variables of earlier blocks that depend on them.
 pub fn by_index(draft: &mut Draft, body: &[Stmt], known: &Variables) -> Vec<Stmt> {
     let mut body = regular(body);
-    let dependence = Dependence::of(&body, known);
+    let dependence = Dependents::of(&body, known);
     change_statements(&mut body, &mut |stmt| {
         if let StmtKind::ForEach { variable, container, .. } = &stmt.kind
             && access(container).is_some_and(|(root, _)| known.contains(&root))
@@ -62,8 +64,8 @@ pub fn prepare(
     states: &Variables,
 ) -> Result<(Vec<Stmt>, Vec<Footprint>), Refusal> {
     let mut body = body.to_vec();
-    remove_continues(&Dependence::of(&body, states), &mut body);
-    let dependence = Dependence::of(&body, states);
+    remove_continues(&Dependents::of(&body, states), &mut body);
+    let dependence = Dependents::of(&body, states);
     let body = slice(&body, &Variables::new(), &|stmt| {
         written_by(stmt).is_empty()
             || !dependence.involves(stmt)
@@ -87,8 +89,16 @@ pub fn prepare(
         ));
     }
     let outer = derived.iter().copied().filter(|variable| !is_inner(variable)).collect();
-    attempt(draft, body.clone(), states, &outer)
-        .or_else(|_| attempt(draft, body.clone(), states, &derived))
+    let first = attempt(draft, body.clone(), states, &outer);
+    // The guard of an index can be lifted only once it stands in the term itself.
+    let is_sound = first.as_ref().is_ok_and(|(body, footprints)| {
+        let (extents, guarded) = (Extents::of(body), footprints.iter().filter(|at| at.is_guarded));
+        !guarded.flat_map(|at| &at.indices).any(|index| extents.may_fail(draft, index))
+    });
+    if is_sound {
+        return first;
+    }
+    attempt(draft, body.clone(), states, &derived).or_else(|refusal| first.map_err(|_| refusal))
 }
 
 fn attempt(
@@ -106,7 +116,7 @@ fn attempt(
     for &state in states {
         split_terms(draft, &mut body, state, draft.variable(state).ty.without_arrays().0);
     }
-    let dependence = Dependence::of(&body, states);
+    let dependence = Dependents::of(&body, states);
     split_where(draft, &mut body, &|draft, stmt| match &stmt.kind {
         StmtKind::Tilde(tilde) => tilde.truncation.is_some() && dependence.involves(stmt),
         // A sum of terms may hold those of several elements.
@@ -115,11 +125,15 @@ fn attempt(
         }
         _ => false,
     });
-    change_statements(&mut body, &mut |stmt| lift_choice(draft, &dependence, stmt));
+    let extents = Extents::of(&body);
+    change_statements(&mut body, &mut |stmt| {
+        lift_choice(draft, &dependence, stmt);
+        lift_guard(draft, &dependence, &extents, stmt);
+    });
     let mut footprints = Vec::new();
     let body = change_regions(
         draft,
-        &Dependence::of(&body, states),
+        &Dependents::of(&body, states),
         body,
         &mut |_, region, footprint| {
             footprints.push(footprint);
@@ -130,8 +144,8 @@ fn attempt(
 }
 
 /// In a loop, `if (z[i] == 0) continue; rest` becomes `if (z[i] == 0) {} else { rest }`.
-fn remove_continues(dependence: &Dependence, body: &mut [Stmt]) {
-    fn restructure(dependence: &Dependence, body: &mut Vec<Stmt>) {
+fn remove_continues(dependence: &Dependents, body: &mut [Stmt]) {
+    fn restructure(dependence: &Dependents, body: &mut Vec<Stmt>) {
         let skips = |stmt: &Stmt| {
             matches!(stmt.kind, StmtKind::If { otherwise: None, .. })
                 && dependence.steers(stmt)
@@ -162,60 +176,10 @@ fn push_index(draft: &Draft, expr: &mut Expr, states: &Variables) {
     }
 }
 
-fn elements_in(draft: &Draft, expr: &Expr, states: &Variables) -> BTreeSet<String> {
+pub fn elements_in(draft: &Draft, expr: &Expr, states: &Variables) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for_each_access(expr, &mut |used, variable, _| {
         found.extend(states.contains(&variable).then(|| draft.text(used)))
     });
     found
-}
-
-/// Turns `t == 1 ? psi : phi * z[t - 1]` into an `if` around the term, since the elements that it
-/// uses differ between the two cases.
-fn lift_choice(draft: &Draft, dependence: &Dependence, stmt: &mut Stmt) {
-    fn first<'a>(draft: &Draft, dependence: &Dependence, expr: &'a Expr) -> Option<&'a Expr> {
-        if let ExprKind::Conditional(condition, then, otherwise) = &expr.kind {
-            let elements = |arm| elements_in(draft, arm, &dependence.states);
-            return (!dependence.affects(condition) && elements(then) != elements(otherwise))
-                .then_some(expr);
-        }
-        let mut found = None;
-        if !matches!(
-            expr.kind,
-            ExprKind::Binary(stan_program::BinaryOp::And | stan_program::BinaryOp::Or, ..)
-        ) {
-            expr.for_each_child(&mut |child| {
-                found = found.or_else(|| first(draft, dependence, child))
-            });
-        }
-        found
-    }
-    if !matches!(stmt.kind, StmtKind::Tilde(_) | StmtKind::TargetIncrement(_)) {
-        return;
-    }
-    let Some(ExprKind::Conditional(condition, ..)) =
-        first(draft, dependence, expressions(stmt)[0]).map(|choice| &choice.kind)
-    else {
-        return;
-    };
-    let [then, otherwise] = [true, false].map(|holds| {
-        let mut case = vec![stmt.clone()];
-        assume(draft, &mut case, condition, holds);
-        case
-    });
-    *stmt = branch((**condition).clone(), then, otherwise, stmt.span);
-}
-
-/// Takes the arm of each `? :` on this condition.
-pub fn assume(draft: &Draft, body: &mut [Stmt], condition: &Expr, holds: bool) {
-    let text = draft.text(condition);
-    change_expressions(body, &mut |expr| {
-        change_upwards(expr, &mut |part| {
-            if let ExprKind::Conditional(tested, then, otherwise) = &part.kind
-                && draft.text(tested) == text
-            {
-                *part = (**if holds { then } else { otherwise }).clone();
-            }
-        });
-    });
 }

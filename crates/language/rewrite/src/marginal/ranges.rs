@@ -3,10 +3,10 @@
 //! `y[1:s] ~ poisson(a)` becomes `for (i in 1:T) if (i <= s) y[i] ~ poisson(a)`. The state then
 //! stands in one comparison, which `change_point` sums in linear time.
 
+use stan_dataflow::Dependents;
 use stan_diagnostics::{Span, TextRange};
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Stmt, StmtKind, Type};
 
-use super::dependence::Dependence;
 use super::latent::Latent;
 use crate::draft::Draft;
 use crate::split::split_where;
@@ -15,7 +15,7 @@ use crate::tree::*;
 pub fn as_comparisons(draft: &mut Draft, body: &mut Vec<Stmt>, latents: &[Latent]) {
     for latent in latents.iter().filter(|latent| latent.sizes.is_empty()) {
         // A rejection may be all that keeps a range inside its container.
-        let (dependence, mut rejects) = (Dependence::of(body, &[latent.variable].into()), false);
+        let (dependence, mut rejects) = (Dependents::of(body, &[latent.variable].into()), false);
         for stmt in body.iter() {
             stmt.walk(&mut |inner| {
                 rejects |= matches!(inner.kind, StmtKind::Reject(_)) && dependence.involves(inner);
@@ -62,7 +62,7 @@ fn unsliced(draft: &mut Draft, term: &Stmt, latent: &Latent) -> Option<Vec<Stmt>
         let mut shifts = starts.iter().map(|start| draft.sum(&[start], &[], -1));
         match is_loop(&part) {
             true => shifts.find_map(|shift| widened(draft, &part, latent, &shift)),
-            // `Dependence` knows statements by their spans, and this one is under no test.
+            // `Dependents` knows statements by their spans, and this one is under no test.
             false => slice_starts(&part, latent).is_empty().then_some(Stmt { span: apart, ..part }),
         }
     };

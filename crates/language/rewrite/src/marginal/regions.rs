@@ -1,9 +1,10 @@
 //! The runs of statements that must be repeated for each value of a state.
 
+use stan_dataflow::Dependents;
 use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, VariableId};
 
-use super::dependence::{Dependence, forbid_hidden_terms};
+use super::terms::forbid_hidden_terms;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::sites::Sites;
@@ -20,8 +21,10 @@ pub struct Footprint {
     pub indices: Vec<Expr>,
     /// The dimension along which the region also uses the element before.
     pub step: Option<usize>,
-    /// Whether the later neighbour is used only under a condition, and so may lie past the end.
-    pub may_overrun: bool,
+    /// Whether the element is used only under a condition, and so may lie outside the state.
+    pub is_guarded: bool,
+    /// The same for the element before.
+    pub is_previous_guarded: bool,
 }
 
 /// One use of a state.
@@ -30,7 +33,7 @@ struct Use<'a> {
     expr: &'a Expr,
     variable: VariableId,
     indices: Vec<&'a Expr>,
-    /// Whether it is evaluated whatever the data.
+    /// Whether it is evaluated under no condition.
     is_certain: bool,
 }
 
@@ -39,7 +42,7 @@ type Change<'c> = dyn FnMut(&mut Draft, Vec<Stmt>, Footprint) -> Result<Vec<Stmt
 /// Replaces each region by what `change` makes of it.
 pub fn change_regions(
     draft: &mut Draft,
-    dependence: &Dependence,
+    dependence: &Dependents,
     body: Vec<Stmt>,
     change: &mut Change,
 ) -> Result<Vec<Stmt>, Refusal> {
@@ -56,13 +59,18 @@ pub fn change_regions(
             continue;
         }
         let mut end = end_of_run(&body, &mentioned, start);
-        let mut region = footprint(draft, dependence, &body[start..end])?;
+        let Some(mut region) = footprint(draft, dependence, &body[start..end])? else {
+            result.extend_from_slice(&body[start..end]);
+            start = end;
+            continue;
+        };
         // Neighbouring runs on the same elements share one loop.
         while body.get(end).is_some_and(|next| dependence.steers(next)) {
             let further = end_of_run(&body, &mentioned, end);
-            let next = footprint(draft, dependence, &body[end..further])?;
+            let Some(next) = footprint(draft, dependence, &body[end..further])? else { break };
             if next.step != region.step
-                || next.may_overrun != region.may_overrun
+                || next.is_guarded != region.is_guarded
+                || next.is_previous_guarded != region.is_previous_guarded
                 || draft.list(&next.indices) != draft.list(&region.indices)
                 || next.variables != region.variables
             {
@@ -93,29 +101,34 @@ fn end_of_run(body: &[Stmt], mentioned: &[Variables], start: usize) -> usize {
     end
 }
 
-fn footprint(draft: &Draft, dependence: &Dependence, run: &[Stmt]) -> Result<Footprint, Refusal> {
+/// `None` for a copy of statements that a state governs elsewhere, and not here.
+fn footprint(
+    draft: &Draft,
+    dependence: &Dependents,
+    run: &[Stmt],
+) -> Result<Option<Footprint>, Refusal> {
     let (sites, own) = (Sites::of(run), declared_under(run));
     let mut uses = Vec::new();
     for site in &sites.all {
-        let is_reached = site.path.iter().all(|frame| match &frame.stmt.kind {
-            StmtKind::If { condition, .. } => dependence.affects(condition),
-            _ => !is_loop(frame.stmt),
-        });
+        let is_reached = site
+            .path
+            .iter()
+            .all(|frame| matches!(frame.stmt.kind, StmtKind::Block(_) | StmtKind::Profile { .. }));
         for whole in expressions(site.stmt) {
             for_each_access(whole, &mut |expr, variable, indices| {
-                if dependence.states.contains(&variable) {
+                if draft.states.contains(&variable) {
                     uses.push(Use {
                         span: site.stmt.span,
                         expr,
                         variable,
                         indices: singles(indices),
-                        is_certain: is_reached && !is_optional(dependence, whole, expr),
+                        is_certain: is_reached && !is_optional(whole, expr),
                     });
                 }
             });
         }
     }
-    uses.iter().try_for_each(|used| check_use(draft, dependence, used, run, &own))?;
+    uses.iter().try_for_each(|used| check_use(draft, used, run, &own))?;
     forbid_hidden_terms(draft, run)?;
     if let Some(jump) = jump_out(run) {
         return Err(refusal(
@@ -140,6 +153,10 @@ fn footprint(draft: &Draft, dependence: &Dependence, run: &[Stmt]) -> Result<Foo
         }
     }
     let Some(mut latest) = uses.first() else {
+        let outer = &dependence.variables - &own;
+        if run.iter().all(|stmt| variables_under(stmt).is_disjoint(&outer)) {
+            return Ok(None);
+        }
         return Err(refusal(
             run[0].span,
             "this depends on an integer parameter in a way that cannot be followed",
@@ -168,38 +185,39 @@ fn footprint(draft: &Draft, dependence: &Dependence, run: &[Stmt]) -> Result<Foo
             }
         }
     }
-    Ok(Footprint {
+    let is_guarded = |is_previous: bool| {
+        !uses.iter().any(|used| {
+            used.is_certain
+                && matches!(offset(draft, used, latest), Some(Offset::Same)) != is_previous
+        })
+    };
+    Ok(Some(Footprint {
         span: run[0].span,
         variables: uses.iter().map(|used| used.variable).collect(),
         indices: latest.indices.iter().copied().cloned().collect(),
         step,
-        may_overrun: !uses.iter().any(|used| {
-            used.is_certain && matches!(offset(draft, used, latest), Some(Offset::Same))
-        }),
-    })
+        is_guarded: is_guarded(false),
+        is_previous_guarded: is_guarded(true),
+    }))
 }
 
-/// Whether `part` of `whole` may be skipped, other than by the choice of a state.
-fn is_optional(dependence: &Dependence, whole: &Expr, part: &Expr) -> bool {
+/// Whether evaluating `whole` may skip `part`.
+pub fn is_optional(whole: &Expr, part: &Expr) -> bool {
     let mut found = false;
     whole.walk(&mut |inner| {
         let skippable = match &inner.kind {
-            ExprKind::Conditional(condition, ..) if !dependence.affects(condition) => inner,
-            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) => right,
+            ExprKind::Conditional(_, then, otherwise) => vec![then, otherwise],
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) => vec![right],
             _ => return,
         };
-        skippable.walk(&mut |within| found |= std::ptr::eq(within, part));
+        for arm in skippable {
+            arm.walk(&mut |within| found |= std::ptr::eq(within, part));
+        }
     });
     found
 }
 
-fn check_use(
-    draft: &Draft,
-    dependence: &Dependence,
-    used: &Use,
-    run: &[Stmt],
-    own: &Variables,
-) -> Result<(), Refusal> {
+fn check_use(draft: &Draft, used: &Use, run: &[Stmt], own: &Variables) -> Result<(), Refusal> {
     let (name, text) = (draft.name(used.variable), draft.text(used.expr));
     if !used.expr.ty.is_scalar() {
         return Err(refusal(
@@ -208,7 +226,7 @@ fn check_use(
             SHAPES,
         ));
     }
-    if used.indices.iter().any(|index| mentions(index, &dependence.states)) {
+    if used.indices.iter().any(|index| mentions(index, &draft.states)) {
         return Err(refusal(
             used.span,
             format!("which element `{text}` is depends on an integer parameter"),

@@ -34,7 +34,12 @@ return total;
 ";
 
 /// The overloads of `stand_in` that a call with these arguments needs, if there can be any.
-pub fn definitions(name: &str, stand_in: &str, arguments: &[Expr]) -> Option<Vec<String>> {
+pub fn definitions(
+    draft: &Draft,
+    name: &str,
+    stand_in: &str,
+    arguments: &[Expr],
+) -> Option<Vec<String>> {
     let heading = comment_lines(&format!(
         "{name}, but an impossible state drops out, with no error and no NaN gradient."
     ));
@@ -79,8 +84,10 @@ pub fn definitions(name: &str, stand_in: &str, arguments: &[Expr]) -> Option<Vec
     };
     let passing = |values: &[String]| format!("({} | {})", values[0], values[1..].join(", "));
     let checks = checks(distribution, &roles, &names);
+    let given = |which: usize| draft.written_for(arguments[which].span, names[which].clone());
+    let passed: Vec<String> = (0..roles.len()).map(given).collect();
     let mut definitions =
-        vec![define(&format!("{}{checks}return {name}{};\n}}\n", head(&single), passing(&names)))];
+        vec![define(&format!("{}{checks}return {name}{};\n}}\n", head(&single), passing(&passed)))];
 
     let repeats = |which: usize| single[which].is_scalar() && is_flat(&arguments[which].ty);
     if let Some(first) = (0..roles.len()).find(|&which| repeats(which)) {
@@ -88,7 +95,7 @@ pub fn definitions(name: &str, stand_in: &str, arguments: &[Expr]) -> Option<Vec
             .map(|which| if repeats(which) { &arguments[which].ty } else { &single[which] }.clone())
             .collect();
         let elements: Vec<String> = (0..roles.len())
-            .map(|which| format!("{}{}", names[which], if repeats(which) { "[i]" } else { "" }))
+            .map(|which| format!("{}{}", passed[which], if repeats(which) { "[i]" } else { "" }))
             .collect();
         definitions.push(format!(
             "real {stand_in}{}real total = 0;\nfor (i in 1:size({})) {{\ntotal += {stand_in}{};\n}}\nreturn total;\n}}\n",

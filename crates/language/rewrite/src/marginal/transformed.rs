@@ -1,9 +1,11 @@
 //! Transformed parameters that depend on a state. They become locals of the model, and generated
 //! quantities of the state's draw.
 
-use stan_program::{BlockKind, Stmt, StmtKind};
+use stan_dataflow::Dependents;
+use stan_program::{BlockKind, Constraint, Stmt, StmtKind};
 
-use super::dependence::Dependence;
+use super::intervals::keeps_to;
+use super::limits::limit;
 use super::prepare::by_index;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
@@ -22,7 +24,7 @@ pub struct Transformed {
 impl Transformed {
     pub fn split(draft: &mut Draft, states: &Variables) -> Result<Self, Refusal> {
         let body = by_index(draft, draft.program.body(BlockKind::TransformedParameters), states);
-        let dependence = Dependence::of(&body, states);
+        let dependence = Dependents::of(&body, states);
         let outputs: Variables =
             body.iter().filter(|stmt| !is_loop(stmt)).filter_map(declared_by).collect();
         let fixed = &outputs - &dependence.variables;
@@ -86,6 +88,26 @@ impl Transformed {
             }
         }
         locals
+    }
+
+    /// Statements that rule out the states for which one of them breaks a bound.
+    pub fn limits(&self, draft: &mut Draft) -> Vec<Stmt> {
+        let mut limits = Vec::new();
+        for declaration in draft.program.declarations(BlockKind::TransformedParameters) {
+            let variable = declaration.variable;
+            if let Constraint::Bounds { lower, upper } = declaration.ty.constraint()
+                && self.dependent.contains(&variable)
+            {
+                for (bound, is_lower) in [(lower, true), (upper, false)] {
+                    if let Some(bound) = bound
+                        && !keeps_to(draft, variable, bound, is_lower)
+                    {
+                        limits.push(limit(draft, variable, bound, is_lower));
+                    }
+                }
+            }
+        }
+        regular(&limits)
     }
 
     /// Rewrites the block, and gives the statements that left it.

@@ -1,5 +1,6 @@
 //! Expressions and types as Stan.
 
+use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Callee, Constraint, Expr, ExprKind, Index, SizedType, Type, UnaryOp};
 
 use crate::draft::Draft;
@@ -65,6 +66,14 @@ fn divides(function: &str) -> bool {
 
 impl Draft<'_> {
     pub fn text(&self, expr: &Expr) -> String {
+        let origin = match expr.kind {
+            ExprKind::Variable(id) if expr.span == Span::default() => self.variable(id).span,
+            _ => expr.span,
+        };
+        self.expression_for(origin, self.unmarked_text(expr))
+    }
+
+    fn unmarked_text(&self, expr: &Expr) -> String {
         match &expr.kind {
             ExprKind::Int(value) => value.to_string(),
             ExprKind::Real(_) | ExprKind::Imaginary(_) | ExprKind::Error => {

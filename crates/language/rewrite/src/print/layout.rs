@@ -6,6 +6,7 @@ use stan_diagnostics::{Edit, FileId, Span, TextRange, TextSize};
 use stan_program::{Block, BlockKind, Stmt};
 use stan_syntax::SyntaxKind;
 
+use super::comments::Comments;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 
@@ -15,6 +16,8 @@ const MOST_BLOCK_BYTES: usize = 100_000;
 pub struct Layout<'a> {
     file: FileId,
     text: &'a str,
+    /// Nobody reads a translation, so it is not formatted.
+    is_formatted: bool,
     pub edits: Vec<Edit>,
 }
 
@@ -36,7 +39,7 @@ impl<'a> Layout<'a> {
     /// Refuses unless the blocks from `parameters` on stand whole in `file`.
     pub fn new(draft: &Draft<'a>, file: FileId) -> Result<Self, Refusal> {
         let text = draft.sources.get(file).map_or("", |source| &source.text);
-        let layout = Layout { file, text, edits: Vec::new() };
+        let layout = Layout { file, text, is_formatted: !draft.is_translation, edits: Vec::new() };
         for block in draft.program.blocks.iter().filter(|block| block.kind >= BlockKind::Parameters)
         {
             let own = draft.sources.text(block.span);
@@ -118,22 +121,17 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Removes a declaration with the `//` comments above and beside it, and gives those.
-    pub fn take_declaration(&mut self, span: Span) -> (&'a str, &'a str) {
+    /// Removes a declaration of `block`. Gives the comments above and inside it, and that beside it.
+    pub fn take_declaration(&mut self, block: &Block, span: Span) -> (String, &'a str) {
         let Range { start, end } = Range::<usize>::from(span.range);
-        let (mut first, last) = (start, self.end_of_line(end));
-        while let Some(earlier) =
-            self.text[..first].trim_end_matches([' ', '\t']).strip_suffix('\n')
-            && let Some(line) = earlier.rsplit('\n').next().map(str::trim_start)
-            && line.starts_with("//")
-        {
-            first = earlier.len() - line.len();
-        }
-        self.remove(Span::new(
-            span.file,
-            TextRange::new(TextSize::new(first as u32), TextSize::new(last as u32)),
-        ));
-        (&self.text[first..start], self.text[end..last].trim())
+        let mut comments = Comments::of(self.text, block.span);
+        let (first, beside) = (comments.start_above(start), comments.take_beside(end));
+        let last = beside.map_or(end, |beside| {
+            self.text.len() - self.text[end..].trim_start().len() + beside.len()
+        });
+        let range = TextRange::new(TextSize::new(first as u32), TextSize::new(last as u32));
+        self.remove(Span::new(span.file, range));
+        (comments.take(first..end), beside.unwrap_or("").trim_end())
     }
 
     fn insert_at(&mut self, offset: usize, keyword: &str, body: &str) {
@@ -162,6 +160,9 @@ impl<'a> Layout<'a> {
 
     fn block(&self, keyword: &str, body: &str) -> String {
         let text = format!("{keyword} {{\n{body}}}").replace("\r\n", "\n");
+        if !self.is_formatted {
+            return text;
+        }
         let formatted = stan_fmt::format(self.file, &text, stan_fmt::DEFAULT_LINE_WIDTH);
         formatted.map_or(text, |formatted| formatted.trim_end().to_owned())
     }

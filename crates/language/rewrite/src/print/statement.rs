@@ -60,7 +60,7 @@ impl<'a> Printer<'a> {
                 .is_some_and(|original| original.as_ref() == Some(stmt))
             {
                 self.comments.take(start..end);
-                text += self.draft.sources.text(stmt.span);
+                text += &self.draft.copy_of(stmt.span);
             } else {
                 if is_own && bodies(stmt).is_empty() {
                     text += &self.comments.take(start..end);
@@ -88,6 +88,11 @@ impl<'a> Printer<'a> {
     }
 
     fn statement(&mut self, stmt: &Stmt) -> String {
+        let draft = self.draft;
+        draft.written_for(stmt.span, draft.with_origins(|| self.unmarked_statement(stmt)))
+    }
+
+    fn unmarked_statement(&mut self, stmt: &Stmt) -> String {
         let (draft, inner) = (self.draft, bodies(stmt));
         let head = match &stmt.kind {
             StmtKind::If { condition, .. } => format!("if ({}) ", draft.text(condition)),
@@ -137,7 +142,7 @@ impl Draft<'_> {
                 format!(
                     "{} {}{initial}",
                     self.type_text(&declaration.ty),
-                    self.name(declaration.variable)
+                    self.text(&self.read(declaration.variable))
                 )
             }
             StmtKind::Assign { place, operator, value } => {

@@ -1,7 +1,7 @@
 //! New expressions and statements.
 
 use stan_diagnostics::Span;
-use stan_program::{BinaryOp, Callee, Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
+use stan_program::{BinaryOp, Callee, Expr, ExprKind, Message, Stmt, StmtKind, Type, VariableId};
 
 pub fn expression(kind: ExprKind, ty: Type) -> Expr {
     Expr { kind, ty, span: Span::default(), is_data: false }
@@ -48,6 +48,11 @@ pub fn repeat(variable: VariableId, from: Expr, to: Expr, body: Vec<Stmt>, span:
 
 pub fn assign(place: Expr, operator: Option<BinaryOp>, value: Expr, span: Span) -> Stmt {
     Stmt { kind: StmtKind::Assign { place, operator, value }, span }
+}
+
+/// Stops the program with this message where the condition holds.
+pub fn fail_if(condition: Expr, message: Vec<Message>, span: Span) -> Stmt {
+    branch(condition, vec![Stmt { kind: StmtKind::FatalError(message), span }], Vec::new(), span)
 }
 
 fn block(body: Vec<Stmt>, span: Span) -> Box<Stmt> {

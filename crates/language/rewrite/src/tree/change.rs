@@ -2,7 +2,31 @@
 
 use stan_program::{Constraint, Expr, ExprKind, Index, Message, SizedType, Stmt, StmtKind};
 
-use super::{bodies_mut, singles};
+use super::singles;
+
+/// The lists of statements directly inside a statement. It puts braces around a body that has none.
+pub fn bodies_mut(stmt: &mut Stmt) -> Vec<&mut Vec<Stmt>> {
+    fn braced(body: &mut Stmt) -> &mut Vec<Stmt> {
+        if !matches!(body.kind, StmtKind::Block(_)) {
+            let kind = std::mem::replace(&mut body.kind, StmtKind::Empty);
+            body.kind = StmtKind::Block(vec![Stmt { kind, span: body.span }]);
+        }
+        let StmtKind::Block(list) = &mut body.kind else {
+            unreachable!("it has just become a block")
+        };
+        list
+    }
+    match &mut stmt.kind {
+        StmtKind::If { then, otherwise, .. } => {
+            std::iter::once(then).chain(otherwise).map(|arm| braced(arm)).collect()
+        }
+        StmtKind::While { body, .. }
+        | StmtKind::For { body, .. }
+        | StmtKind::ForEach { body, .. } => vec![braced(body)],
+        StmtKind::Block(body) | StmtKind::Profile { body, .. } => vec![body],
+        _ => Vec::new(),
+    }
+}
 
 /// Changes each statement, and then those inside it.
 pub fn change_statements(body: &mut [Stmt], change: &mut impl FnMut(&mut Stmt)) {
@@ -73,7 +97,8 @@ pub fn expressions_mut(stmt: &mut Stmt) -> Vec<&mut Expr> {
         | StmtKind::JacobianIncrement(only)
         | StmtKind::If { condition: only, .. }
         | StmtKind::While { condition: only, .. }
-        | StmtKind::ForEach { container: only, .. } => vec![only],
+        | StmtKind::ForEach { container: only, .. }
+        | StmtKind::Return(Some(only)) => vec![only],
         StmtKind::Tilde(tilde) => {
             let bounds = tilde
                 .truncation

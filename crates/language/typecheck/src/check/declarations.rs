@@ -97,10 +97,9 @@ impl<'a> Checker<'a> {
                 span,
                 format!("`{name}` is an integer, and Stan's parameters must be continuous"),
                 Some(
-                    "the sampler follows the slope of the density, and an integer has none. Sum \
-                     the \
-                     likelihood over its possible values with `log_sum_exp`; `stan-ls marginalize` \
-                     can write that for you",
+                    "the sampler follows the slope of the density, and an integer has none. \
+                     `stan-ls run` sums it out by itself; for Stan, `stan-ls marginalize` writes \
+                     that sum",
                 ),
             ),
             Origin::Block(BlockKind::TransformedParameters) => self.error(

@@ -102,7 +102,8 @@ pub static INTEGER_PARAMETER: Code = Code {
     summary: "A parameter is an integer.",
     explanation: "Stan's sampler follows the slope of the density, which an integer does not \
 have. Sum the likelihood over the integer's values instead: the other parameters keep the same \
-posterior, and mix better than in BUGS or JAGS. `stan-ls marginalize` writes the sum for you.
+posterior, and mix better than in BUGS or JAGS. `stan-ls run` does so by itself, and \
+`stan-ls marginalize` writes the sum for Stan.
 
 ```stan
 // In place of z ~ bernoulli(psi); y ~ bernoulli(z * p);

@@ -11,13 +11,11 @@ const PARAMETERS: &str = "parameters {
 
 /// The line with `// here` must be the one reported.
 fn assert_refused(program: &str, reason: &str) {
-    let program = with_data(program, "");
-    let line = program.lines().position(|line| line.ends_with("// here")).unwrap() + 1;
+    let program = with_data(program);
+    let line = program.lines().position(|line| line.ends_with("// here")).unwrap();
     let refusal = marginalize(&program).expect_err(&program);
-    assert!(
-        refusal.contains(reason) && refusal.contains(&format!("model.stan:{line}:")),
-        "{refusal}"
-    );
+    let reported = program[..refusal.span.range.start().into()].matches('\n').count();
+    assert!(format!("{refusal:?}").contains(reason) && reported == line, "{refusal:?}");
 }
 
 #[test]
@@ -91,8 +89,12 @@ fn a_transformed_parameter_that_changes_after_its_use_is_refused() {
 }
 
 #[test]
-fn other_errors_come_first() {
-    assert_refused(&format!("{PARAMETERS}\nmodel {{\n z ~ bernoulli(q); // here\n}}"), "`q`");
+fn a_bound_that_ties_the_states_together_is_refused() {
+    let block = "transformed parameters {\n real<upper=2> total = sum(z); // here\n}";
+    assert_refused(
+        &format!("{PARAMETERS}\n{block}\nmodel {{ z ~ bernoulli(p); }}"),
+        "the bound of `total` restricts the sum",
+    );
 }
 
 #[test]

@@ -1,0 +1,234 @@
+//! Running a program that has integer parameters, by way of one in which they are summed out.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use stan_data::DataFile;
+use stan_diagnostics::{Diagnostic, Severity, Sources};
+use stan_engine::{Model, Rng};
+use stan_program::{Expr, ExprKind, Program};
+use stan_rewrite::translation::Translation;
+use stan_rewrite::{BOUND_CUTS_POSTERIOR, Count, PartlyUsed, Sum, UNUSED_STATE};
+use stan_typecheck::INTEGER_PARAMETER;
+
+use crate::analysis::Compiled;
+use crate::workspace::Workspace;
+
+/// A bound cuts once it is this probable, against the likeliest value. A normal posterior then loses
+/// about a thousandth of its mass.
+const NEGLIGIBLE: f64 = 0.01;
+/// How many points are tried for each question that is put to the probe.
+const POINTS: u64 = 4;
+
+/// What it takes to judge a run of the summed program.
+pub(crate) struct SummedOut {
+    /// With the integers.
+    written: Arc<Program>,
+    /// See [`stan_rewrite::probe`].
+    probe: Arc<Program>,
+    counts: Vec<Count>,
+    partly_used: Vec<PartlyUsed>,
+    pub data: Arc<DataFile>,
+}
+
+impl Workspace {
+    /// Takes the errors on integer parameters out of the findings. Gives the summed program if there
+    /// were some, and no other error stands in the way; a refusal joins the findings.
+    pub(crate) fn sum_out(
+        &mut self,
+        path: &Path,
+        compiled: &mut Compiled,
+    ) -> io::Result<Option<(Arc<Program>, SummedOut)>> {
+        let integers = compiled.findings.extract_if(.., |found| found.code == &INTEGER_PARAMETER);
+        if integers.count() == 0 || compiled.findings.iter().any(Diagnostic::is_error) {
+            return Ok(None);
+        }
+        let front = compiled.front.clone();
+        let both =
+            stan_rewrite::sum_out(&front.program, &front.sources, front.root).and_then(|sum| {
+                Ok((sum, stan_rewrite::probe(&front.program, &front.sources, front.root)?))
+            });
+        let (Sum { translation, counts, partly_used }, probe) = match both {
+            Ok(both) => both,
+            Err(refusal) => {
+                compiled.findings.push(*refusal);
+                return Ok(None);
+            }
+        };
+        let program = self.check_translation(path, &translation, &mut compiled.findings)?;
+        let probe = self.check_translation(path, &probe, &mut compiled.findings)?;
+        let (written, data) = (front.program.clone(), Arc::default());
+        Ok(Some((program, SummedOut { written, probe, counts, partly_used, data })))
+    }
+
+    /// Checks a translation as if it stood in the user's file, so that it finds the same includes.
+    /// The program and its errors have the user's spans.
+    fn check_translation(
+        &mut self,
+        path: &Path,
+        translation: &Translation,
+        findings: &mut Vec<Diagnostic>,
+    ) -> io::Result<Arc<Program>> {
+        self.database.set_buffer(path, Some(translation.text.as_str().into()));
+        let compiled = self.compile(path);
+        self.database.set_buffer(path, self.files.buffer(path));
+        let front = compiled?.front;
+        let errors = front.diagnostics.iter().filter(|found| found.severity == Severity::Error);
+        findings.extend(errors.map(|error| translation.relocate_diagnostic(error, front.root)));
+        Ok(Arc::new(translation.relocate(&front.program, front.root)))
+    }
+}
+
+impl SummedOut {
+    /// `means` are the posterior means of the columns.
+    pub fn warnings(
+        &self,
+        model: &Model,
+        sources: &Sources,
+        means: &[(&str, f64)],
+    ) -> Vec<Diagnostic> {
+        let cuts = self.counts.iter().filter_map(|count| self.cut(count, model, sources, means));
+        let read = || self.partly_used.iter().filter(|state| !state.readers.is_empty());
+        let probe = read().next().and_then(|_| self.probe(sources));
+        let unused =
+            probe.iter().flat_map(|probe| read().flat_map(|state| self.readers(state, probe)));
+        cuts.chain(unused).collect()
+    }
+
+    /// The sum fails on the integer's declaration, whichever statement is to blame. This finds it.
+    pub fn explain(&self, error: &mut Diagnostic, sources: &Sources) {
+        if self.written.variables.iter().any(|variable| variable.span == error.span)
+            && let Some(probe) = self.probe(sources)
+            && let Some(cause) = probe.explain(&point(&probe, 0, 0.0))
+        {
+            error.message = format!("sampling cannot start: {}", cause.message);
+            (error.span, error.related) = (cause.span, cause.related);
+        }
+    }
+
+    fn probe(&self, sources: &Sources) -> Option<Model> {
+        let settings = stan_engine::Settings { print: Arc::new(|_| {}), ..Default::default() };
+        Model::new(self.probe.clone(), sources.clone(), &self.data, settings, &mut Vec::new())
+    }
+
+    fn cut(
+        &self,
+        count: &Count,
+        model: &Model,
+        sources: &Sources,
+        means: &[(&str, f64)],
+    ) -> Option<Diagnostic> {
+        let reaches_further =
+            |ceiling| self.largest(ceiling, model) > self.largest(&count.bound, model);
+        if !count.ceilings.is_empty() && !count.ceilings.iter().any(reaches_further) {
+            return None;
+        }
+        // An element's columns are in the order of its values, but not next to one another.
+        let mut elements: HashMap<&str, Vec<f64>> = HashMap::new();
+        for &(column, mean) in means {
+            if let Some(indices) =
+                column.strip_prefix(&*count.probabilities).and_then(|rest| rest.strip_prefix('['))
+            {
+                let element = indices.rsplit_once(',').map_or("", |(element, _)| element);
+                elements.entry(element).or_default().push(mean);
+            }
+        }
+        let at_bound = |(&element, chances): (&&'_ str, &Vec<f64>)| {
+            // Beyond an element's own bound, the probabilities are zero.
+            let is_within = |chance: &&f64| count.bound.ty.is_scalar() || **chance > 0.0;
+            let (last, most) =
+                (*chances.iter().rfind(is_within)?, chances.iter().copied().fold(0.0, f64::max));
+            (last > NEGLIGIBLE * most).then(|| (last, String::from(element)))
+        };
+        let cut: Vec<(f64, String)> = elements.iter().filter_map(at_bound).collect();
+        let (chance, element) =
+            cut.iter().max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))?;
+        let (variable, bound) =
+            (&self.written[count.variable], sources.excerpt(count.bound.span, 40));
+        let (name, percent) = (&variable.name, 100.0 * chance);
+        let extent = match element.is_empty() {
+            true => format!(": it is at the bound with probability {percent:.1}%"),
+            false => format!(
+                " in {} of {} elements: `{name}[{element}]` is at the bound with probability {percent:.1}%",
+                cut.len(),
+                elements.len()
+            ),
+        };
+        let message =
+            format!("the upper bound `{bound}` cuts off the posterior of `{name}`{extent}");
+        let help = format!(
+            "`{name}` comes out too small, and the other estimates are biased; raise the bound until this warning goes"
+        );
+        Some(Diagnostic::warning(&BOUND_CUTS_POSTERIOR, variable.span, message).with_help(help))
+    }
+
+    /// The greatest value of an expression of the data, or NaN where that is not plain to see.
+    fn largest(&self, expr: &Expr, model: &Model) -> f64 {
+        let of_variable = || {
+            let span = self.written[expr.root_variable()?].span;
+            let id = model.program().variables.iter().position(|variable| variable.span == span)?;
+            let numbers = model.data(stan_program::VariableId(id as u32))?.numbers();
+            numbers.iter().map(|number| number.current()).reduce(f64::max)
+        };
+        match &expr.kind {
+            ExprKind::Int(value) => f64::from(*value),
+            ExprKind::Binary(stan_program::BinaryOp::Add, left, right) => {
+                self.largest(left, model) + self.largest(right, model)
+            }
+            ExprKind::Binary(stan_program::BinaryOp::Multiply, left, right) => {
+                self.largest(left, model) * self.largest(right, model)
+            }
+            _ => of_variable().unwrap_or(f64::NAN),
+        }
+    }
+
+    /// Warns of each quantity that changes with the unused elements, and with nothing else changed.
+    fn readers(&self, state: &PartlyUsed, probe: &Model) -> Vec<Diagnostic> {
+        let (columns, mut worker) = (probe.columns(), probe.worker());
+        // For each variable that changes, its first column that does.
+        let mut changed = HashMap::new();
+        for seed in 0..POINTS {
+            let [drawn, lowest, highest] = [0.0, -state.choice(), state.choice()].map(|choice| {
+                let mut values = vec![f64::NAN; columns.len()];
+                let rng = &mut Rng::seed_from_u64(seed);
+                // What fails stays NaN, and so counts as unchanged.
+                _ = worker.values(&point(probe, seed, choice), rng, &mut values);
+                values
+            });
+            for (at, column) in columns.iter().enumerate() {
+                if [drawn[at], highest[at]].iter().any(|other| (other - lowest[at]).abs() > 0.0) {
+                    changed.entry(&*probe.program()[column.variable].name).or_insert(&column.name);
+                }
+            }
+        }
+        let declared = &self.written[state.variable];
+        let (name, Some(example)) = (&declared.name, changed.get(&*declared.name)) else {
+            return Vec::new();
+        };
+        let mut warnings: Vec<Diagnostic> = Vec::new();
+        for &(reader, span) in &state.readers {
+            if let Some(column) = changed.get(&*self.written[reader].name)
+                && warnings.iter().all(|earlier| earlier.span != span)
+            {
+                let message = format!(
+                    "`{column}` depends on values of `{name}` about which the model says nothing"
+                );
+                let help = format!(
+                    "no statement uses `{example}`, for one, so it takes each value equally often; \
+                     leave such values out here, or give them a distribution"
+                );
+                warnings.push(Diagnostic::warning(&UNUSED_STATE, span, message).with_help(help));
+            }
+        }
+        warnings
+    }
+}
+
+/// An arbitrary point of the probe; each `seed` gives another, and 0 the origin.
+fn point(probe: &Model, seed: u64, choice: f64) -> Vec<f64> {
+    let own = (1..probe.dimension()).map(|axis| (axis as f64 * seed as f64).sin());
+    own.chain([choice]).collect()
+}
