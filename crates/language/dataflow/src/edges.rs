@@ -23,10 +23,6 @@ impl Edges {
         Edges { heads: vec![[END; 2]; nodes], links: Vec::with_capacity(4 * nodes) }
     }
 
-    pub fn node_count(&self) -> usize {
-        self.heads.len()
-    }
-
     pub fn add_node(&mut self) -> Node {
         self.heads.push([END; 2]);
         self.heads.len() as Node - 1
@@ -64,26 +60,40 @@ impl Edges {
 
     /// By node, whether it is one of these or flows into one.
     pub fn upstream(&self, starts: Vec<Node>) -> Vec<bool> {
-        self.reach(starts, INPUTS, |_| true)
+        let mut reached = Vec::new();
+        self.mark_upstream(starts, &mut reached, |_| true);
+        reached
     }
 
-    /// By node, whether it is one of these or is reached from one through nodes that are open.
+    /// Marks these nodes and their inputs, and goes on only from those that are open.
+    pub fn mark_upstream(
+        &self,
+        starts: Vec<Node>,
+        reached: &mut Vec<bool>,
+        is_open: impl Fn(Node) -> bool,
+    ) {
+        self.mark(starts, INPUTS, reached, is_open);
+    }
+
+    /// By node, whether it is one of these or is reached from one by way of nodes that are open.
     pub fn downstream(&self, starts: Vec<Node>, is_open: impl Fn(Node) -> bool) -> Vec<bool> {
-        self.reach(starts, OUTPUTS, is_open)
+        let mut reached = Vec::new();
+        self.mark(starts, OUTPUTS, &mut reached, is_open);
+        reached
     }
 
-    fn reach(
+    fn mark(
         &self,
         mut pending: Vec<Node>,
         side: usize,
+        reached: &mut Vec<bool>,
         is_open: impl Fn(Node) -> bool,
-    ) -> Vec<bool> {
-        let mut reached = vec![false; self.node_count()];
+    ) {
+        reached.resize(self.heads.len(), false);
         while let Some(node) = pending.pop() {
-            if is_open(node) && !std::mem::replace(&mut reached[node as usize], true) {
+            if !std::mem::replace(&mut reached[node as usize], true) && is_open(node) {
                 pending.extend(self.neighbours(node, side));
             }
         }
-        reached
     }
 }

@@ -3,11 +3,13 @@
 use std::ops::Index;
 
 use stan_program::{
-    BinaryOp, BlockKind, Constraint, Declaration, Expr, Origin, Program, Stmt, Type, VariableId,
+    BinaryOp, BlockKind, Constraint, Declaration, Expr, Origin, Program, Stmt, StmtKind, Type,
+    VariableId,
 };
 
 use crate::edges::{Edges, Node};
 use crate::frames::Call;
+use crate::statements::is_loop;
 use crate::terms::{self, Guard};
 use crate::walk::{self, Body};
 use crate::{Density, Factor, Term};
@@ -27,6 +29,9 @@ pub struct Flow<'a> {
     pub(crate) edges: Edges,
     /// By function. Absent for one that is only declared.
     pub(crate) bodies: Vec<Option<Body<'a>>>,
+    /// By node. In a function they are about its own result, and its own additions to the target.
+    pub(crate) reaches_result: Vec<bool>,
+    pub(crate) reaches_target: Vec<bool>,
     pub(crate) calls: Vec<Call<'a>>,
     pub(crate) guards: Vec<Guard>,
 }
@@ -46,7 +51,7 @@ pub struct Usage<'a> {
     pub mentions: usize,
     /// How many of those are in `transformed parameters` and `model`.
     pub mentions_in_model: usize,
-    /// Never set for a function's variable.
+    /// In a function, whether it reaches what that function adds by itself.
     pub reaches_target: bool,
     /// Whether it is a parameter or is computed from one; in a function, in some call.
     pub varies: bool,
@@ -62,14 +67,16 @@ pub struct Assignment<'a> {
     pub operator: Option<BinaryOp>,
     /// Made with an operator such as `+=`, or by unpacking a tuple.
     pub is_indirect: bool,
-    pub at: Position<'a>,
+    pub(crate) at: Position<'a>,
 }
 
 /// A statement, and where it stands among the branches and loops.
 #[derive(Clone, Copy)]
-pub struct Position<'a> {
+pub(crate) struct Position<'a> {
     pub stmt: &'a Stmt,
     pub(crate) control: Option<Node>,
+    /// Where the statement's densities start in `Flow::densities`.
+    pub(crate) first_density: u32,
 }
 
 /// An arm of a branch, a loop's body or a function's body. Its inputs are all that decides whether
@@ -100,15 +107,17 @@ impl<'a> Flow<'a> {
             controls: Vec::new(),
             edges: Edges::new(program.variables.len()),
             bodies: program.functions.iter().map(|_| None).collect(),
+            reaches_result: Vec::new(),
+            reaches_target: Vec::new(),
             calls: Vec::new(),
             guards: Vec::new(),
         };
         let walk::Blocks { model, in_target, with_densities } = walk::program(&mut flow);
         let parameters = flow.variables().filter(|&each| flow.is_parameter(each));
         let varies = flow.edges.downstream(parameters.map(|each| each.0).collect(), |_| true);
-        let reaches_target = flow.edges.upstream(in_target);
+        flow.edges.mark_upstream(in_target, &mut flow.reaches_target, |_| true);
         for (node, usage) in flow.usages.iter_mut().enumerate() {
-            (usage.varies, usage.reaches_target) = (varies[node], reaches_target[node]);
+            (usage.varies, usage.reaches_target) = (varies[node], flow.reaches_target[node]);
         }
         for (control, &varies) in flow.controls.iter_mut().zip(&varies[flow.usages.len()..]) {
             control.varies = varies;
@@ -162,8 +171,10 @@ impl<'a> Flow<'a> {
     }
 
     pub(crate) fn enclosing(&self, control: Option<Node>) -> impl Iterator<Item = &'a Stmt> {
+        let is_branch_or_loop =
+            |stmt: &&Stmt| is_loop(stmt) || matches!(stmt.kind, StmtKind::If { .. });
         let outwards = std::iter::successors(control, |&inner| self.control(inner).outer);
-        outwards.map(|each| self.control(each).stmt).filter(|stmt| walk::is_control(stmt))
+        outwards.map(|each| self.control(each).stmt).filter(is_branch_or_loop)
     }
 
     pub(crate) fn control(&self, node: Node) -> &Control<'a> {

@@ -4,6 +4,7 @@ use stan_program::{Callee, Expr, ExprKind, FunctionId, Origin, Program, Stmt, Va
 use stan_signatures::{Function, Variadic};
 
 use crate::Flow;
+use crate::flow::Position;
 use crate::walk::Body;
 
 /// The blocks, or one call of a function by way of one chain of callers.
@@ -19,21 +20,22 @@ impl Frame {
 #[derive(Clone, Copy)]
 pub(crate) struct UserCall<'a> {
     pub function: FunctionId,
-    arguments: &'a [Expr],
+    given: &'a [Expr],
+    declared: &'a [VariableId],
     /// `reduce_sum(f, x, grainsize, …)` adds up `f(slice of x, start, end, …)`.
     is_partial_sum: bool,
-    count: usize,
 }
 
 pub(crate) struct Call<'a> {
     pub call: UserCall<'a>,
     pub caller: Frame,
+    pub at: Position<'a>,
     /// The statement of a block that the chain of calls starts from.
     pub start: &'a Stmt,
 }
 
 impl<'a> UserCall<'a> {
-    pub fn of(program: &Program, expr: &'a Expr) -> Option<Self> {
+    pub fn of(program: &'a Program, expr: &'a Expr) -> Option<Self> {
         let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
         let (function, is_partial_sum) = match (callee, &arguments.first().map(|first| &first.kind))
         {
@@ -46,24 +48,22 @@ impl<'a> UserCall<'a> {
             }
             _ => return None,
         };
-        let count = program[function].arguments.len();
-        program[function].body.as_ref().map(|_| UserCall {
-            function,
-            arguments,
-            is_partial_sum,
-            count,
-        })
+        let stan_program::Function { arguments: declared, body: Some(_), .. } = &program[function]
+        else {
+            return None;
+        };
+        Some(UserCall { function, given: arguments, declared, is_partial_sum })
     }
 
-    /// What the call gives, each with its position among the function's arguments if it has one.
-    pub fn arguments(self) -> impl Iterator<Item = (&'a Expr, Option<usize>)> {
-        self.arguments.iter().enumerate().map(move |(given, argument)| {
-            let position = match (self.is_partial_sum, given) {
+    /// What the call gives, each with the function's argument that it becomes, if any.
+    pub fn arguments(self) -> impl Iterator<Item = (&'a Expr, Option<VariableId>)> {
+        self.given.iter().enumerate().map(move |(position, given)| {
+            let argument = match (self.is_partial_sum, position) {
                 (true, 0 | 2) => None,
-                (true, 1) => Some(0),
-                _ => Some(given),
+                (true, 1) => self.declared.first(),
+                _ => self.declared.get(position),
             };
-            (argument, position.filter(|&position| position < self.count))
+            (given, argument.copied())
         })
     }
 }
@@ -81,10 +81,8 @@ impl<'a> Flow<'a> {
     pub fn argument(&self, variable: VariableId, frame: Frame) -> Option<(&'a Expr, Frame)> {
         let Origin::Argument { .. } = self.program[variable].origin else { return None };
         let &Call { call, caller, .. } = self.call(frame)?;
-        let own = &self.program[call.function].arguments;
-        let is_given =
-            |(_, position): &(_, Option<usize>)| position.is_some_and(|at| own[at] == variable);
-        call.arguments().find(is_given).map(|(given, _)| (given, caller))
+        let (given, _) = call.arguments().find(|&(_, argument)| argument == Some(variable))?;
+        Some((given, caller))
     }
 
     /// The expression itself, or what was passed for it where it is just an argument's name.

@@ -23,7 +23,7 @@ mod walk;
 
 pub use density::Density;
 pub use dependents::Dependents;
-pub use flow::{Assignment, Flow, Position, Usage};
+pub use flow::{Assignment, Flow, Usage};
 pub use frames::Frame;
 pub use priors::{FactorKind, Side};
 pub use terms::{Entry, Factor, Term};

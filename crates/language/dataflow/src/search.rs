@@ -18,10 +18,9 @@ impl<'a> Flow<'a> {
         if let ExprKind::Variable(variable) = expr.kind {
             visit(variable);
         } else if let Some(call) = UserCall::of(self.program, expr) {
-            let result_reads = &self.body(call.function).result_reads;
-            for (argument, position) in call.arguments() {
-                if position.is_some_and(|position| result_reads[position]) {
-                    self.for_each_read(argument, visit);
+            for (given, argument) in call.arguments() {
+                if argument.is_some_and(|argument| self.reaches_result[argument.0 as usize]) {
+                    self.for_each_read(given, visit);
                 }
             }
         } else if !asks_for_sizes(expr) {

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stan_program::{BinaryOp, Expr, ExprKind, Index, Origin, Stmt, UnaryOp, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Index, Stmt, UnaryOp, VariableId};
 use stan_signatures::{Trait, asks_for_sizes, builtin_call, has_trait};
 
 use crate::edges::Node;
+use crate::flow::Position;
 use crate::frames::{Call, UserCall};
 use crate::walk::{Addition, Body};
-use crate::{Density, Flow, Frame, Position};
+use crate::{Density, Flow, Frame};
 
 /// Calls are followed until this many times the program's operations have been looked at. Functions
 /// that each call the next one twice would otherwise take exponential time.
@@ -46,7 +47,7 @@ pub struct Factor<'a> {
     guard: Option<u32>,
 }
 
-/// How a density's value gets into the target.
+/// How a density's value gets into the target. Of several ways, the last in this list counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Entry {
     /// As it is, by sums alone.
@@ -119,7 +120,7 @@ pub(crate) fn find<'a>(flow: &mut Flow<'a>, model: &Body<'a>, with_densities: Ve
     let mut splitter = Splitter { flow, is_carrier, followed: FxHashMap::default(), steps };
     for &(addition, at) in &model.additions {
         let (frame, entry) = (Frame::BLOCKS, Entry::Added);
-        let start = Path { stmt: at.stmt, frame, guard: None, entry, is_inner: false };
+        let start = Path { at, frame, guard: None, entry, is_inner: false };
         splitter.addition(addition, at, start);
     }
 }
@@ -128,15 +129,22 @@ struct Splitter<'f, 'a> {
     flow: &'f mut Flow<'a>,
     /// By variable, whether it is computed from a density.
     is_carrier: Vec<bool>,
-    /// The variables whose values were taken apart, and for which term. Each is followed once.
-    followed: FxHashMap<(VariableId, Frame), usize>,
+    /// The variables whose values were taken apart. Each is followed once.
+    followed: FxHashMap<(VariableId, Frame), Followed>,
     steps: usize,
+}
+
+struct Followed {
+    term: usize,
+    factors: Range<usize>,
+    /// The least direct of the ways in which it has reached the target.
+    entry: Entry,
 }
 
 /// How the search came from the target to an expression.
 #[derive(Clone, Copy)]
 struct Path<'a> {
-    stmt: &'a Stmt,
+    at: Position<'a>,
     frame: Frame,
     guard: Option<u32>,
     entry: Entry,
@@ -175,11 +183,20 @@ impl<'a> Splitter<'_, 'a> {
         }
     }
 
-    fn begin_term(&mut self, value: &'a Expr, Path { stmt, frame, guard, .. }: Path<'a>) {
+    fn begin_term(&mut self, value: &'a Expr, Path { at, frame, guard, .. }: Path<'a>) {
         let factors = self.flow.factors.len()..self.flow.factors.len();
         let (carriers, others, shares_with, is_opaque) = Default::default();
-        let term =
-            Term { stmt, value, frame, factors, shares_with, carriers, others, is_opaque, guard };
+        let term = Term {
+            stmt: at.stmt,
+            value,
+            frame,
+            factors,
+            shares_with,
+            carriers,
+            others,
+            is_opaque,
+            guard,
+        };
         self.flow.terms.push(term);
     }
 
@@ -189,11 +206,11 @@ impl<'a> Splitter<'_, 'a> {
 
     fn go_to(&mut self, at: Position<'a>, path: Path<'a>) -> Path<'a> {
         self.steps = self.steps.saturating_sub(1);
-        let Some(control) = at.control else { return Path { stmt: at.stmt, ..path } };
+        let Some(control) = at.control else { return Path { at, ..path } };
         let varies = self.flow.control(control).varies
             || path.guard.is_some_and(|outer| self.flow.guards[outer as usize].varies);
         self.flow.guards.push(Guard { control, frame: path.frame, outer: path.guard, varies });
-        Path { stmt: at.stmt, guard: Some(self.flow.guards.len() as u32 - 1), ..path }
+        Path { at, guard: Some(self.flow.guards.len() as u32 - 1), ..path }
     }
 
     /// Nothing for a function without a body, a recursive call, or when the steps have run out.
@@ -207,8 +224,8 @@ impl<'a> Splitter<'_, 'a> {
         {
             return None;
         }
-        let start = flow.statement_in_blocks(path.stmt, path.frame);
-        flow.calls.push(Call { call, caller: path.frame, start });
+        let start = flow.statement_in_blocks(path.at.stmt, path.frame);
+        flow.calls.push(Call { call, caller: path.frame, at: path.at, start });
         Some((call, Path { frame: Frame(Some(flow.calls.len() as u32 - 1)), ..path }))
     }
 
@@ -242,7 +259,15 @@ impl<'a> Splitter<'_, 'a> {
         let callee = UserCall::of(self.flow.program, expr);
         let may_hold_more =
             callee.is_some_and(|call| self.flow.body(call.function).may_return_density);
-        if let Some(density) = Density::of(self.flow.program, path.stmt, expr) {
+        // Most statements hold one density, which was looked up already.
+        let known = self
+            .flow
+            .densities
+            .get(path.at.first_density as usize)
+            .filter(|first| std::ptr::eq(first.call, expr));
+        if let Some(density) =
+            known.copied().or_else(|| Density::of(self.flow.program, path.at.stmt, expr))
+        {
             let Path { frame, entry, is_inner, guard, .. } = path;
             self.flow.factors.push(Factor { density, frame, entry, is_inner, guard });
             self.term().factors.end += 1;
@@ -277,33 +302,52 @@ impl<'a> Splitter<'_, 'a> {
     }
 
     fn variable(&mut self, variable: VariableId, path: Path<'a>) {
-        let is_argument = matches!(self.flow.program[variable].origin, Origin::Argument { .. });
+        let is_carrier = self.is_carrier[variable.0 as usize] && !self.flow.is_given(variable);
         let is_in_blocks = self.flow[variable].block.is_some();
-        if is_in_blocks && !self.is_carrier[variable.0 as usize] {
+        if is_in_blocks && !is_carrier {
             return self.term().others.extend((!path.is_inner).then_some(variable));
         }
-        let this = self.flow.terms.len() - 1;
-        if let Some(&first) = self.followed.get(&(variable, path.frame)) {
-            if first == this {
+        let (key, term) = ((variable, path.frame), self.flow.terms.len() - 1);
+        if let Some(earlier) = self.followed.get_mut(&key) {
+            let first_term = earlier.term;
+            if path.entry > earlier.entry {
+                earlier.entry = path.entry;
+                self.spread_entry(key);
+            }
+            if first_term == term {
                 return;
-            } else if self.is_carrier[variable.0 as usize] {
-                self.term().shares_with = Some(first);
+            } else if is_carrier {
+                self.term().shares_with = Some(first_term);
                 return;
             } else if self.steps == 0 {
                 self.term().is_opaque = true;
                 return;
             }
         }
-        self.followed.insert((variable, path.frame), this);
-        if is_argument {
-            if let (Some((given, frame)), Some(call)) =
-                (self.flow.argument(variable, path.frame), self.flow.call(path.frame))
-            {
-                self.split(given, Path { frame, stmt: call.start, ..path });
-            }
-            return;
-        }
+        let start = self.flow.factors.len();
+        self.followed.insert(key, Followed { term, factors: start..start, entry: path.entry });
         self.term().carriers.extend(is_in_blocks.then_some(variable));
+        self.split_values(variable, path);
+        let own = self.followed.get_mut(&key).expect("it was just inserted");
+        own.factors.end = self.flow.factors.len();
+        // As in `total = log_sum_exp(total, next)`.
+        if own.entry > path.entry {
+            self.spread_entry(key);
+        }
+    }
+
+    fn spread_entry(&mut self, key: (VariableId, Frame)) {
+        let Followed { factors, entry, .. } = &self.followed[&key];
+        for factor in &mut self.flow.factors[factors.clone()] {
+            factor.entry = factor.entry.max(*entry);
+        }
+    }
+
+    fn split_values(&mut self, variable: VariableId, path: Path<'a>) {
+        if let Some((given, frame)) = self.flow.argument(variable, path.frame) {
+            let at = self.flow.call(path.frame).map_or(path.at, |call| call.at);
+            self.split(given, Path { frame, at, ..path });
+        }
         if let Some(container) = self.flow[variable].container {
             self.split(container, path);
         }

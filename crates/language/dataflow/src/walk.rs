@@ -1,27 +1,23 @@
 //! The one pass over a program. A function is read once, and its summary stands in at each call.
 
-use rustc_hash::FxHashSet;
 use stan_program::{BlockKind, Expr, ExprKind, FunctionId, Origin, Stmt, StmtKind, VariableId};
-use stan_signatures::asks_for_sizes;
+use stan_signatures::{asks_for_sizes, for_each_read};
 
 use crate::edges::Node;
-use crate::flow::Control;
+use crate::flow::{Control, Position};
 use crate::frames::UserCall;
-use crate::statements::is_loop;
-use crate::{Assignment, Density, Flow, Position, Usage};
+use crate::{Assignment, Density, Flow, Usage};
 
 /// What a function does, or the blocks that make the log density.
 #[derive(Default)]
-pub struct Body<'a> {
+pub(crate) struct Body<'a> {
     /// What is added to the target, in order.
     pub additions: Vec<(Addition<'a>, Position<'a>)>,
     pub returns: Vec<(&'a Expr, Position<'a>)>,
     /// Whether a density is stored or returned.
     pub may_return_density: bool,
-    /// By argument, whether the result depends on it.
-    pub result_reads: Vec<bool>,
-    /// By argument, whether the function's own additions to the target depend on it.
-    pub target_reads: Vec<bool>,
+    /// False while it is being read, so that a recursive call counts as reading every argument.
+    pub is_complete: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +27,7 @@ pub enum Addition<'a> {
     Call(&'a Expr),
 }
 
-pub struct Blocks<'a> {
+pub(crate) struct Blocks<'a> {
     pub model: Body<'a>,
     /// What the target reads directly.
     pub in_target: Vec<Node>,
@@ -39,11 +35,7 @@ pub struct Blocks<'a> {
     pub with_densities: Vec<Node>,
 }
 
-pub fn is_control(stmt: &Stmt) -> bool {
-    is_loop(stmt) || matches!(stmt.kind, StmtKind::If { .. })
-}
-
-pub fn program<'a>(flow: &mut Flow<'a>) -> Blocks<'a> {
+pub(crate) fn program<'a>(flow: &mut Flow<'a>) -> Blocks<'a> {
     let program = flow.program;
     (0..program.functions.len() as u32).for_each(|id| summarise(flow, FunctionId(id)));
     let mut walker = Walker::new(flow);
@@ -60,31 +52,27 @@ pub fn program<'a>(flow: &mut Flow<'a>) -> Blocks<'a> {
 fn summarise(flow: &mut Flow, id: FunctionId) {
     let (function, slot) = (&flow.program[id], id.0 as usize);
     let (Some(stmt), None) = (&function.body, &flow.bodies[slot]) else { return };
-    // This stands in for the summary at a recursive call.
-    let all = vec![true; function.arguments.len()];
-    let target_reads = vec![function.effect.changes_target(); all.len()];
-    flow.bodies[slot] = Some(Body { result_reads: all, target_reads, ..Body::default() });
+    flow.bodies[slot] = Some(Body::default());
 
     let mut walker = Walker::new(flow);
     walker.whole = Some(walker.add_control(stmt));
     walker.control = walker.whole;
     walker.statement(stmt);
-    let Walker { mut body, mut in_target, mut in_result, steering, .. } = walker;
+    let Walker { body, mut in_target, mut in_result, steering, .. } = walker;
     if !body.additions.is_empty() {
         in_target.extend(&steering);
     }
     in_result.extend(steering);
-    [body.result_reads, body.target_reads] = [in_result, in_target].map(|mut pending| {
-        let mut seen = FxHashSet::default();
-        while let Some(node) = pending.pop() {
-            let origin = flow.variable(node).map(|variable| flow.program[variable].origin);
-            if seen.insert(node) && !matches!(origin, Some(Origin::Argument { .. })) {
-                pending.extend(flow.edges.inputs(node));
-            }
-        }
-        function.arguments.iter().map(|argument| seen.contains(&argument.0)).collect()
-    });
-    flow.bodies[slot] = Some(body);
+    // An argument's inputs are in the callers.
+    let variables = &flow.program.variables;
+    let is_own = |node: Node| {
+        variables
+            .get(node as usize)
+            .is_none_or(|each| !matches!(each.origin, Origin::Argument { .. }))
+    };
+    flow.edges.mark_upstream(in_result, &mut flow.reaches_result, is_own);
+    flow.edges.mark_upstream(in_target, &mut flow.reaches_target, is_own);
+    flow.bodies[slot] = Some(Body { is_complete: true, ..body });
 }
 
 struct Walker<'f, 'a> {
@@ -137,15 +125,20 @@ impl<'f, 'a> Walker<'f, 'a> {
     }
 
     fn statement(&mut self, stmt: &'a Stmt) {
-        let at = Position { stmt, control: self.control };
+        let at = Position {
+            stmt,
+            control: self.control,
+            first_density: self.flow.densities.len() as u32,
+        };
         self.reads.clear();
         self.has_density = false;
         match &stmt.kind {
             StmtKind::Declare(declaration) => {
+                let constraint = declaration.ty.constraint();
                 declaration.ty.for_each_expression(&mut |expr| {
                     let start = self.reads.len();
                     self.expression(expr, at);
-                    if !declaration.ty.constraint().expressions().any(|e| std::ptr::eq(e, expr)) {
+                    if !constraint.expressions().any(|e| std::ptr::eq(e, expr)) {
                         self.mark_as_shaping(start);
                     }
                 });
@@ -183,12 +176,21 @@ impl<'f, 'a> Walker<'f, 'a> {
 
     fn after_expressions(&mut self, at: Position<'a>) {
         let stmt = at.stmt;
-        if (is_control(stmt) || matches!(stmt.kind, StmtKind::Call(_))) && self.can_change_target()
-        {
+        let steers = matches!(
+            stmt.kind,
+            StmtKind::If { .. } | StmtKind::While { .. } | StmtKind::For { .. } | StmtKind::Call(_)
+        );
+        if steers && self.can_change_target() {
             self.steering.extend(&self.reads);
         }
         match &stmt.kind {
-            StmtKind::Tilde(tilde) => self.increment(&tilde.density, at),
+            StmtKind::Tilde(tilde) => {
+                // The tails are other functions, which may read what the density ignores.
+                if tilde.truncation.is_some() {
+                    for_each_read(&tilde.density, &mut |read| self.reads.push(read.0));
+                }
+                self.increment(&tilde.density, at)
+            }
             StmtKind::TargetIncrement(value) | StmtKind::JacobianIncrement(value) => {
                 self.increment(value, at)
             }
@@ -208,6 +210,8 @@ impl<'f, 'a> Walker<'f, 'a> {
             StmtKind::ForEach { variable, container, body } => {
                 self.declare(*variable).container = Some(container);
                 self.connect(0, variable.0);
+                // The number of passes depends on the container's size alone.
+                self.reads.clear();
                 self.repeat(stmt, body);
             }
             StmtKind::While { body, .. } => self.repeat(stmt, body),
@@ -329,19 +333,17 @@ impl<'f, 'a> Walker<'f, 'a> {
         };
         summarise(self.flow, call.function);
         self.has_density |= self.flow.body(call.function).may_return_density;
-        for (argument, position) in call.arguments() {
+        let is_recursive = !self.flow.body(call.function).is_complete;
+        for (given, argument) in call.arguments() {
             let start = self.reads.len();
-            self.expression(argument, at);
-            let mut is_read = false;
-            if let Some(position) = position {
-                self.connect(start, program[call.function].arguments[position].0);
-                let body = self.flow.body(call.function);
-                if adds && body.target_reads[position] {
+            self.expression(given, at);
+            if let Some(VariableId(node)) = argument {
+                self.connect(start, node);
+                if adds && (is_recursive || self.flow.reaches_target[node as usize]) {
                     self.in_target.extend(&self.reads[start..]);
                 }
-                is_read = body.result_reads[position];
             }
-            if !is_read {
+            if !argument.is_some_and(|id| is_recursive || self.flow.reaches_result[id.0 as usize]) {
                 self.reads.truncate(start);
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use rustc_hash::FxHashSet;
 use stan_dataflow::{Flow, Frame};
 use stan_diagnostics::{Sources, Span};
-use stan_program::{BlockKind, Expr, StmtKind, Type, VariableId};
+use stan_program::{BlockKind, Expr, SizedType, StmtKind, Type, VariableId};
 
 use crate::patterns::{literal, plain_variable};
 
@@ -65,11 +65,20 @@ impl<'a> Facts<'a> {
 
     /// Whether a variable has no elements, whatever the data.
     pub fn is_empty(&self, variable: VariableId) -> bool {
-        let is_zero = |size: &&Expr| {
+        self[variable].declaration.is_some_and(|declared| self.has_zero_size(&declared.ty))
+    }
+
+    fn has_zero_size(&self, ty: &SizedType) -> bool {
+        let is_zero = |size: &Expr| {
             let named = plain_variable(size).and_then(|name| self.definition(name));
             literal(named.unwrap_or(size)) == Some(0.0)
         };
-        self[variable].declaration.is_some_and(|declared| declared.ty.sizes().iter().any(is_zero))
+        match ty {
+            SizedType::Vector { size, .. } | SizedType::RowVector { size, .. } => is_zero(size),
+            SizedType::Matrix { rows, columns, .. } => is_zero(rows) || is_zero(columns),
+            SizedType::Array { size, element } => is_zero(size) || self.has_zero_size(element),
+            _ => false,
+        }
     }
 
     /// Whether the program defines no posterior, as when it only computes generated quantities

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use stan_dataflow::{Flow, Frame};
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_program::{BlockKind, Origin, Program, Type, VariableId};
+use stan_program::{BlockKind, Constraint, Origin, Program, Stmt, Type, VariableId};
 use stan_typecheck::{Checked, INTEGER_PARAMETER};
 
-use crate::facts::{Context, Facts};
+use crate::attribution::Attribution;
 use crate::graph::{Graph, Kind, Node, Plate};
-use crate::influence::Influences;
 use crate::labels::{Labels, product};
 
 const DEEPEST_PLATES: usize = 3;
@@ -23,8 +23,8 @@ struct Draft {
 }
 
 struct Builder<'a> {
-    facts: &'a Facts<'a>,
-    influences: Influences<'a>,
+    flow: &'a Flow<'a>,
+    attribution: Attribution<'a>,
     labels: Labels<'a>,
 }
 
@@ -43,11 +43,12 @@ impl Graph {
     }
 
     pub fn of(program: &Program, sources: &Sources) -> Graph {
-        let facts = &Facts::of(program);
-        let builder = Builder { facts, influences: Influences::of(facts), labels: Labels(sources) };
+        let flow = &Flow::of(program);
+        let builder =
+            Builder { flow, attribution: Attribution::of(flow), labels: Labels { flow, sources } };
         let mut drafts: Vec<Draft> =
-            facts.all_variables().filter_map(|variable| builder.variable(variable)).collect();
-        drafts.extend(builder.factors());
+            flow.variables().filter_map(|variable| builder.variable(variable)).collect();
+        drafts.extend(builder.bare_terms());
         let parents: HashSet<VariableId> =
             drafts.iter().flat_map(|draft| draft.parents.clone()).collect();
         drafts.retain(|draft| {
@@ -62,23 +63,41 @@ impl Graph {
 impl Builder<'_> {
     /// Nothing for a variable that is no node.
     fn kind(&self, variable: VariableId) -> Option<Kind> {
-        let declared = &self.facts.program[variable];
-        let (_, block, _) = self.facts.about(variable).declaration.as_ref()?;
-        let is_distributed = self.influences.distributed.contains_key(&variable);
+        let declared = &self.flow.program[variable];
+        let block = self.flow[variable].declaration.and(self.flow[variable].block)?;
+        let is_distributed = self.attribution.distributed.contains_key(&variable);
         let is_counter = *declared.ty.without_arrays().1 == Type::Int;
         Some(match declared.origin {
             Origin::Block(BlockKind::Parameters) => Kind::Parameter,
-            _ if is_distributed && self.facts.is_given(variable) => Kind::Observed,
+            _ if is_distributed && self.flow.is_given(variable) => Kind::Observed,
             _ if is_distributed => Kind::Derived,
-            _ if self.facts.is_size(variable) || self.influences.carriers.contains(&variable) => {
+            _ if self.flow.is_size(variable) || self.attribution.carriers.contains(&variable) => {
                 return None;
             }
             Origin::Block(BlockKind::Data) => Kind::Data,
             Origin::Block(BlockKind::GeneratedQuantities) => Kind::Generated,
             Origin::Block(_) => Kind::Derived,
-            _ if *block == BlockKind::Model && !is_counter => Kind::Derived,
+            _ if block == BlockKind::Model && !is_counter => Kind::Derived,
             _ => return None,
         })
+    }
+
+    /// The variables that a variable is computed from or bounded by.
+    fn inputs(&self, variable: VariableId) -> Vec<VariableId> {
+        // A loop's range is already among the inputs of all that is in the loop.
+        if self.flow[variable].range.is_some() {
+            return Vec::new();
+        }
+        let mut inputs = self.flow.inputs(variable);
+        // Elsewhere a bound is only a check, and an offset or a multiplier never changes the model.
+        if let bounds @ Constraint::Bounds { .. } = self.flow.constraint(variable)
+            && self.flow.is_parameter(variable)
+        {
+            inputs.extend(
+                bounds.expressions().flat_map(|bound| self.flow.reads(bound, Frame::BLOCKS)),
+            );
+        }
+        inputs
     }
 
     /// The nodes among some variables, and those behind the others.
@@ -87,8 +106,8 @@ impl Builder<'_> {
         while let Some(variable) = pending.pop() {
             if self.kind(variable).is_some() {
                 nodes.insert(variable);
-            } else if !self.facts.is_size(variable) && seen.insert(variable) {
-                pending.extend(self.facts.inputs(variable));
+            } else if !self.flow.is_size(variable) && seen.insert(variable) {
+                pending.extend(self.inputs(variable));
             }
         }
         nodes
@@ -98,46 +117,49 @@ impl Builder<'_> {
     /// history. An arrow back to the outcome would turn the graph upside down.
     fn summarises(&self, summary: VariableId, outcome: VariableId) -> bool {
         let (mut pending, mut seen) = (vec![summary], HashSet::new());
-        while let Some(variable) = pending.pop().filter(|_| self.facts.is_given(summary)) {
-            pending.extend(
-                self.facts.inputs(variable).into_iter().filter(|&input| seen.insert(input)),
-            );
+        while let Some(variable) = pending.pop().filter(|_| self.flow.is_given(summary)) {
+            pending.extend(self.inputs(variable).into_iter().filter(|&input| seen.insert(input)));
         }
         summary != outcome && seen.contains(&outcome)
     }
 
-    fn loops(&self, context: &Context) -> Vec<String> {
-        context.loops.iter().filter_map(|stmt| self.labels.range(stmt)).collect()
+    /// From the statements around something, which come innermost first.
+    fn loops<'s>(&self, around: impl Iterator<Item = &'s Stmt>) -> Vec<String> {
+        let mut ranges: Vec<String> = around.filter_map(|stmt| self.labels.range(stmt)).collect();
+        ranges.reverse();
+        ranges
     }
 
     fn variable(&self, variable: VariableId) -> Option<Draft> {
-        let (kind, about) = (self.kind(variable)?, self.facts.about(variable));
-        let (declaration, _, context) = about.declaration.as_ref()?;
-        let mut details = Vec::from_iter(self.labels.formula(&about.assignments));
-        let mut parents = self.nodes_behind(self.facts.inputs(variable));
+        let (kind, usage) = (self.kind(variable)?, &self.flow[variable]);
+        let loops = self.loops(self.flow.around_declaration(variable));
+        let mut details = Vec::from_iter(self.labels.formula(&usage.assignments));
+        let mut parents = self.nodes_behind(self.inputs(variable));
         parents.remove(&variable);
-        if let Some(distributed) = self.influences.distributed.get(&variable) {
+        if let Some(distributed) = self.attribution.distributed.get(&variable) {
             details.extend(self.labels.distributions(distributed));
             let causes = self.nodes_behind(distributed.parents.clone()).into_iter();
             parents.extend(causes.filter(|&cause| !self.summarises(cause, variable)));
         }
-        let name = self.facts.program[variable].name.to_string();
+        let name = self.flow.program[variable].name.to_string();
         Some(Draft {
             node: Node { name, kind, details, plate: None },
             variable: Some(variable),
             parents,
-            dimensions: [self.loops(context), self.labels.dimensions(&declaration.ty)].concat(),
+            dimensions: [loops, self.labels.dimensions(&usage.declaration?.ty)].concat(),
         })
     }
 
-    fn factors(&self) -> impl Iterator<Item = Draft> {
-        self.influences.factors.iter().map(|factor| {
-            let details = vec![self.labels.factor(factor)];
+    fn bare_terms(&self) -> impl Iterator<Item = Draft> {
+        self.attribution.bare_terms.iter().map(|bare| {
+            let around =
+                self.flow.around_term(bare.term).filter(|&(_, frame)| frame == Frame::BLOCKS);
+            let details = vec![self.labels.term(bare.term)];
             Draft {
                 node: Node { name: "target".to_owned(), kind: Kind::Factor, details, plate: None },
                 variable: None,
-                parents: self.nodes_behind(factor.parents.clone()),
-                dimensions: self.loops(&factor.increment.context),
+                parents: self.nodes_behind(bare.parents.clone()),
+                dimensions: self.loops(around.map(|(stmt, _)| stmt)),
             }
         })
     }

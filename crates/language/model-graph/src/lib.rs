@@ -1,14 +1,13 @@
 //! A model's dependency graph, as SVG, DOT or Mermaid.
 //!
-//! `facts` reads the program, `influence` decides what depends on what, and `build` chooses the
-//! nodes and plates. The other modules write the graph out.
+//! `attribution` gives each term of the log density to a variable, and `build` chooses the nodes and
+//! plates. The other modules write the graph out.
 
+mod attribution;
 mod build;
 mod dot;
-mod facts;
 mod format;
 mod graph;
-mod influence;
 mod labels;
 mod layout;
 mod mermaid;

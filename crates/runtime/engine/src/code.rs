@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stan_autodiff::Fault;
+use stan_dataflow::statements::{assigned_in, declared_under};
 use stan_diagnostics::Sources;
 use stan_program::{Effect, ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
 
 use crate::resolved::{Resolved, resolve_calls};
-use crate::usage::{assigned_in, declared_in};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -73,7 +73,7 @@ impl Code {
         let mut slots: Vec<u32> = (0..program.variables.len() as u32).collect();
         let frame_sizes = program.functions.iter().map(|function| {
             let mut variables = function.arguments.clone();
-            variables.extend(function.body.iter().flat_map(declared_in));
+            variables.extend(declared_under(function.body.as_slice()));
             variables
                 .iter()
                 .zip(0..)

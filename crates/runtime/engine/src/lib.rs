@@ -18,7 +18,6 @@ mod resolved;
 mod trace;
 mod trial;
 mod unassigned;
-mod usage;
 mod worker;
 
 pub use code::{Settings, Terms};

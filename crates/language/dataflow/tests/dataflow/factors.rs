@@ -93,6 +93,16 @@ fn mixtures_weights_and_residuals_are_told_apart() {
 }
 
 #[test]
+fn a_stored_density_is_one_factor_and_is_mixed_if_any_use_mixes_it() {
+    for model in [
+        "real lp = normal_lpdf(a | 0, 1); if (N > 1) target += lp; else target += log_sum_exp(lp, b);",
+        "real lp = normal_lpdf(a | 0, 1); lp = log_sum_exp(lp, b); target += lp;",
+    ] {
+        assert_eq!(factors("", model), ["Prior Mixed a ~ normal()"], "{model}");
+    }
+}
+
+#[test]
 fn priors_are_found_in_functions_and_formulas_but_not_in_likelihoods() {
     for (model, wanted) in [
         ("prior_lp(a); y ~ normal(b, s);", "a"),

@@ -1,13 +1,15 @@
 //! Rewriting `theta ~ normal(mu, tau)` as `theta = mu + tau * theta_raw` with a standard `theta_raw`.
 
-mod prior;
+mod conditions;
 mod unused;
 
+use stan_dataflow::Density;
 use stan_diagnostics::{Edit, Sources, Span};
 use stan_program::{
     BinaryOp, BlockKind, Constraint, Expr, ExprKind, Origin, Program, Stmt, StmtKind, Type,
     UnaryOp, VariableId,
 };
+use stan_signatures::{Distribution, Domain, Trait, call_with};
 
 use crate::Rewrite;
 use crate::codes::{Refusal, refusal};
@@ -18,10 +20,54 @@ use crate::print::{Layout, Printer};
 use crate::sites::{Site, Sites};
 use crate::slice::slice;
 use crate::tree::*;
-use prior::{Prior, check_declarations, covers_parameter};
+use conditions::{check_declarations, covers_parameter};
 use unused::remove_unused_locals;
 
 const MOVE_LOCALS: &str = "compute the location and scale in `transformed parameters`";
+
+/// A statement that gives a parameter a location and a scale.
+struct Prior<'a> {
+    distribution: &'static Distribution,
+    parameter: VariableId,
+    /// The parameter's part that it is about.
+    place: &'a Expr,
+    /// Arguments before the location, which stay.
+    shape: &'a [Expr],
+    location: &'a Expr,
+    scale: &'a Expr,
+}
+
+impl<'a> Prior<'a> {
+    fn of(program: &'a Program, stmt: &'a Stmt) -> Option<Self> {
+        let density = Density::stated_by(program, stmt).filter(|each| !each.is_truncated())?;
+        let (location, scale) = density.location_and_scale()?;
+        let place = match call_with(Trait::Reshapes, density.outcome) {
+            Some([whole]) if location.ty.is_scalar() && scale.ty.is_scalar() => whole,
+            _ => density.outcome,
+        };
+        let is_parameter =
+            |&id: &VariableId| program[id].origin == Origin::Block(BlockKind::Parameters);
+        let parameter = place.root_variable().filter(is_parameter)?;
+        let shape = &density.arguments[..density.arguments.len() - 2];
+        Some(Prior {
+            distribution: density.distribution?,
+            parameter,
+            place,
+            shape,
+            location,
+            scale,
+        })
+    }
+
+    fn is_multivariate(&self) -> bool {
+        !self.distribution.is_univariate()
+    }
+
+    /// Whether the location and the scale are those of the parameter's log.
+    fn is_on_log_scale(&self) -> bool {
+        self.distribution.outcome.domain != Domain::Real
+    }
+}
 
 /// The rewrite of the model's statement at `place`. `None` where that
 /// statement is not a prior whose scale is itself estimated.
@@ -97,7 +143,7 @@ fn rewrite(
 }
 
 fn find<'s>(
-    draft: &Draft,
+    draft: &Draft<'s>,
     sites: &'s Sites<'s>,
     span: Span,
 ) -> Result<(&'s Site<'s>, Prior<'s>), Refusal> {
@@ -176,7 +222,7 @@ fn define(
         false => expression(ExprKind::Unary(UnaryOp::Transpose, vector.into()), wanted.clone()),
     };
     let mut value = if prior.is_multivariate() {
-        let factor = if prior.family == "multi_normal" {
+        let factor = if prior.distribution.arguments[1].domain == Domain::Covariance {
             call("cholesky_decompose", vec![scale], Type::Matrix)
         } else {
             scale
@@ -196,7 +242,7 @@ fn define(
     assign(
         place,
         None,
-        if prior.family == "lognormal" { call("exp", vec![value], ty) } else { value },
+        if prior.is_on_log_scale() { call("exp", vec![value], ty) } else { value },
         span,
     )
 }
@@ -295,9 +341,9 @@ fn standard_term(draft: &mut Draft, stmt: &Stmt, prior: &Prior, raw: VariableId)
         );
         outcome = draft.element(&outcome, &counter(position));
     }
-    let (family, standard) = match prior.family.contains("normal") {
+    let (family, standard) = match prior.distribution.is(Trait::Gaussian) {
         true => ("std_normal", Vec::new()),
-        false => (prior.family, [prior.shape, &[integer(0), integer(1)]].concat()),
+        false => (prior.distribution.name, [prior.shape, &[integer(0), integer(1)]].concat()),
     };
     let term = match stmt.kind {
         StmtKind::Tilde(_) => {
@@ -306,7 +352,7 @@ fn standard_term(draft: &mut Draft, stmt: &Stmt, prior: &Prior, raw: VariableId)
         _ => format!(
             "target += {}",
             draft.text(&call(
-                &function.replace(prior.family, family),
+                &function.replace(prior.distribution.name, family),
                 [vec![outcome], standard].concat(),
                 Type::Real
             ))

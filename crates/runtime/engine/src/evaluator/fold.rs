@@ -1,12 +1,12 @@
 //! Folding a long loop's trace between its passes, where every live number is in a known place.
 
 use stan_autodiff::{Real, Sums};
+use stan_dataflow::statements::{assigned_in, declared_under, is_running_total};
 use stan_plan::{LiveNumbers, Piece};
 use stan_program::Stmt;
 use stan_value::Value;
 
 use super::{Evaluator, Mode};
-use crate::usage::{assigned_in, declared_in, is_running_total};
 
 /// The nodes and the terms that a loop has added and not yet folded.
 pub(super) struct Stretch {
@@ -53,8 +53,10 @@ impl Evaluator<'_> {
     /// Only the variables that a loop's body assigns to can hold what the loop has recorded.
     #[cold]
     pub(super) fn fold_loop(&mut self, stretch: &mut Stretch, body: &Stmt) {
-        declared_in(body).into_iter().for_each(|local| self.set(local, Value::Int(0)));
-        let mut assigned = assigned_in(body);
+        declared_under(std::slice::from_ref(body))
+            .into_iter()
+            .for_each(|local| self.set(local, Value::Int(0)));
+        let mut assigned = Vec::from_iter(assigned_in(body));
         let running = assigned.iter().position(|&id| {
             matches!(self.variable(id), Value::Real(x) if stretch.piece.holds(*x))
                 && is_running_total(body, id)

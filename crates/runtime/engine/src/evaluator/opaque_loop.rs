@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use stan_autodiff::{Real, Rng};
+use stan_dataflow::statements::{assigned_in, for_each_part, named_in};
 use stan_program::{Effect, Expr, ExprKind, Stmt, StmtKind, VariableId};
 use stan_value::Value;
 
 use super::opaque::Routine;
 use super::{Evaluated, Evaluator, Mode};
 use crate::code::Code;
-use crate::usage::{assigned_in, for_each_expression_in, named_in};
 
 /// Each such loop copies its variables, and it may itself be in a long loop.
 const MOST_NUMBERS_COPIED: usize = 2_000_000;
@@ -31,14 +31,14 @@ impl OpaqueLoop {
         stmt.walk(&mut |inner| {
             is_closed &= !matches!(inner.kind, StmtKind::Return(_) | StmtKind::Print(_))
         });
-        for_each_expression_in(stmt, |expr| {
+        for_each_part(stmt, &mut |_, expr| {
             is_random |= expr.effect() == Effect::Random;
             is_closed &= expr.kind != ExprKind::Target && expr.effect() != Effect::Target;
         });
         is_closed.then(|| OpaqueLoop {
             stmt: stmt.clone(),
-            read: named_in(stmt),
-            written: assigned_in(stmt),
+            read: Vec::from_iter(named_in(stmt)),
+            written: Vec::from_iter(assigned_in(stmt)),
             is_random,
             frame_size,
             drop_constants,

@@ -1,63 +1,20 @@
-//! Recognising a prior that can be shifted and scaled.
+//! What must hold for the non-centred form to be the same model.
 
 use stan_diagnostics::Span;
-use stan_program::{
-    BlockKind, Constraint, Expr, ExprKind, Index, Origin, Program, Stmt, StmtKind, VariableId,
-};
+use stan_program::{BlockKind, Constraint, Expr, ExprKind, Index, StmtKind, VariableId};
 
+use super::Prior;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::elements::is_flat;
 use crate::sites::Site;
 use crate::tree::*;
 
-/// A term that gives a parameter a location and a scale.
-pub struct Prior<'a> {
-    pub family: &'a str,
-    pub parameter: VariableId,
-    /// The parameter's part that it is about.
-    pub place: &'a Expr,
-    /// Arguments before the location, which stay.
-    pub shape: &'a [Expr],
-    pub location: &'a Expr,
-    pub scale: &'a Expr,
-}
-
-impl<'a> Prior<'a> {
-    pub fn of(program: &Program, stmt: &'a Stmt) -> Option<Self> {
-        let term = match &stmt.kind {
-            StmtKind::Tilde(tilde) if tilde.truncation.is_none() => &tilde.density,
-            StmtKind::TargetIncrement(term) => term,
-            _ => return None,
-        };
-        let (name, [outcome, shape @ .., location, scale]) = builtin_call(term)? else {
-            return None;
-        };
-        let family = distribution_of(name)?;
-        let place = match builtin_call(outcome) {
-            Some(("to_vector" | "to_array_1d", [whole]))
-                if location.ty.is_scalar() && scale.ty.is_scalar() =>
-            {
-                whole
-            }
-            _ => outcome,
-        };
-        let parameter = place.root_variable()?;
-        let is_parameter = program[parameter].origin == Origin::Block(BlockKind::Parameters);
-        (stan_signatures::LOCATION_SCALE_FAMILIES.contains(&family) && is_parameter)
-            .then_some(Prior { family, parameter, place, shape, location, scale })
-    }
-
-    pub fn is_multivariate(&self) -> bool {
-        self.family.starts_with("multi_")
-    }
-}
-
 pub fn check_declarations(draft: &Draft, span: Span, prior: &Prior) -> Result<(), Refusal> {
     let name = draft.name(prior.parameter);
     let is_natural = match draft.declared_type(prior.parameter).map(|ty| ty.constraint()) {
         Some(Constraint::Bounds { lower: Some(lower), upper: None }) => {
-            prior.family == "lognormal" && draft.text(lower) == "0"
+            prior.is_on_log_scale() && draft.text(lower) == "0"
         }
         Some(Constraint::None) => true,
         _ => false,
