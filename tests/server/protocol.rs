@@ -28,7 +28,8 @@ fn unknown_requests_and_wrong_arguments_get_errors() {
     for (argument, complaint) in [
         (json!({}), "`uri`"),
         (json!({"uri": editor.uri("other.stan")}), "not an open Stan file"),
-        (json!({"uri": model.uri, "chains": 0}), "argument is wrong"),
+        (json!({"uri": model.uri, "chains": "four"}), "argument is wrong"),
+        (json!({"uri": model.uri, "chains": 0}), "from 1 to 1024"),
         (json!({"uri": model.uri, "adaptDelta": 2}), "between 0 and 1"),
         (json!({"uri": model.uri, "data": "absent.json"}), "absent.json"),
     ] {

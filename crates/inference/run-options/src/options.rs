@@ -82,7 +82,8 @@ pub enum Adaptation {
 pub struct InvalidOption {
     /// As in `stan-ls.toml`, such as `adapt-delta`.
     pub name: &'static str,
-    requirement: String,
+    /// What follows "must".
+    pub requirement: String,
 }
 
 impl RunOptions {

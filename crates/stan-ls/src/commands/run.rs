@@ -82,6 +82,9 @@ fn draw_bars(display: &MultiProgress, bars: &mut Vec<ProgressBar>, chains: &[Pro
 pub fn run(arguments: Arguments) -> Outcome {
     let started = Instant::now();
     let Arguments { model, inputs, options, presentation } = arguments;
+    if let Some(wrong) = options.mistakes().next() {
+        return Err(Misuse::new(format!("--{} must {}", wrong.name, wrong.requirement)));
+    }
     let (display, mut bars) = (MultiProgress::new(), Vec::new());
     let printer = display.clone();
     let loader = inputs.loader(model).options(options).cancel_with(cancel_on_interrupt());
