@@ -2,6 +2,7 @@
 
 mod files;
 mod methods;
+mod modes;
 mod sampling;
 mod warnings;
 

@@ -132,3 +132,17 @@ fn a_saved_quantity_that_is_infinite_has_not_run_away() {
     let folder = Folder::with(&[("a.csv", "x,y\n-inf,nan\n-inf,1\n1,2\n2,3\n")]);
     assert_eq!(folder.json(&["summary", "a.csv"]).1["diagnostics"].to_string(), "[]");
 }
+
+#[test]
+fn several_transitions_to_a_draw_do_not_hide_low_energy_exchange() {
+    // A transition changes the energy by a variance of about 13, and the funnel spreads it by one
+    // of about 150, so E-BFMI is near 0.1.
+    let model = "parameters { real v; vector[12] x; }
+                 model { v ~ std_normal(); x ~ normal(0, exp(v)); }";
+    let folder = with_model(model);
+    let (_, report) = run(&folder, "--chains 2 --draws 200 --max-treedepth 4 --output-dir out");
+    assert!(report["transitions_per_draw"].as_u64() > Some(4));
+    for report in [report, folder.json(&["summary", "out"]).1] {
+        assert!(finding(&report, "low-e-bfmi").1.contains("2 of 2 chains"));
+    }
+}

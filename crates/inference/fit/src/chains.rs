@@ -5,14 +5,16 @@ use std::time::Instant;
 
 use rand::SeedableRng;
 use rayon::prelude::*;
+use stan_density::{Failure, Stopped};
 use stan_engine::{Model, Rng};
-use stan_nuts::{Chain, Failure, Transition};
+use stan_nuts::{Chain, Crossings, Modes, Survey, Transition};
 use stan_posterior::csv::{Header, Sampling};
-use stan_posterior::{Observations, statistic};
+use stan_posterior::{Observations, Successive, statistic};
 
 use crate::output::ChainFile;
+use crate::search::Search;
 use crate::target::{Halt, Target};
-use crate::{FileError, Job, Progress};
+use crate::{FileError, Job, Progress, Start};
 
 /// Sets the streams of generated quantities apart from the sampler's.
 const GENERATING_STREAMS: u64 = 1 << 32;
@@ -47,7 +49,7 @@ pub struct Setup<'a> {
 }
 
 /// What a chain is given before it starts.
-pub struct Seat<'a> {
+pub struct ChainSlot<'a> {
     pub id: u32,
     pub counter: &'a Counter,
     /// Empty, with room for every draw.
@@ -57,10 +59,13 @@ pub struct Seat<'a> {
 
 #[repr(align(128))]
 pub struct Runner<'a> {
-    pub seat: Seat<'a>,
+    pub slot: ChainSlot<'a>,
     pub target: Target<'a>,
     /// Absent where the model has no parameters.
     pub chain: Option<Chain>,
+    pub crossings: Crossings,
+    /// Of every transition after warm-up, and not only of those that are kept.
+    pub energies: Successive,
     warmup_seconds: f64,
 }
 
@@ -69,31 +74,73 @@ pub fn statistics(model: &Model) -> &'static [&'static str] {
     if model.dimension() == 0 { &statistic::ALL[..2] } else { &statistic::ALL }
 }
 
-pub fn sample<'a>(setup: &Setup<'a>, seats: Vec<Seat<'a>>) -> Result<Vec<Runner<'a>>, FileError> {
-    let start = |seat| Runner::new(setup, seat).warmed_up();
-    let mut runners: Vec<Runner> = seats.into_par_iter().with_max_len(1).map(start).collect();
-    while !setup.halt.is_set() && needs_more_warmup(&mut runners) {
-        runners = runners.into_par_iter().with_max_len(1).map(Runner::warmed_up).collect();
-    }
+/// Gives the chains with their draws, and the modes that warm-up found.
+pub fn sample<'a>(
+    setup: &Setup<'a>,
+    slots: Vec<ChainSlot<'a>>,
+) -> Result<(Vec<Runner<'a>>, Modes), FileError> {
+    let start = |slot| {
+        let mut runner = Runner::new(setup, slot);
+        runner.warm_up();
+        runner
+    };
+    let mut runners: Vec<Runner> = slots.into_par_iter().with_max_len(1).map(start).collect();
+    // Whatever stops warm-up has set the halt.
+    let modes = finish_warmup(setup, &mut runners).unwrap_or_default();
     runners.par_iter_mut().with_max_len(1).try_for_each(|runner| {
-        runner.draw_all(setup).map_err(|error| {
+        runner.draw_all(setup, &modes).map_err(|error| {
             setup.halt.failed.store(true, Ordering::Relaxed);
-            let path = runner.seat.file.as_ref().map(|file| file.path.clone());
+            let path = runner.slot.file.as_ref().map(|file| file.path.clone());
             FileError::new("write", &path.unwrap_or_default(), &error)
         })
     })?;
-    Ok(runners)
+    Ok((runners, modes))
 }
 
-fn needs_more_warmup(runners: &mut [Runner]) -> bool {
-    let mut chains: Vec<_> =
-        runners.iter_mut().filter_map(|runner| runner.chain.as_mut()).collect();
-    !chains.is_empty() && stan_nuts::review(&mut chains)
+fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped> {
+    if setup.model.dimension() == 0 {
+        return Ok(Modes::default());
+    }
+    review_until_settled(setup, runners)?;
+    let count = runners.len();
+    runners.par_iter_mut().with_max_len(1).try_for_each(|runner| {
+        let search = &mut Search::new(&mut runner.target);
+        runner.chain.as_mut().map_or(Ok(()), |chain| chain.seek_summits(search, count))
+    })?;
+    let survey = with_chains(runners, |chains, search| Survey::new(chains, search))?;
+    // A start of the user's own may be meant to keep the chains away from another mode.
+    if matches!(setup.job.start, Start::Usual)
+        && with_chains(runners, |chains, _| survey.move_stranded(chains))
+    {
+        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+        review_until_settled(setup, runners)?;
+    }
+    with_chains(runners, |chains, search| survey.modes(chains, search))
+}
+
+fn review_until_settled(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
+    while !setup.halt.is_set() {
+        if !with_chains(runners, |chains, _| stan_nuts::review(chains)) {
+            return Ok(());
+        }
+        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+    }
+    Err(Stopped)
+}
+
+/// Lends all the chains at once, with the first one's density.
+fn with_chains<T>(
+    runners: &mut [Runner],
+    work: impl FnOnce(&mut [&mut Chain], &mut Search) -> T,
+) -> T {
+    let parts = runners.iter_mut().filter_map(|one| Some((one.chain.as_mut()?, &mut one.target)));
+    let (mut chains, mut targets): (Vec<_>, Vec<_>) = parts.unzip();
+    work(&mut chains, &mut Search::new(targets.swap_remove(0)))
 }
 
 impl<'a> Runner<'a> {
-    fn new(&Setup { model, job, halt, .. }: &Setup<'a>, seat: Seat<'a>) -> Runner<'a> {
-        let chain = || Chain::new(model.dimension(), job.sampler(), job.seed(), seat.id.into());
+    fn new(&Setup { model, job, halt, .. }: &Setup<'a>, slot: ChainSlot<'a>) -> Runner<'a> {
+        let chain = || Chain::new(model.dimension(), job.sampler(), job.seed(), slot.id.into());
         Runner {
             chain: (model.dimension() > 0).then(chain),
             target: Target {
@@ -103,32 +150,33 @@ impl<'a> Runner<'a> {
                 halt,
                 errors: Vec::new(),
             },
-            seat,
+            slot,
+            crossings: Crossings::default(),
+            energies: Successive::default(),
             warmup_seconds: 0.0,
         }
     }
 
-    fn warmed_up(mut self) -> Self {
+    fn warm_up(&mut self) {
         if let Some(chain) = &mut self.chain {
-            let (counter, started) = (self.seat.counter, Instant::now());
+            let (counter, started) = (self.slot.counter, Instant::now());
             counter.warmup.store(chain.warmup() + chain.pending_warmup(), Ordering::Relaxed);
             // A chain that stops has set the halt, and its target knows why.
             let _ = chain.warm_up(&mut self.target, &mut || counter.advance());
             self.warmup_seconds += started.elapsed().as_secs_f64();
         }
-        self
     }
 
-    fn draw_all(&mut self, setup: &Setup) -> std::io::Result<()> {
+    fn draw_all(&mut self, setup: &Setup, modes: &Modes) -> std::io::Result<()> {
         if setup.halt.is_set() {
             return Ok(());
         }
         let (options, started) = (setup.job.options, Instant::now());
         self.start_file(setup)?;
         let mut random = Rng::seed_from_u64(setup.job.seed());
-        random.set_stream(GENERATING_STREAMS + u64::from(self.seat.id));
+        random.set_stream(GENERATING_STREAMS + u64::from(self.slot.id));
         self.target.worker.count_rejections();
-        if options.chain_ids().next() == Some(self.seat.id) {
+        if options.chain_ids().next() == Some(self.slot.id) {
             self.target.worker.compare_soon();
         }
         let mut skips = 0;
@@ -138,26 +186,30 @@ impl<'a> Runner<'a> {
                 None => Some(Transition::default()).filter(|_| !setup.halt.is_set()),
             };
             let Some(transition) = transition else { break };
+            if let Some(chain) = &self.chain {
+                modes.observe(chain.position(), &mut self.crossings);
+                self.energies.extend(chain.energies().iter().copied());
+            }
             if skips == 0 {
                 let Some(start) = self.keep(&transition, setup.names.len(), &mut random) else {
                     break;
                 };
-                if let Some(file) = &mut self.seat.file {
-                    file.draw(&self.seat.values[start..])?;
+                if let Some(file) = &mut self.slot.file {
+                    file.draw(&self.slot.values[start..])?;
                 }
                 skips = options.thin();
             }
             skips -= 1;
-            self.seat.counter.advance();
+            self.slot.counter.advance();
         }
         let seconds = started.elapsed().as_secs_f64();
         let phases = [("Warm-up", self.warmup_seconds), ("Sampling", seconds)];
-        self.seat.file.as_mut().map_or(Ok(()), |file| file.finish(&phases))
+        self.slot.file.as_mut().map_or(Ok(()), |file| file.finish(&phases))
     }
 
     /// Appends the chain's state to its draws and says where it starts, unless the run must stop.
     fn keep(&mut self, transition: &Transition, width: usize, random: &mut Rng) -> Option<usize> {
-        let values = &mut self.seat.values;
+        let values = &mut self.slot.values;
         let start = values.len();
         values.extend([transition.log_density, transition.acceptance]);
         if let Some(chain) = &self.chain {
@@ -183,7 +235,7 @@ impl<'a> Runner<'a> {
 
     fn start_file(&mut self, setup: &Setup) -> std::io::Result<()> {
         let (job, options, chain) = (setup.job, setup.job.options, self.chain.as_ref());
-        let Some(file) = &mut self.seat.file else { return Ok(()) };
+        let Some(file) = &mut self.slot.file else { return Ok(()) };
         let sampling = Sampling {
             // Readers that join chains insist on one length, though a chain may have had more.
             warmup: job.sampler().planned_warmup(),
@@ -199,7 +251,7 @@ impl<'a> Runner<'a> {
         file.start(&Header {
             model: job.name,
             names: setup.names,
-            chain: self.seat.id,
+            chain: self.slot.id,
             seed: job.seed(),
             observations: setup.observations,
             inference: sampling.inference(),

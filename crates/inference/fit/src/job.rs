@@ -39,9 +39,9 @@ impl Job<'_> {
         self.options.seed.unwrap_or(self.model.settings().seed)
     }
 
-    pub(crate) fn sampler(&self) -> stan_nuts::Settings {
-        let (options, usual) = (self.options, stan_nuts::Settings::default());
-        stan_nuts::Settings {
+    pub(crate) fn sampler(&self) -> stan_nuts::NutsSettings {
+        let (options, usual) = (self.options, stan_nuts::NutsSettings::default());
+        stan_nuts::NutsSettings {
             adaptation: match options.adaptation.unwrap_or_default() {
                 Adaptation::Fisher => stan_nuts::Adaptation::Fisher,
                 Adaptation::Stan => stan_nuts::Adaptation::Stan,

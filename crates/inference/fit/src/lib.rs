@@ -7,6 +7,7 @@ mod output;
 mod report;
 mod run;
 mod saved;
+mod search;
 mod target;
 mod warnings;
 

@@ -10,7 +10,7 @@ use stan_posterior::{Draws, Method, Summary};
 use stan_program::{BlockKind, Origin, Program, STACK_BYTES, Variable};
 use stan_run_options::RunOptions;
 
-use crate::chains::{self, Counter, Runner, Seat, Setup};
+use crate::chains::{self, ChainSlot, Counter, Runner, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
 use crate::observed::observations;
 use crate::output::ChainFile;
@@ -72,16 +72,16 @@ fn attempt(
     let options = job.options;
     let ids = options.chain_ids();
     let counters: Vec<Counter> = ids.clone().map(|_| Counter::default()).collect();
-    let seat = |((id, counter), values)| {
+    let slot = |((id, counter), values)| {
         let file = job.output().map(|output| output.create(id)).transpose()?;
-        Ok(Seat { id, counter, values, file })
+        Ok(ChainSlot { id, counter, values, file })
     };
-    let seats =
-        ids.clone().zip(&counters).zip(storage).map(seat).collect::<Result<_, FileError>>()?;
+    let slots =
+        ids.clone().zip(&counters).zip(storage).map(slot).collect::<Result<_, FileError>>()?;
 
     let (sender, receiver) = mpsc::channel();
     let outcome = pool(model, options)?.in_place_scope(|scope| {
-        scope.spawn(move |_| drop(sender.send(sample(job, model, halt, seats))));
+        scope.spawn(move |_| drop(sender.send(sample(job, model, halt, slots))));
         loop {
             match receiver.recv_timeout(PROGRESS_INTERVAL) {
                 Err(mpsc::RecvTimeoutError::Timeout) => {
@@ -156,7 +156,7 @@ fn sample(
     job: &Job,
     model: &Model,
     halt: Halt,
-    seats: Vec<Seat>,
+    slots: Vec<ChainSlot>,
 ) -> Result<Option<RunOutcome>, FileError> {
     let options = job.options;
     let statistics = chains::statistics(model).iter().map(|&name| name.to_owned());
@@ -166,9 +166,9 @@ fn sample(
     let observations = job.output().map(|_| observations(model)).unwrap_or_default();
     let setup = Setup { model, job, names: &names, observations: &observations, halt };
     let disagreements = model.disagreements().len();
-    let mut runners = chains::sample(&setup, seats)?;
+    let (mut runners, modes) = chains::sample(&setup, slots)?;
     if model.disagreements().len() > disagreements {
-        runners.into_iter().filter_map(|runner| runner.seat.file).for_each(ChainFile::discard);
+        runners.into_iter().filter_map(|runner| runner.slot.file).for_each(ChainFile::discard);
         return Ok(None);
     }
     let sample_seconds = prepared.elapsed().as_secs_f64();
@@ -177,8 +177,9 @@ fn sample(
     }
 
     let take = |runner: &mut Runner| stan_posterior::Chain {
-        id: runner.seat.id,
-        values: std::mem::take(&mut runner.seat.values),
+        id: runner.slot.id,
+        values: std::mem::take(&mut runner.slot.values),
+        e_bfmi: runner.chain.as_ref().map(|_| runner.energies.ratio()),
     };
     let chains = runners.iter_mut().map(take).collect();
     let samplers = || runners.iter().filter_map(|runner| runner.chain.as_ref());
@@ -193,6 +194,8 @@ fn sample(
     let acceptance = samplers().next().map(|chain| chain.acceptance());
     let rejections = warnings::rejections(&runners);
     let restarts = warnings::restarts(&runners, model.program());
+    let crossings: Vec<_> = runners.iter().map(|runner| &runner.crossings).collect();
+    let modes = warnings::several_modes(&modes.unmixed(&crossings), model);
     let mut diagnostics = warnings::failures(&runners);
     drop(runners);
 
@@ -214,6 +217,7 @@ fn sample(
         acceptance,
         has_rejections: !rejections.is_empty(),
         restarts,
+        modes,
     };
     diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
     effort.total_seconds = job.started.elapsed().as_secs_f64();

@@ -143,6 +143,7 @@ fn join(
 ) -> Option<Fit> {
     let chain = |((_, file), number): (&mut (FileId, File), u32)| Chain {
         id: file.chain.unwrap_or(number),
+        e_bfmi: file.e_bfmi(),
         values: std::mem::take(&mut file.values),
     };
     let chains = files.iter_mut().zip(1..).map(chain).collect();
@@ -181,6 +182,7 @@ fn join(
         acceptance: None,
         has_rejections: false,
         restarts: None,
+        modes: None,
     };
     diagnostics.extend(evidence.warnings());
     let seed = first.seed.filter(|&seed| files.iter().all(|(_, file)| file.seed == Some(seed)));

@@ -2,17 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rand::RngExt;
+use stan_density::{Density, Failure, NoStart, Point, Random, Stopped, find_start};
 use stan_diagnostics::Diagnostic;
 use stan_engine::{Model, Stop, Worker};
-use stan_nuts::{Density, Failure, Random, Stopped};
 
 use crate::Start;
 use crate::codes::NO_START;
 use crate::warnings::whole_model;
-
-const ATTEMPTS: usize = 100;
-const USUAL_RADIUS: f64 = 2.0;
 
 /// Set by the caller, or by a chain that has failed.
 #[derive(Clone, Copy)]
@@ -24,6 +20,23 @@ pub struct Halt<'a> {
 impl Halt<'_> {
     pub fn is_set(self) -> bool {
         self.cancelled.load(Ordering::Relaxed) | self.failed.load(Ordering::Relaxed)
+    }
+}
+
+impl Start {
+    /// Looks for a valid point of this kind. Mistakes in a file of values go to `errors`.
+    pub(crate) fn find(
+        &self,
+        density: &mut dyn Density,
+        model: &Model,
+        random: &mut Random,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Result<Result<Point, NoStart>, Stopped> {
+        let radius = if let Start::Radius(radius) = self { Some(*radius) } else { None };
+        find_start(density, random, radius, &mut |position| match self {
+            Start::File(file) if !model.read_initial_values(file, position, errors) => Err(Stopped),
+            _ => Ok(()),
+        })
     }
 }
 
@@ -51,15 +64,6 @@ impl Target<'_> {
         self.errors.extend(errors);
         self.halt.failed.store(true, Ordering::Relaxed);
         Stopped
-    }
-
-    fn is_valid(&mut self, position: &[f64]) -> Result<bool, Stopped> {
-        let mut gradient = vec![0.0; position.len()];
-        match self.evaluate(position, &mut gradient) {
-            Ok(height) => Ok(height.is_finite() && gradient.iter().all(|slope| slope.is_finite())),
-            Err(Failure::Rejected) => Ok(false),
-            Err(Failure::Fatal) => Err(Stopped),
-        }
     }
 
     fn no_start(&self, position: &[f64], attempts: usize) -> Diagnostic {
@@ -97,31 +101,15 @@ impl Density for Target<'_> {
     }
 
     fn start(&mut self, random: &mut Random, position: &mut [f64]) -> Result<(), Stopped> {
-        let (mut first, mut attempts) = (Vec::new(), 0);
-        while attempts < ATTEMPTS {
-            let radius = match self.init {
-                Start::Radius(radius) => *radius,
-                _ => USUAL_RADIUS * 0.9f64.powi(attempts.saturating_sub(ATTEMPTS / 2) as i32),
-            };
-            position.fill_with(|| radius * random.random_range(-1.0..1.0));
-            let mut errors = Vec::new();
-            if let Start::File(file) = self.init
-                && !self.model.read_initial_values(file, position, &mut errors)
-            {
-                return Err(self.fail(errors));
-            }
-            if position == first {
-                break;
-            }
-            if self.is_valid(position)? {
+        let (model, start, mut errors) = (self.model, self.init, Vec::new());
+        match start.find(self, model, random, &mut errors) {
+            Ok(Ok(point)) => {
+                position.copy_from_slice(&point.position);
                 return Ok(());
             }
-            if first.is_empty() {
-                first = position.to_vec();
-            }
-            attempts += 1;
+            Ok(Err(NoStart { first, attempts })) => errors = vec![self.no_start(&first, attempts)],
+            Err(Stopped) => {}
         }
-        let error = self.no_start(&first, attempts);
-        Err(if self.halt.is_set() { Stopped } else { self.fail([error]) })
+        Err(if self.halt.is_set() { Stopped } else { self.fail(errors) })
     }
 }

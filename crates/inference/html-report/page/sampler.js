@@ -5,7 +5,7 @@ import { figure, html, note } from "./dom.js";
 import { chainColour, fit, unpack } from "./fit.js";
 import { count, fixed, rounded } from "./format.js";
 import { Plot } from "./plot.js";
-import { bulk, density, mean, meanSquare, pooled } from "./statistics.js";
+import { bulk, density, mean, pooled } from "./statistics.js";
 
 const MOST_ENERGY_PLOTS = 16;
 
@@ -16,7 +16,7 @@ function energies() {
     const centre = mean(levels);
     const centred = levels.map((level) => level - centre);
     const changes = changesByChain[chain].filter(Number.isFinite);
-    return { centred, changes, bfmi: meanSquare(changes) / meanSquare(centred) };
+    return { centred, changes };
   });
 }
 
@@ -52,7 +52,8 @@ function energyFigures(chains) {
   ];
 }
 
-function chainRow(chain, place, bfmi = NaN) {
+function chainRow(chain, place) {
+  const bfmi = chain.eBfmi ?? NaN;
   const cell = (text, tone) => html("td", { class: tone }, text);
   return html(
     "tr",
@@ -83,8 +84,8 @@ export function samplerDetails() {
     {},
     [...labels, "E-BFMI"].map((label) => html("th", {}, label)),
   );
-  const body = fit.chains.map((chain, place) => chainRow(chain, place, energy[place]?.bfmi));
+  const body = fit.chains.map(chainRow);
   const table = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
-  const figures = energy[0]?.bfmi > 0 ? energyFigures(energy.slice(0, MOST_ENERGY_PLOTS)) : [];
+  const figures = fit.chains[0].eBfmi > 0 ? energyFigures(energy.slice(0, MOST_ENERGY_PLOTS)) : [];
   return [html("div", { class: "scroller" }, table), ...figures];
 }

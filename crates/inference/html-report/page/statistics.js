@@ -4,7 +4,7 @@ export function mean(values) {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-export function meanSquare(values, centre = 0) {
+function meanSquare(values, centre = 0) {
   return mean(values.map((value) => (value - centre) ** 2));
 }
 

@@ -135,6 +135,7 @@ fn chain_facts(draws: &Draws, chain: &Chain) -> Value {
     json!({
         "id": chain.id,
         "divergences": series(statistic::DIVERGENT).map(|flags| flags.filter(|&flag| flag != 0.0).count()),
+        "eBfmi": chain.e_bfmi,
         "stepSize": mean(statistic::STEP_SIZE),
         "acceptance": mean(statistic::ACCEPTANCE),
         "steps": mean(statistic::STEPS),

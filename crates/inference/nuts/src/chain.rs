@@ -2,15 +2,15 @@
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
+use stan_density::{Climb, Counted, Density, Persistence, Point, Random, Stopped, Summit};
 
-use crate::climb::{Climb, Point, Summit};
 use crate::cost::{Benefit, Costs};
 use crate::history::History;
 use crate::metric::Metric;
 use crate::schedule::{self, Window};
 use crate::step_size::{self, DualAveraging, RobbinsMonro, Tuner};
 use crate::trajectory::Trajectory;
-use crate::{Adaptation, Density, Random, Settings, Stopped, Transition, fisher};
+use crate::{Adaptation, NutsSettings, Transition, fisher};
 
 const USUAL_ACCEPTANCE: f64 = 0.8;
 /// Random starts that a chain climbs from.
@@ -22,10 +22,17 @@ const TUNED_WEIGHT: f64 = 8.0;
 /// Draws that the last metric is assumed to serve. The real number would make a short run differ
 /// from the start of a long one.
 const USUAL_DRAWS: usize = 1000;
+/// After fewer warm-up iterations, a chain may still be on its way to a mode.
+const SETTLING_ITERATIONS: usize = 100;
 
 pub struct Chain {
-    settings: Settings,
+    settings: NutsSettings,
     random: Random,
+    /// Apart from `random`, so that looking for modes does not change the draws.
+    pub(crate) search_random: Random,
+    /// Where climbs have ended that may belong to other modes.
+    pub(crate) summits: Vec<Point>,
+    energies: Vec<f64>,
     pub(crate) trajectory: Trajectory,
     benefit: Benefit,
     pub(crate) step_size: f64,
@@ -37,24 +44,27 @@ pub struct Chain {
     pub(crate) windows: Vec<Window>,
     pub(crate) needs_start: bool,
     /// Where to start, in place of a point of the density's choosing.
-    pub(crate) given_start: Option<Vec<f64>>,
+    given_start: Option<Vec<f64>>,
     pub(crate) transitions: u32,
     pub(crate) rounds: usize,
     pub(crate) extensions: usize,
-    pub(crate) slowings: usize,
+    pub(crate) step_reductions: usize,
     pub(crate) restarts: usize,
     warmup: usize,
-    gradients: u64,
+    pub(crate) gradients: u64,
 }
 
 impl Chain {
     /// Each `stream` of a seed is an independent sequence of random numbers.
-    pub fn new(dimension: usize, settings: Settings, seed: u64, stream: u64) -> Chain {
+    pub fn new(dimension: usize, settings: NutsSettings, seed: u64, stream: u64) -> Chain {
         let mut source = ChaCha8Rng::seed_from_u64(seed);
         source.set_stream(stream);
         Chain {
             settings,
             random: Random::from_rng(&mut source),
+            search_random: Random::from_rng(&mut source),
+            summits: Vec::new(),
+            energies: Vec::new(),
             trajectory: Trajectory::new(dimension, settings.max_depth),
             benefit: Benefit::NONE,
             step_size: 1.0,
@@ -67,14 +77,14 @@ impl Chain {
             transitions: 1,
             rounds: 0,
             extensions: 0,
-            slowings: 0,
+            step_reductions: 0,
             restarts: 0,
             warmup: 0,
             gradients: 0,
         }
     }
 
-    pub fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &NutsSettings {
         &self.settings
     }
 
@@ -120,10 +130,21 @@ impl Chain {
         self.transitions
     }
 
+    /// The energy after each transition of the last draw.
+    pub fn energies(&self) -> &[f64] {
+        &self.energies
+    }
+
     pub fn draw(&mut self, density: &mut dyn Density) -> Result<Transition, Stopped> {
+        if self.history.count() > 0 {
+            self.history = History { dimension: self.history.dimension, ..History::default() };
+        }
         let mut all = self.advance(density, self.settings.max_depth)?;
+        self.energies.clear();
+        self.energies.push(all.energy);
         for done in 1..self.transitions {
             let next = self.advance(density, self.settings.max_depth)?;
+            self.energies.push(next.energy);
             all = Transition {
                 acceptance: all.acceptance
                     + (next.acceptance - all.acceptance) / f64::from(done + 1),
@@ -155,38 +176,116 @@ impl Chain {
         }
     }
 
+    /// Makes the next warm-up start afresh, from the given position or a random one.
+    pub(crate) fn restart(&mut self, position: Option<Vec<f64>>) {
+        self.windows = schedule::first(&self.settings);
+        (self.needs_start, self.given_start) = (true, position);
+        self.restarts += 1;
+    }
+
+    /// Whether the history describes the region that the chain is in. It does not where the chain
+    /// has all but stopped, as it does where rounding swamps the density.
+    pub(crate) fn knows_its_region(&self) -> bool {
+        self.warmup >= SETTLING_ITERATIONS && self.history.mixing_share() > 0.25
+    }
+
+    /// Starts a scout at the top of a summit's hill, and returns that point.
+    pub(crate) fn start_from(
+        &mut self,
+        density: &mut dyn Density,
+        summit: Point,
+    ) -> Result<Point, Stopped> {
+        let top = self.climb(density, summit, Persistence::ALONG_RIDGES)?;
+        self.move_to(&top);
+        self.needs_start = true;
+        Ok(top.point)
+    }
+
+    /// Does one stage of a scout's warm-up.
+    pub(crate) fn scout(
+        &mut self,
+        iterations: usize,
+        max_depth: u32,
+        density: &mut dyn Density,
+    ) -> Result<(), Stopped> {
+        self.settings = NutsSettings { warmup: Some(iterations), max_depth, ..self.settings };
+        let is_fresh = std::mem::take(&mut self.needs_start);
+        let windows = if is_fresh {
+            self.search_step_size(density)?;
+            schedule::first(&self.settings)
+        } else {
+            schedule::extension(iterations)
+        };
+        self.adapt_by_fisher(&windows, is_fresh, density, &mut || {})
+    }
+
     fn start(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
-        let climbs = self.settings.adaptation == Adaptation::Fisher && self.pending_warmup() > 0;
-        let mut summit = self.climb(density, climbs)?;
-        // Only a far better start replaces the first, so that chains still find different modes.
-        let margin = 20.0 + 2.0 * self.history.dimension as f64;
-        for _ in 1..if climbs { STARTS } else { 1 } {
-            let other = self.climb(density, climbs)?;
-            if other.log_mass > summit.log_mass + margin {
-                summit = other;
+        let summit = match self.given_start.take() {
+            Some(position) => {
+                let start = self.point_at(density, position)?;
+                self.climb(density, start, Persistence::to_bulk(self.history.dimension))?
             }
+            None if self.settings.adaptation == Adaptation::Fisher && self.pending_warmup() > 0 => {
+                self.best_climb(density)?
+            }
+            None => Summit::at(self.random_start(density)?),
+        };
+        self.move_to(&summit);
+        self.search_step_size(density)
+    }
+
+    /// Only a far better start replaces the first, so that chains still find different modes. That
+    /// judgement is rough, so the search for modes looks again at those that are passed over.
+    fn best_climb(&mut self, density: &mut dyn Density) -> Result<Summit, Stopped> {
+        let dimension = self.history.dimension;
+        let mut climb = |chain: &mut Chain| {
+            let start = chain.random_start(density)?;
+            chain.climb(density, start, Persistence::to_bulk(dimension))
+        };
+        let mut best = climb(self)?;
+        for _ in 1..STARTS {
+            let mut other = climb(self)?;
+            if other.log_mass > best.log_mass + 20.0 + 2.0 * dimension as f64 {
+                std::mem::swap(&mut best, &mut other);
+            }
+            self.summits.push(other.point);
         }
+        self.summits.push(best.point.clone());
+        Ok(best)
+    }
+
+    fn random_start(&mut self, density: &mut dyn Density) -> Result<Point, Stopped> {
+        let mut position = vec![0.0; self.history.dimension];
+        density.start(&mut self.random, &mut position)?;
+        self.point_at(density, position)
+    }
+
+    fn point_at(
+        &mut self,
+        density: &mut dyn Density,
+        position: Vec<f64>,
+    ) -> Result<Point, Stopped> {
+        self.gradients += 1;
+        Point::at(density, position)
+    }
+
+    fn climb(
+        &mut self,
+        density: &mut dyn Density,
+        start: Point,
+        persistence: Persistence,
+    ) -> Result<Summit, Stopped> {
+        let density = &mut Counted { density, gradients: &mut self.gradients };
+        Climb::new(start, 1.0).ascend(density, persistence, &|_| false)
+    }
+
+    fn move_to(&mut self, summit: &Summit) {
         self.trajectory.set_metric(Metric::diagonal(&summit.scale));
         self.trajectory.splits = false;
         let Point { position, gradient, log_density } = &summit.point;
         self.trajectory.move_to(position, gradient, *log_density);
         self.history.forget(self.history.count());
         (self.benefit, self.step_size) = (Benefit::NONE, 1.0);
-        self.search_step_size(density)
-    }
-
-    fn climb(&mut self, density: &mut dyn Density, ascends: bool) -> Result<Summit, Stopped> {
-        let mut gradient = vec![0.0; self.history.dimension];
-        let mut position = gradient.clone();
-        match self.given_start.take() {
-            Some(given) => position = given,
-            None => density.start(&mut self.random, &mut position)?,
-        }
-        let log_density = crate::evaluate(density, &position, &mut gradient)?;
-        let mut climb = Climb::from(Point { position, gradient, log_density });
-        let summit = if ascends { climb.ascend(density)? } else { climb.here() };
-        self.gradients += 1 + climb.gradients;
-        Ok(summit)
     }
 
     fn adapt_as_stan(
@@ -197,7 +296,9 @@ impl Chain {
     ) -> Result<(), Stopped> {
         let mut tuner = DualAveraging::new(self.step_size, self.acceptance);
         for window in windows {
-            self.history.forget(self.history.count());
+            if window.fits {
+                self.history.forget(self.history.count());
+            }
             self.explore(window.length, self.settings.max_depth, &mut tuner, density, iterated)?;
             if window.fits {
                 self.trajectory.set_metric(fisher::from_variances(&self.history));

@@ -1,9 +1,11 @@
 //! The recent warm-up draws with their gradients.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// Numbers that one window may keep of positions, and again of gradients.
 const MOST_NUMBERS: usize = 1 << 23;
+/// Of a squared jump to the variance. Independent draws give 2, and a random walk next to nothing.
+const SMALLEST_JUMP: f64 = 0.1;
 
 #[derive(Default)]
 pub struct History {
@@ -72,8 +74,7 @@ impl History {
     /// For each coordinate, the mean square of the change from one draw to the next.
     pub fn squared_jumps(&self) -> Vec<f64> {
         let mut sums = vec![0.0; self.dimension];
-        let draws = self.positions.chunks_exact(self.dimension);
-        for (draw, next) in draws.clone().zip(draws.skip(1)) {
+        for (draw, next) in self.draws().zip(self.draws().skip(1)) {
             for ((sum, from), to) in sums.iter_mut().zip(draw).zip(next) {
                 *sum += (to - from) * (to - from);
             }
@@ -82,23 +83,77 @@ impl History {
         sums
     }
 
+    pub fn draws(&self) -> impl Iterator<Item = &[f64]> + Clone {
+        self.positions.chunks_exact(self.dimension)
+    }
+
+    /// Each coordinate's median, over enough draws to find the middle of the region.
+    pub fn medians(&self) -> Vec<f64> {
+        let mut values = Vec::new();
+        let median = |index: usize| {
+            values.clear();
+            values.extend(self.draws().step_by(self.count().div_ceil(64)).map(|draw| draw[index]));
+            let middle = values.len() / 2;
+            *values.select_nth_unstable_by(middle, f64::total_cmp).1
+        };
+        (0..self.dimension).map(median).collect()
+    }
+
+    pub fn ranges(&self) -> Vec<RangeInclusive<f64>> {
+        let mut least = vec![f64::INFINITY; self.dimension];
+        let mut most = vec![f64::NEG_INFINITY; self.dimension];
+        for draw in self.draws() {
+            for ((least, most), &value) in least.iter_mut().zip(&mut most).zip(draw) {
+                (*least, *most) = (least.min(value), most.max(value));
+            }
+        }
+        least.into_iter().zip(most).map(|(least, most)| least..=most).collect()
+    }
+
     /// The mean and the standard deviation of the log density.
-    pub fn level(&self, draws: Range<usize>) -> (f64, f64) {
+    pub fn level(&self) -> (f64, f64) {
+        self.level_of(0..self.count())
+    }
+
+    fn level_of(&self, draws: Range<usize>) -> (f64, f64) {
         let moments = Moments::of(&self.log_densities[draws], 1);
         (moments.means[0], moments.variances[0].sqrt())
     }
 
-    /// The mean logarithm of height times volume, up to a constant, where each draw's gradient
-    /// gives its own volume. It ignores correlations, but holds all the way down a funnel.
-    pub fn local_log_mass(&self) -> f64 {
-        let sharpness: f64 = self.gradients.iter().map(|slope| slope.abs().ln()).sum();
-        (self.log_densities.iter().sum::<f64>() - sharpness) / self.count() as f64
+    /// How far the log density has risen from the earlier half to the later, in units of a normal's
+    /// standard deviation.
+    pub fn rise(&self) -> f64 {
+        let half = self.count() / 2;
+        let rise = self.level_of(half..self.count()).0 - self.level_of(0..half).0;
+        rise / (0.5 * self.dimension as f64).sqrt()
+    }
+
+    /// The share of the coordinates that move about a fixed place, and neither drift nor stick.
+    pub fn mixing_share(&self) -> f64 {
+        let variances = self.position_moments(0..self.count()).variances;
+        let pairs = self.squared_jumps().into_iter().zip(variances);
+        let mixing = pairs.filter(|(jump, variance)| *jump > SMALLEST_JUMP * variance);
+        mixing.count() as f64 / self.dimension as f64
+    }
+
+    /// The most of the log density's variance that a regression on one coordinate explains.
+    pub fn most_explained_variance(&self) -> f64 {
+        let (moments, mean_height) = (self.position_moments(0..self.count()), self.level().0);
+        let mut covariances = vec![0.0; self.dimension];
+        for (draw, height) in self.draws().zip(&self.log_densities) {
+            let weight = (height - mean_height) / (self.count() - 1) as f64;
+            for ((sum, value), mean) in covariances.iter_mut().zip(draw).zip(&moments.means) {
+                *sum += weight * (value - mean);
+            }
+        }
+        let explained = covariances.iter().zip(moments.variances);
+        explained.map(|(covariance, variance)| covariance.powi(2) / variance).fold(0.0, f64::max)
     }
 
     /// Forgets the draws up to the one at which the chain reached the level of the later half.
     pub fn forget_approach(&mut self) {
         let half = self.count() / 2;
-        let (mean, spread) = self.level(half..self.count());
+        let (mean, spread) = self.level_of(half..self.count());
         let is_far = |height: &f64| (height - mean).abs() > 2.0 * spread;
         self.forget(self.log_densities[..half].iter().take_while(|height| is_far(height)).count());
     }

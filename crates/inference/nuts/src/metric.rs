@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 use pulp::bytemuck::cast_slice;
-use stan_linalg::dot;
+use stan_linalg::{add_multiple, dot};
 
 use crate::rows::{LINE, Rows};
 
@@ -65,6 +65,65 @@ impl Metric {
         }
     }
 
+    /// Applies the inverse of `L`. This and the next three work on plain slices, outside trajectories.
+    pub fn whiten(&self, vector: &mut [f64]) {
+        if let Shape::Dense { rows, .. } = &self.shape {
+            for index in 0..vector.len() {
+                let row = rows.row(index);
+                vector[index] = (vector[index] - dot(&row[..index], vector)) / row[index];
+            }
+        } else {
+            vector.iter_mut().zip(self.scale.row(0)).for_each(|(value, scale)| *value /= scale);
+            self.stretch_by(vector, undone);
+        }
+    }
+
+    /// Applies `L`.
+    pub fn unwhiten(&self, vector: &mut [f64]) {
+        if let Shape::Dense { rows, .. } = &self.shape {
+            for index in (0..vector.len()).rev() {
+                vector[index] = dot(&rows.row(index)[..=index], vector);
+            }
+        } else {
+            self.stretch_by(vector, |stretch| stretch);
+            vector.iter_mut().zip(self.scale.row(0)).for_each(|(value, scale)| *value *= scale);
+        }
+    }
+
+    /// Applies `Lᵀ`.
+    pub fn whiten_gradient(&self, vector: &mut [f64]) {
+        if let Shape::Dense { columns, .. } = &self.shape {
+            for index in 0..vector.len() {
+                vector[index] = dot(&vector[index..], &columns.row(index)[index..]);
+            }
+        } else {
+            vector.iter_mut().zip(self.scale.row(0)).for_each(|(value, scale)| *value *= scale);
+            self.stretch_by(vector, |stretch| stretch);
+        }
+    }
+
+    /// Applies the inverse of `Lᵀ`.
+    pub fn unwhiten_gradient(&self, vector: &mut [f64]) {
+        if let Shape::Dense { columns, .. } = &self.shape {
+            for index in (0..vector.len()).rev() {
+                let column = columns.row(index);
+                let later = dot(&vector[index + 1..], &column[index + 1..]);
+                vector[index] = (vector[index] - later) / column[index];
+            }
+        } else {
+            self.stretch_by(vector, undone);
+            vector.iter_mut().zip(self.scale.row(0)).for_each(|(value, scale)| *value /= scale);
+        }
+    }
+
+    fn stretch_by(&self, vector: &mut [f64], amount: fn(f64) -> f64) {
+        let Shape::LowRank { directions, stretches } = &self.shape else { return };
+        for (rank, &stretch) in stretches.iter().enumerate() {
+            let direction = directions.row(rank);
+            add_multiple(vector, amount(stretch) * dot(direction, vector), direction);
+        }
+    }
+
     /// `velocity = L momentum`.
     #[inline(always)]
     pub fn push<S: Simd>(&self, simd: S, momentum: &[S::f64s], velocity: &mut [S::f64s]) {
@@ -121,6 +180,11 @@ impl Metric {
             }
         }
     }
+}
+
+/// The stretch that undoes this one.
+fn undone(stretch: f64) -> f64 {
+    -stretch / (1.0 + stretch)
 }
 
 /// A triangular matrix, given by its columns and padded to a square, times a vector.

@@ -7,10 +7,10 @@ use pulp::Simd;
 use pulp::bytemuck::{cast_slice, cast_slice_mut};
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use stan_density::{Density, Random, Stopped};
 
 use crate::metric::{Metric, Shape};
 use crate::rows::shared;
-use crate::{Density, Random, Stopped};
 
 /// The two ends, the draw so far, the new subtree's draw, and the point being computed.
 pub const SLOTS: usize = 5;
@@ -174,7 +174,7 @@ impl<S: Simd> Passes<'_, S> {
     fn evaluate(&mut self, density: &mut dyn Density, slot: usize) -> Result<f64, Stopped> {
         let [position, gradient, _] = Self::slot(self.points, slot, self.length);
         let position = &cast_slice(position)[..self.dimension];
-        crate::evaluate(density, position, &mut cast_slice_mut(gradient)[..self.dimension])
+        stan_density::evaluate(density, position, &mut cast_slice_mut(gradient)[..self.dimension])
     }
 
     /// The second half step of the momentum. Returns the kinetic energy.

@@ -1,6 +1,6 @@
 //! How a warm-up divides into windows.
 
-use crate::{Adaptation, Settings};
+use crate::{Adaptation, NutsSettings};
 
 const FISHER_WARMUP: usize = 400;
 const STAN_WARMUP: usize = 1000;
@@ -13,7 +13,7 @@ pub struct Window {
     pub fits: bool,
 }
 
-impl Settings {
+impl NutsSettings {
     /// The length of a warm-up that needs no extension.
     pub fn planned_warmup(&self) -> usize {
         self.warmup.unwrap_or(match self.adaptation {
@@ -23,7 +23,7 @@ impl Settings {
     }
 }
 
-pub fn first(settings: &Settings) -> Vec<Window> {
+pub fn first(settings: &NutsSettings) -> Vec<Window> {
     let total = settings.planned_warmup();
     match settings.adaptation {
         _ if total < 20 => vec![Window { length: total, fits: false }],
@@ -73,7 +73,7 @@ mod tests {
     use super::*;
 
     fn lengths(adaptation: Adaptation, warmup: usize) -> Vec<usize> {
-        let settings = Settings { adaptation, warmup: Some(warmup), ..Settings::default() };
+        let settings = NutsSettings { adaptation, warmup: Some(warmup), ..NutsSettings::default() };
         first(&settings).iter().map(|window| window.length).collect()
     }
 

@@ -5,9 +5,9 @@
 //! back would be split alike, so a trajectory ends where it would not.
 
 use pulp::Simd;
+use stan_density::{Density, Stopped};
 
 use crate::passes::{Leaf, Passes, SLOTS};
-use crate::{Density, Stopped};
 
 /// How far the energy may change in a whole step. A density near to normal all but never does so.
 pub const WHOLE_TOLERANCE: f64 = 4.0;

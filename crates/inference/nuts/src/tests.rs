@@ -2,6 +2,7 @@
 
 use pulp::Arch;
 use rand::RngExt;
+use stan_density::{Density, Failure, Random, Stopped};
 
 use crate::history::Moments;
 use crate::metric::{Metric, Shape};
@@ -52,7 +53,7 @@ fn normal(dimension: usize, correlation: f64) -> impl Density {
     })
 }
 
-fn warmed(density: &mut dyn Density, settings: Settings, count: u64) -> Vec<Chain> {
+fn warmed(density: &mut dyn Density, settings: NutsSettings, count: u64) -> Vec<Chain> {
     let new = |stream| Chain::new(density.dimension(), settings, 7, stream);
     let mut chains: Vec<Chain> = (0..count).map(new).collect();
     loop {
@@ -103,7 +104,7 @@ fn every_metric_gives_the_right_moments_with_every_instruction_set() {
         [(3, 0.0, "diagonal"), (3, 0.999, "dense"), (11, 0.9, "dense"), (70, 0.9, "low rank")];
     for (dimension, correlation, expected) in cases {
         let mut density = normal(dimension, correlation);
-        let mut chain = warmed(&mut density, Settings::default(), 1).remove(0);
+        let mut chain = warmed(&mut density, NutsSettings::default(), 1).remove(0);
         assert_eq!(shape(&chain), expected);
         for arch in instruction_sets() {
             chain.trajectory.arch = arch;
@@ -116,7 +117,7 @@ fn every_metric_gives_the_right_moments_with_every_instruction_set() {
 
 #[test]
 fn deep_trees_keep_the_distribution() {
-    let settings = Settings { adaptation: Adaptation::Stan, ..Settings::default() };
+    let settings = NutsSettings { adaptation: Adaptation::Stan, ..NutsSettings::default() };
     let mut density = normal(2, 0.98);
     let mut chain = warmed(&mut density, settings, 1).remove(0);
     let (moments, steps) = sample(&mut chain, &mut density, 20_000);
@@ -131,7 +132,7 @@ fn a_skewed_density_has_its_moments() {
         gradient[0] = 1.0 - position[0].exp();
         Ok(position[0] - position[0].exp())
     });
-    let mut chain = warmed(&mut density, Settings::default(), 1).remove(0);
+    let mut chain = warmed(&mut density, NutsSettings::default(), 1).remove(0);
     let (moments, _) = sample(&mut chain, &mut density, 40_000);
     assert!((moments.means[0] + 0.5772).abs() < 0.04, "{}", moments.means[0]);
     assert!((moments.variances[0] - 1.6449).abs() < 0.12, "{}", moments.variances[0]);
@@ -146,10 +147,10 @@ fn rejections_bound_the_draws_and_a_fatal_error_stops_the_chain() {
         })
     };
     let mut density = walled(Failure::Rejected);
-    let mut chain = warmed(&mut density, Settings::default(), 1).remove(0);
+    let mut chain = warmed(&mut density, NutsSettings::default(), 1).remove(0);
     let (moments, _) = sample(&mut chain, &mut density, 4000);
     assert!((moments.variances[0] - 1.256).abs() < 0.15, "{}", moments.variances[0]);
-    let mut chain = Chain::new(1, Settings::default(), 1, 1);
+    let mut chain = Chain::new(1, NutsSettings::default(), 1, 1);
     assert_eq!(chain.warm_up(&mut walled(Failure::Fatal), &mut || {}), Err(Stopped));
 }
 
@@ -161,7 +162,7 @@ fn a_chain_in_a_negligible_mode_starts_again() {
         Ok(height + 0.5 * gradient[0] * (position[0] - centre))
     });
     let placed = |(stream, mode): (u64, f64)| {
-        let mut chain = Chain::new(1, Settings::default(), 3, stream);
+        let mut chain = Chain::new(1, NutsSettings::default(), 3, stream);
         chain.needs_start = false;
         chain.trajectory.set_metric(Metric::diagonal(&[0.05]));
         chain.trajectory.move_to(&[mode], &[0.0], density.evaluate(&[mode], &mut [0.0]).unwrap());
@@ -187,7 +188,8 @@ fn a_chain_in_a_long_neck_without_mass_starts_again() {
         Ok(height + 0.5 * log_scale * log_scale - centred * centred / 18.0 - 24.0)
     });
     let placed = |(stream, log_scale): (u64, f64)| {
-        let mut chain = Chain::new(4, Settings { max_depth: 5, ..Settings::default() }, 3, stream);
+        let mut chain =
+            Chain::new(4, NutsSettings { max_depth: 5, ..NutsSettings::default() }, 3, stream);
         let (start, mut gradient) = ([log_scale, 0.0, 0.0, 0.0], [0.0; 4]);
         let (height, scale) = (density.evaluate(&start, &mut gradient).unwrap(), log_scale.exp());
         (chain.needs_start, chain.step_size) = (false, 0.1);
@@ -207,7 +209,7 @@ fn a_flat_density_ends() {
         gradient.fill(0.0);
         Ok(0.0)
     });
-    let settings = Settings { max_depth: 3, ..Settings::default() };
+    let settings = NutsSettings { max_depth: 3, ..NutsSettings::default() };
     let mut chain = warmed(&mut density, settings, 2).remove(0);
     let (moments, _) = sample(&mut chain, &mut density, 10);
     assert!(moments.means.iter().all(|mean| mean.is_finite() && mean.abs() > 1e6));
@@ -231,7 +233,8 @@ fn funnel(dimension: usize) -> impl Density {
 /// A chain at the origin whose steps are far too long for the neck of a funnel.
 fn striding(density: &mut dyn Density, shape: Shape, splits: bool) -> Chain {
     let dimension = density.dimension();
-    let mut chain = Chain::new(dimension, Settings { max_depth: 4, ..Settings::default() }, 1, 1);
+    let mut chain =
+        Chain::new(dimension, NutsSettings { max_depth: 4, ..NutsSettings::default() }, 1, 1);
     let (start, mut gradient) = (vec![0.0; dimension], vec![0.0; dimension]);
     let height = density.evaluate(&start, &mut gradient).unwrap();
     chain.trajectory.move_to(&start, &gradient, height);
@@ -297,7 +300,7 @@ fn a_density_that_no_split_steadies_takes_bounded_time() {
 fn the_start_does_not_slide_down_a_funnel() {
     // The mode has `log τ = -29`.
     for stream in 0..10 {
-        let settings = Settings { warmup: Some(1), ..Settings::default() };
+        let settings = NutsSettings { warmup: Some(1), ..NutsSettings::default() };
         let mut chain = Chain::new(30, settings, 1, stream);
         chain.warm_up(&mut funnel(30), &mut || {}).unwrap();
         assert!(chain.position()[0] > -10.0, "{}", chain.position()[0]);
@@ -310,11 +313,11 @@ fn only_a_hard_density_gets_smaller_steps_and_more_transitions() {
         let chain = warmed(density, settings, 2).remove(0);
         (chain.warmup() > 400, chain.acceptance() > 0.9, chain.transitions() > 1)
     };
-    let usual = Settings { max_depth: 5, ..Settings::default() };
+    let usual = NutsSettings { max_depth: 5, ..NutsSettings::default() };
     assert_eq!(effort(&mut normal(5, 0.5), usual), (false, false, false));
     assert_eq!(effort(&mut funnel(5), usual), (true, true, true));
     assert_eq!(
-        effort(&mut funnel(5), Settings { warmup: Some(400), ..usual }),
+        effort(&mut funnel(5), NutsSettings { warmup: Some(400), ..usual }),
         (false, false, false)
     );
 }
@@ -322,7 +325,7 @@ fn only_a_hard_density_gets_smaller_steps_and_more_transitions() {
 #[test]
 fn a_rich_metric_is_kept_once_it_has_made_steps_few() {
     let mut density = normal(6, 0.99999);
-    for chain in warmed(&mut density, Settings::default(), 4) {
+    for chain in warmed(&mut density, NutsSettings::default(), 4) {
         assert!(chain.gradient_evaluations() < 5000, "{}", chain.gradient_evaluations());
     }
 }

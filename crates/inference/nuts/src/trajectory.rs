@@ -7,6 +7,7 @@ use std::hint::select_unpredictable;
 
 use pulp::{Arch, Simd, WithSimd};
 use rand::{Rng, RngExt};
+use stan_density::{Density, Random, Stopped};
 
 use crate::metric::Metric;
 use crate::passes::{
@@ -14,7 +15,6 @@ use crate::passes::{
 };
 use crate::rows::{LINE, Rows};
 use crate::split::{Retaken, Splitter, WHOLE_TOLERANCE};
-use crate::{Density, Random, Stopped};
 
 /// An energy error beyond this is a divergence, as in Stan.
 const DIVERGENCE: f64 = 1000.0;

@@ -30,6 +30,8 @@ pub struct Chain {
     pub id: u32,
     /// Draw after draw, with a value for each name.
     pub values: Vec<f64>,
+    /// From the energies of consecutive transitions, of which the draws may hold only some.
+    pub e_bfmi: Option<f64>,
 }
 
 impl Draws {

@@ -10,6 +10,7 @@ mod names;
 mod observations;
 mod pareto;
 mod ranks;
+mod successive;
 mod summary;
 pub mod table;
 
@@ -21,5 +22,6 @@ pub use loo::{Loo, Pointwise, Standing, compare};
 pub use method::Method;
 pub use names::{selects, variable_of};
 pub use observations::Observations;
+pub use successive::Successive;
 pub use summary::{BINS, Histogram, LOG_LIKELIHOOD, Row, Summary, USUAL_PROBABILITIES};
 pub use table::show_r_hat;

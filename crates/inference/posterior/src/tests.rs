@@ -20,7 +20,7 @@ fn draws(length: usize, name: &str, recipes: &[Recipe]) -> Draws {
                 values.push(shape(*value));
             }
         }
-        Chain { id, values }
+        Chain { id, values, e_bfmi: None }
     };
     let names = (1..=recipes.len()).map(|index| format!("{name}[{index}]")).collect();
     Draws { method: Method::Sample, names, chains: (1..=4).map(chain).collect() }
@@ -157,7 +157,7 @@ fn a_value_is_rounded_to_its_precision_in_any_units() {
 
 #[test]
 fn evening_out_keeps_the_most_draws() {
-    let chain = |length| Chain { id: 1, values: vec![0.0; length] };
+    let chain = |length| Chain { id: 1, values: vec![0.0; length], e_bfmi: None };
     let mut draws = Draws {
         method: Method::Sample,
         names: vec!["x".into()],

@@ -9,6 +9,7 @@ pub static CODES: &[&Code] = &[
     &LOW_ENERGY_EXCHANGE,
     &HIGH_R_HAT,
     &LOW_ESS,
+    &SEVERAL_MODES,
     &RUNAWAY,
     &STRANDED_CHAIN,
     &HIGH_PARETO_K,
@@ -82,6 +83,17 @@ pub static LOW_ESS: Code = Code {
         in proportion to `--draws`.",
 };
 
+pub static SEVERAL_MODES: Code = Code {
+    name: "several-modes",
+    group: Group::Sampler,
+    summary: "The posterior has modes that the chains do not move between.",
+    explanation: "A chain stays in the mode that it starts near, so the table weights each mode by \
+        its chains and not by its probability, and R-hat is silent if they all chose one. The run \
+        climbs from many more starts, and reports each mode that it cannot show to be negligible. \
+        With `y ~ normal(square(a), 1)`, both signs of `a` fit alike: declare `real<lower=0> a`. For \
+        the components of a mixture, declare `ordered[K] mu`.",
+};
+
 pub static RUNAWAY: Code = Code {
     name: "runaway-chains",
     group: Group::Sampler,
@@ -94,7 +106,7 @@ pub static RUNAWAY: Code = Code {
 pub static STRANDED_CHAIN: Code = Code {
     name: "stranded-chain",
     group: Group::Sampler,
-    summary: "A chain was stuck far below the others in warm-up, and was started again.",
+    summary: "A chain was stuck in a negligible mode in warm-up, and was started again.",
     explanation: "The posterior has a local mode with next to no probability. The draws are not \
         affected, but a mode that no chain found might exist too. Tighter priors, or starting \
         values given with `--init`, keep chains out of such places.",

@@ -1,7 +1,7 @@
 //! Warnings from the sampler's own statistics: divergences, tree depth and energy.
 
 use stan_diagnostics::Diagnostic;
-use stan_posterior::{Chain, Row, statistic, variable_of};
+use stan_posterior::{Row, statistic, variable_of};
 
 use super::{Evidence, highest};
 use crate::codes::{DIVERGENCES, LOW_ENERGY_EXCHANGE, TREE_DEPTH};
@@ -97,15 +97,8 @@ impl Evidence<'_> {
 
     pub(super) fn energy(&self, rows: &[&Row]) -> Option<Diagnostic> {
         let column = self.draws.find(statistic::ENERGY)?;
-        let e_bfmi = |chain: &Chain| {
-            let energies = self.draws.series(chain, column);
-            let mean = energies.clone().sum::<f64>() / energies.len() as f64;
-            let changes =
-                energies.clone().zip(energies.clone().skip(1)).map(|(a, b)| (b - a).powi(2));
-            changes.sum::<f64>() / energies.map(|energy| (energy - mean).powi(2)).sum::<f64>()
-        };
-        let low: Vec<f64> =
-            self.draws.chains.iter().map(e_bfmi).filter(|&ratio| ratio < GOOD_E_BFMI).collect();
+        let ratios = self.draws.chains.iter().filter_map(|chain| chain.e_bfmi);
+        let low: Vec<f64> = ratios.filter(|&ratio| ratio < GOOD_E_BFMI).collect();
         let lowest = low.iter().copied().reduce(f64::min)?;
         let row = self.most_related(rows, column)?;
         let message = format!(

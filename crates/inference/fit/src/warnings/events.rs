@@ -50,7 +50,7 @@ pub fn restarts(runners: &[Runner], program: &Program) -> Option<Diagnostic> {
     let chains = runners.iter().filter_map(|runner| runner.chain.as_ref());
     let count = chains.filter(|chain| chain.restarts() > 0).count();
     let message = format!(
-        "{count} of {} chains got stuck far below the best one during warm-up, and started again",
+        "{count} of {} chains got stuck where there is next to no probability during warm-up, and started again",
         runners.len()
     );
     (count > 0).then(|| Diagnostic::hint(&STRANDED_CHAIN, whole_model(program), message))

@@ -1,7 +1,8 @@
 //! Warnings from the summary: chains that run away, disagree or move slowly.
 
 use stan_diagnostics::Diagnostic;
-use stan_posterior::{Row, variable_of};
+use stan_linalg::dot;
+use stan_posterior::{Row, Successive, statistic, variable_of};
 
 use super::priors::{hierarchies, is_flat};
 use super::{Evidence, highest};
@@ -16,6 +17,10 @@ pub const ESS_PER_CHAIN: f64 = 100.0;
 /// A size that suggests a runaway where a parameter has no prior, and one that does so anyway.
 const FAR: f64 = 1e5;
 const ABSURD: f64 = 1e15;
+/// Of squared changes to squared deviations. Independent draws give 2, and a random walk near 0.
+const UNSETTLED_RATIO: f64 = 0.5;
+/// A correlation that chance, or modes of different heights, would not give.
+const IN_STEP: f64 = 0.9;
 
 impl Evidence<'_> {
     /// One warning for each variable that has run away.
@@ -32,6 +37,18 @@ impl Evidence<'_> {
             let variable = variable_of(&row.name);
             let is_flat = self.program.is_some_and(|program| is_flat(program, variable));
             if reach.abs().max(reach.abs().recip()) < if is_flat { FAR } else { ABSURD } {
+                return None;
+            }
+            // A proper prior may reach any size, as a sparse one does near zero. Only a density
+            // that grows without limit overcomes it.
+            let may_be_proper = reach.abs() < 1.0 || self.program.is_some() && !is_flat;
+            let has_run_away = match may_be_proper {
+                true => self.density_rises_outwards(row, reach),
+                false => {
+                    has_overflowed(row) || row.r_hat > FROZEN_R_HAT || self.has_unsettled_chain(row)
+                }
+            };
+            if !has_run_away {
                 return None;
             }
             let message = format!(
@@ -52,6 +69,29 @@ impl Evidence<'_> {
         rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name))
             .filter_map(runaway)
             .collect()
+    }
+
+    /// Chains that have settled in different modes disagree too, but each moves freely.
+    fn has_unsettled_chain(&self, row: &Row) -> bool {
+        self.draws.chains.iter().any(|chain| {
+            let mut changes = Successive::default();
+            changes.extend(self.draws.series(chain, row.column));
+            !(changes.ratio() > UNSETTLED_RATIO)
+        })
+    }
+
+    /// Whether the log density is in step with the order of magnitude, rising towards `reach`.
+    fn density_rises_outwards(&self, row: &Row, reach: f64) -> bool {
+        let Some(height) = self.draws.find(statistic::LOG_DENSITY) else { return false };
+        let outwards = reach.abs().ln().signum();
+        let centred = |values: Vec<f64>| {
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            values.into_iter().map(|value| value - mean).collect::<Vec<_>>()
+        };
+        let size = |value: f64| outwards * value.abs().clamp(f64::MIN_POSITIVE, f64::MAX).ln();
+        let sizes = centred(self.draws.column(row.column).map(size).collect());
+        let heights = centred(self.draws.column(height).collect());
+        dot(&sizes, &heights) > IN_STEP * (dot(&sizes, &sizes) * dot(&heights, &heights)).sqrt()
     }
 
     /// The most extreme draw, which for a positive quantity may be the one nearest zero. It is 1

@@ -6,6 +6,7 @@ mod funnel;
 mod loo;
 mod method;
 mod mixing;
+mod modes;
 mod priors;
 
 use std::collections::HashMap;
@@ -17,6 +18,7 @@ use stan_program::{BlockKind, Program};
 pub use dynamics::GOOD_E_BFMI;
 pub use events::{failures, rejections, restarts, unused_initial_values};
 pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT};
+pub use modes::several_modes;
 
 use crate::codes::FUNNEL;
 
@@ -36,6 +38,7 @@ pub struct Evidence<'a> {
     pub acceptance: Option<f64>,
     pub has_rejections: bool,
     pub restarts: Option<Diagnostic>,
+    pub modes: Option<Diagnostic>,
 }
 
 /// The start of the `model` block, or of the last block where there is none.
@@ -65,6 +68,7 @@ impl Evidence<'_> {
         let is_named = divergences.as_ref().is_some_and(|warning| warning.code == &FUNNEL);
         let funnel = if is_named { None } else { self.entered_funnel(mixing.is_none()) };
         let all = [
+            self.modes.clone(),
             divergences,
             funnel,
             self.tree_depth(&rows),

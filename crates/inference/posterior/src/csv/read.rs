@@ -6,7 +6,7 @@ use std::io::BufRead;
 use super::END_OF_WARMUP;
 use super::recognise::{ELBO_HEADINGS, has_momenta, is_profile, method_by_columns};
 use crate::names::from_csv;
-use crate::{Method, Observations};
+use crate::{Method, Observations, Successive, statistic};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct File {
@@ -20,10 +20,21 @@ pub struct File {
     pub chain: Option<u32>,
     pub seed: Option<u64>,
     pub max_depth: Option<u32>,
+    pub transitions_per_draw: Option<u32>,
     /// How many draws the header promises.
     pub promised: Option<usize>,
     /// The file ends before its last draw.
     pub is_truncated: bool,
+}
+
+impl File {
+    /// It is an estimate where a draw took several transitions, since only the last is saved.
+    pub fn e_bfmi(&self) -> Option<f64> {
+        let column = self.names.iter().position(|name| name == statistic::ENERGY)?;
+        let mut energies = Successive::default();
+        energies.extend(self.values.chunks_exact(self.names.len()).map(|draw| draw[column]));
+        Some(energies.ratio_before_thinning(self.transitions_per_draw.unwrap_or(1)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -200,6 +211,7 @@ impl Reader {
             chain: self.setting("id"),
             seed: self.setting("seed"),
             max_depth: self.setting("max_depth"),
+            transitions_per_draw: self.setting("transitions_per_draw"),
             observations: Observations::parse(
                 self.settings.get("observations").map_or("", String::as_str),
             ),
