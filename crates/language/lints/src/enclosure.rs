@@ -4,7 +4,7 @@ use stan_program::BinaryOp::{Add, ElementMultiply, Multiply, Subtract};
 use stan_program::{BlockKind, Constraint, Expr, ExprKind, Origin, Type, UnaryOp, VariableId};
 
 use crate::context::Facts;
-use crate::patterns::{builtin, literal};
+use crate::patterns::{builtin, increasing, literal};
 
 /// An interval that holds every value but NaN. An end that is itself NaN guarantees nothing.
 #[derive(Clone, Copy)]
@@ -25,9 +25,12 @@ impl Enclosure {
         if let Some(variable) = expr.root_variable() {
             return Enclosure::declared(facts, variable);
         }
+        if let Some((function, _)) = increasing(expr) {
+            let (low, high) = function.onto.ends();
+            return Enclosure { low, high };
+        }
         match (builtin(expr), &expr.unpromoted().kind) {
-            (Some(("inv_logit" | "Phi" | "inv_cloglog", _)), _) => PROBABILITY,
-            (Some(("exp" | "square" | "sqrt" | "log1p_exp", _)), _) => NOT_NEGATIVE,
+            (Some(("square", _)), _) => NOT_NEGATIVE,
             (_, ExprKind::Unary(UnaryOp::Minus, inner)) => {
                 let Enclosure { low, high } = Enclosure::of(facts, inner);
                 Enclosure { low: -high, high: -low }

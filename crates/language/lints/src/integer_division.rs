@@ -2,6 +2,7 @@
 
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, Stmt, StmtKind, Type, UnaryOp};
+use stan_signatures::{Trait, has_trait};
 
 use crate::context::Facts;
 use crate::patterns::{builtin, literal, operands, replacement};
@@ -79,7 +80,7 @@ fn search(facts: &Facts, expr: &Expr, is_real: bool, findings: &mut Vec<Diagnost
 
 /// Whether the built-in function gives the same kind of result for a real in this position.
 fn takes_real(name: &str, arguments: &[Expr], position: usize, result: &Type) -> bool {
-    if matches!(name, "floor" | "trunc" | "to_int" | "lchoose") {
+    if has_trait(name, Trait::Truncates) || name == "lchoose" {
         return false;
     }
     let argument = &arguments[position];

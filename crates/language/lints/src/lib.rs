@@ -3,6 +3,7 @@
 //! Lints are on by default, so a warning must be right nine times in ten. A lint stays silent
 //! where it cannot tell, and what is only advice is a hint.
 
+mod bounds;
 mod chained_comparison;
 mod context;
 mod enclosure;
@@ -14,12 +15,14 @@ mod partly_filled;
 mod patterns;
 mod precision_as_scale;
 mod reach;
+mod structure;
 mod support;
 mod unassigned;
 mod unstable;
 mod unused_likelihood;
 mod unused_parameter;
 mod unused_variable;
+mod wrong_link;
 
 use stan_dataflow::Flow;
 use stan_diagnostics::{Code, Diagnostic, Sources};
@@ -42,6 +45,7 @@ pub static CODES: &[&Code] = &[
     &unused_likelihood::UNUSED_LIKELIHOOD,
     &unused_parameter::UNUSED_PARAMETER,
     &unused_variable::UNUSED_VARIABLE,
+    &wrong_link::WRONG_LINK,
 ];
 
 const LINTS: &[fn(&Facts, &mut Vec<Diagnostic>)] = &[
@@ -58,6 +62,7 @@ const LINTS: &[fn(&Facts, &mut Vec<Diagnostic>)] = &[
     unused_likelihood::check,
     unused_parameter::check,
     unused_variable::check,
+    wrong_link::check,
 ];
 
 /// For a program without syntax or type errors.

@@ -2,6 +2,7 @@
 
 use stan_diagnostics::{Edit, Fix, Span};
 use stan_program::{BinaryOp, Callee, Expr, ExprKind, UnaryOp, VariableId};
+use stan_signatures::Increasing;
 
 /// The name and the arguments of a call of a built-in function, under any promotion.
 pub fn builtin(expr: &Expr) -> Option<(&str, &[Expr])> {
@@ -14,6 +15,12 @@ pub fn argument_of<'a>(function: &str, expr: &'a Expr) -> Option<&'a Expr> {
         (name, [only]) if name == function => Some(only.unpromoted()),
         _ => None,
     }
+}
+
+/// What the table says of the increasing function that an expression calls, and its argument.
+pub fn increasing(expr: &Expr) -> Option<(Increasing, &Expr)> {
+    let (name, [only]) = builtin(expr)? else { return None };
+    Some((stan_signatures::function(name)?.increasing()?, only.unpromoted()))
 }
 
 pub fn operands(wanted: BinaryOp, expr: &Expr) -> Option<(&Expr, &Expr)> {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use stan_dataflow::Density;
 use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{BinaryOp, Expr, VariableId};
+use stan_signatures::{Role, Trait};
 
 use crate::context::Facts;
 use crate::patterns::{literal, operands, plain_variable, power, quotient, replacement};
@@ -29,8 +30,11 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     let normals: Vec<(&Density, &Expr)> = facts
         .densities
         .iter()
-        .filter(|density| matches!(density.name(), "normal" | "lognormal"))
-        .filter_map(|density| Some((density, density.arguments.get(1)?.unpromoted())))
+        .filter_map(|density| {
+            let normal =
+                density.distribution.filter(|it| it.is(Trait::Gaussian) && it.is_univariate())?;
+            Some((density, density.arguments.get(normal.position(Role::Scale)?)?.unpromoted()))
+        })
         .collect();
     if normals.is_empty() {
         return;

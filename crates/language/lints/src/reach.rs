@@ -1,9 +1,10 @@
 //! How far an expression certainly goes as the parameters move within their declared bounds.
 
 use stan_program::{BinaryOp, Constraint, Expr, ExprKind, Type, UnaryOp, VariableId};
+use stan_signatures::Domain;
 
 use crate::context::Facts;
-use crate::patterns::{argument_of, literal};
+use crate::patterns::{argument_of, increasing, literal};
 
 /// Values that are approached. NaN stands for an end that is not known.
 #[derive(Clone, Copy)]
@@ -31,7 +32,7 @@ impl Reach {
         if factor < 0.0 { Reach { low: high, high: low } } else { Reach { low, high } }
     }
 
-    fn is_everything(self) -> bool {
+    pub fn is_everything(self) -> bool {
         self.low == f64::NEG_INFINITY && self.high == f64::INFINITY
     }
 
@@ -81,6 +82,19 @@ impl Search<'_, '_> {
         if let Some(exponent) = argument_of("exp", expr) {
             let Reach { low, high } = self.reach(exponent);
             return Reach { low: low.exp(), high: high.exp() };
+        }
+        if let Some((function, argument)) = increasing(expr) {
+            let (reach, from, onto) =
+                (self.reach(argument), function.from.ends(), function.onto.ends());
+            // Where `logit` is given any number, that is the mistake to report.
+            if function.from == Domain::Proportion && reach.is_everything() {
+                return UNKNOWN;
+            }
+            let end = |is_reached: bool, value: f64| if is_reached { value } else { f64::NAN };
+            return Reach {
+                low: end(reach.low <= from.0, onto.0),
+                high: end(reach.high >= from.1, onto.1),
+            };
         }
         match &expr.unpromoted().kind {
             ExprKind::Unary(UnaryOp::Minus, inner) => self.reach(inner).scaled(-1.0),

@@ -1,14 +1,17 @@
 //! Declared bounds that disagree with a distribution's support or with an argument's domain.
 
 use rustc_hash::FxHashSet;
-use stan_dataflow::{Density, Entry, Frame};
-use stan_diagnostics::{Code, Diagnostic, Fix, Group, Span, TextRange, TextSize};
-use stan_program::{Constraint, Expr, Type, VariableId};
+use stan_dataflow::{Entry, Factor};
+use stan_diagnostics::{Code, Diagnostic, Fix, Group};
+use stan_program::{Expr, VariableId};
 use stan_signatures::{Argument, Domain};
 
+use crate::bounds::{Excess, Limit};
 use crate::context::Facts;
-use crate::patterns::{literal, replacement};
+use crate::patterns::{builtin, increasing, literal};
 use crate::reach::Reach;
+use crate::structure;
+use crate::wrong_link::use_inverse;
 
 pub static OUTSIDE_SUPPORT: Code = Code {
     name: "outside-support",
@@ -60,8 +63,7 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
         }
         let outcome = Use {
             facts,
-            density,
-            frame,
+            factor,
             expr: density.outcome,
             expected: &distribution.outcome,
             is_outcome: true,
@@ -78,9 +80,8 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
                 continue;
             }
             each.expr = passed;
-            if let Some(finding) = each.wrong_structure().or_else(|| each.wrong_range())
-                && each.expr.root_variable().is_none_or(|variable| reported.insert(variable))
-            {
+            if let Some((finding, variable)) = each.mistake(&reported) {
+                reported.extend(variable);
                 findings.push(finding);
             }
         }
@@ -91,22 +92,15 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 #[derive(Clone, Copy)]
 struct Use<'f, 'a> {
     facts: &'f Facts<'a>,
-    density: &'f Density<'a>,
-    frame: Frame,
+    factor: &'f Factor<'a>,
     expr: &'a Expr,
     expected: &'static Argument,
     is_outcome: bool,
 }
 
-/// An end of the allowed values: NaN where it is finite and not a constant.
-struct Limit<'a> {
-    value: f64,
-    text: &'a str,
-}
-
 impl<'a> Use<'_, 'a> {
     fn warning(&self, problem: &str, requirement: &str) -> Diagnostic {
-        let (quoted, name) = (self.facts.quote(self.expr), self.density.name());
+        let (quoted, name) = (self.facts.quote(self.expr), self.factor.density.name());
         let (code, role) = match self.is_outcome {
             true => (&OUTSIDE_SUPPORT, format!("with this `{name}` distribution it")),
             false => (&OUTSIDE_DOMAIN, format!("the {} of `{name}`", self.expected.meaning)),
@@ -121,46 +115,37 @@ impl<'a> Use<'_, 'a> {
         }
     }
 
-    fn wrong_structure(&self) -> Option<Diagnostic> {
-        use Constraint::*;
-        let parameter = self.facts.parameter_in(self.expr)?;
-        let (_, declared) = self.facts.program[parameter].ty.without_arrays();
-        let is_whole = self.expr.ty.without_arrays().1 == declared && !declared.is_scalar();
-        let constraint = self.facts.constraint(parameter);
-        let (fits, wanted) = match self.expected.domain {
-            Domain::Simplex => (*constraint == Simplex, "simplex"),
-            Domain::Ordered => (matches!(constraint, Ordered | PositiveOrdered), "ordered"),
-            Domain::Covariance => (matches!(constraint, Covariance | Correlation), "cov_matrix"),
-            Domain::Correlation => (*constraint == Correlation, "corr_matrix"),
-            Domain::CholeskyCovariance => {
-                (matches!(constraint, CholeskyCov | CholeskyCorr), "cholesky_factor_cov")
-            }
-            Domain::CholeskyCorrelation => (*constraint == CholeskyCorr, "cholesky_factor_corr"),
-            _ => return Option::None,
-        };
-        let sizes = self.facts[parameter].declaration?.ty.sizes();
-        let is_single = sizes.last().is_some_and(|size| literal(size) == Some(1.0));
-        (is_whole && !fits && !is_single).then(|| {
-            self.warning(&format!("is not declared `{wanted}`"), &self.expected.domain.describe())
-                .with_help(format!(
-                    "declare `{}` with the type `{wanted}`",
-                    self.facts.name(parameter)
-                ))
-        })
+    /// The finding, and the variable whose declaration is at fault.
+    fn mistake(
+        &self,
+        reported: &FxHashSet<VariableId>,
+    ) -> Option<(Diagnostic, Option<VariableId>)> {
+        let is_new = |variable: &VariableId| !reported.contains(variable);
+        if let Some(misfit) = structure::misfit(self.facts, self.expr, self.expected.domain) {
+            let warning = self.warning(&misfit.problem, &self.expected.domain.describe());
+            return is_new(&misfit.parameter)
+                .then(|| (warning.with_help(misfit.help), Some(misfit.parameter)));
+        }
+        let variable = self.expr.root_variable();
+        variable.as_ref().is_none_or(is_new).then(|| Some((self.wrong_range()?, variable)))?
     }
 
     fn limit_at(&self, expr: &'a Expr) -> Option<Limit<'a>> {
-        let expr = self.facts.in_blocks(expr, self.frame)?;
-        let value = Reach::of(self.facts, expr).constant().unwrap_or(f64::NAN);
-        Some(Limit { value, text: self.facts.text(expr.span) })
+        Some(Limit::at(self.facts, self.facts.in_blocks(expr, self.factor.frame)?))
     }
 
     fn limits(&self) -> (Option<Limit<'a>>, Option<Limit<'a>>) {
-        let [zero, one] = [(0.0, "0"), (1.0, "1")].map(|(value, text)| Some(Limit { value, text }));
+        let [zero, one] =
+            [(0.0, "0"), (1.0, "1")].map(|(value, text)| Some(Limit { value, text, expr: None }));
         let named = |name: &str| {
-            let position =
-                self.density.distribution?.arguments.iter().position(|each| each.name == name)?;
-            self.limit_at(self.density.arguments.get(position)?).filter(|_| self.is_outcome)
+            let position = self
+                .factor
+                .density
+                .distribution?
+                .arguments
+                .iter()
+                .position(|each| each.name == name)?;
+            self.limit_at(self.factor.density.arguments.get(position)?).filter(|_| self.is_outcome)
         };
         let (lower, upper) = match self.expected.domain {
             Domain::Positive | Domain::NonNegative => (zero, None),
@@ -170,6 +155,7 @@ impl<'a> Use<'_, 'a> {
             _ => (None, None),
         };
         match self
+            .factor
             .density
             .tilde
             .and_then(|tilde| tilde.truncation.as_ref())
@@ -204,49 +190,50 @@ impl<'a> Use<'_, 'a> {
             (_, Some(limit), _) => format!("can go below {}", limit.text),
             (_, _, Some(limit)) => format!("can go above {}", limit.text),
         };
-        let (requirement, bounds) = match (&lower, &upper) {
-            (Some(Limit { text: low, .. }), Some(Limit { text: high, .. })) => {
-                (format!("between {low} and {high}"), format!("<lower={low}, upper={high}>"))
-            }
+        let requirement = match (&lower, &upper) {
+            (Some(low), Some(high)) => format!("between {} and {}", low.text, high.text),
             (Some(Limit { value: 0.0, .. }), _) if self.expected.domain == Domain::Positive => {
-                ("positive".to_owned(), "<lower=0>".to_owned())
+                "positive".to_owned()
             }
-            (Some(Limit { text, .. }), _) => {
-                (format!("at least {text}"), format!("<lower={text}>"))
-            }
-            (_, limit) => {
-                let text = limit.as_ref()?.text;
-                (format!("at most {text}"), format!("<upper={text}>"))
-            }
+            (Some(low), _) => format!("at least {}", low.text),
+            (_, high) => format!("at most {}", high.as_ref()?.text),
         };
         let mut warning = self.warning(&problem, &requirement);
-        if let Some(parameter) = self.facts.parameter_in(self.expr) {
-            warning.help =
-                Some(format!("declare `{}` with `{bounds}`", self.facts.name(parameter)));
-            warning.fixes.extend(add_bounds(self.facts, parameter, bounds));
-        } else if reach.constant().is_none() {
-            let link = if upper.is_some() { "inv_logit" } else { "exp" };
-            warning.help = Some(format!("bound the parameters in it, or pass it through `{link}`"));
-        }
-        Some(warning)
+        let Use { facts, factor, expr, .. } = *self;
+        let (help, fix) = match facts.parameter_in(expr) {
+            Some(parameter) => {
+                let (limits, passes) = ([lower, upper], [too_low.is_some(), too_high.is_some()]);
+                Excess { facts, factor, parameter, expr, limits, passes }.advice()
+            }
+            None if reach.constant().is_some() => return Some(warning),
+            None => self.link_advice().unwrap_or_else(|| {
+                let link = if upper.is_some() { "inv_logit" } else { "exp" };
+                (format!("bound the parameters in it, or pass it through `{link}`"), None)
+            }),
+        };
+        warning.fixes.extend(fix);
+        Some(warning.with_help(help))
     }
-}
 
-/// For a declaration with no constraint yet.
-fn add_bounds(facts: &Facts, parameter: VariableId, bounds: String) -> Option<Fix> {
-    let declaration = facts[parameter]
-        .declaration
-        .filter(|_| *facts.constraint(parameter) == Constraint::None)?;
-    let (_, element) = facts.program[parameter].ty.without_arrays();
-    let keyword = if *element == Type::Real { "real".to_owned() } else { format!("{element}[") };
-    let start = facts.text(declaration.type_span).rfind(&keyword)?;
-    let end = declaration.type_span.range.start()
-        + TextSize::new((start + element.to_string().len()) as u32);
-    let span = Span::new(declaration.type_span.file, TextRange::empty(end));
-    Some(replacement(
-        format!("Declare `{}` with `{bounds}`", facts.name(parameter)),
-        span,
-        bounds,
-        false,
-    ))
+    /// For a value from a link such as `log`, which leads out of the domain and not into it.
+    fn link_advice(&self) -> Option<(String, Option<Fix>)> {
+        let defined =
+            self.expr.root_variable().and_then(|variable| self.facts.definition(variable));
+        let call = defined.unwrap_or(self.expr).unpromoted();
+        let ((name, _), (link, argument)) = (builtin(call)?, increasing(call)?);
+        let (inverse, (least, most)) = (link.inverse?, link.from.ends());
+        if link.onto != Domain::Real || self.expected.domain.ends() != (least, most) {
+            return None;
+        }
+        let (reach, quoted) = (Reach::of(self.facts, argument), self.facts.quote(argument));
+        Some(match reach.low < least || reach.high > most {
+            true => (
+                format!(
+                    "`{name}` is the link; its inverse, `{inverse}`, takes {quoted} into this range"
+                ),
+                use_inverse(call),
+            ),
+            false => (format!("{quoted} is in this range already, and needs no `{name}`"), None),
+        })
+    }
 }

@@ -5,10 +5,10 @@ use stan_diagnostics::{Code, Diagnostic, Group};
 use stan_program::{
     BinaryOp, BlockKind, Expr, ExprKind, Index, Origin, Stmt, StmtKind, VariableId,
 };
-use stan_signatures::asks_for_sizes;
+use stan_signatures::{Trait, asks_for_sizes, call_with};
 
 use crate::context::Facts;
-use crate::patterns::{builtin, is_opaque_call, literal};
+use crate::patterns::{is_opaque_call, literal};
 
 pub static UNASSIGNED: Code = Code {
     name: "unassigned",
@@ -161,10 +161,7 @@ impl Walker<'_, '_> {
                 expr.for_each_child(&mut |child| self.read(child, false));
             }
             _ => {
-                let is_slice = matches!(
-                    builtin(expr),
-                    Some(("head" | "tail" | "segment" | "block" | "sub_row" | "sub_col", _))
-                );
+                let is_slice = call_with(Trait::Slices, expr).is_some();
                 expr.for_each_child(&mut |child| self.read(child, is_certain && !is_slice));
             }
         }

@@ -3,8 +3,8 @@
 use stan_dataflow::Density;
 use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Group, Span, TextRange, TextSize};
 use stan_program::BinaryOp::{Add, ElementDivide, Multiply, Subtract};
-use stan_program::{Expr, ExprKind, Type, UnaryOp, VariableId};
-use stan_signatures::for_each_read;
+use stan_program::{Effect, Expr, ExprKind, Type, UnaryOp, VariableId};
+use stan_signatures::{Domain, Role, Shorthand, distribution_of, for_each_read};
 
 use crate::context::Facts;
 use crate::enclosure::{Enclosure, is_finite};
@@ -35,16 +35,6 @@ Some stable forms reject what the unstable ones let pass: `log1p(x)` rejects an 
 `log(1 + x)` is NaN, and `categorical_logit` rejects an infinity. Unless the declarations rule that
 out, the editor offers the change and `--fix` leaves it.",
 };
-
-/// A distribution, the position of an argument, the link in it, and the distribution with that link.
-const LINKS: &[(&str, usize, &str, &str)] = &[
-    ("bernoulli", 0, "inv_logit", "bernoulli_logit"),
-    ("binomial", 1, "inv_logit", "binomial_logit"),
-    ("categorical", 0, "softmax", "categorical_logit"),
-    ("multinomial", 0, "softmax", "multinomial_logit"),
-    ("poisson", 0, "exp", "poisson_log"),
-    ("neg_binomial_2", 0, "exp", "neg_binomial_2_log"),
-];
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     for expr in &facts.operations {
@@ -88,7 +78,11 @@ fn one_function(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
 
 /// Whether the program has a function of its own that a call of this name might choose.
 fn is_overloaded(facts: &Facts, name: &str) -> bool {
-    facts.program.functions.iter().any(|own| own.name.trim_end_matches("_lpmf") == name)
+    facts
+        .program
+        .functions
+        .iter()
+        .any(|own| distribution_of(&own.name).unwrap_or(&own.name) == name)
 }
 
 fn calls_user_function(expr: &Expr) -> bool {
@@ -147,11 +141,12 @@ fn logistic<'a>(facts: &Facts, expr: &'a Expr) -> Option<&'a Expr> {
 
 /// Whether two expressions are written alike and draw no random numbers.
 fn is_repeated(facts: &Facts, first: &Expr, second: &Expr) -> bool {
-    let text = facts.text(first.span);
+    let mut has_effects = false;
+    first.walk(&mut |part| {
+        has_effects |= part.effect() == Effect::Random || part.effect().changes_target()
+    });
     let letters = |text: &'_ str| text.split_whitespace().collect::<String>();
-    letters(text) == letters(facts.text(second.span))
-        && !text.contains("_rng")
-        && !text.contains("_lp")
+    !has_effects && letters(facts.text(first.span)) == letters(facts.text(second.span))
 }
 
 /// The logarithm of `prod(p)` or `exp(sum(log(p)))`, as text.
@@ -226,14 +221,23 @@ fn ratio_of_products(facts: &Facts, expr: &Expr) -> Option<Diagnostic> {
 }
 
 fn link(facts: &Facts, density: &Density) -> Option<Diagnostic> {
-    let &(name, position, link, linked) = LINKS.iter().find(|row| row.0 == density.name())?;
+    let name = density.name();
+    // This spares most densities the search of the table.
+    density.arguments.iter().find_map(builtin)?;
+    let (shorthand, link) =
+        stan_signatures::distributions().find_map(|each| match each.shorthand? {
+            Shorthand::Link { base, inverse_link } if base == name => Some((each, inverse_link)),
+            _ => None,
+        })?;
+    let (linked, position) = (shorthand.name, shorthand.position(Role::Linked)?);
     let argument = density.arguments.get(position)?;
     let predictor = argument_of(link, argument)?;
     if density.tilde.is_some_and(|tilde| tilde.truncation.is_some()) {
         return None;
     }
     // These take infinity for a certain or an impossible outcome, and their linked forms refuse it.
-    if matches!(name, "binomial" | "categorical" | "multinomial")
+    if density.distribution?.arguments[position].domain != Domain::Positive
+        && !shorthand.arguments[position].may_be_infinite
         && may_be_infinite(facts, predictor)
     {
         return None;

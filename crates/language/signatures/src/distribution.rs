@@ -40,6 +40,18 @@ pub enum Domain {
 }
 
 impl Domain {
+    /// The least and the greatest number that its values approach, where these are fixed.
+    pub fn ends(self) -> (f64, f64) {
+        match self {
+            Domain::Positive | Domain::NonNegative | Domain::Count => (0.0, f64::INFINITY),
+            Domain::Probability | Domain::Proportion | Domain::Binary | Domain::Simplex => {
+                (0.0, 1.0)
+            }
+            Domain::PositiveInteger | Domain::Category => (1.0, f64::INFINITY),
+            _ => (f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+
     /// A phrase that completes "must be".
     pub fn describe(self) -> String {
         let fixed = match self {

@@ -1,6 +1,6 @@
 //! The outcomes and arguments of distributions.
 
-use crate::{holds, holds_with};
+use crate::{PRIORS, START, findings, holds, holds_with};
 
 #[test]
 fn outside_domain() {
@@ -19,6 +19,85 @@ fn outside_domain() {
             ("", "if (b > 0) y ~ normal(0, b);", ""),
         ],
     );
+}
+
+#[test]
+fn a_row_or_a_copy_needs_the_structure_too() {
+    let rows = "for (n in 1:N) z[n] ~ categorical(t[n]');";
+    let columns = "for (n in 1:N) z[n] ~ categorical(t[:, n]);";
+    holds(
+        "outside-domain",
+        &[
+            ("matrix<lower=0, upper=1>[N, 3] t;", rows, "warning"),
+            ("matrix[3, N] t;", columns, "warning"),
+            ("column_stochastic_matrix[N, 3] t;", rows, "warning"),
+            ("row_stochastic_matrix[3, N] t;", "z ~ categorical(col(t, 1));", "warning"),
+            ("matrix[N, 3] t;", "vector[3] u = to_vector(t[1]); z ~ categorical(u);", "warning"),
+            ("array[3] real t;", "z ~ categorical(to_vector(t));", "warning"),
+            ("matrix[2, 3] c;", "z ~ ordered_logistic(x, c[1]');", "warning"),
+            ("row_stochastic_matrix[N, 3] t;", rows, ""),
+            ("column_stochastic_matrix[3, N] t;", columns, ""),
+            ("column_stochastic_matrix[3, N] u;", &format!("matrix[N, 3] t = u'; {rows}"), ""),
+            ("row_stochastic_matrix[N, 3] u;", &format!("matrix[N, 3] t = u; {rows}"), ""),
+            ("matrix[N, 3] t;", "z ~ categorical(softmax(t[1]'));", ""),
+            ("array[2] simplex[3] t;", "z ~ categorical(to_vector(t[1]'));", ""),
+        ],
+    );
+}
+
+#[test]
+fn wrong_link() {
+    holds(
+        "wrong-link",
+        &[
+            ("", "z ~ bernoulli(logit(a + b * x));", "warning"),
+            ("", "real q = inv_Phi(a); y ~ normal(q, 1);", "warning"),
+            ("", "z ~ bernoulli_logit(inv_logit(a));", "warning"),
+            ("", "vector[N] m = exp(a + b * x); z ~ poisson_log(m);", "warning"),
+            ("", "y ~ normal(logit(p), s); x ~ normal(logit(y), s);", ""),
+            ("", "if (a > 0 && a < 1) y ~ normal(logit(a), s);", ""),
+            ("", "z ~ poisson_log(a + exp(b)); z ~ bernoulli(inv_logit(a));", ""),
+        ],
+    );
+    holds(
+        "outside-domain",
+        &[("", "z ~ bernoulli(logit(a));", ""), ("", "z ~ poisson(log(1 + s));", "")],
+    );
+}
+
+#[test]
+fn advice_keeps_the_rest_of_the_model() {
+    // The parameters, the model, a part of the help, and what the fix writes.
+    let cases = [
+        ("real c;", "c ~ uniform(a, a + s);", "declare `c`", "<lower=a, upper=a + s>"),
+        ("vector[N] c;", "for (n in 1:N) y[n] ~ normal(0, c[n]);", "declare `c`", "<lower=0>"),
+        ("vector[3] c;", "y ~ normal(0, c[z]);", "declare `c`", "<lower=0>"),
+        ("vector[2] c;", "y ~ normal(c[1], c[2]);", "make `c[2]` a parameter", ""),
+        ("vector[N] c;", "for (n in 2:N) c[n] ~ gamma(2, 2);", "make `c[n]` a parameter", ""),
+        ("real<lower=1> c;", "c ~ uniform(0, 8);", "`<lower=1, upper=8>`", ""),
+        ("real<upper=5> c;", "y ~ normal(0, c);", "`<lower=0, upper=5>`", ""),
+        ("real<lower=0, upper=1> c;", "c ~ uniform(20, 30);", "`<lower=20, upper=30>`", ""),
+        ("real c; real<lower=0> d;", "c ~ uniform(0, d);", "cannot stand", ""),
+        ("real c;", "real top = 3; c ~ uniform(0, top);", "cannot stand", ""),
+        ("vector[N] c;", "for (n in 1:N) c[n] ~ uniform(0, y[n]);", "cannot stand", ""),
+        ("real c, d;", "y ~ normal(d, c);", "declare `c`", ""),
+        ("ordered[2] c;", "c ~ gamma(2, 2);", "`positive_ordered`", ""),
+        ("real c;", "if (N > 9) c ~ gamma(2, 2); else c ~ normal(0, 1);", "other branch", ""),
+        ("real c;", "if (N > 9) y ~ normal(0, c);", "declare `c`", "<lower=0>"),
+        ("", "z ~ poisson(log(a + b * x));", "its inverse, `exp`", "exp"),
+        ("", "z ~ bernoulli(logit(p));", "needs no `logit`", ""),
+    ];
+    for (parameters, model, help, edit) in cases {
+        let mut found = findings(&format!("{START} {parameters} }} model {{ {PRIORS} {model} }}"));
+        found.retain(|each| each.code.name.starts_with("outside-"));
+        let [only] = &found[..] else { panic!("{model}: {found:?}") };
+        assert!(
+            only.help.as_ref().is_some_and(|text| text.contains(help)),
+            "{model}: {:?}",
+            only.help
+        );
+        assert_eq!(only.fixes.first().map_or("", |fix| &fix.edits[0].text), edit, "{model}");
+    }
 }
 
 #[test]

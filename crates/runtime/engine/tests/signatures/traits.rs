@@ -4,7 +4,7 @@
 use rand::SeedableRng;
 use stan_autodiff::{Graph, Real, Rng, input};
 use stan_program::{Effect, Type};
-use stan_signatures::{Domain, Function, Trait, functions};
+use stan_signatures::{Function, Trait, functions};
 use stan_value::{Shape, Value};
 
 use crate::Call;
@@ -168,15 +168,9 @@ fn truncating_and_nonlinear_functions_are_so() {
 
 #[test]
 fn an_increasing_function_covers_its_range_and_its_inverse_undoes_it() {
-    let ends = |domain| match domain {
-        Domain::Real => (f64::NEG_INFINITY, f64::INFINITY),
-        Domain::Positive | Domain::NonNegative => (0.0, f64::INFINITY),
-        Domain::Proportion => (0.0, 1.0),
-        _ => unreachable!("no function of one number has this domain"),
-    };
     for (name, declared) in functions().filter_map(|it| Some((it.name(), it.increasing()?))) {
-        let (low, high) = ends(declared.from);
-        assert_eq!((at(name, low), at(name, high)), ends(declared.onto), "{name}");
+        let (low, high) = declared.from.ends();
+        assert_eq!((at(name, low), at(name, high)), declared.onto.ends(), "{name}");
         assert!(
             [low, 0.1, 0.5, 0.9, high].map(|x| at(name, x)).is_sorted_by(|a, b| a < b),
             "{name}"
