@@ -115,7 +115,8 @@ fn fixes_that_change_the_meaning_are_only_offered() {
         };
         assert_eq!(with_offered_fix(&program(before)), program(after));
     }
-    let unbounded = "parameters { array[2] vector[3] s; } model { s[1] ~ gamma(2, 2); }";
+    let unbounded =
+        "parameters { array[2] vector[3] s; } model { for (k in 1:2) s[k] ~ gamma(2, 2); }";
     assert_eq!(with_offered_fix(unbounded), unbounded.replace("vector", "vector<lower=0>"));
 }
 

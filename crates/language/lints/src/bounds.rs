@@ -2,9 +2,8 @@
 
 use stan_dataflow::Factor;
 use stan_diagnostics::{Fix, Span, TextRange, TextSize};
-use stan_program::{
-    BlockKind, Constraint, Effect, Expr, ExprKind, Index, Origin, StmtKind, Type, VariableId,
-};
+use stan_program::{Constraint, Effect, Expr, ExprKind, Index, Origin, StmtKind, Type, VariableId};
+use stan_signatures::{Domain, asks_for_sizes};
 
 use crate::context::Facts;
 use crate::patterns::{literal, plain_variable, replacement};
@@ -54,7 +53,7 @@ impl<'a> Excess<'_, 'a> {
                 "these limits cannot stand in the declaration of `{name}`. Compute them before it, \
                  or compute {quoted} from a parameter with fixed bounds"
             ),
-            _ if !self.is_whole(self.expr) => format!(
+            _ if !self.is_whole() => format!(
                 "bounds on `{name}` would hold for all its elements, so make {quoted} a parameter \
                  of its own, with `{bounds}`"
             ),
@@ -113,11 +112,11 @@ impl<'a> Excess<'_, 'a> {
     }
 
     /// Whether the expression stands for every element in turn, as far as its indices show.
-    fn is_whole(&self, expr: &Expr) -> bool {
+    fn is_whole(&self) -> bool {
         let sizes =
             self.facts[self.parameter].declaration.map(|it| it.ty.sizes()).unwrap_or_default();
         let mut indices = Vec::new();
-        let mut part = expr.unpromoted();
+        let mut part = self.expr.unpromoted();
         while let ExprKind::Index(base, own) = &part.kind {
             indices.splice(..0, own);
             part = base;
@@ -125,7 +124,7 @@ impl<'a> Excess<'_, 'a> {
         let spans = |from: Option<&Expr>, to: Option<&Expr>, size: &Expr| {
             let is_size = |to: &Expr| {
                 let letters = |expr: &Expr| self.facts.text(expr.span).replace(' ', "");
-                letters(to) == letters(size) || stan_signatures::asks_for_sizes(to)
+                letters(to) == letters(size) || asks_for_sizes(to)
             };
             from.is_none_or(|from| literal(from) == Some(1.0)) && to.is_none_or(is_size)
         };
@@ -156,27 +155,28 @@ impl<'a> Excess<'_, 'a> {
             None
         };
         let mut branches = self.facts.around_factor(own).map(|(stmt, _)| stmt);
-        branches.any(|branch| {
-            let Some(arm) = arm_of(own, branch) else { return false };
-            self.facts.factors.iter().any(|other| {
-                other.density.outcome.root_variable() == Some(self.parameter)
-                    && other.density.distribution.is_none_or(|it| {
-                        it.outcome.domain == stan_signatures::Domain::Real
-                            && !other.density.is_truncated()
-                    })
-                    && arm_of(other, branch) == Some(!arm)
+        self.facts[self.parameter].mentions > 1
+            && branches.any(|branch| {
+                let Some(arm) = arm_of(own, branch) else { return false };
+                self.facts.factors.iter().any(|other| {
+                    other.density.outcome.root_variable() == Some(self.parameter)
+                        && other.density.distribution.is_none_or(|it| {
+                            it.outcome.domain == Domain::Real && !other.density.is_truncated()
+                        })
+                        && arm_of(other, branch) == Some(!arm)
+                })
             })
-        })
     }
 
     /// The edit, unless the declaration is shared with another variable.
     fn insertion(&self, bounds: &str) -> Option<Fix> {
         let (facts, parameter) = (self.facts, self.parameter);
         let type_span = facts[parameter].declaration?.type_span;
-        let neighbours = [parameter.0.wrapping_sub(1), parameter.0 + 1].map(VariableId);
-        let mut declarations = facts.program.declarations(BlockKind::Parameters);
-        if declarations
-            .any(|other| neighbours.contains(&other.variable) && other.type_span == type_span)
+        let neighbours = [parameter.0.wrapping_sub(1), parameter.0 + 1];
+        let mut neighbours =
+            neighbours.into_iter().filter(|&id| (id as usize) < facts.program.variables.len());
+        if neighbours
+            .any(|id| facts[VariableId(id)].declaration.is_some_and(|it| it.type_span == type_span))
         {
             return None;
         }

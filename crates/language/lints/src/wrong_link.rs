@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 use stan_dataflow::Density;
 use stan_diagnostics::{Code, Diagnostic, Fix, Group, Span, TextRange, TextSize};
-use stan_program::{Expr, ExprKind, Program, StmtKind, VariableId};
+use stan_program::{Expr, ExprKind, Program, StmtKind, Type, VariableId};
 use stan_signatures::{Domain, Role, Shorthand};
 
 use crate::context::Facts;
@@ -59,7 +59,7 @@ pub fn use_inverse(call: &Expr) -> Option<Fix> {
     Some(replacement(format!("Use `{inverse}`"), span, inverse.to_owned(), false))
 }
 
-/// The variables in any comparison. A program that tests a value may know that it is in range.
+/// The real variables in any condition. A program that tests a value may know that it is in range.
 fn tested_variables(program: &Program) -> FxHashSet<VariableId> {
     let mut tested = FxHashSet::default();
     let mut note = |condition: &Expr| {
@@ -77,7 +77,7 @@ fn tested_variables(program: &Program) -> FxHashSet<VariableId> {
             })
         });
     });
-    tested.retain(|&variable| *program[variable].ty.without_arrays().1 != stan_program::Type::Int);
+    tested.retain(|&variable| *program[variable].ty.without_arrays().1 != Type::Int);
     tested
 }
 
