@@ -6,6 +6,7 @@
 mod bounds;
 mod chained_comparison;
 mod context;
+mod declared_type;
 mod enclosure;
 mod integer_division;
 mod matrix_loop;
@@ -15,7 +16,6 @@ mod partly_filled;
 mod patterns;
 mod precision_as_scale;
 mod reach;
-mod structure;
 mod support;
 mod unassigned;
 mod unstable;

@@ -3,14 +3,14 @@
 use rustc_hash::FxHashSet;
 use stan_dataflow::{Entry, Factor};
 use stan_diagnostics::{Code, Diagnostic, Fix, Group};
-use stan_program::{Expr, VariableId};
-use stan_signatures::{Argument, Domain};
+use stan_program::{Constraint, Expr, Type, VariableId};
+use stan_signatures::{Argument, Domain, Trait, has_trait};
 
 use crate::bounds::{Excess, Limit};
 use crate::context::Facts;
+use crate::declared_type;
 use crate::patterns::{builtin, increasing, literal};
 use crate::reach::Reach;
-use crate::structure;
 use crate::wrong_link::use_inverse;
 
 pub static OUTSIDE_SUPPORT: Code = Code {
@@ -86,6 +86,28 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
             }
         }
     }
+    for call in &facts.operations {
+        if let Some((name, [_, transitions, _])) = builtin(call)
+            && transitions.ty == Type::Matrix
+            && has_trait(name, Trait::TakesTransitions)
+            && let Some(parameter) = facts.parameter_in(transitions)
+            && *facts.constraint(parameter) != Constraint::StochasticRows
+            && reported.insert(parameter)
+        {
+            let (quoted, declared) = (facts.quote(transitions), facts.name(parameter));
+            let message = format!(
+                "the rows of {quoted} are not declared `simplex`, but \
+                 each row of the transition matrix of `{name}` must be one"
+            );
+            findings.push(
+                Diagnostic::warning(&OUTSIDE_DOMAIN, transitions.span, message)
+                    .with_related(facts.program[parameter].span, "declared here")
+                    .with_help(format!(
+                        "declare `{declared}` with the type `row_stochastic_matrix`"
+                    )),
+            );
+        }
+    }
 }
 
 /// An expression in one position of a density.
@@ -121,7 +143,7 @@ impl<'a> Use<'_, 'a> {
         reported: &FxHashSet<VariableId>,
     ) -> Option<(Diagnostic, Option<VariableId>)> {
         let is_new = |variable: &VariableId| !reported.contains(variable);
-        if let Some(misfit) = structure::misfit(self.facts, self.expr, self.expected.domain) {
+        if let Some(misfit) = declared_type::misfit(self.facts, self.expr, self.expected.domain) {
             let warning = self.warning(&misfit.problem, &self.expected.domain.describe());
             return is_new(&misfit.parameter)
                 .then(|| (warning.with_help(misfit.help), Some(misfit.parameter)));

@@ -29,16 +29,6 @@ pub fn normalized(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// Whether it gives the log probability of one tail of a distribution.
-pub fn is_log_tail(function: &str) -> bool {
-    Effect::of(function) == Effect::LogTail
-}
-
-/// Whether it may add to the log density by itself.
-pub fn changes_target(function: &str) -> bool {
-    Effect::of(function).changes_target()
-}
-
 /// Whether this is a call that looks only at its argument's sizes.
 pub fn asks_for_sizes(expr: &Expr) -> bool {
     // Only integers can be sizes, which spares most calls the lookup.

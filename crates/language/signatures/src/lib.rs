@@ -14,10 +14,7 @@ mod resolve;
 mod table;
 mod traits;
 
-pub use calls::{
-    asks_for_sizes, builtin_call, changes_target, distribution_of, for_each_read, is_log_tail,
-    normalized,
-};
+pub use calls::{asks_for_sizes, builtin_call, distribution_of, for_each_read, normalized};
 pub use display::Form;
 pub use distribution::{Argument, Distribution, Domain, Shorthand, Suffix};
 pub use function::{Function, distribution, distributions, function, functions};

@@ -25,8 +25,14 @@ pub enum Trait {
     ComputesReal,
     /// It drops the fraction of its argument.
     Truncates,
+    /// It compares or rounds, so the last bit of an argument may change the result by much.
+    Discontinuous,
+    /// Stan cannot differentiate it twice. That holds for every variadic function too.
+    LacksSecondDerivatives,
     /// A usual change of variables whose Jacobian is not constant.
     Nonlinear,
+    /// Each row of its second argument must be a simplex.
+    TakesTransitions,
     /// It adds up probabilities that are held as logs.
     Mixes,
     /// Of a distribution: the outcome, or its log, is normal.

@@ -20,6 +20,7 @@ pub(crate) struct Resolved {
     /// Whether it sums one term of a distribution for each element of its arguments.
     pub is_univariate: bool,
     pub is_elementwise: bool,
+    pub is_discontinuous: bool,
     pub takes_function: bool,
     pub reads_sizes_only: bool,
     /// Whether it does to integers in its first argument just what it does to reals.
@@ -77,6 +78,7 @@ fn resolve(name: &str, arguments: &[Expr]) -> Option<Resolved> {
         is_univariate: effect.is_log_probability()
             && distribution.is_some_and(Distribution::is_univariate),
         is_elementwise: declared.has(Trait::Elementwise),
+        is_discontinuous: declared.has(Trait::Discontinuous),
         takes_function: arguments.iter().any(|argument| matches!(argument.ty, Type::Function(_))),
         reads_sizes_only: declared.has(Trait::ReadsSizes),
         treats_ints_as_reals: declared.has(Trait::TreatsIntsAsReals),

@@ -25,9 +25,12 @@ fn outside_domain() {
 fn a_row_or_a_copy_needs_the_structure_too() {
     let rows = "for (n in 1:N) z[n] ~ categorical(t[n]');";
     let columns = "for (n in 1:N) z[n] ~ categorical(t[:, n]);";
+    let chain = "target += hmm_marginal(rep_matrix(0, 2, N), t, [0.5, 0.5]');";
     holds(
         "outside-domain",
         &[
+            ("matrix<lower=0>[2, 2] t;", chain, "warning"),
+            ("row_stochastic_matrix[2, 2] t;", chain, ""),
             ("matrix<lower=0, upper=1>[N, 3] t;", rows, "warning"),
             ("matrix[3, N] t;", columns, "warning"),
             ("column_stochastic_matrix[N, 3] t;", rows, "warning"),

@@ -2,7 +2,7 @@
 
 use stan_dataflow::Assignment;
 use stan_program::{BinaryOp, Constraint, Expr, ExprKind, Type, UnaryOp, VariableId};
-use stan_signatures::{Trait, call_with};
+use stan_signatures::{Function, Trait, call_with, function};
 
 use crate::draft::Draft;
 use crate::tree::*;
@@ -63,8 +63,13 @@ fn of(draft: &Draft, expr: &Expr, depth: usize) -> Interval {
             }
         }
         _ => match builtin_call(expr) {
-            Some(("inv_logit" | "Phi" | "softmax" | "inv_cloglog" | "step", _)) => [0.0, 1.0],
-            Some(("exp" | "square" | "abs" | "sqrt", _)) => [0.0, ANY[1]],
+            Some((name, [_]))
+                if let Some(declared) = function(name).and_then(Function::increasing) =>
+            {
+                declared.onto.ends().into()
+            }
+            Some(("softmax" | "step", _)) => [0.0, 1.0],
+            Some(("square" | "abs", _)) => [0.0, ANY[1]],
             Some(("sum", [terms])) => summed(inner(terms)),
             Some(("mean", [terms])) => inner(terms),
             _ => {

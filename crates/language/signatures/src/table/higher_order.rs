@@ -1,5 +1,6 @@
 //! Functions that take a function: solvers, integrators, parallel sums and Laplace approximations.
 
+use crate::Trait::*;
 use crate::Variadic::*;
 use crate::entry::{Entry, Section, entry, section, variadic};
 
@@ -174,7 +175,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     ["", ", data real rel_tol"],
                     " -> real"
                 ),
-            ),
+            ).is(&[LacksSecondDerivatives]),
         ],
     ),
     section(
@@ -202,17 +203,17 @@ pub static SECTIONS: &[Section<Entry>] = &[
             &[
                 "(vector, vector, data array[_] real, data array[_] int) => vector f, vector phi, array[n] vector theta, data array[n, _] real x_r, data array[n, _] int x_i -> vector",
             ],
-        )],
+        ).is(&[LacksSecondDerivatives])],
     ),
     section(
         "deprecated_functions",
         &[
-            entry("integrate_ode", "The deprecated form of `ode_rk45`.", OLD_ODE.split_at(1).0),
-            entry("integrate_ode_rk45", "The deprecated form of `ode_rk45`.", OLD_ODE),
-            entry("integrate_ode_adams", "The deprecated form of `ode_adams`.", OLD_ODE),
-            entry("integrate_ode_bdf", "The deprecated form of `ode_bdf`.", OLD_ODE),
-            entry("algebra_solver", "The deprecated form of `solve_powell`.", OLD_SOLVE),
-            entry("algebra_solver_newton", "The deprecated form of `solve_newton`.", OLD_SOLVE),
+            entry("integrate_ode", "The deprecated form of `ode_rk45`.", OLD_ODE.split_at(1).0).is(&[LacksSecondDerivatives]),
+            entry("integrate_ode_rk45", "The deprecated form of `ode_rk45`.", OLD_ODE).is(&[LacksSecondDerivatives]),
+            entry("integrate_ode_adams", "The deprecated form of `ode_adams`.", OLD_ODE).is(&[LacksSecondDerivatives]),
+            entry("integrate_ode_bdf", "The deprecated form of `ode_bdf`.", OLD_ODE).is(&[LacksSecondDerivatives]),
+            entry("algebra_solver", "The deprecated form of `solve_powell`.", OLD_SOLVE).is(&[LacksSecondDerivatives]),
+            entry("algebra_solver_newton", "The deprecated form of `solve_newton`.", OLD_SOLVE).is(&[LacksSecondDerivatives]),
         ],
     ),
     section(

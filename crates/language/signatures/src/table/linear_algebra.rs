@@ -215,19 +215,19 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "hmm_marginal",
                 "The log density of a hidden Markov model's observations, with the states summed out.",
                 &["matrix[K, N] log_omega, matrix[K, K] Gamma, vector[K] rho -> real"],
-            ),
+            ).is(&[TakesTransitions, LacksSecondDerivatives]),
             entry(
                 "hmm_latent_rng",
                 "A random draw of the hidden states, given the observations.",
                 &["matrix[K, N] log_omega, matrix[K, K] Gamma, vector[K] rho -> array[N] int"],
-            ),
+            ).is(&[TakesTransitions]),
             entry(
                 "hmm_hidden_state_prob",
                 "The probability of each hidden state at each step, given the observations.",
                 &[
                     "data matrix[K, N] log_omega, data matrix[K, K] Gamma, data vector[K] rho -> matrix[K, N]",
                 ],
-            ),
+            ).is(&[TakesTransitions, LacksSecondDerivatives]),
         ],
     ),
 ];

@@ -82,15 +82,18 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "real-valued_basic_functions#logical-functions",
         &[
-            ORDER.entry("logical_lt", "x y", "1 if `x < y`, else 0."),
-            ORDER.entry("logical_lte", "x y", "1 if `x <= y`, else 0."),
-            ORDER.entry("logical_gt", "x y", "1 if `x > y`, else 0."),
-            ORDER.entry("logical_gte", "x y", "1 if `x >= y`, else 0."),
-            EQUALITY.entry("logical_eq", "x y", "1 if `x == y`, else 0."),
-            EQUALITY.entry("logical_neq", "x y", "1 if `x != y`, else 0."),
-            entry("logical_and", "`x && y`: 1 if neither is 0, else 0.", &["int x, int y -> int"]),
-            entry("logical_or", "`x || y`: 0 if both are 0, else 1.", &["int x, int y -> int"]),
-            entry("logical_negation", "`!x`: 1 if `x` is 0, else 0.", &["int x -> int"]),
+            ORDER.entry("logical_lt", "x y", "1 if `x < y`, else 0.").is(&[Discontinuous]),
+            ORDER.entry("logical_lte", "x y", "1 if `x <= y`, else 0.").is(&[Discontinuous]),
+            ORDER.entry("logical_gt", "x y", "1 if `x > y`, else 0.").is(&[Discontinuous]),
+            ORDER.entry("logical_gte", "x y", "1 if `x >= y`, else 0.").is(&[Discontinuous]),
+            EQUALITY.entry("logical_eq", "x y", "1 if `x == y`, else 0.").is(&[Discontinuous]),
+            EQUALITY.entry("logical_neq", "x y", "1 if `x != y`, else 0.").is(&[Discontinuous]),
+            entry("logical_and", "`x && y`: 1 if neither is 0, else 0.", &["int x, int y -> int"])
+                .is(&[Discontinuous]),
+            entry("logical_or", "`x || y`: 0 if both are 0, else 1.", &["int x, int y -> int"])
+                .is(&[Discontinuous]),
+            entry("logical_negation", "`!x`: 1 if `x` is 0, else 0.", &["int x -> int"])
+                .is(&[Discontinuous]),
         ],
     ),
 ];

@@ -22,15 +22,15 @@ pub static SECTIONS: &[Section<Entry>] = &[
         entry("machine_precision", "The gap between 1 and the next real number, about 2.2e-16.", CONSTANT),
     ]),
     section("real-valued_basic_functions#logical-functions", &[
-        entry("step", "0 where `x` is negative, else 1.", &["real x -> real"]),
+        entry("step", "0 where `x` is negative, else 1.", &["real x -> real"]).is(&[Discontinuous]),
         entry("is_inf", "1 if `x` is infinite, of either sign, else 0.", &["real x -> int"]),
         entry("is_nan", "1 if `x` is NaN, else 0.", &["real x -> int"]),
     ]),
     section("integer-valued_basic_functions#absolute-functions", &[
-        entry("int_step", "1 where `x` is positive, else 0.", &["int|real x -> int"]),
+        entry("int_step", "1 where `x` is positive, else 0.", &["int|real x -> int"]).is(&[Discontinuous]),
     ]),
     section("integer-valued_basic_functions#casting-functions", &[
-        entry("to_int", "`x` as an integer, without its fractional part.", &["array[...] int x -> array[...] int", "data array[...] real x -> array[...] int"]).is(&[Truncates]),
+        entry("to_int", "`x` as an integer, without its fractional part.", &["array[...] int x -> array[...] int", "data array[...] real x -> array[...] int"]).is(&[Discontinuous, Truncates]),
     ]),
     section("real-valued_basic_functions#step-functions", &[
         entry("abs", "The absolute value; of a complex number, its distance from 0.", &[
@@ -40,11 +40,11 @@ pub static SECTIONS: &[Section<Entry>] = &[
         BINARY.entry("fdim", "x y", "`x - y` where that is positive, else 0."),
         BINARY.entry("fmin", "x y", "The smaller of two reals, ignoring a NaN."),
         BINARY.entry("fmax", "x y", "The larger of two reals, ignoring a NaN."),
-        BINARY.entry("fmod", "x y", "The remainder of `x / y`, with the sign of `x`."),
-        UNARY.entry("floor", "x", "`x` rounded down, as a real.").is(&[Truncates]),
-        UNARY.entry("ceil", "x", "`x` rounded up, as a real."),
-        UNARY.entry("round", "x", "The nearest whole number, as a real; halves go away from 0."),
-        UNARY.entry("trunc", "x", "`x` rounded towards 0, as a real.").is(&[Truncates]),
+        BINARY.entry("fmod", "x y", "The remainder of `x / y`, with the sign of `x`.").is(&[Discontinuous]),
+        UNARY.entry("floor", "x", "`x` rounded down, as a real.").is(&[Discontinuous, Truncates]),
+        UNARY.entry("ceil", "x", "`x` rounded up, as a real.").is(&[Discontinuous]),
+        UNARY.entry("round", "x", "The nearest whole number, as a real; halves go away from 0.").is(&[Discontinuous]),
+        UNARY.entry("trunc", "x", "`x` rounded towards 0, as a real.").is(&[Discontinuous, Truncates]),
     ]),
     section("real-valued_basic_functions#power-and-logarithm-functions", &[
         UNARY_OR_COMPLEX.entry("sqrt", "x", "The square root.").is(&[Nonlinear]).increases(NonNegative, NonNegative, None),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, Span};
 use stan_program::{BlockKind, Callee, Effect, Expr, ExprKind, FunctionId, Type};
-use stan_signatures::Function;
+use stan_signatures::{Function, Trait};
 
 use super::Checker;
 use super::calls::Site;
@@ -31,10 +31,8 @@ fn members(tuple: &Expr) -> Option<Vec<Forwarded>> {
 }
 
 fn lacks_second_derivatives(name: &str) -> bool {
-    ["algebra_solver", "integrate_", "map_rect", "hmm_marginal", "hmm_hidden_state_prob"]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || stan_signatures::function(name).is_some_and(Function::is_variadic)
+    stan_signatures::function(name)
+        .is_some_and(|it| it.is_variadic() || it.has(Trait::LacksSecondDerivatives))
 }
 
 impl Checker<'_> {

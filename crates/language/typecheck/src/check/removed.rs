@@ -1,7 +1,7 @@
 //! Removed functions, statements and conditions. Each becomes its replacement, with a warning.
 
 use stan_diagnostics::{Code, Diagnostic, Edit, Fix, Span, TextRange, TextSize};
-use stan_program::{BinaryOp, Expr, ExprKind, Index, StmtKind, Type};
+use stan_program::{BinaryOp, Effect, Expr, ExprKind, Index, StmtKind, Type};
 use stan_syntax::SyntaxKind;
 use stan_syntax::view::{Call, Expression, Node, Token};
 
@@ -134,10 +134,10 @@ impl<'a> Checker<'a> {
 
     /// The distribution that a name after `~` stands for: `normal`, for `normal_lpdf` too.
     pub(super) fn without_old_suffix(&mut self, name: Token<'a>) -> (&'a str, Span) {
-        let stem = name.text.strip_suffix("_lpdf").or(name.text.strip_suffix("_lpmf"));
-        let Some(stem) = stem.filter(|_| self.is_function(name.text)) else {
+        let (stem, effect) = Effect::split(name.text);
+        if effect != Effect::Density || !self.is_function(name.text) {
             return (name.text, self.span(name.range));
-        };
+        }
         let (what, instead) = (format!("`{}` after `~`", name.text), format!("`{stem}`"));
         let warning = removal(&OLD_FUNCTION, self.span(name.range), &what, "2.22", &instead);
         let edits = vec![self.edit(name.range, stem)];

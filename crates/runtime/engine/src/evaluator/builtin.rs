@@ -26,6 +26,9 @@ impl Evaluator<'_> {
         whole: &Expr,
     ) -> Evaluated {
         let builtin = self.code.builtin(name)?;
+        if builtin.is_discontinuous {
+            self.mark_exact_arguments(&mut values);
+        }
         if builtin.is_unnormalized && self.drop_constants {
             // Which terms are dropped must follow from the types, as in Stan, and never from the point.
             for (value, argument) in values.iter_mut().zip(arguments) {

@@ -30,7 +30,7 @@ impl Evaluator<'_> {
     pub(super) fn call_on(
         &mut self,
         callee: &Callee,
-        mut values: Vec<Value>,
+        values: Vec<Value>,
         arguments: &[Expr],
         whole: &Expr,
     ) -> Evaluated {
@@ -38,10 +38,7 @@ impl Evaluator<'_> {
             Callee::User { function, effect } => {
                 self.call_user(*function, *effect, values, whole.span)
             }
-            Callee::Builtin(name) => {
-                self.mark_exact_arguments(name, &mut values);
-                self.call_named(name, values, arguments, whole)
-            }
+            Callee::Builtin(name) => self.call_named(name, values, arguments, whole),
         }
     }
 

@@ -5,15 +5,6 @@ use stan_value::Value;
 
 use super::{Evaluator, Mode};
 
-/// Whether a built-in function compares or rounds. Those that do so by looking at values, such as
-/// `rank`, become opaque calls, whose inputs are all exact.
-fn is_discontinuous(function: &str) -> bool {
-    matches!(
-        function,
-        "floor" | "ceil" | "round" | "trunc" | "to_int" | "fmod" | "step" | "int_step"
-    ) || function.starts_with("logical_")
-}
-
 impl Evaluator<'_> {
     /// A scalar that is about to be compared. Integers round alike however they are computed.
     #[inline]
@@ -24,9 +15,11 @@ impl Evaluator<'_> {
         }
     }
 
+    /// For a built-in that compares or rounds. One that does so by looking at values, such as
+    /// `rank`, becomes an opaque call, whose inputs are all exact.
     #[inline]
-    pub(super) fn mark_exact_arguments(&self, function: &str, arguments: &mut [Value]) {
-        if self.mode == Mode::Tracing && is_discontinuous(function) {
+    pub(super) fn mark_exact_arguments(&self, arguments: &mut [Value]) {
+        if self.mode == Mode::Tracing {
             arguments.iter_mut().for_each(|value| *value = value.map_reals(&mut Real::exact));
         }
     }

@@ -113,6 +113,27 @@ fn a_function_reads_sizes_exactly_if_no_values_change_its_integers() {
 }
 
 #[test]
+fn a_function_of_reals_is_discontinuous_exactly_if_it_jumps() {
+    let behaves = |function| {
+        let calls = calls(function, |ty| *ty == Type::Real);
+        let (call, _) = calls.iter().find(|(call, _)| {
+            matches!(call.arguments.len(), 1 | 2) && call.signature.result.is_scalar()
+        })?;
+        let value = |x: f64| {
+            let arguments = [x.into(), 1.0.into()];
+            call.on(&arguments[..call.arguments.len()]).map_or(f64::NAN, |it| numbers(&it)[0])
+        };
+        let jumps = |&x: &f64| {
+            let [below, here, above] = [x - 1e-9, x, x + 1e-9].map(value);
+            // A pole is no jump.
+            below.abs().max(above.abs()) < 10.0 && (below - here).abs() + (above - here).abs() > 0.5
+        };
+        Some([0.0, 0.5, 1.0].iter().any(jumps))
+    };
+    assert_eq!(disagreements(Trait::Discontinuous, behaves), [""; 0]);
+}
+
+#[test]
 fn selections_give_only_elements_of_their_first_argument() {
     for wanted in [Trait::KeepsElements, Trait::Slices, Trait::Reshapes, Trait::Repeats] {
         assert_holds(wanted, is_simple, |call, result| {
@@ -122,6 +143,15 @@ fn selections_give_only_elements_of_their_first_argument() {
     }
     assert_holds(Trait::Reshapes, is_simple, |call, result| {
         call.arguments.len() > 1 || result.numbers().len() == call.arguments[0].numbers().len()
+    });
+}
+
+#[test]
+fn a_transition_matrix_must_have_simplexes_as_rows() {
+    assert_holds(Trait::TakesTransitions, is_simple, |call, _| {
+        let mut arguments = call.arguments.clone();
+        arguments[1] = arguments[1].map_reals(&mut |x| 2.0 * x);
+        call.on(&arguments).is_err_and(|fault| fault.argument == Some(1))
     });
 }
 
