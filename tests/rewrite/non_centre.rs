@@ -152,27 +152,3 @@ fn the_posterior_is_the_same() {
         assert!(!rewritten.contains(" m;") && !rewritten.contains("real m ="), "{rewritten}");
     }
 }
-
-#[test]
-fn a_prior_that_cannot_be_moved_is_refused() {
-    for (declaration, model, reason) in [
-        ("vector<lower=0>[S] theta", "theta ~ normal(mu, tau);", "constraint"),
-        ("vector[S] theta", "for (i in 2:S) theta[i] ~ normal(theta[i - 1], tau);", "exactly once"),
-        ("vector[S] theta", "if (K > 1) theta ~ normal(mu, tau);", "exactly once"),
-        ("vector[S] theta", "for (i in 1:S) theta ~ normal(mu, tau);", "exactly once"),
-        ("real theta", "theta ~ normal(x, tau);", "exactly once"),
-        ("vector[S] theta", "theta ~ normal(0, mu);", "no lower bound"),
-        ("vector[S] theta", "theta ~ normal(mean(theta), tau);", "its own location"),
-        ("real theta; real<lower=theta> above", "theta ~ normal(mu, tau);", "`above`"),
-    ] {
-        let refusal = non_centre(&program(declaration, "", model), "~").unwrap().unwrap_err();
-        assert!(refusal.contains(reason), "{model}: {refusal}");
-    }
-}
-
-#[test]
-fn nothing_is_offered_for_data_or_a_fixed_scale() {
-    for model in ["w ~ normal(theta, tau);", "theta ~ normal(mu, 2);", "theta ~ gamma(mu, tau);"] {
-        assert_eq!(non_centre(&program("real theta", "", model), "~"), None);
-    }
-}

@@ -50,6 +50,8 @@ fn errors_are_on_the_users_lines_and_in_their_names() {
             "",
             "`i - 1` is 0",
         ),
+        ("for (i in 1:N)\n y ~ poisson(z[i] * w); // here", "", "have 3 and 4 elements"),
+        ("vector[N] m; for (i in 2:N) m[i] = z[i];\n y ~ poisson_log(m); // here", "", "NaN"),
         ("w ~ normal(to_vector(z), 1); // here", "", "w has 4 elements, but z has 3"),
         ("for (i in 1:N)\n w[i] ~ normal(z[i], -p); // here", "", "`normal_lpdf` cannot take `-p`"),
         (
@@ -75,7 +77,7 @@ fn errors_are_on_the_users_lines_and_in_their_names() {
         });
         assert!(message.contains(wanted), "{message}");
         let all = report["diagnostics"].to_string();
-        assert!(!all.contains("z_") && !all.contains("safe"), "{all}");
+        assert!(!["z_", "safe", "`j`"].iter().any(|made_up| all.contains(made_up)), "{all}");
     }
 }
 
@@ -102,18 +104,25 @@ fn a_samplers_warning_is_on_the_users_line_and_can_be_allowed_there() {
 }
 
 #[test]
-fn included_functions_and_their_errors_keep_their_file() {
-    let program = "functions {\n#include pick.stanfunctions\n}
-        parameters { real mu; int<lower=1, upper=3> z; }
-        model { mu ~ normal(pick(z), 1); }";
-    let pick = "real pick(int k) {\n  return {1.0, 2.0}[k];\n}";
-    let folder = Folder::with(&[("model.stan", program), ("pick.stanfunctions", pick)]);
+fn any_part_may_be_included_and_its_errors_keep_their_file() {
+    let functions =
+        "\u{feff}functions {\n  real chance(int k) {\n    return {0.0, 0.5}[k];\n  }\n} // end";
+    let folder = Folder::with(&[
+        (
+            "model.stan",
+            "#include functions.stan\nparameters {\n#include z.stan\n}\nmodel {\n#include seen.stan\n#include seen.stan\n}",
+        ),
+        ("functions.stan", functions),
+        ("z.stan", "int<lower=1, upper=2> z; real<lower=0, upper=1> p;"),
+        ("seen.stan", "0 ~ bernoulli(chance(z));"),
+    ]);
+    let (status, report) = folder.json(&["run", "model.stan", "--pars", "z_prob"]);
+    assert!(status == 0 && (number(&report["summary"][0]["mean"]) - 0.8).abs() < 1e-9, "{report}");
+
+    folder.write("z.stan", "int<lower=1, upper=3> z; real<lower=0, upper=1> p;");
     let (status, report) = folder.json(&["run", "model.stan"]);
     let error = &report["diagnostics"][0];
-    assert_eq!(
-        (status, &error["file"], &error["line"]),
-        (1, &json!("pick.stanfunctions"), &json!(2))
-    );
+    assert_eq!((status, &error["file"], &error["line"]), (1, &json!("functions.stan"), &json!(3)));
 }
 
 #[test]

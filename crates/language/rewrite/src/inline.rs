@@ -183,7 +183,16 @@ impl<'a> Inliner<'a> {
             }
         }
         // Where not even the earliest applies, the program reads a variable that it never set.
-        let (_, earliest) = choices.pop().ok_or(Obstacle::Other)?;
+        // A state's terms then fail as they would in Stan.
+        let (conditions, earliest) = choices.last().ok_or(Obstacle::Other)?;
+        let may_be_unset = !self.draft.states.is_empty()
+            && earliest.ty == Type::Real
+            && !conditions.is_empty()
+            && conditions.iter().all(|condition| self.draft.is_fixed(condition));
+        let earliest = match may_be_unset {
+            true => call("not_a_number", Vec::new(), Type::Real),
+            false => choices.pop().ok_or(Obstacle::Other)?.1,
+        };
         Ok(choices.into_iter().rev().fold(earliest, |otherwise, (conditions, then)| {
             let all = conditions.into_iter().reduce(|left, right| test(left, BinaryOp::And, right));
             conditional(all.unwrap_or(integer(1)), then, otherwise)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use stan_data::{Data, DataFile};
 use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::Program;
+use stan_rewrite::translation::drop_made_up_notes;
 use stan_run_options::RunOptions;
 
 use crate::analysis::Compiled;
@@ -121,8 +122,12 @@ impl Loaded {
         }
     }
 
-    /// Drops the allowed warnings and hints of a run, and keeps the order.
+    /// Drops the allowed warnings and hints of a run, and the notes on code that the user did not
+    /// write. It keeps the order.
     pub fn silence(&self, findings: &mut Vec<Diagnostic>) {
         findings.retain(|finding| !self.filter.allows(finding));
+        if self.summed_out.is_some() {
+            findings.iter_mut().for_each(|finding| drop_made_up_notes(finding, &self.sources));
+        }
     }
 }

@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 use stan_data::DataFile;
-use stan_diagnostics::{Diagnostic, Severity, Sources};
+use stan_diagnostics::{Diagnostic, Sources};
 use stan_engine::{Model, Rng};
-use stan_program::{Expr, ExprKind, Program};
+use stan_program::{
+    BinaryOp, BlockKind, Callee, Expr, ExprKind, Program, Type, Variable, VariableId,
+};
 use stan_rewrite::translation::Translation;
 use stan_rewrite::{BOUND_CUTS_POSTERIOR, Count, PartlyUsed, Sum, UNUSED_STATE};
-use stan_typecheck::INTEGER_PARAMETER;
+use stan_typecheck::{Checked, INTEGER_PARAMETER};
 
 use crate::analysis::Compiled;
 use crate::workspace::Workspace;
@@ -46,39 +48,49 @@ impl Workspace {
         if integers.count() == 0 || compiled.findings.iter().any(Diagnostic::is_error) {
             return Ok(None);
         }
-        let front = compiled.front.clone();
-        let both =
-            stan_rewrite::sum_out(&front.program, &front.sources, front.root).and_then(|sum| {
-                Ok((sum, stan_rewrite::probe(&front.program, &front.sources, front.root)?))
-            });
-        let (Sum { translation, counts, partly_used }, probe) = match both {
+        // A rewrite changes one text, so the includes are pasted into it first.
+        let own = compiled.front.clone();
+        let pasted = Translation::of_includes(own.root, &own.parse.includes, &own.sources);
+        let Checked { program, sources, root, .. } = &*self.check_in_place(path, &pasted)?;
+        let both = stan_rewrite::sum_out(program, sources, *root)
+            .and_then(|sum| Ok((sum, stan_rewrite::probe(program, sources, *root)?)));
+        let (Sum { translation, mut counts, mut partly_used }, probe) = match both {
             Ok(both) => both,
             Err(refusal) => {
-                compiled.findings.push(*refusal);
+                compiled.findings.push(pasted.relocate_diagnostic(&refusal, *root));
                 return Ok(None);
             }
         };
-        let program = self.check_translation(path, &translation, &mut compiled.findings)?;
-        let probe = self.check_translation(path, &probe, &mut compiled.findings)?;
-        let (written, data) = (front.program.clone(), Arc::default());
+        let readers = partly_used.iter_mut().flat_map(|state| &mut state.readers);
+        for span in readers
+            .map(|(_, span)| span)
+            .chain(counts.iter_mut().map(|count| &mut count.bound.span))
+        {
+            *span = pasted.origin(span.range);
+        }
+        let mut typed = |translation: &Translation| -> io::Result<Arc<Program>> {
+            let checked = self.check_in_place(path, translation)?;
+            let errors = checked.diagnostics.iter().filter(|found| found.is_error());
+            compiled.findings.extend(errors.map(|error| {
+                pasted.relocate_diagnostic(&translation.relocate_diagnostic(error, *root), *root)
+            }));
+            Ok(Arc::new(pasted.relocate(&translation.relocate(&checked.program, *root), *root)))
+        };
+        let (program, probe) = (typed(&translation)?, typed(&probe)?);
+        let (written, data) = (own.program.clone(), Arc::default());
         Ok(Some((program, SummedOut { written, probe, counts, partly_used, data })))
     }
 
-    /// Checks a translation as if it stood in the user's file, so that it finds the same includes.
-    /// The program and its errors have the user's spans.
-    fn check_translation(
+    /// Checks a translation as if it stood in the user's file, and so with that file's settings.
+    fn check_in_place(
         &mut self,
         path: &Path,
         translation: &Translation,
-        findings: &mut Vec<Diagnostic>,
-    ) -> io::Result<Arc<Program>> {
+    ) -> io::Result<Arc<Checked>> {
         self.database.set_buffer(path, Some(translation.text.as_str().into()));
         let compiled = self.compile(path);
         self.database.set_buffer(path, self.files.buffer(path));
-        let front = compiled?.front;
-        let errors = front.diagnostics.iter().filter(|found| found.severity == Severity::Error);
-        findings.extend(errors.map(|error| translation.relocate_diagnostic(error, front.root)));
-        Ok(Arc::new(translation.relocate(&front.program, front.root)))
+        Ok(compiled?.front)
     }
 }
 
@@ -100,8 +112,13 @@ impl SummedOut {
 
     /// The sum fails on the integer's declaration, whichever statement is to blame. This finds it.
     pub fn explain(&self, error: &mut Diagnostic, sources: &Sources) {
-        if self.written.variables.iter().any(|variable| variable.span == error.span)
-            && let Some(probe) = self.probe(sources)
+        let mut parameters = self
+            .written
+            .declarations(BlockKind::Parameters)
+            .map(|each| &self.written[each.variable]);
+        if parameters.any(|variable| {
+            variable.span == error.span && *variable.ty.without_arrays().1 == Type::Int
+        }) && let Some(probe) = self.probe(sources)
             && let Some(cause) = probe.explain(&point(&probe, 0, 0.0))
         {
             error.message = format!("sampling cannot start: {}", cause.message);
@@ -168,19 +185,26 @@ impl SummedOut {
     /// The greatest value of an expression of the data, or NaN where that is not plain to see.
     fn largest(&self, expr: &Expr, model: &Model) -> f64 {
         let of_variable = || {
-            let span = self.written[expr.root_variable()?].span;
-            let id = model.program().variables.iter().position(|variable| variable.span == span)?;
-            let numbers = model.data(stan_program::VariableId(id as u32))?.numbers();
+            // The summed program numbers its variables differently.
+            let own = &self.written[expr.root_variable()?];
+            let is_same = |other: &Variable| other.name == own.name && other.origin == own.origin;
+            let id = model.program().variables.iter().position(is_same)?;
+            let numbers = model.data(VariableId(id as u32))?.numbers();
             numbers.iter().map(|number| number.current()).reduce(f64::max)
         };
-        match &expr.kind {
-            ExprKind::Int(value) => f64::from(*value),
-            ExprKind::Binary(stan_program::BinaryOp::Add, left, right) => {
-                self.largest(left, model) + self.largest(right, model)
+        let largest = |part: &Expr| self.largest(part, model);
+        match (&expr.kind, self.written.called(expr)) {
+            (ExprKind::Int(value), _) => f64::from(*value),
+            (ExprKind::Binary(BinaryOp::Add, left, right), _) => largest(left) + largest(right),
+            (ExprKind::Binary(BinaryOp::Multiply, left, right), _) => {
+                largest(left) * largest(right)
             }
-            ExprKind::Binary(stan_program::BinaryOp::Multiply, left, right) => {
-                self.largest(left, model) * self.largest(right, model)
+            (ExprKind::Binary(BinaryOp::Subtract, left, right), _)
+                if matches!(right.kind, ExprKind::Int(_) | ExprKind::Variable(_)) =>
+            {
+                largest(left) - largest(right)
             }
+            (ExprKind::Call(Callee::Builtin(_), _), Some(("max", [values]))) => largest(values),
             _ => of_variable().unwrap_or(f64::NAN),
         }
     }

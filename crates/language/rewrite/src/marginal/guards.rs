@@ -205,7 +205,11 @@ fn fits(draft: &Draft, state: &Expr, domain: Domain, arguments: &[Expr]) -> bool
 
 /// Whether the value is evidently never exactly 0 or 1, as a continuous parameter never is.
 fn is_interior(draft: &Draft, expr: &Expr, depth: usize) -> bool {
+    if let ExprKind::Conditional(_, then, otherwise) = &expr.kind {
+        return [then, otherwise].into_iter().all(|arm| is_interior(draft, arm, depth));
+    }
     match (builtin_call(expr), expr.root_variable()) {
+        (Some(("not_a_number", _)), _) => true,
         _ if *expr.unpromoted().ty.without_arrays().1 == Type::Int => false,
         (Some(("inv_logit" | "exp" | "softmax" | "Phi", [argument])), _) => {
             !takes_logarithm(argument)

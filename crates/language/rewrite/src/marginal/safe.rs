@@ -97,8 +97,19 @@ pub fn definitions(
         let elements: Vec<String> = (0..roles.len())
             .map(|which| format!("{}{}", passed[which], if repeats(which) { "[i]" } else { "" }))
             .collect();
+        let others = (first + 1..roles.len()).filter(|&which| repeats(which));
+        let same_sizes: String = others
+            .map(|which| {
+                let (one, other) = (&names[first], &names[which]);
+                format!(
+                    "if (size({one}) != size({other})) fatal_error(\"the arguments of {} have \", \
+                     size({one}), \" and \", size({other}), \" elements\");\n",
+                    distribution.name
+                )
+            })
+            .collect();
         definitions.push(format!(
-            "real {stand_in}{}real total = 0;\nfor (i in 1:size({})) {{\ntotal += {stand_in}{};\n}}\nreturn total;\n}}\n",
+            "real {stand_in}{}{same_sizes}real total = 0;\nfor (i in 1:size({})) {{\ntotal += {stand_in}{};\n}}\nreturn total;\n}}\n",
             head(&types),
             names[first],
             passing(&elements)

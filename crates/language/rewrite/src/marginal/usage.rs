@@ -20,6 +20,8 @@ pub fn is_evidently_all_used(draft: &Draft, latent: &Latent, body: &[Stmt]) -> b
     let covers = |site: &Site, indices: Vec<&Expr>| {
         let mut axes: Vec<_> = indices.into_iter().zip(&latent.sizes).collect();
         let is_whole = site.path.iter().all(|frame| match &frame.stmt.kind {
+            // A scalar has no `log_lik` to correct, and a loop that never runs is rare.
+            StmtKind::For { .. } if latent.sizes.is_empty() => true,
             StmtKind::For { variable, from, to, .. } => {
                 let runs_over = |(index, size): &(&Expr, &Expr)| {
                     draft.are_equal(index, &counter(*variable)) && draft.are_equal(size, to)

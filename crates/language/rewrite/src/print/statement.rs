@@ -100,13 +100,17 @@ impl<'a> Printer<'a> {
             StmtKind::For { variable, from, to, .. } => {
                 format!(
                     "for ({} in {}:{}) ",
-                    draft.name(*variable),
+                    draft.text(&draft.read(*variable)),
                     draft.end_text(from),
                     draft.end_text(to)
                 )
             }
             StmtKind::ForEach { variable, container, .. } => {
-                format!("for ({} in {}) ", draft.name(*variable), draft.text(container))
+                format!(
+                    "for ({} in {}) ",
+                    draft.text(&draft.read(*variable)),
+                    draft.text(container)
+                )
             }
             StmtKind::Profile { name, .. } => format!("profile(\"{name}\") "),
             StmtKind::Block(_) => String::new(),

@@ -11,11 +11,16 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use stan_diagnostics::{Edit, FileId, Sources, Span, TextRange, TextSize};
+use stan_syntax::Include;
+
+pub use relocate::drop_made_up_notes;
 
 // Unicode sets these characters aside for a program's internal use.
 const OPEN: char = '\u{fdd0}';
 const COPY: char = '\u{fdd1}';
 const CLOSE: char = '\u{fdd2}';
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Marks text as standing for `origin`. Marks nest, and the innermost counts.
 pub fn written_for(origin: Span, text: &str) -> String {
@@ -39,6 +44,24 @@ fn read_mark<'t>(text: &'t str, sources: &Sources) -> Option<(Span, &'t str)> {
     let (file, start, end) = (FileId(numbers.next()??), numbers.next()??, numbers.next()??);
     sources.get(file)?.text.get(start as usize..end as usize)?;
     Some((Span::new(file, TextRange::new(start.into(), end.into())), rest.strip_prefix(';')?))
+}
+
+fn whole_file(file: FileId, sources: &Sources) -> Span {
+    let length = sources.get(file).map_or(0.into(), |source| TextSize::of(&*source.text));
+    Span::new(file, TextRange::up_to(length))
+}
+
+/// The marked text of `within` after the edits.
+fn edited(within: Span, mut edits: Vec<Edit>) -> String {
+    let copy = |start, end| copy_of(Span::new(within.file, TextRange::new(start, end)));
+    edits.sort_by_key(|edit| (edit.span.range.start(), edit.span.range.end()));
+    let (mut marked, mut copied) = (String::new(), within.range.start());
+    for edit in edits {
+        marked += &copy(copied, edit.span.range.start().max(copied));
+        marked += &written_for(edit.span, &edit.text);
+        copied = edit.span.range.end().max(copied);
+    }
+    marked + &copy(copied, within.range.end())
 }
 
 pub struct Translation {
@@ -85,17 +108,29 @@ impl Translation {
     }
 
     /// A file after edits, which do not overlap and may hold marks.
-    pub fn of_edits(file: FileId, mut edits: Vec<Edit>, sources: &Sources) -> Translation {
-        let end = sources.get(file).map_or(0.into(), |source| TextSize::of(&*source.text));
-        let span = |start, end| Span::new(file, TextRange::new(start, end));
-        edits.sort_by_key(|edit| (edit.span.range.start(), edit.span.range.end()));
-        let (mut marked, mut copied) = (String::new(), TextSize::new(0));
-        for edit in edits {
-            marked += &copy_of(span(copied, edit.span.range.start().max(copied)));
-            marked += &written_for(edit.span, &edit.text);
-            copied = edit.span.range.end().max(copied);
+    pub fn of_edits(file: FileId, edits: Vec<Edit>, sources: &Sources) -> Translation {
+        let whole = whole_file(file, sources);
+        Translation::new(&edited(whole, edits), whole, sources)
+    }
+
+    /// A program free of errors as one text, with each included file in place of its directive.
+    pub fn of_includes(root: FileId, includes: &[Include], sources: &Sources) -> Translation {
+        fn pasted(within: Span, includes: &[Include], sources: &Sources) -> String {
+            // A file that is included twice has its own directives listed twice.
+            let own = includes.iter().filter(|include| include.span.file == within.file);
+            let targets: HashMap<_, _> =
+                own.filter_map(|each| Some((each.span, each.target?))).collect();
+            let paste = |(span, target)| {
+                let Span { file, range } = whole_file(target, sources);
+                let has_mark = sources.text(Span { file, range }).starts_with(BYTE_ORDER_MARK);
+                let start = if has_mark { TextSize::of(BYTE_ORDER_MARK) } else { range.start() };
+                let content = Span::new(file, TextRange::new(start, range.end()));
+                Edit { span, text: pasted(content, includes, sources) + "\n" }
+            };
+            edited(within, targets.into_iter().map(paste).collect())
         }
-        Translation::new(&(marked + &copy_of(span(copied, end))), span(0.into(), end), sources)
+        let whole = whole_file(root, sources);
+        Translation::new(&pasted(whole, includes, sources), whole, sources)
     }
 
     /// The user's text behind a range of [`Translation::text`].

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stan_diagnostics::{Diagnostic, FileId, Span};
+use stan_diagnostics::{Diagnostic, FileId, Sources, Span};
 use stan_program::{Constraint, Expr, Origin, Program, SizedType, Stmt, StmtKind};
 
 use super::Translation;
@@ -40,6 +40,18 @@ impl Translation {
         found.related.iter_mut().for_each(|related| mover.span(&mut related.span));
         found
     }
+}
+
+/// Drops the notes about loops and functions that the user never wrote: those that open with a name
+/// which is not in the text that they point to.
+pub fn drop_made_up_notes(found: &mut Diagnostic, sources: &Sources) {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    found.related.retain(|note| {
+        let quoted = note.message.strip_prefix('`').and_then(|rest| rest.split_once('`'));
+        quoted.filter(|(name, _)| name.chars().all(is_in_name)).is_none_or(|(name, _)| {
+            sources.text(note.span).split(|c| !is_in_name(c)).any(|word| word == name)
+        })
+    });
 }
 
 struct Mover<'a> {

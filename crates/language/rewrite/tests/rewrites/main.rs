@@ -1,6 +1,7 @@
 //! What the rewrites do with a program's text. Their numbers are tested with the binary.
 
 mod counts;
+mod non_centre;
 mod refusals;
 mod text;
 
