@@ -9,7 +9,6 @@ mod change_point;
 mod counts;
 mod extents;
 mod groups;
-mod guards;
 mod intervals;
 mod latent;
 mod lifting;
@@ -19,6 +18,7 @@ mod prepare;
 mod ranges;
 mod regions;
 mod safe;
+mod safe_calls;
 mod tables;
 mod terms;
 mod transformed;
@@ -31,15 +31,15 @@ use stan_program::{BlockKind, Program, VariableId};
 use crate::Rewrite;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
-use crate::print::{Layout, Printer, comment_lines};
+use crate::print::{FileEdits, Printer, comment_lines};
 use crate::slice::slice;
 use crate::translation::Translation;
 use crate::tree::Variables;
 pub use counts::Count;
 use extents::Extents;
 use groups::Group;
-use guards::Guards;
 use latent::{Latent, integer_parameters};
+use safe_calls::SafeCalls;
 use tables::{Lowering, Pass};
 use transformed::Transformed;
 pub use usage::PartlyUsed;
@@ -110,7 +110,7 @@ fn translate(
 }
 
 fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritten, Refusal> {
-    let layout = &mut Layout::new(draft, root)?;
+    let file_edits = &mut FileEdits::new(draft, root)?;
     let states: Variables = integer_parameters(draft.program).collect();
     draft.states = states.clone();
     let (latents, limits) = Latent::all(draft)?;
@@ -150,16 +150,16 @@ fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritte
         .filter(|member| member.used.is_some() && purpose == Purpose::Run)
         .map(|member| PartlyUsed::new(draft, member.latent.variable))
         .collect();
-    let mut guards = Guards::new(draft, &dependence, &for_states)?;
+    let mut safe_calls = SafeCalls::new(draft, &dependence, &for_states)?;
     let extents = Extents::of(&body);
     let mut lower = |body, pass| {
         let lowering = Lowering { dependence: &dependence, extents: &extents, has_limits, pass };
-        lowering.lower(draft, &mut groups, &mut guards, body)
+        lowering.lower(draft, &mut groups, &mut safe_calls, body)
     };
     let pass = if purpose == Purpose::Probe { Pass::CheckedModel } else { Pass::Model };
     let (body, for_states) = (lower(body, pass)?, lower(for_states, Pass::Recovery)?);
 
-    let mut functions = guards.finish(draft, layout);
+    let mut functions = safe_calls.finish(draft, file_edits);
     let chain =
         groups.iter().any(|group| group.chain.is_some()).then(|| chain::Functions::new(draft));
     let definitions = chain.iter().flat_map(chain::Functions::definitions);
@@ -167,7 +167,7 @@ fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritte
     if !functions.is_empty() {
         let text = safe::avoiding_functions(draft, &functions.join("\n"))
             + if draft.program.functions.is_empty() { "" } else { "\n" };
-        layout.add_functions(!draft.program.functions.is_empty(), &text).ok_or_else(|| {
+        file_edits.add_functions(!draft.program.functions.is_empty(), &text).ok_or_else(|| {
             let help = "write `functions { }` in this file, with the `#include` inside it";
             refusal(
                 first,
@@ -177,17 +177,17 @@ fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritte
         })?;
     }
 
-    let parts = output::Parts::new(draft, layout, &groups, chain.as_ref(), purpose);
+    let parts = output::Parts::new(draft, file_edits, &groups, chain.as_ref(), purpose);
     let statements = Printer::new(draft, model).rest(&body);
-    layout.replace_block(model, &format!("{}\n{statements}\n{}", parts.tables, parts.sums));
+    file_edits.replace_block(model, &format!("{}\n{statements}\n{}", parts.tables, parts.sums));
     let again = comment_lines("The same terms as in the model.")
         + &parts.bare_tables
         + &Printer::new(draft, model).bare(&for_states);
-    let moved = transformed.finish(draft, layout);
+    let moved = transformed.finish(draft, file_edits);
     let generated = format!("{}{{\n{again}\n{}}}\n{moved}", parts.declarations, parts.recovery);
     match draft.block(BlockKind::GeneratedQuantities) {
-        Some(block) => layout.insert(block, None, &generated),
-        None => layout.add_block_after(model, BlockKind::GeneratedQuantities, &generated),
+        Some(block) => file_edits.insert(block, None, &generated),
+        None => file_edits.add_block_after(model, BlockKind::GeneratedQuantities, &generated),
     }
-    Ok(Rewritten { edits: std::mem::take(&mut layout.edits), counts, partly_used })
+    Ok(Rewritten { edits: std::mem::take(&mut file_edits.edits), counts, partly_used })
 }

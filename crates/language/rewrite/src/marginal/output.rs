@@ -7,7 +7,7 @@ use super::chain::Functions;
 use super::groups::{Group, Member};
 use super::latent::Latent;
 use crate::draft::Draft;
-use crate::print::{Layout, comment_lines};
+use crate::print::{FileEdits, comment_lines};
 use crate::tree::{counter, declared_by, integer};
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Parts {
     /// Also takes the integers out of `parameters`.
     pub fn new(
         draft: &mut Draft,
-        layout: &mut Layout,
+        file_edits: &mut FileEdits,
         groups: &[Group],
         chain: Option<&Functions>,
         purpose: Purpose,
@@ -35,7 +35,7 @@ impl Parts {
         let choice = (purpose == Purpose::Probe).then(|| draft.fresh_name("unused_choice"));
         if let Some((choice, block)) = choice.as_ref().zip(draft.block(BlockKind::Parameters)) {
             let brace = usize::from(block.span.range.end()) - 1;
-            layout.replace(brace..brace, format!("real {choice};"));
+            file_edits.replace(brace..brace, format!("real {choice};"));
         }
         let with_units = groups.iter().filter(|group| units(group) > 0).count();
         for group in groups {
@@ -65,7 +65,7 @@ impl Parts {
             parts.tables += &own(writer.tables(comment_lines));
             parts.bare_tables += &own(writer.tables(|_| String::new()) + &writer.flags());
             parts.sums += &own(writer.sum());
-            parts.declarations += &own(writer.declarations(layout));
+            parts.declarations += &own(writer.declarations(file_edits));
             parts.recovery += &own(writer.recovery());
         }
         parts
@@ -199,7 +199,7 @@ impl Writer<'_> {
             + &self.for_each_unit(format!("{check}target += log_sum_exp({last});\n"))
     }
 
-    fn declarations(&self, layout: &mut Layout) -> String {
+    fn declarations(&self, file_edits: &mut FileEdits) -> String {
         let (draft, group) = (self.draft, self.group);
         let mut text = self.log_lik.as_ref().map_or(String::new(), |name| {
             let sizes = &group.arrange(group.sizes())[..units(group)];
@@ -222,14 +222,16 @@ impl Writer<'_> {
             text += &comment_lines(&format!(
                 "The posterior probability {meaning}, and a draw of {name}."
             ));
-            let both =
-                format!("{array}{ty} {probabilities};\n{}", self.move_declaration(layout, latent));
+            let both = format!(
+                "{array}{ty} {probabilities};\n{}",
+                self.move_declaration(file_edits, latent)
+            );
             text += &draft.written_for(draft.variable(latent.variable).span, both);
         }
         text
     }
 
-    fn move_declaration(&self, layout: &mut Layout, latent: &Latent) -> String {
+    fn move_declaration(&self, file_edits: &mut FileEdits, latent: &Latent) -> String {
         let block = self.draft.block(BlockKind::Parameters).expect("a state is a parameter");
         let parameters = &block.body;
         let declares = |stmt: &&Stmt| declared_by(stmt) == Some(latent.variable);
@@ -239,8 +241,11 @@ impl Writer<'_> {
             .iter()
             .find(|other| other.span == stmt.span)
             .is_some_and(|first| declares(&first));
-        let (above, beside) =
-            if is_first { layout.take_declaration(block, stmt.span) } else { Default::default() };
+        let (above, beside) = if is_first {
+            file_edits.take_declaration(block, stmt.span)
+        } else {
+            Default::default()
+        };
         let [lower, upper] = [&latent.lower, &latent.upper].map(|end| Some(Box::new(end.clone())));
         let ty = self.draft.type_text(&SizedType::Int(Constraint::Bounds { lower, upper }));
         format!(

@@ -8,9 +8,9 @@ use stan_program::{
 use super::change_point;
 use super::extents::Extents;
 use super::groups::Group;
-use super::guards::{Guards, may_fail};
 use super::latent::Latent;
 use super::regions::{Footprint, change_regions};
+use super::safe_calls::{SafeCalls, may_fail};
 use super::terms::is_term;
 use super::usage;
 use crate::codes::{Refusal, refusal};
@@ -40,7 +40,7 @@ impl Lowering<'_> {
         &self,
         draft: &mut Draft,
         groups: &mut [Group],
-        guards: &mut Guards,
+        safe_calls: &mut SafeCalls,
         body: Vec<Stmt>,
     ) -> Result<Vec<Stmt>, Refusal> {
         let mut body =
@@ -56,12 +56,12 @@ impl Lowering<'_> {
                     let note =
                         flag.map(|flag| usage::used(draft, flag, Vec::new(), footprint.span));
                     let add = |draft: &mut Draft, case: &mut Vec<Stmt>, cell: &Expr| {
-                        guards.protect(draft, case);
+                        safe_calls.protect(draft, case);
                         self.add_to_cell(case, cell, false);
                     };
                     return Ok(note.into_iter().chain(cases.into_statements(add, draft)).collect());
                 }
-                guards.protect(draft, &mut region);
+                safe_calls.protect(draft, &mut region);
                 Ok(self.region(draft, group, region, &footprint))
             })?;
         if self.pass == Pass::Recovery {

@@ -9,7 +9,7 @@ use super::limits::limit;
 use super::prepare::by_index;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
-use crate::print::{Layout, Printer};
+use crate::print::{FileEdits, Printer};
 use crate::sites::Sites;
 use crate::slice::{hidden_term, slice};
 use crate::tree::*;
@@ -111,12 +111,12 @@ impl Transformed {
     }
 
     /// Rewrites the block, and gives the statements that left it.
-    pub fn finish(&self, draft: &Draft, layout: &mut Layout) -> String {
+    pub fn finish(&self, draft: &Draft, file_edits: &mut FileEdits) -> String {
         let block =
             draft.block(BlockKind::TransformedParameters).filter(|_| !self.moving.is_empty());
         block.map_or(String::new(), |block| {
             let mut printer = Printer::new(draft, block);
-            layout.replace_block(block, &printer.some(&self.staying));
+            file_edits.replace_block(block, &printer.some(&self.staying));
             printer.rest(&self.moving)
         })
     }

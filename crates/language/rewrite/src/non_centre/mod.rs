@@ -16,7 +16,7 @@ use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::elements::is_flat;
 use crate::inline::inline;
-use crate::print::{Layout, Printer};
+use crate::print::{FileEdits, Printer};
 use crate::sites::{Site, Sites};
 use crate::slice::slice;
 use crate::tree::*;
@@ -103,7 +103,7 @@ fn rewrite(
     prior: &Prior,
     inlined: &[BlockKind],
 ) -> Result<Vec<Edit>, Refusal> {
-    let mut layout = Layout::new(draft, stmt.span.file)?;
+    let mut file_edits = FileEdits::new(draft, stmt.span.file)?;
     let name = draft.name(prior.parameter).to_owned();
     check_declarations(draft, stmt.span, prior)?;
     let body = without_variables(draft, stmt.span, inlined)?;
@@ -136,10 +136,10 @@ fn rewrite(
                 repeat(*variable, from.clone(), to.clone(), vec![definition], Span::default());
         }
     }
-    declare(draft, &mut layout, prior.parameter, &raw_name, definition, stmt.span)?;
-    layout.replace(stmt.span.range.into(), standard_term(draft, stmt, prior, raw));
-    remove_unused_locals(draft, &mut layout, stmt);
-    Ok(layout.edits)
+    declare(draft, &mut file_edits, prior.parameter, &raw_name, definition, stmt.span)?;
+    file_edits.replace(stmt.span.range.into(), standard_term(draft, stmt, prior, raw));
+    remove_unused_locals(draft, &mut file_edits, stmt);
+    Ok(file_edits.edits)
 }
 
 fn find<'s>(
@@ -256,7 +256,7 @@ fn with_variable(expr: &Expr, old: VariableId, new: Expr) -> Expr {
 /// Puts the raw parameter in the old one's place, and defines the old one in `transformed parameters`.
 fn declare(
     draft: &Draft,
-    layout: &mut Layout,
+    file_edits: &mut FileEdits,
     parameter: VariableId,
     raw: &str,
     definition: Stmt,
@@ -271,7 +271,7 @@ fn declare(
         .expect("it is declared");
     let ty = draft.declared_type(parameter).expect("it is declared");
     if *ty.constraint() == Constraint::None {
-        layout.replace(draft.variable(parameter).span.range.into(), raw);
+        file_edits.replace(draft.variable(parameter).span.range.into(), raw);
     } else {
         let mut free = ty.clone();
         remove_constraints(&mut free);
@@ -284,7 +284,7 @@ fn declare(
         };
         let together: Vec<String> =
             parameters.body.iter().filter(|stmt| stmt.span == own.span).map(declaration).collect();
-        layout.replace(own.span.range.into(), together.join(" "));
+        file_edits.replace(own.span.range.into(), together.join(" "));
     }
 
     let mut read = Variables::new();
@@ -321,8 +321,8 @@ fn declare(
         ));
     }
     match draft.block(BlockKind::TransformedParameters) {
-        Some(block) => layout.insert(block, transformed[..ready].last(), &text),
-        None => layout.add_block_after(parameters, BlockKind::TransformedParameters, &text),
+        Some(block) => file_edits.insert(block, transformed[..ready].last(), &text),
+        None => file_edits.add_block_after(parameters, BlockKind::TransformedParameters, &text),
     }
     Ok(())
 }

@@ -3,12 +3,12 @@
 use stan_program::{BlockKind, Stmt};
 
 use crate::draft::Draft;
-use crate::print::Layout;
+use crate::print::FileEdits;
 use crate::sites::{Site, Sites};
 use crate::slice::{hidden_term, slice};
 use crate::tree::*;
 
-pub fn remove_unused_locals(draft: &Draft, layout: &mut Layout, prior: &Stmt) {
+pub fn remove_unused_locals(draft: &Draft, file_edits: &mut FileEdits, prior: &Stmt) {
     let model = draft.program.body(BlockKind::Model);
     let unused = unused_locals(model, prior);
     let sites = Sites::of(model);
@@ -34,7 +34,7 @@ pub fn remove_unused_locals(draft: &Draft, layout: &mut Layout, prior: &Stmt) {
         })
     };
     if !outermost.iter().any(is_shared) && hidden_term(draft, model).is_none() {
-        outermost.iter().for_each(|site| layout.remove(site.stmt.span));
+        outermost.iter().for_each(|site| file_edits.remove(site.stmt.span));
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod comments;
 mod expression;
-mod layout;
+mod file_edits;
 mod statement;
 
-pub use layout::{Layout, comment_lines};
+pub use file_edits::{FileEdits, comment_lines};
 pub use statement::Printer;

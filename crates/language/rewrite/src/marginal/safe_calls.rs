@@ -14,13 +14,13 @@ use stan_signatures::{Domain, Shorthand};
 use super::safe;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
-use crate::print::Layout;
+use crate::print::FileEdits;
 use crate::tree::*;
 
 /// How far a variable's definitions are followed.
 const DEPTH: usize = 4;
 
-pub struct Guards {
+pub struct SafeCalls {
     /// What may differ between the states.
     varying: Variables,
     /// The user's functions that are given a state, directly or not.
@@ -31,7 +31,7 @@ pub struct Guards {
     definitions: Vec<String>,
 }
 
-impl Guards {
+impl SafeCalls {
     pub fn new(
         draft: &Draft,
         dependence: &Dependents,
@@ -76,7 +76,7 @@ impl Guards {
                 ));
             }
         }
-        Ok(Guards { varying, reached, names: HashMap::new(), definitions: Vec::new() })
+        Ok(SafeCalls { varying, reached, names: HashMap::new(), definitions: Vec::new() })
     }
 
     /// Replaces the calls at risk by calls of their stand-ins.
@@ -93,7 +93,7 @@ impl Guards {
     }
 
     /// Protects the user's functions too, and gives the definitions of all the stand-ins.
-    pub fn finish(mut self, draft: &mut Draft, layout: &mut Layout) -> Vec<String> {
+    pub fn finish(mut self, draft: &mut Draft, file_edits: &mut FileEdits) -> Vec<String> {
         let program = draft.program;
         for body in std::mem::take(&mut self.reached)
             .into_iter()
@@ -102,11 +102,11 @@ impl Guards {
             for_each_part(body, &mut |_, part| {
                 let written =
                     draft.sources.text(part.span).split('(').next().unwrap_or("").trim_end().len();
-                if layout.holds(part.span)
+                if file_edits.holds(part.span)
                     && let Some(name) = self.stand_in(draft, part)
                 {
                     let Range { start, .. } = Range::<usize>::from(part.span.range);
-                    layout.replace(start..start + written, name);
+                    file_edits.replace(start..start + written, name);
                 }
             });
         }

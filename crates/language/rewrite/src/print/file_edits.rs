@@ -13,7 +13,7 @@ use crate::draft::Draft;
 /// Several passes copy a block, and a rewrite must not hold up the editor.
 const MOST_BLOCK_BYTES: usize = 100_000;
 
-pub struct Layout<'a> {
+pub struct FileEdits<'a> {
     file: FileId,
     text: &'a str,
     /// Nobody reads a translation, so it is not formatted.
@@ -35,11 +35,12 @@ pub fn comment_lines(sentence: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-impl<'a> Layout<'a> {
+impl<'a> FileEdits<'a> {
     /// Refuses unless the blocks from `parameters` on stand whole in `file`.
     pub fn new(draft: &Draft<'a>, file: FileId) -> Result<Self, Refusal> {
         let text = draft.sources.get(file).map_or("", |source| &source.text);
-        let layout = Layout { file, text, is_formatted: !draft.is_translation, edits: Vec::new() };
+        let file_edits =
+            FileEdits { file, text, is_formatted: !draft.is_translation, edits: Vec::new() };
         for block in draft.program.blocks.iter().filter(|block| block.kind >= BlockKind::Parameters)
         {
             let own = draft.sources.text(block.span);
@@ -60,7 +61,7 @@ impl<'a> Layout<'a> {
                 ));
             }
         }
-        Ok(layout)
+        Ok(file_edits)
     }
 
     pub fn holds(&self, span: Span) -> bool {
