@@ -3,6 +3,7 @@
 mod data;
 #[cfg(unix)]
 mod faults;
+mod memory;
 mod source;
 
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! The record of a computation, and this thread's current one.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -90,6 +90,17 @@ pub struct Graph {
 
 thread_local! {
     static CURRENT: RefCell<Graph> = RefCell::default();
+    static MOST_NODES: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+/// A node, its value and its adjoint.
+const NODE_BYTES: usize = size_of::<Node>() + 2 * size_of::<f64>();
+
+/// On this thread, a tape or an abandoned trace of more bytes stops growing, and its operations
+/// give NaN. One built-in can record billions, before its caller sees from [`Graph::bytes`] that
+/// it must fail.
+pub fn limit_graphs(bytes: usize) {
+    MOST_NODES.set(bytes / NODE_BYTES);
 }
 
 /// `work` must not compute with recorded numbers.
@@ -146,6 +157,14 @@ impl Graph {
 
     pub fn trace() -> Graph {
         Graph { tracing: true, ..Graph::default() }
+    }
+
+    /// The memory of its nodes and lists.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.nodes.len() * NODE_BYTES
+            + size_of_val(&self.lists.items[..])
+            + size_of_val(&self.calls[..])
     }
 
     /// Empties a tape and keeps its memory.
@@ -220,6 +239,9 @@ impl Graph {
 
     #[inline]
     pub fn operation(&mut self, op: Op, a: Real, b: Real) -> Real {
+        if self.nodes.len() > MOST_NODES.get() && (self.peeked || !self.tracing) {
+            return Real::NAN;
+        }
         let node = Node::Operation(op, a, b);
         if self.tracing
             && let Some(known) = self.find_or_announce(node, a.node().max(b.node()))

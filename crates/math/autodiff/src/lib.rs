@@ -28,7 +28,7 @@ pub use fault::{Fault, FaultKind, show};
 pub use folding::{Folding, Mark, Sums};
 pub use graph::{
     Call, Graph, ListId, Lists, Node, abandon_trace, attempt, input, is_exact_trace, is_tracing,
-    with_graph,
+    limit_graphs, with_graph,
 };
 pub use kernel::{
     Backward, Forward, Identity, Kernel, Memory, ScalarFunction, call, call_once, call_with,

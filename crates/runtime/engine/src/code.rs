@@ -24,6 +24,8 @@ pub struct Settings {
     pub budget: Option<usize>,
     /// How many operations a loop may trace before they are folded into tables, if not the usual.
     pub longest_piece: Option<usize>,
+    /// The most bytes that one evaluation may hold in its variables and its tape.
+    pub memory_limit: usize,
     pub terms: Terms,
 }
 
@@ -50,6 +52,7 @@ impl Default for Settings {
             is_cancelled: Arc::new(|| false),
             budget: None,
             longest_piece: None,
+            memory_limit: 4_000_000_000,
             terms: Terms::default(),
         }
     }

@@ -205,7 +205,12 @@ impl Model {
     ) -> Result<(), Fault> {
         evaluator.drop_constants = !self.settings().terms.constants;
         self.run_parameters(evaluator, point)?;
-        evaluator.run(self.program().body(BlockKind::Model)).map(drop)
+        evaluator.run(self.program().body(BlockKind::Model))?;
+        evaluator.check_memory().map_err(|mut fault| {
+            let model = self.program().blocks.iter().find(|block| block.kind == BlockKind::Model);
+            fault.place = model.map(|block| block.span);
+            fault
+        })
     }
 
     /// Appends the outputs' numbers in the order of storage, block by block, as far as they succeed.

@@ -65,12 +65,11 @@ impl Trial {
         if let Some(file) = data.open(program, &mut sources, &mut findings)? {
             let data_bytes = sources.get(DATA_FILE).map_or(0, |source| source.text.len());
             let settings = stan_engine::Settings {
-                longest_piece: None,
-                terms: Default::default(),
                 seed: analysis.settings.run.seed.unwrap_or(0),
                 print: Arc::new(|_| {}),
                 is_cancelled,
                 budget: Some(BUDGET + (data_bytes / 2).min(4 * BUDGET)),
+                ..Default::default()
             };
             let model =
                 Model::new(program.clone(), sources.clone(), &file, settings, &mut findings);

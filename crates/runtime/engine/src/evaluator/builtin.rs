@@ -80,11 +80,9 @@ impl Evaluator<'_> {
         if builtin.adds_jacobian {
             self.add_jacobian(log_jacobian, span);
         }
-        match &value {
-            Value::Dense(_, matrix) => self.spend(matrix.items.len() / 8)?,
-            Value::ComplexDense(_, matrix) => self.spend(matrix.items.len() / 4)?,
-            Value::Array(items) => self.spend(items.len() / 4)?,
-            _ => {}
+        self.spend_on(&value)?;
+        if values.iter().any(|argument| !argument.is_scalar()) {
+            self.check_memory()?;
         }
         Ok(value)
     }

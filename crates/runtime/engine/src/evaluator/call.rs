@@ -105,12 +105,11 @@ impl Evaluator<'_> {
 
         RECURSION.set((depth + 1, start));
         let branches = self.branches.enter_frame();
-        let caller = (
-            std::mem::replace(&mut self.frame, frame),
-            std::mem::replace(&mut self.drop_constants, drop_constants),
-        );
+        self.caller_frames.push(std::mem::replace(&mut self.frame, frame));
+        let caller_drops_constants = std::mem::replace(&mut self.drop_constants, drop_constants);
         let flow = self.execute(body);
-        (self.frame, self.drop_constants) = caller;
+        self.frame = self.caller_frames.pop().unwrap_or_default();
+        self.drop_constants = caller_drops_constants;
         self.branches.leave_frame(branches);
         RECURSION.set((depth, start));
 

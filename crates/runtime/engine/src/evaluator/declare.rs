@@ -31,8 +31,8 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let shape = self.shape(declaration)?;
-        self.spend(memory_limit::footprint(&shape) / 8)?;
         self.set(variable, unassigned::value(variable, &shape));
+        self.spend(memory_limit::footprint(&shape) / 8)?;
         if self.mode == Mode::Explaining {
             self.shapes[variable.0 as usize] = Some(shape);
         }

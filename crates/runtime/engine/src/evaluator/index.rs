@@ -293,6 +293,11 @@ impl Evaluator<'_> {
             ExprKind::Variable(id) => select(self.variable(id), selectors),
             _ => select(&self.evaluate(base)?, selectors),
         };
-        selected.map_err(|error| self.out_of_range(&error, base, indices, span))
+        let selected = selected.map_err(|error| self.out_of_range(&error, base, indices, span))?;
+        if !has_several && selectors.iter().any(|selector| matches!(selector, Selector::Range(..)))
+        {
+            self.spend_on(&selected)?;
+        }
+        Ok(selected)
     }
 }

@@ -13,6 +13,7 @@ mod expression;
 mod fold;
 mod index;
 mod layout;
+mod memory;
 mod opaque;
 mod opaque_loop;
 mod operator;
@@ -56,6 +57,9 @@ pub(crate) struct Evaluator<'a> {
     rng: &'a mut Rng,
     /// The variables of the function being run, or else those of the blocks.
     pub frame: Vec<Value>,
+    /// The frames that wait for a function to return, outermost first.
+    caller_frames: Vec<Vec<Value>>,
+    memory: memory::MemoryUse,
     /// The terms of the log density.
     pub terms: Vec<Real>,
     /// When explaining, the statement that added each term.
@@ -86,11 +90,14 @@ impl<'a> Evaluator<'a> {
             Vec::new()
         };
         memory_limit::set_ceiling(code.settings.budget.map(|steps| steps.saturating_mul(8)));
+        stan_autodiff::limit_graphs(code.settings.memory_limit);
         Evaluator {
             code,
             mode,
             rng,
             frame,
+            caller_frames: Vec::new(),
+            memory: memory::MemoryUse::new(code.settings.memory_limit),
             terms: Vec::new(),
             term_places: Vec::new(),
             drop_constants: false,
@@ -123,6 +130,17 @@ impl<'a> Evaluator<'a> {
         if self.unpolled_steps < STEPS_BETWEEN_POLLS { Ok(()) } else { self.poll() }
     }
 
+    /// Counts the work of building a container.
+    #[inline]
+    fn spend_on(&mut self, value: &Value) -> Evaluated<()> {
+        match value {
+            Value::Dense(_, matrix) => self.spend(matrix.items.len() / 8),
+            Value::ComplexDense(_, matrix) => self.spend(matrix.items.len() / 4),
+            Value::Array(items) => self.spend(items.len() / 4),
+            _ => Ok(()),
+        }
+    }
+
     /// How much work has been counted.
     pub fn steps(&self) -> usize {
         self.polled_steps.saturating_add(self.unpolled_steps)
@@ -132,7 +150,7 @@ impl<'a> Evaluator<'a> {
         self.polled_steps = self.steps();
         match self.code.must_stop(std::mem::take(&mut self.unpolled_steps)) {
             true => Err(Fault::new(FaultKind::Interrupted, "the evaluation was stopped")),
-            false => Ok(()),
+            false => self.check_memory(),
         }
     }
 }

@@ -39,6 +39,10 @@ impl Evaluator<'_> {
     #[inline]
     pub(super) fn execute(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
         self.execute_strictly(stmt).or_else(|fault| {
+            // A full tape gives NaN, which may be all that a rejection means.
+            if fault.kind == FaultKind::Domain {
+                self.check_memory().map_err(|fault| at(fault, stmt.span))?;
+            }
             let skips = self.mode == Mode::Probing
                 && fault.kind == FaultKind::Domain
                 && self.may_skip(stmt);
