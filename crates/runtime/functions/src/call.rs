@@ -233,7 +233,7 @@ pub fn offset_of(index: i32, role: &str, size: usize) -> Result<usize, Fault> {
 }
 
 /// Refuses a result with these sizes if it would be too large.
-pub fn make_room<T: Element>(rows: usize, columns: usize) -> Result<(), Fault> {
+pub fn require_memory_for<T: Element>(rows: usize, columns: usize) -> Result<(), Fault> {
     let numbers = rows.saturating_mul(columns).saturating_mul(1 + usize::from(T::IS_COMPLEX));
     memory_limit::require(numbers, "the result")
 }

@@ -4,7 +4,7 @@ use stan_autodiff::{Domain, Fault, Real, show};
 use stan_value::matrix::Matrix;
 use stan_value::{Form, Registry, Shape, Value};
 
-use crate::call::{Call, Element, Outcome, add, add_generic, make_room, must_match};
+use crate::call::{Call, Element, Outcome, add, add_generic, must_match, require_memory_for};
 use crate::memory_limit;
 
 pub fn register(registry: &mut Registry) {
@@ -29,7 +29,7 @@ pub fn register(registry: &mut Registry) {
     });
     add(registry, "identity_matrix", |call| {
         let size = length(call, 0)?;
-        make_room::<Real>(size, size)?;
+        require_memory_for::<Real>(size, size)?;
         call.give(Matrix::<Real>::identity(size, size))
     });
     add(registry, "rep_array", repeat_in_array);
@@ -44,7 +44,7 @@ pub fn register(registry: &mut Registry) {
 /// The size that the first argument gives.
 fn length(call: Call<'_>, least: usize) -> Result<usize, Fault> {
     let size = call.at_least(least, 0, "size")?;
-    make_room::<Real>(size, 1).map(|()| size)
+    require_memory_for::<Real>(size, 1).map(|()| size)
 }
 
 fn one_hot(call: Call<'_>) -> Outcome {
@@ -93,7 +93,7 @@ fn repeat_in_array(call: Call<'_>) -> Outcome {
 
 fn repeat_in_vector<T: Element>(call: Call<'_>) -> Outcome {
     let size = call.count(1, "size")?;
-    make_room::<T>(size, 1)?;
+    require_memory_for::<T>(size, 1)?;
     call.give_list(vec![T::of(&call[0]); size])
 }
 
@@ -108,13 +108,13 @@ fn repeat_in_matrix<T: Element>(call: Call<'_>) -> Outcome {
         }
         _ => (call.count(1, "number of rows")?, call.count(2, "number of columns")?, [0, 0]),
     };
-    make_room::<T>(rows, columns)?;
+    require_memory_for::<T>(rows, columns)?;
     call.give(Matrix::from_fn(rows, columns, |i, j| items[i * strides[0] + j * strides[1]]))
 }
 
 fn diagonal_matrix<T: Element>(call: Call<'_>) -> Outcome {
     let items = call.elements::<T>(0);
-    make_room::<T>(items.len(), items.len())?;
+    require_memory_for::<T>(items.len(), items.len())?;
     call.give(Matrix::from_fn(
         items.len(),
         items.len(),

@@ -6,7 +6,7 @@ use stan_value::matrix::{
 };
 use stan_value::{Form, Registry, Value};
 
-use crate::call::{Call, Element, Outcome, add, make_room};
+use crate::call::{Call, Element, Outcome, add, require_memory_for};
 
 type Parts<const N: usize> = Result<[Value; N], Fault>;
 
@@ -74,7 +74,7 @@ fn vector<T: Element>(items: Vec<T>) -> Value {
 fn qr(call: Call<'_>, is_thin: bool) -> Parts<2> {
     let whole: &Matrix = call.matrix(0);
     let kept = if is_thin { whole.rows.min(whole.columns) } else { whole.rows };
-    make_room::<Real>(whole.rows, kept)?;
+    require_memory_for::<Real>(whole.rows, kept)?;
     let (q, r) = stan_value::matrix::qr(whole, kept);
     Ok([matrix(q), matrix(r)])
 }

@@ -10,7 +10,7 @@ use stan_autodiff::{Domain, Fault, Real};
 use stan_value::Registry;
 use stan_value::matrix::{About, Matrix, check, dot_self};
 
-use crate::call::{Call, Outcome, add, make_room, must_match};
+use crate::call::{Call, Outcome, add, must_match, require_memory_for};
 
 pub fn register(registry: &mut Registry) {
     add(registry, "gp_exp_quad_cov", |call| {
@@ -62,7 +62,7 @@ impl<'a> Points<'a> {
                 1,
             )?;
         }
-        make_room::<Real>(sets[0].len(), sets[arguments - 1].len())?;
+        require_memory_for::<Real>(sets[0].len(), sets[arguments - 1].len())?;
         Ok(Points { sets, arguments })
     }
 

@@ -9,7 +9,7 @@ use stan_value::matrix::{
 use stan_value::{Registry, Value};
 
 use crate::call::{
-    Call, Element, Outcome, add, add_generic, different_sizes, make_room, must_match,
+    Call, Element, Outcome, add, add_generic, different_sizes, must_match, require_memory_for,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +32,7 @@ pub fn register(registry: &mut Registry) {
     add_generic!(registry, "diag_post_multiply", scale_lines, Lines::Columns);
     add(registry, "crossprod", |call| {
         let matrix: &Matrix = call.matrix(0);
-        make_room::<Real>(matrix.columns, matrix.columns)?;
+        require_memory_for::<Real>(matrix.columns, matrix.columns)?;
         call.give(crossprod(matrix))
     });
     add(registry, "tcrossprod", |call| times_transpose(call.matrix(0)));
@@ -98,7 +98,7 @@ fn must_multiply<T>(a: &Matrix<T>, b: &Matrix<T>) -> Result<(), Fault> {
 
 pub fn checked_product<T: Element>(a: &Matrix<T>, b: &Matrix<T>) -> Result<Matrix<T>, Fault> {
     must_multiply(a, b)?;
-    make_room::<T>(a.rows, b.columns)?;
+    require_memory_for::<T>(a.rows, b.columns)?;
     Ok(T::product(a, b))
 }
 
@@ -172,7 +172,7 @@ fn scale_both_sides(call: Call<'_>) -> Outcome {
 }
 
 fn times_transpose(matrix: &Matrix) -> Outcome {
-    make_room::<Real>(matrix.rows, matrix.rows)?;
+    require_memory_for::<Real>(matrix.rows, matrix.rows)?;
     Ok(Value::matrix(tcrossprod(matrix)))
 }
 

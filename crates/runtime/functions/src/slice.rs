@@ -8,7 +8,7 @@ use stan_value::matrix::Matrix;
 use stan_value::{Registry, Shape, Value};
 
 use crate::call::{
-    Call, Element, Outcome, add, add_generic, dimensions, make_room, must_match, size_text,
+    Call, Element, Outcome, add, add_generic, dimensions, must_match, require_memory_for, size_text,
 };
 use crate::memory_limit;
 
@@ -119,7 +119,7 @@ fn two_matrices<'a, T: Element>(call: &'a Call<'_>) -> [Cow<'a, Matrix<T>>; 2] {
 fn append_row<T: Element>(call: Call<'_>) -> Outcome {
     let [a, b] = two_matrices::<T>(&call);
     must_match(("the first's number of columns", a.columns), ("the second's", b.columns), 1)?;
-    make_room::<T>(a.rows + b.rows, a.columns.max(1))?;
+    require_memory_for::<T>(a.rows + b.rows, a.columns.max(1))?;
     let item = |i, j| if i < a.rows { a[(i, j)] } else { b[(i - a.rows, j)] };
     call.give(Matrix::from_fn(a.rows + b.rows, a.columns, item))
 }
@@ -127,7 +127,7 @@ fn append_row<T: Element>(call: Call<'_>) -> Outcome {
 fn append_column<T: Element>(call: Call<'_>) -> Outcome {
     let [a, b] = two_matrices::<T>(&call);
     must_match(("the first's number of rows", a.rows), ("the second's", b.rows), 1)?;
-    make_room::<T>(a.rows.max(1), a.columns + b.columns)?;
+    require_memory_for::<T>(a.rows.max(1), a.columns + b.columns)?;
     call.give(Matrix::new(a.rows, a.columns + b.columns, [a.items.as_slice(), &b.items].concat()))
 }
 

@@ -6,7 +6,7 @@ use stan_autodiff::{Fault, Real};
 use stan_value::matrix::Matrix;
 use stan_value::{Registry, Value};
 
-use crate::call::{Call, Outcome, add, make_room, must_match, offset_of};
+use crate::call::{Call, Outcome, add, must_match, offset_of, require_memory_for};
 
 pub fn register(registry: &mut Registry) {
     add(registry, "csr_extract", |call| Ok(Value::tuple(extract(call))));
@@ -75,7 +75,7 @@ impl<'a> Sparse<'a> {
 
 fn to_dense(call: Call<'_>) -> Outcome {
     let sparse = Sparse::read(call)?;
-    make_room::<Real>(sparse.rows().len(), sparse.width)?;
+    require_memory_for::<Real>(sparse.rows().len(), sparse.width)?;
     let mut matrix = Matrix::zeros(sparse.rows().len(), sparse.width);
     for (i, (values, columns)) in sparse.rows().enumerate() {
         values.iter().zip(columns).for_each(|(&value, &j)| matrix[(i, j)] = value);

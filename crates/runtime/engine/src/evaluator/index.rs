@@ -206,7 +206,7 @@ pub(super) fn select(value: &Value, selectors: &[Selector]) -> Result<Value, Out
 }
 
 /// The words that a selection takes, with each range counted as its whole dimension.
-fn room_for(value: &Value, selectors: &[Selector]) -> usize {
+fn selection_words(value: &Value, selectors: &[Selector]) -> usize {
     let count = |position: usize, size: usize| match selectors.get(position) {
         Some(Selector::Several(indices)) => indices.items().len(),
         Some(Selector::Range(..)) | None => size,
@@ -222,7 +222,7 @@ fn room_for(value: &Value, selectors: &[Selector]) -> usize {
             dense(*form, matrix.rows, matrix.columns).saturating_mul(2)
         }
         (Value::Array(items), [_, rest @ ..]) => {
-            let each = items.first().map_or(0, |item| room_for(item, rest));
+            let each = items.first().map_or(0, |item| selection_words(item, rest));
             count(0, items.len()).saturating_mul(each.max(2))
         }
         _ => 0,
@@ -285,7 +285,7 @@ impl Evaluator<'_> {
             // Indices may repeat, so that the result can far outgrow the container.
             _ if has_several => {
                 let container = self.evaluate(base)?;
-                let words = room_for(&container, selectors);
+                let words = selection_words(&container, selectors);
                 memory_limit::require(words, "the selection").map_err(|fault| at(fault, span))?;
                 self.spend(words / 8)?;
                 select(&container, selectors)

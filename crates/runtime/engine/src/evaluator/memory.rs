@@ -16,14 +16,14 @@ const MEGABYTE: usize = 1_000_000;
 
 pub(super) struct MemoryUse {
     /// The bytes that the latest count left for the graph.
-    room: usize,
+    left_for_graph: usize,
     /// After how many steps the next count is due.
     next_count: usize,
 }
 
 impl MemoryUse {
     pub fn new(limit: usize) -> MemoryUse {
-        MemoryUse { room: limit, next_count: STEPS_BETWEEN_COUNTS }
+        MemoryUse { left_for_graph: limit, next_count: STEPS_BETWEEN_COUNTS }
     }
 }
 
@@ -31,7 +31,7 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub fn check_memory(&mut self) -> Evaluated<()> {
         let is_due = self.steps() >= self.memory.next_count
-            || with_graph(|graph| graph.bytes()) > self.memory.room;
+            || with_graph(|graph| graph.bytes()) > self.memory.left_for_graph;
         if is_due { self.count_memory() } else { Ok(()) }
     }
 
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
             )));
         }
         self.memory = MemoryUse {
-            room: limit - rest,
+            left_for_graph: limit - rest,
             next_count: self.steps().saturating_add(STEPS_BETWEEN_COUNTS),
         };
         Ok(())
