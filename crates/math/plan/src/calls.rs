@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stan_autodiff::{Backward, Call, FaultKind, Forward, Graph, Kernel, Memory, Rng};
 
-use crate::memory::Layout;
+use crate::memory::MemoryLayout;
 
 #[derive(Default)]
 pub(crate) struct Calls {
@@ -32,7 +32,7 @@ impl Calls {
     pub fn add(
         &mut self,
         graph: &Graph,
-        layout: &mut Layout,
+        layout: &mut MemoryLayout,
         call: &Call,
         is_differentiated: bool,
     ) {

@@ -4,7 +4,7 @@ use stan_autodiff::{Graph, Part, Real, Role, Template};
 
 use crate::dense::Dense;
 use crate::group::{Batch, Group, Kind, Schedule, is_costly, schedule};
-use crate::memory::{LANES, Layout};
+use crate::memory::{LANES, MemoryLayout};
 use crate::plan::{Direction, Parts, Step};
 use crate::scalar::{Address, Draft, Effect, Roller, Scan, Unrolled, Unroller};
 
@@ -36,7 +36,7 @@ struct Compiler<'a> {
     schedule: &'a Schedule,
     has_gradient: bool,
 
-    layout: Layout,
+    layout: MemoryLayout,
     parts: Parts,
     tiler: Tiler,
     unroller: Unroller,
@@ -156,9 +156,12 @@ fn lay_out(
     schedule: &Schedule,
     methods: &[Method],
     inputs: usize,
-) -> Layout {
-    let mut layout =
-        Layout { slots: vec![u32::MAX; size], size: inputs as u32 + 1, ..Layout::default() };
+) -> MemoryLayout {
+    let mut layout = MemoryLayout {
+        slots: vec![u32::MAX; size],
+        size: inputs as u32 + 1,
+        ..MemoryLayout::default()
+    };
     layout.slots[..inputs].iter_mut().zip(0..).for_each(|(slot, input)| *slot = input);
     for (batch, method) in schedule.batches.iter().zip(methods) {
         let results = || {

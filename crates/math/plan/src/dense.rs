@@ -5,7 +5,7 @@ use stan_autodiff::{Graph, ListId, Real};
 
 use crate::division::{Division, Shared};
 use crate::group::Group;
-use crate::memory::{Aligned, LANES, Layout};
+use crate::memory::{Aligned, LANES, MemoryLayout};
 use crate::tile::Lanes;
 
 /// With fewer coefficients than this share, skipping the zeros is quicker.
@@ -33,7 +33,7 @@ impl Dense {
 
     pub fn new(
         graph: &Graph,
-        layout: &mut Layout,
+        layout: &mut MemoryLayout,
         terms: ListId,
         group: &Group,
         rows: &[u32],

@@ -45,7 +45,7 @@ impl std::ops::DerefMut for Aligned {
 }
 
 #[derive(Default)]
-pub(crate) struct Layout {
+pub(crate) struct MemoryLayout {
     /// Each stored node's place. The inputs come first.
     pub slots: Vec<u32>,
     /// How far a value's adjoint lies after it.
@@ -57,7 +57,7 @@ pub(crate) struct Layout {
     pub constants: Vec<(u32, f64)>,
 }
 
-impl Layout {
+impl MemoryLayout {
     #[inline]
     pub fn slot(&self, x: Real) -> Option<u32> {
         x.node().map(|node| self.slots[node as usize])

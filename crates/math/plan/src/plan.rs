@@ -10,7 +10,7 @@ use crate::compile::compile;
 use crate::dense::Dense;
 use crate::group::{Scope, groups};
 use crate::memory::Aligned;
-use crate::scalar::{Code, Native, Passes, Scan};
+use crate::scalar::{Native, Passes, ScalarCode, Scan};
 use crate::simplify::simplify;
 use crate::sparse::Sparse;
 use crate::tile::Program;
@@ -57,7 +57,7 @@ pub(crate) enum Step {
 #[derive(Default)]
 pub(crate) struct Parts {
     pub steps: Vec<Step>,
-    pub codes: Vec<Code>,
+    pub codes: Vec<ScalarCode>,
     pub scans: Vec<Scan>,
     pub dense: Vec<Dense>,
     pub sparse: Vec<Sparse>,

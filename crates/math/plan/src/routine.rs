@@ -2,12 +2,12 @@
 
 use stan_autodiff::{Fault, Node, Real};
 
-use crate::scalar::{Address, Code, Draft, Effect, Native, Passes};
+use crate::scalar::{Address, Draft, Effect, Native, Passes, ScalarCode};
 
 const MOST_NODES: usize = 200_000;
 
 pub struct Routine {
-    code: Code,
+    code: ScalarCode,
     inputs: usize,
     outputs: usize,
     _native: Option<Native>,

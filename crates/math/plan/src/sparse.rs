@@ -3,7 +3,7 @@
 use stan_autodiff::{Graph, Node};
 
 use crate::group::{Group, Kind};
-use crate::memory::Layout;
+use crate::memory::MemoryLayout;
 
 /// The slot of an entry whose weight is the whole term.
 const CONSTANT: u32 = u32::MAX;
@@ -24,7 +24,7 @@ struct SparseRow {
 }
 
 impl Sparse {
-    pub fn new(graph: &Graph, layout: &Layout, group: &Group, rows: &[u32]) -> Sparse {
+    pub fn new(graph: &Graph, layout: &MemoryLayout, group: &Group, rows: &[u32]) -> Sparse {
         let mut sparse = Sparse { is_exact: group.has_exact_sums, ..Sparse::default() };
         // Only rows that share their values repay checking them.
         let skips_zeros = matches!(group.kind, Kind::Dense(_));

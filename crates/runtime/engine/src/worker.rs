@@ -43,15 +43,15 @@ pub struct Worker<'a> {
     counts_rejections: bool,
     rejections: Tally,
     failures: Tally,
-    verdicts: FxHashMap<usize, Verdict>,
+    replays: FxHashMap<usize, Replays>,
 }
 
 /// What the evaluator has lately made of the points that one step of the plan refused.
 #[derive(Default)]
-struct Verdict {
+struct Replays {
     /// Its place among the rejections; none for log(0), which is not counted.
     entry: Option<usize>,
-    replays: u64,
+    count: u64,
 }
 
 /// The first fault at each place, and how many there were.
@@ -98,7 +98,7 @@ impl Model {
             counts_rejections: false,
             rejections: Tally::default(),
             failures: Tally::default(),
-            verdicts: FxHashMap::default(),
+            replays: FxHashMap::default(),
         }
     }
 
@@ -193,11 +193,11 @@ impl Worker<'_> {
     ) -> Result<f64, Stop> {
         let step = if let Refusal::Rejected { step } = refusal { Some(step) } else { None };
         if let Some(step) = step {
-            let verdict = self.verdicts.get(&step).filter(|verdict| verdict.replays >= REPLAYS);
-            if let Some(entry) = verdict.and_then(|verdict| verdict.entry) {
+            let earlier = self.replays.get(&step).filter(|earlier| earlier.count >= REPLAYS);
+            if let Some(entry) = earlier.and_then(|earlier| earlier.entry) {
                 self.rejections.0[entry].1 += 1;
             }
-            if verdict.is_some() || !self.counts_rejections {
+            if earlier.is_some() || !self.counts_rejections {
                 return Err(Stop::Rejected);
             }
         }
@@ -206,7 +206,7 @@ impl Worker<'_> {
             // Either rounding has put the evaluator on the other side of a bound, or the plan is
             // wrong. It earns no trust by this.
             Some((step, Ok(f64::MIN..=f64::MAX))) => {
-                self.verdicts.remove(&step);
+                self.replays.remove(&step);
                 self.compare_density(point, f64::NAN)?;
                 return self.after_refusal(Refusal::Unsure, point, gradient);
             }
@@ -220,10 +220,10 @@ impl Worker<'_> {
             stop
         });
         if let Some(step) = step {
-            let verdict = self.verdicts.entry(step).or_default();
-            *verdict = Verdict {
+            let earlier = self.replays.entry(step).or_default();
+            *earlier = Replays {
                 entry,
-                replays: if verdict.entry == entry { verdict.replays + 1 } else { 1 },
+                count: if earlier.entry == entry { earlier.count + 1 } else { 1 },
             };
         }
         outcome

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Graph, Node, Op, Real, input};
 
-use super::{Address, Code, Instruction};
+use super::{Address, Instruction, ScalarCode};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Effect {
@@ -55,7 +55,7 @@ impl Draft {
     }
 
     /// Only what the effects need, each effect as early as it can be.
-    pub fn finish(mut self, is_loop: bool) -> Code {
+    pub fn finish(mut self, is_loop: bool) -> ScalarCode {
         let mut is_live = vec![false; self.graph.nodes.len()];
         let mark = |is_live: &mut [bool], x: Real| {
             x.node().into_iter().for_each(|node| is_live[node as usize] = true)
@@ -91,7 +91,7 @@ impl Draft {
                 });
             }
         }
-        Code { instructions: writer.instructions, is_loop, native: None }
+        ScalarCode { instructions: writer.instructions, is_loop, native: None }
     }
 }
 

@@ -35,7 +35,7 @@ pub(crate) enum Instruction {
     Require(u32, f64, f64),
 }
 
-pub(crate) struct Code {
+pub(crate) struct ScalarCode {
     pub instructions: Vec<Instruction>,
     pub is_loop: bool,
     pub native: Option<NativeFunction>,
@@ -54,7 +54,7 @@ impl Passes<'_> {
     pub const ONCE: Passes<'static> = Passes { table: &[], first: 0, count: 1, stride: 0 };
 }
 
-impl Code {
+impl ScalarCode {
     /// Says whether every requirement held.
     ///
     /// # Safety

@@ -7,7 +7,7 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError, default_libcall_names};
 use stan_autodiff::Op;
 
-use super::{Address, Code, Instruction};
+use super::{Address, Instruction, ScalarCode};
 
 /// Beyond this many instructions in all, compiling would take longer than it saves.
 const MOST_INSTRUCTIONS: usize = 150_000;
@@ -26,7 +26,7 @@ unsafe impl Sync for Native {}
 impl Drop for Native {
     fn drop(&mut self) {
         if let Some(module) = self.0.take() {
-            // SAFETY: `Code::run` requires its `Native` to be alive.
+            // SAFETY: `ScalarCode::run` requires its `Native` to be alive.
             unsafe { module.free_memory() };
         }
     }
@@ -36,8 +36,8 @@ impl Native {
     /// Gives functions to loops, and to codes of `shortest` instructions or more.
     /// `None` where this system has no native back end, or forbids
     /// executable memory; the codes are then interpreted.
-    pub fn compile(codes: &mut [Code], shortest: usize) -> Option<Native> {
-        let is_worthwhile = |code: &Code| code.is_loop || code.instructions.len() >= shortest;
+    pub fn compile(codes: &mut [ScalarCode], shortest: usize) -> Option<Native> {
+        let is_worthwhile = |code: &ScalarCode| code.is_loop || code.instructions.len() >= shortest;
         if !codes.iter().any(is_worthwhile)
             || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
         {
@@ -79,7 +79,7 @@ impl Native {
     }
 }
 
-fn translate(module: &JITModule, mut builder: FunctionBuilder<'_>, code: &Code) {
+fn translate(module: &JITModule, mut builder: FunctionBuilder<'_>, code: &ScalarCode) {
     let mut signature = module.make_signature();
     signature.params = [types::F64, types::F64, types::I32].map(AbiParam::new).to_vec();
     signature.returns = vec![AbiParam::new(types::F64)];
@@ -129,7 +129,7 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn body(&mut self, code: &Code) {
+    fn body(&mut self, code: &ScalarCode) {
         // Data in a table is aligned only as its other entries are.
         let flags = MemFlagsData::new().with_notrap();
         let mut values: Vec<Value> = Vec::with_capacity(code.instructions.len());

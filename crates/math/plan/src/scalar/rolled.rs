@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Column, Real, Template};
 
-use super::{Address, Code, Draft, Effect, Passes};
+use super::{Address, Draft, Effect, Passes, ScalarCode};
 use crate::formula::{Edge, Formula, adjoints};
 use crate::group::Group;
-use crate::memory::Layout;
+use crate::memory::MemoryLayout;
 
 /// A row of the table holds the places of its result and of its partials, and then for each operand
 /// that varies either its place or, in two entries, the data itself.
@@ -44,7 +44,7 @@ impl Roller {
     /// `next_code` and the one after.
     pub fn prepare(
         &mut self,
-        layout: &Layout,
+        layout: &MemoryLayout,
         index: u32,
         group: &Group,
         template: &Template,
@@ -118,7 +118,7 @@ impl Roller {
     pub fn append(
         &self,
         scan: &mut Scan,
-        layout: &mut Layout,
+        layout: &mut MemoryLayout,
         index: u32,
         group: &Group,
         row: u32,
@@ -153,7 +153,7 @@ impl Scan {
     /// `codes` and `memory` are those of the plan that the scan was built for.
     pub unsafe fn forward(
         &self,
-        codes: &[Code],
+        codes: &[ScalarCode],
         memory: &mut [f64],
         registers: &mut Vec<f64>,
     ) -> bool {
@@ -171,7 +171,12 @@ impl Scan {
 
     /// # Safety
     /// As for [`Scan::forward`].
-    pub unsafe fn reverse(&self, codes: &[Code], memory: &mut [f64], registers: &mut Vec<f64>) {
+    pub unsafe fn reverse(
+        &self,
+        codes: &[ScalarCode],
+        memory: &mut [f64],
+        registers: &mut Vec<f64>,
+    ) {
         for run in self.runs.iter().rev() {
             let last = run.first as usize + (run.count as usize - 1) * run.width as usize;
             let passes = Passes {
@@ -185,7 +190,7 @@ impl Scan {
         }
     }
 
-    pub fn stays_in_bounds(&self, codes: &[Code], memory: usize) -> bool {
+    pub fn stays_in_bounds(&self, codes: &[ScalarCode], memory: usize) -> bool {
         self.runs.iter().all(|run| {
             let width = run.width as usize;
             let rows = &self.table[run.first as usize..][..run.count as usize * width];
@@ -194,7 +199,7 @@ impl Scan {
         })
     }
 
-    pub fn cost(&self, codes: &[Code]) -> f64 {
+    pub fn cost(&self, codes: &[ScalarCode]) -> f64 {
         self.runs.iter().map(|run| f64::from(run.count) * codes[run.code as usize].cost()).sum()
     }
 }

@@ -8,7 +8,7 @@ use stan_autodiff::{Op, Real, Role, Template};
 use super::{Address, Draft, Effect};
 use crate::formula::{Edge, Formula, adjoints, simplified};
 use crate::group::Group;
-use crate::memory::Layout;
+use crate::memory::MemoryLayout;
 
 /// Register allocation grows faster than a function does.
 const LONGEST_DRAFT: usize = 2500;
@@ -64,7 +64,7 @@ impl Unroller {
 
     pub fn forward(
         &mut self,
-        layout: &mut Layout,
+        layout: &mut MemoryLayout,
         template: &Template,
         group: &Group,
         row: u32,
@@ -110,7 +110,7 @@ impl Unroller {
 
     pub fn reverse(
         &mut self,
-        layout: &Layout,
+        layout: &MemoryLayout,
         template: &Template,
         group: &Group,
         row: u32,
@@ -151,7 +151,7 @@ impl Known {
         self.homes.insert(value, place);
     }
 
-    fn keep(&mut self, draft: &mut Draft, layout: &mut Layout, value: Real) -> Kept {
+    fn keep(&mut self, draft: &mut Draft, layout: &mut MemoryLayout, value: Real) -> Kept {
         if value.is_constant() {
             return Kept::Constant(value);
         }
@@ -169,7 +169,7 @@ impl Known {
 
     fn spread(
         &mut self,
-        layout: &Layout,
+        layout: &MemoryLayout,
         operands: impl Iterator<Item = Real>,
         adjoints: Vec<Real>,
     ) {

@@ -9,7 +9,7 @@ use super::emit::{Effect, Emitter};
 use super::{Extent, Lookup, Place, Program};
 use crate::formula::{Formula, Scaled, pull_back};
 use crate::group::Group;
-use crate::memory::{Aligned, Layout};
+use crate::memory::{Aligned, MemoryLayout};
 
 /// What all of a plan's tile programs share.
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Tiler {
     /// The forward program, and for differentiated values the reverse one.
     pub fn build(
         &mut self,
-        layout: &mut Layout,
+        layout: &mut MemoryLayout,
         template: &Template,
         group: &Group,
         rows: &[u32],
@@ -107,7 +107,7 @@ impl Tiler {
     /// The formula's operands. Those that vary are the graph's first nodes, one for each source.
     fn operands(
         &mut self,
-        layout: &Layout,
+        layout: &MemoryLayout,
         group: &Group,
         rows: &[u32],
         sources: &mut Vec<Source>,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Extent, Instruction, Place, Program, TILE};
 use crate::division::Division;
-use crate::memory::{LANES, Layout};
+use crate::memory::{LANES, MemoryLayout};
 
 /// A stretch of the first part's scratch space, to be added to memory once all parts are done.
 pub(super) struct PartialSum {
@@ -14,7 +14,7 @@ pub(super) struct PartialSum {
 }
 
 impl Program {
-    pub(super) fn divide(&mut self, layout: &mut Layout) {
+    pub(super) fn divide(&mut self, layout: &mut MemoryLayout) {
         let division = Division::of(self.division.rows());
         if division.parts() == 1 || !self.can_divide(division) {
             return;

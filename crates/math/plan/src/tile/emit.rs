@@ -7,7 +7,7 @@ use super::{Extent, Instruction, Lookup, Place, Program, TILE};
 use crate::division::Division;
 use crate::formula::Scaled;
 use crate::group::is_costly;
-use crate::memory::{LANES, Layout};
+use crate::memory::{LANES, MemoryLayout};
 
 pub(super) enum Effect {
     Require(Real, f64, f64),
@@ -37,7 +37,7 @@ impl Effect {
 /// Gives each node a place, and writes the instructions that its effects need.
 pub(super) struct Emitter<'a> {
     tiler: &'a mut Tiler,
-    layout: &'a mut Layout,
+    layout: &'a mut MemoryLayout,
     graph: &'a Graph,
     sources: &'a [Source],
     /// Whether each operation must round as the scalar primitive does.
@@ -55,7 +55,7 @@ pub(super) struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(
         tiler: &'a mut Tiler,
-        layout: &'a mut Layout,
+        layout: &'a mut MemoryLayout,
         graph: &'a Graph,
         sources: &'a [Source],
         rows: usize,
