@@ -1,11 +1,11 @@
 //! The terms of a log density, gathered for one sum.
 
-use stan_autodiff::Real;
+use stan_autodiff::{Real, is_exact_trace};
 
 pub struct Terms {
     drop_constants: bool,
-    /// The sum of the constants that come before any recorded term. Later ones keep their places,
-    /// so that the total rounds alike whichever arguments are constant.
+    /// The sum of the constants. In an exact trace, those that follow a recorded term keep their
+    /// places instead, so that the total rounds alike whichever arguments are constant.
     constant: f64,
     recorded: Vec<Real>,
 }
@@ -23,8 +23,8 @@ impl Terms {
             Some(_) if self.drop_constants => {}
             Some(0.0) => {}
             Some(f64::NEG_INFINITY) => self.constant += f64::NEG_INFINITY,
-            Some(constant) if self.recorded.is_empty() => self.constant += constant,
-            Some(_) => self.recorded.push(term),
+            Some(_) if !self.recorded.is_empty() && is_exact_trace() => self.recorded.push(term),
+            Some(constant) => self.constant += constant,
         }
     }
 
@@ -46,7 +46,8 @@ impl Terms {
             return Real::NEG_INFINITY;
         }
         if self.constant != 0.0 {
-            self.recorded.insert(0, self.constant.into());
+            let place = if is_exact_trace() { 0 } else { self.recorded.len() };
+            self.recorded.insert(place, self.constant.into());
         }
         Real::total(&self.recorded)
     }
