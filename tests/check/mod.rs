@@ -4,7 +4,9 @@ mod command;
 mod explain;
 mod fix;
 mod generated;
+mod includes;
 mod lints;
+mod messages;
 mod settings;
 
 use serde_json::Value;

@@ -92,7 +92,7 @@ fn a_workspace_parses_data_again_only_when_it_changes() {
     assert_eq!(workspace.refresh(), std::slice::from_ref(&data));
     let cached_text = |workspace: &mut Workspace| {
         let analysis = workspace.analyse(&model).unwrap();
-        let outcome = workspace.trial(&analysis).unwrap().run(Arc::new(|| false)).unwrap();
+        let outcome = workspace.data_check(&analysis).unwrap().run(Arc::new(|| false)).unwrap();
         outcome.sources.get(stan_project::DATA_FILE).unwrap().text.clone()
     };
     let first = cached_text(&mut workspace);
@@ -101,7 +101,7 @@ fn a_workspace_parses_data_again_only_when_it_changes() {
 
     workspace.set_buffer(&data, Some(GOOD.replace("[1, 2]", "[7, 9]").into()));
     let analysis = workspace.analyse(&model).unwrap();
-    let values = workspace.trial(&analysis).unwrap().run(Arc::new(|| false)).unwrap().values;
+    let values = workspace.data_check(&analysis).unwrap().run(Arc::new(|| false)).unwrap().values;
     let [columns, outcome] = [1, 3].map(stan_program::VariableId);
     assert_eq!((values.integer(columns), values.range(outcome)), (Some(3), Some((7.0, 9.0))));
 }

@@ -7,6 +7,6 @@ mod span;
 
 pub use code::{Code, Group};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, Severity};
-pub use sources::{Source, Sources};
+pub use sources::{Source, Sources, is_utf16};
 pub use span::{FileId, Span};
 pub use text_size::{TextRange, TextSize};

@@ -50,3 +50,10 @@ impl Sources {
         if characters.next().is_some() { shown + "…" } else { shown }
     }
 }
+
+/// Whether a text that was read as UTF-8 is really UTF-16: after a byte-order mark, which reads as
+/// two replacement characters, every other byte is 0.
+pub fn is_utf16(text: &str) -> bool {
+    let bytes = text.strip_prefix("\u{fffd}\u{fffd}").unwrap_or(text).as_bytes();
+    matches!(bytes, [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])
+}

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
 
 use crate::SyntaxNode;
+use crate::codes::{BLOCK_STRUCTURE, INCLUDE_NOT_FOUND, UNBALANCED_BRACE};
 use crate::parser::Parser;
 use crate::splice::{Include, Resolver, SpanMap, Spliced};
 use crate::view::Node;
@@ -69,8 +70,12 @@ pub fn parse_alone(file: FileId, text: &str) -> Parse {
 
 impl Parse {
     pub(crate) fn new(spliced: Spliced, entry: Entry) -> Self {
-        let (green, found, recovery) = Parser::new(&spliced).run(entry);
+        let (green, mut found, recovery) = Parser::new(&spliced).run(entry);
         let Spliced { text, map, includes, mut diagnostics, .. } = spliced;
+        // The missing file may open or close a block.
+        if diagnostics.iter().any(|error| error.code == &INCLUDE_NOT_FOUND) {
+            found.retain(|error| ![&UNBALANCED_BRACE, &BLOCK_STRUCTURE].contains(&error.code));
+        }
         diagnostics.extend(found);
         diagnostics.sort_by_key(|found| (found.span.file, found.span.range.start()));
         Self { entry, diagnostics, includes, green, text: text.into(), map, recovery }
@@ -133,7 +138,10 @@ impl Parse {
 
     /// Whether a name could be declared in text that was misread or could not be included.
     pub fn may_have_lost(&self, name: &str) -> bool {
-        self.recovery.lost_names.contains(name)
-            || self.includes.iter().any(|include| include.target.is_none())
+        self.recovery.lost_names.contains(name) || self.lacks_include()
+    }
+
+    pub fn lacks_include(&self) -> bool {
+        self.includes.iter().any(|include| include.target.is_none())
     }
 }

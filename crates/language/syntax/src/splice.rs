@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
+use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize, is_utf16};
 
-use crate::codes::{INCLUDE_CYCLE, INCLUDE_NOT_FOUND, SOURCE_LIMIT, too_many_errors};
+use crate::codes::{
+    INCLUDE_CYCLE, INCLUDE_NOT_FOUND, INVALID_CHARACTER, SOURCE_LIMIT, too_many_errors,
+};
 use crate::lexer::{Flaw, Lexeme, first_lexeme, included_name};
 use crate::{
     MAX_ERRORS, MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_BYTES, MAX_WARNINGS, SyntaxKind,
@@ -92,7 +94,7 @@ pub(crate) struct Spliced {
     pub map: SpanMap,
     pub includes: Vec<Include>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Where an open quote or comment ends, having taken the rest of its statement with it.
+    /// Where part of a statement may be lost: after an open quote or comment, or a missing include.
     pub swallowed: Vec<TextSize>,
     pub past_limit: bool,
     /// The size of every file begun so far.
@@ -107,7 +109,7 @@ impl Spliced {
     pub fn new(file: FileId, text: &str, mut resolver: Option<&mut Resolver>) -> Self {
         let mut spliced = Spliced::default();
         let start = Span::new(file, TextRange::default());
-        if spliced.has_room_for(text, start) {
+        if spliced.admits(file, text, start) {
             spliced.tokens.reserve(text.len() / 3);
             spliced.append(file, text, &mut resolver);
         } else {
@@ -116,7 +118,16 @@ impl Spliced {
         spliced
     }
 
-    fn has_room_for(&mut self, text: &str, span: Span) -> bool {
+    /// Whether a file is worth reading. If not, the program is checked no further.
+    fn admits(&mut self, file: FileId, text: &str, span: Span) -> bool {
+        if is_utf16(text) {
+            let start = Span::new(file, TextRange::default());
+            let message = "this file is saved as UTF-16, which Stan cannot read";
+            let error = Diagnostic::error(&INVALID_CHARACTER, start, message);
+            self.diagnostics.push(error.with_help("save it as UTF-8"));
+            self.past_limit = true;
+            return false;
+        }
         self.bytes += text.len();
         let has_room = self.bytes <= MAX_SOURCE_BYTES;
         if !has_room {
@@ -194,8 +205,8 @@ impl Spliced {
                 };
                 self.diagnostics
                     .push(Diagnostic::error(&INCLUDE_NOT_FOUND, span, message).with_help(help));
+                self.swallowed.push(TextSize::of(&self.text));
             }
-
             Some(Ok((file, _))) if self.open_files.contains(&file) => {
                 self.diagnostics.push(Diagnostic::error(
                     &INCLUDE_CYCLE,
@@ -207,7 +218,7 @@ impl Spliced {
                 span,
                 format!("includes are nested past the limit of {MAX_INCLUDE_DEPTH} levels"),
             ),
-            Some(Ok((file, text))) if self.has_room_for(&text, span) => {
+            Some(Ok((file, text))) if self.admits(file, &text, span) => {
                 self.append(file, &text, resolver)
             }
             Some(Ok(_)) => {}

@@ -5,12 +5,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextSize};
+use stan_diagnostics::{Code, Diagnostic, FileId, Source, Sources, Span, TextSize};
 use stan_program::{FunctionId, Program, VariableId};
 use stan_syntax::{Entry, MAX_WARNINGS, Parse};
 
 use crate::check::Checker;
-use crate::database::{File, Files};
+use crate::codes;
+use crate::database::{File, Inputs};
+
+/// A file that was not found may hold another overload, a `return`, or the head of a loop or block.
+static MENDED_BY_AN_INCLUDE: [&Code; 8] = [
+    &codes::NO_OVERLOAD,
+    &codes::AMBIGUOUS_CALL,
+    &codes::DATA_ONLY,
+    &codes::INVALID_CALLBACK,
+    &codes::INVALID_TRUNCATION,
+    &codes::INVALID_RETURN,
+    &codes::OUTSIDE_LOOP,
+    &codes::WRONG_BLOCK,
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -84,7 +97,7 @@ impl Checked {
 
 // Nothing is computed from this query, so comparing its answers would gain nothing.
 #[salsa::tracked(no_eq)]
-pub(crate) fn check_program(db: &dyn Files, root: File, options: Options) -> Arc<Checked> {
+pub(crate) fn check_program(db: &dyn Inputs, root: File, options: Options) -> Arc<Checked> {
     let path = root.path(db);
     let mut sources = Sources::default();
     let mut load = |file: File| {
@@ -118,6 +131,9 @@ pub(crate) fn check_program(db: &dyn Files, root: File, options: Options) -> Arc
     let file_stem = path.file_stem().unwrap_or_default();
     let (program, mut diagnostics, occurrences) =
         Checker::new(&parse, file_stem, options.allow_undefined).run();
+    if parse.lacks_include() {
+        diagnostics.retain(|found| !MENDED_BY_AN_INCLUDE.contains(&found.code));
+    }
     diagnostics.splice(..0, parse.diagnostics.iter().cloned());
     if diagnostics.len() > 1 {
         arrange(&mut diagnostics, root);
@@ -142,9 +158,12 @@ fn arrange(diagnostics: &mut Vec<Diagnostic>, root: FileId) {
 fn places_searched(options: &Options) -> String {
     let folders: Vec<_> =
         options.include_paths.iter().map(|path| format!("`{}`", path.display())).collect();
-    if folders.is_empty() {
-        "it is not beside the program, and no include path is set".to_owned()
-    } else {
-        format!("it is neither beside the program nor in {}", folders.join(" or "))
-    }
+    let places = match folders.is_empty() {
+        true => "not beside the program".to_owned(),
+        false => format!("neither beside the program nor in {}", folders.join(" or ")),
+    };
+    format!(
+        "it is {places}; name its folder with `--include-path`, or under `include-paths` in \
+         `stan-ls.toml`"
+    )
 }

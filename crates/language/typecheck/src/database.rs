@@ -10,7 +10,23 @@ use stan_diagnostics::FileId;
 use stan_syntax::Parse;
 
 use crate::checked::{Checked, Options, check_program};
-use crate::disk::{self, Contents, Stamp};
+use crate::paths::{absolute, tidy};
+
+/// Where the text of programs and their includes comes from.
+pub trait Files: Send + Sync {
+    /// The path is [`absolute`]. A file that does not exist gives `NotFound`.
+    fn text(&self, path: &Path) -> io::Result<Arc<str>>;
+}
+
+/// Texts by absolute path.
+impl Files for FxHashMap<PathBuf, Arc<str>> {
+    fn text(&self, path: &Path) -> io::Result<Arc<str>> {
+        self.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+/// A file's text, or why there is none.
+type Contents = Result<Arc<str>, (io::ErrorKind, String)>;
 
 #[salsa::input]
 pub(crate) struct File {
@@ -22,7 +38,7 @@ pub(crate) struct File {
 }
 
 #[salsa::db]
-pub(crate) trait Files: salsa::Database {
+pub(crate) trait Inputs: salsa::Database {
     /// Reads the file when it is first asked for.
     fn file(&self, path: &Path) -> File;
 
@@ -30,28 +46,25 @@ pub(crate) trait Files: salsa::Database {
     fn parses(&self) -> MutexGuard<'_, FxHashMap<FileId, Parse>>;
 }
 
-struct Known {
-    file: File,
-    /// That of the text read from disk; none while an editor holds the file.
-    stamp: Option<Stamp>,
-}
-
 #[salsa::db]
-#[derive(Default)]
 pub struct Database {
     storage: salsa::Storage<Self>,
-    known: Mutex<FxHashMap<PathBuf, Known>>,
+    files: Arc<dyn Files>,
+    /// By absolute path.
+    inputs: Mutex<FxHashMap<PathBuf, File>>,
     parses: Mutex<FxHashMap<FileId, Parse>>,
-    ignores_disk: bool,
 }
 
 #[salsa::db]
 impl salsa::Database for Database {}
 
 #[salsa::db]
-impl Files for Database {
+impl Inputs for Database {
     fn file(&self, path: &Path) -> File {
-        self.with_known(path, || self.read(path), |known| known.file)
+        let mut inputs = self.inputs();
+        let id = FileId(inputs.len() as u32);
+        let read = |key: &PathBuf| File::new(self, id, tidy(path), self.read(key));
+        *inputs.entry(absolute(path)).or_insert_with_key(read)
     }
 
     fn parses(&self) -> MutexGuard<'_, FxHashMap<FileId, Parse>> {
@@ -60,11 +73,15 @@ impl Files for Database {
 }
 
 impl Database {
+    pub fn new(files: Arc<dyn Files>) -> Self {
+        let (storage, inputs, parses) = Default::default();
+        Self { storage, files, inputs, parses }
+    }
+
     /// A database in which no other file exists.
     pub fn from_sources(sources: impl IntoIterator<Item = (PathBuf, Arc<str>)>) -> Self {
-        let mut database = Self { ignores_disk: true, ..Self::default() };
-        sources.into_iter().for_each(|(path, text)| database.set_buffer(&path, Some(text)));
-        database
+        let texts = sources.into_iter().map(|(path, text)| (absolute(&path), text));
+        Self::new(Arc::new(texts.collect::<FxHashMap<_, _>>()))
     }
 
     /// Checks a program, or a `.stanfunctions` file. The answer is the same `Arc` until one of its
@@ -82,69 +99,20 @@ impl Database {
         salsa::Database::trigger_lru_eviction(self);
     }
 
-    /// Puts an editor's text in place of a file's, or with `None` goes back to the disk.
-    pub fn set_buffer(&mut self, path: &Path, text: Option<Arc<str>>) {
-        let (contents, stamp) = text.map_or_else(|| self.read(path), |text| (Ok(text), None));
-        let file = self.with_known(
-            path,
-            || (contents.clone(), stamp),
-            |known| {
-                known.stamp = stamp;
-                known.file
-            },
-        );
-        self.update(file, contents);
-    }
-
-    /// Reads again the files that have changed, appeared or gone on disk, and lists them.
-    pub fn refresh(&mut self) -> Vec<PathBuf> {
-        let mut stale = Vec::new();
-        for (path, known) in self.known().iter_mut() {
-            if known.stamp.is_some_and(|stamp| stamp != disk::stamp(path)) {
-                let (contents, stamp) = self.read(path);
-                known.stamp = stamp;
-                stale.push((known.file, contents));
-            }
-        }
-        stale.retain(|(file, contents)| self.update(*file, contents.clone()));
-        let mut changed: Vec<_> = stale.iter().map(|(file, _)| file.path(self).clone()).collect();
-        changed.sort();
-        changed
-    }
-
-    fn known(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Known>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn with_known<T>(
-        &self,
-        path: &Path,
-        load: impl FnOnce() -> (Contents, Option<Stamp>),
-        read: impl FnOnce(&mut Known) -> T,
-    ) -> T {
-        let mut known = self.known();
-        let id = FileId(known.len() as u32);
-        let entry = known.entry(disk::absolute(path)).or_insert_with(|| {
-            let (contents, stamp) = load();
-            Known { file: File::new(self, id, disk::tidy(path), contents), stamp }
-        });
-        read(entry)
-    }
-
-    fn read(&self, path: &Path) -> (Contents, Option<Stamp>) {
-        if self.ignores_disk {
-            return (Err((io::ErrorKind::NotFound, "no such file".to_owned())), None);
-        }
-        // The stamp comes first, so that a write during the read is seen next time.
-        let stamp = disk::stamp(path);
-        (disk::read(path), Some(stamp))
-    }
-
-    fn update(&mut self, file: File, contents: Contents) -> bool {
-        let differs = *file.contents(self) != contents;
-        if differs {
+    /// Asks again for the text of a file that may have changed, by its absolute path.
+    pub fn reload(&mut self, path: &Path) {
+        let Some(file) = self.inputs().get(path).copied() else { return };
+        let contents = self.read(path);
+        if *file.contents(self) != contents {
             drop(file.set_contents(self).to(contents));
         }
-        differs
+    }
+
+    fn inputs(&self) -> MutexGuard<'_, FxHashMap<PathBuf, File>> {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self, path: &Path) -> Contents {
+        self.files.text(path).map_err(|error| (error.kind(), error.to_string()))
     }
 }

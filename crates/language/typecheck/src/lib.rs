@@ -7,11 +7,11 @@ mod check;
 mod checked;
 mod codes;
 mod database;
-mod disk;
+mod paths;
 #[cfg(test)]
 mod tests;
 
 pub use checked::{Checked, Occurrence, Options, Role, Target};
 pub use codes::{CODES, INTEGER_PARAMETER};
-pub use database::Database;
-pub use disk::{Stamp, absolute, stamp};
+pub use database::{Database, Files};
+pub use paths::absolute;

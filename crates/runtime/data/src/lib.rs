@@ -25,7 +25,7 @@ pub use memory::{Data, Datum};
 pub static CODES: &[&Code] = &[
     &DATA_SYNTAX,
     &DATA_LIMIT,
-    &file::DATA_MISSING,
+    &DATA_MISSING,
     &file::DATA_REPEATED,
     &layout::DATA_SHAPE,
     &elements::DATA_VALUE,

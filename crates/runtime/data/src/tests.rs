@@ -156,6 +156,9 @@ fn broken_and_oversized_files_are_refused() {
 fn other_kinds_of_file_are_named() {
     for (path, text, said) in [
         ("d.RData", "\x1f\u{fffd}\x08", "R's binary format"),
+        ("d.txt", "# rats\nlist (N = 2, y = c(1, 2))", "as BUGS writes it"),
+        ("d.json", "\u{fffd}\u{fffd}{\0}\0", "UTF-16"),
+        ("d.R", "\0N\0=\x001", "UTF-16"),
         ("d.csv", "site,count\n1,4\n", "a table"),
         ("d.json", "[\n  {\"site\": 1}]", "a data frame"),
         ("d.json", r#"["{\"N\": 1}"]"#, "inside a string"),

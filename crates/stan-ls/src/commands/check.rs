@@ -1,6 +1,6 @@
 //! `stan-ls check`: the mistakes in files and folders.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use serde_json::json;
 use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::{BlockKind, STACK_BYTES};
-use stan_project::{Options, Policy, Selector, Workspace, absolute, replace_file, stan_files};
+use stan_project::{
+    Includers, Options, Policy, Selector, Workspace, absolute, replace_file, stan_files,
+};
 
 use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -67,7 +69,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         std::fs::metadata(data)
             .map_err(|error| Misuse::new(format!("cannot read {}: {error}", data.display())))?;
     }
-    let files = stan_files(&arguments.paths)?;
+    let mut files = stan_files(&arguments.paths)?;
+    let is_whole_folder = |path: &PathBuf| absolute(Path::new(".")).starts_with(absolute(path));
+    let includers = match arguments.paths.iter().any(is_whole_folder) {
+        true => Vec::new(),
+        false => includers_elsewhere(&files, &options),
+    };
+    let named: HashSet<PathBuf> = files.iter().map(|file| absolute(file)).collect();
+    files.extend_from_slice(&includers);
     // Threads take longer to start than a small model takes to check.
     let pool =
         (files.len() > 1).then(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build());
@@ -81,7 +90,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut failures = Vec::new();
     if arguments.fix {
         // One at a time, since programs may share a fragment.
-        roots.iter().for_each(|root| fix(root, &options, &mut failures));
+        for root in &roots {
+            // A program that was only found has just its named fragments rewritten.
+            let only = includers.contains(root).then_some(&named);
+            fix(root, only, &options, &mut failures);
+        }
     }
     let check_one = |root: &PathBuf| check(root, &options);
     let results: Vec<io::Result<Checked>> = match &pool {
@@ -108,6 +121,23 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(Verdict::failed_if(
         programs.iter().flat_map(|program| &program.diagnostics).any(Diagnostic::is_error),
     ))
+}
+
+/// The programs nearby that are not among `files`, and include one that may be a fragment.
+fn includers_elsewhere(files: &[PathBuf], options: &Options) -> Vec<PathBuf> {
+    let workspace = || Workspace::new(options.clone());
+    let fragments = files.iter().filter(|file| workspace().may_be_fragment(file));
+    let fragments: Vec<PathBuf> = fragments.map(|file| absolute(file)).collect();
+    let nearby = Includers::near(&fragments);
+    let mut found: BTreeSet<PathBuf> =
+        fragments.iter().flat_map(|fragment| nearby.candidates(fragment)).collect();
+    files.iter().for_each(|file| _ = found.remove(&absolute(file)));
+    found.retain(|includer| {
+        let included = workspace().included_paths(includer).unwrap_or_default();
+        fragments.iter().any(|fragment| included.contains(fragment))
+    });
+    let current = absolute(Path::new("."));
+    found.iter().map(|path| path.strip_prefix(&current).unwrap_or(path).to_owned()).collect()
 }
 
 /// Leaves out each file that another includes. Files that only include one another all stay.
@@ -137,13 +167,21 @@ fn is_stan(file: &Path, workspace: &mut Workspace) -> bool {
             .is_ok_and(|analysis| analysis.is_valid && !analysis.program().blocks.is_empty())
 }
 
-fn fix(root: &Path, options: &Options, failures: &mut Vec<String>) {
+fn fix(
+    root: &Path,
+    only: Option<&HashSet<PathBuf>>,
+    options: &Options,
+    failures: &mut Vec<String>,
+) {
     let mut workspace = Workspace::new(options.clone());
     if !is_stan(root, &mut workspace) {
         return;
     }
     // A program that cannot be read is reported when it is checked.
     for source in workspace.fixed(root).unwrap_or_default() {
+        if only.is_some_and(|only| !only.contains(&absolute(&source.path))) {
+            continue;
+        }
         match replace_file(&source.path, &source.text) {
             Ok(()) => remark(&format!("fixed {}", source.path.display())),
             Err(error) => failures.push(error.to_string()),
@@ -154,13 +192,13 @@ fn fix(root: &Path, options: &Options, failures: &mut Vec<String>) {
 fn check(root: &Path, options: &Options) -> io::Result<Checked> {
     let mut workspace = Workspace::new(options.clone());
     let analysis = workspace.analyse(root)?;
-    let trial = workspace.trial(&analysis);
+    let data_check = workspace.data_check(&analysis);
     let declares_data = analysis.program().declarations(BlockKind::Data).next().is_some();
-    let lacks_data = analysis.is_valid && declares_data && trial.is_none();
-    let (diagnostics, sources) = match trial {
-        Some(trial) => {
-            trial.run(Arc::new(|| false)).map(|tried| (tried.diagnostics, tried.sources))?
-        }
+    let lacks_data = analysis.is_valid && declares_data && data_check.is_none();
+    let (diagnostics, sources) = match data_check {
+        Some(data_check) => data_check
+            .run(Arc::new(|| false))
+            .map(|with_data| (with_data.diagnostics, with_data.sources))?,
         None => (analysis.diagnostics, analysis.sources),
     };
     // Data files may be large, so only those that are to be shown are kept.

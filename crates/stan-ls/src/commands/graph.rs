@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use stan_model_graph::{Format, Graph};
-use stan_project::Workspace;
+use stan_project::{Options, Workspace};
 
 use crate::inputs::Includes;
 use crate::outcome::{Outcome, Verdict};
@@ -19,14 +19,18 @@ pub struct Arguments {
     format: Format,
     #[command(flatten)]
     includes: Includes,
+    /// Accept functions that are declared and never defined
+    #[arg(long)]
+    allow_undefined: bool,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse())
 }
 
-pub fn run(Arguments { model, format, includes }: Arguments) -> Outcome {
-    let analysis = Workspace::new(includes.options()).analyse(&model)?;
+pub fn run(Arguments { model, format, includes, allow_undefined }: Arguments) -> Outcome {
+    let options = Options { allow_undefined, ..includes.options() };
+    let analysis = Workspace::new(options).analyse(&model)?;
     let graph = Graph::of_checked(&analysis.front);
     match &graph {
         Ok(graph) => emit(graph.write(format)?)?,

@@ -7,9 +7,9 @@
 mod backend;
 mod capabilities;
 mod commands;
+mod data_checks;
 mod documents;
 mod handlers;
-mod includers;
 mod outbox;
 mod places;
 mod positions;
@@ -17,11 +17,11 @@ mod publish;
 mod queue;
 mod roots;
 mod run;
+mod search;
 mod server;
 mod settings;
 mod stdio;
 mod transport;
-mod trials;
 
 pub use run::wire;
 pub use transport::serve;

@@ -69,7 +69,7 @@ impl Server {
             open.published = Some(params.diagnostics);
         }
         self.replace_elsewhere(path, by_file);
-        self.start_trial(&root);
+        self.start_data_check(&root);
     }
 
     /// The diagnostics in a document, and those in the other files of its program.

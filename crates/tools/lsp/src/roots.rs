@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, FileId, Sources};
 use stan_ide::{DataFacts, Model, Posterior};
-use stan_project::{Analysis, Tried};
+use stan_project::{Analysis, DataFindings};
 use tower_lsp_server::ls_types::Uri;
 
+use crate::data_checks::Ticket;
 use crate::places::{Places, file_of};
 use crate::positions::Lines;
 use crate::server::Server;
-use crate::trials::Ticket;
 
 pub struct Root {
     pub analysis: Analysis,
     is_outdated: bool,
     /// The check with data of this analysis, once it has been asked for.
-    pub trial: Option<Ticket>,
-    pub tried: Option<Tried>,
+    pub data_check: Option<Ticket>,
+    pub with_data: Option<DataFindings>,
     /// Kept through edits, so that hints do not flicker.
     pub facts: DataFacts,
     pub data_path: Option<PathBuf>,
@@ -33,7 +33,7 @@ pub struct LastRun {
 
 impl Root {
     pub fn sources(&self) -> &Sources {
-        self.tried.as_ref().map_or(&self.analysis.sources, |tried| &tried.sources)
+        self.with_data.as_ref().map_or(&self.analysis.sources, |with_data| &with_data.sources)
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -49,7 +49,9 @@ impl Root {
     }
 
     fn checked(&self) -> &[Diagnostic] {
-        self.tried.as_ref().map_or(&self.analysis.diagnostics, |tried| &tried.diagnostics)
+        self.with_data
+            .as_ref()
+            .map_or(&self.analysis.diagnostics, |with_data| &with_data.diagnostics)
     }
 
     pub fn contains(&self, path: &Path) -> bool {
@@ -62,7 +64,7 @@ impl Root {
     }
 
     fn outdate(&mut self) {
-        (self.is_outdated, self.trial) = (true, None);
+        (self.is_outdated, self.data_check) = (true, None);
     }
 }
 
@@ -88,8 +90,8 @@ impl Server {
                 data_path: self.workspace.data_path(&analysis),
                 analysis,
                 is_outdated: false,
-                trial: None,
-                tried: None,
+                data_check: None,
+                with_data: None,
                 facts,
                 last_run,
             };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
-use stan_project::{Analysis, Options, Workspace, read_source};
+use stan_project::{Analysis, Includers, Options, Workspace, read_source};
 use tower_lsp_server::ls_types::request::{
     InlayHintRefreshRequest, SemanticTokensRefresh, WorkspaceConfiguration,
 };
@@ -14,16 +14,16 @@ use tower_lsp_server::ls_types::*;
 
 use crate::capabilities::{self, Client};
 use crate::commands::Scratch;
+use crate::data_checks::DataChecks;
 use crate::documents::{Document, Documents, buffer_path, file_path, is_stan};
-use crate::includers::Includers;
 use crate::outbox::Outbox;
 use crate::positions::Lines;
 use crate::publish::Elsewhere;
 use crate::queue::{Queue, Worker};
 use crate::roots::Root;
 use crate::run::Runs;
+use crate::search::Search;
 use crate::settings::{SECTION, Settings};
-use crate::trials::Trials;
 
 pub struct Server {
     pub queue: Queue<Server>,
@@ -34,6 +34,7 @@ pub struct Server {
     pub workspace: Workspace,
     pub documents: Documents,
     pub includers: Includers,
+    pub search: Search,
     /// Whether what may be a fragment should wait to learn of the program that includes it.
     pub awaits_search: bool,
     pub roots: BTreeMap<PathBuf, Root>,
@@ -42,7 +43,7 @@ pub struct Server {
     /// The documents whose diagnostics are out of date, the most urgent last.
     pub unreviewed: Vec<PathBuf>,
     pub elsewhere: Elsewhere,
-    pub trials: Trials,
+    pub data_checks: DataChecks,
     pub runs: Runs,
     pub scratch: Scratch,
 }
@@ -87,12 +88,13 @@ impl Server {
             workspace: Workspace::new(Options::default()),
             documents: Documents::new(),
             includers: Includers::default(),
+            search: Search::default(),
             awaits_search: false,
             roots: BTreeMap::new(),
             retired: None,
             unreviewed: Vec::new(),
             elsewhere: Elsewhere::new(),
-            trials: Trials::default(),
+            data_checks: DataChecks::default(),
             runs: Runs::default(),
             scratch: Scratch::default(),
         }

@@ -1,6 +1,5 @@
 //! What a program's source shows without its data.
 
-use std::collections::HashSet;
 use std::io;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use std::thread::ScopedJoinHandle;
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_program::{Program, STACK_BYTES};
 use stan_sizes::{Sizes, Values};
-use stan_typecheck::{Checked, absolute};
+use stan_typecheck::Checked;
 
 use crate::disk::failure;
 use crate::edits::preserve_surroundings;
@@ -75,18 +74,6 @@ impl Workspace {
         }
         analysis.diagnostics = analysis.report(on_sizes);
         Ok(analysis)
-    }
-
-    /// The absolute paths of the files that a program includes, directly or not.
-    pub fn included_paths(&mut self, path: &Path) -> io::Result<HashSet<PathBuf>> {
-        if !self.files.text(path)?.contains("#include") {
-            return Ok(HashSet::new());
-        }
-        let front = self.compile(path)?.front;
-        let mut paths: HashSet<_> =
-            front.sources.iter().map(|(_, source)| absolute(&source.path)).collect();
-        paths.remove(&absolute(path));
-        Ok(paths)
     }
 
     pub(crate) fn compile(&mut self, path: &Path) -> io::Result<Compiled> {

@@ -5,7 +5,7 @@ use stan_diagnostics::{Code, Group};
 static OWN: &[&Code] = &[
     &crate::settings::INVALID_SETTINGS,
     &crate::silence::INVALID_ALLOW,
-    &crate::trial::TRIAL_UNFINISHED,
+    &crate::data_check::TRIAL_UNFINISHED,
 ];
 
 pub fn codes() -> impl Iterator<Item = &'static Code> {

@@ -7,14 +7,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stan_data::DataFile;
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
 use stan_program::{BlockKind, Program};
-use stan_typecheck::{Stamp, stamp};
 
 use crate::disk::read_source;
 
 /// A model's data file among its sources.
 pub const DATA_FILE: FileId = FileId(u32::MAX);
-/// How many parsed files are kept.
-const CAPACITY: usize = 4;
 
 /// Reads a file of data or of initial values from disk.
 pub fn read_data(
@@ -26,21 +23,18 @@ pub fn read_data(
     Ok((source, parsed))
 }
 
-/// The most recently used file is last.
-#[derive(Clone, Default)]
-pub struct DataCache(Arc<Mutex<Vec<Entry>>>);
+/// A data file, once the first of the requests that share it has parsed it.
+pub type SharedData = Arc<Mutex<Option<Parsed>>>;
 
 #[derive(Clone)]
-struct Entry {
+pub struct Parsed {
     source: Source,
-    /// Nothing for an editor's buffer.
-    stamp: Stamp,
     parsed: Result<Arc<DataFile>, Vec<Diagnostic>>,
 }
 
 /// A data file that can be read on any thread.
 pub struct DataRequest {
-    pub cache: DataCache,
+    pub cache: SharedData,
     pub path: PathBuf,
     pub buffer: Option<Arc<str>>,
 }
@@ -53,7 +47,7 @@ impl DataRequest {
         sources: &mut Sources,
         findings: &mut Vec<Diagnostic>,
     ) -> io::Result<Option<Arc<DataFile>>> {
-        let Entry { source, parsed, .. } = self.entry()?;
+        let Parsed { source, parsed } = self.parse()?;
         sources.insert(DATA_FILE, source);
         let on_data_block = |mut error: Diagnostic| match data_keyword(program) {
             Some(keyword) => {
@@ -66,28 +60,16 @@ impl DataRequest {
     }
 
     /// The lock is held while parsing, so that a second request waits and does not parse too.
-    fn entry(&self) -> io::Result<Entry> {
-        let mut entries = self.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let stamp = stamp(&self.path).filter(|_| self.buffer.is_none());
-        let is_current = |entry: &Entry| match &self.buffer {
-            Some(text) => entry.source.text == *text,
-            None => stamp.is_some() && entry.stamp == stamp,
-        };
-        let position = entries.iter().position(|entry| entry.source.path == self.path);
-        let entry = match position.map(|position| entries.remove(position)).filter(is_current) {
-            Some(entry) => entry,
-            None => {
-                let on_disk = || read_source(&self.path).map(|read| read.text);
-                let text = self.buffer.clone().map_or_else(on_disk, Ok)?;
-                let source = Source { path: self.path.clone(), text };
-                Entry { parsed: DataFile::parse(DATA_FILE, &source).map(Arc::new), source, stamp }
-            }
-        };
-        if entries.len() == CAPACITY {
-            entries.remove(0);
+    fn parse(&self) -> io::Result<Parsed> {
+        let mut shared = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(parsed) = &*shared {
+            return Ok(parsed.clone());
         }
-        entries.push(entry.clone());
-        Ok(entry)
+        let on_disk = || read_source(&self.path).map(|read| read.text);
+        let text = self.buffer.clone().map_or_else(on_disk, Ok)?;
+        let source = Source { path: self.path.clone(), text };
+        let parsed = DataFile::parse(DATA_FILE, &source).map(Arc::new);
+        Ok(shared.insert(Parsed { source, parsed }).clone())
     }
 }
 

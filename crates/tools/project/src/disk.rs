@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use stan_typecheck::absolute;
 
@@ -18,14 +19,27 @@ pub struct SourceText {
     pub is_intact: bool,
 }
 
+/// A file's length and the time of its last change. Nothing where it is absent or is a folder.
+pub type Stamp = Option<(u64, Option<SystemTime>)>;
+
+pub fn stamp(path: &Path) -> Stamp {
+    let metadata = fs::metadata(path).ok().filter(|metadata| !metadata.is_dir())?;
+    Some((metadata.len(), metadata.modified().ok()))
+}
+
 pub fn read_source(path: &Path) -> io::Result<SourceText> {
-    let read = || {
-        let file = fs::File::open(path)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MOST_BYTES) as usize);
-        file.take(MOST_BYTES).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    let bytes = read().map_err(|error| failure("read", path, error))?;
+    read_at_most(path, MOST_BYTES).map_err(|error| failure("read", path, error))
+}
+
+/// Reads no more than the parser needs in order to refuse a file. The caller names it in an error.
+pub fn read_program(path: &Path) -> io::Result<Arc<str>> {
+    Ok(read_at_most(path, stan_syntax::MAX_SOURCE_BYTES as u64 + 1)?.text)
+}
+
+fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<SourceText> {
+    let file = fs::File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most_bytes) as usize);
+    file.take(most_bytes).read_to_end(&mut bytes)?;
     Ok(match std::str::from_utf8(&bytes) {
         Ok(text) => SourceText { text: text.into(), is_intact: true },
         Err(_) => SourceText { text: String::from_utf8_lossy(&bytes).into(), is_intact: false },
@@ -79,13 +93,22 @@ fn write_in_one_step(path: &Path, text: &str) -> io::Result<()> {
 /// The `.stan` and `.stanfunctions` files that are neither hidden nor ignored by `.gitignore` or
 /// `.ignore`, and an error for each folder that cannot be read.
 pub fn stan_files_under(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    stan_files_within(folder, None, usize::MAX)
+}
+
+/// As [`stan_files_under`], down to a depth and among the first entries only.
+pub fn stan_files_within(
+    folder: &Path,
+    depth: Option<usize>,
+    most_entries: usize,
+) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
     let is_stan = |path: &Path| {
         path.extension().is_some_and(|end| end == "stan" || end == "stanfunctions")
             && path.is_file()
     };
     let mut walk = ignore::WalkBuilder::new(folder);
-    walk.require_git(false).sort_by_file_name(Ord::cmp).build().filter_map(move |entry| match entry
-    {
+    walk.require_git(false).max_depth(depth).sort_by_file_name(Ord::cmp);
+    walk.build().take(most_entries).filter_map(move |entry| match entry {
         Ok(found) if !is_stan(found.path()) => None,
         Ok(found) => Some(Ok(found.path().strip_prefix(".").unwrap_or(found.path()).to_owned())),
         Err(error) => Some(Err(io::Error::other(error))),

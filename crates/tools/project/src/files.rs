@@ -1,64 +1,120 @@
-//! The text of files: an editor's buffer where there is one, and else what was last read from disk.
+//! The one cache of files: an editor's buffer where there is one, and else what was last read from
+//! disk. It serves programs, includes, settings and data.
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use stan_typecheck::{Stamp, absolute, stamp};
+use stan_typecheck::{Files, absolute};
 
-use crate::disk::read_source;
+use crate::data::{DataRequest, SharedData};
+use crate::disk::{Stamp, read_program, stamp};
 
-/// Both maps are keyed by absolute path.
+/// How many data files stay parsed.
+const MOST_DATA_FILES: usize = 4;
+
 #[derive(Default)]
-pub struct Files {
-    buffers: FxHashMap<PathBuf, Arc<str>>,
-    /// Every path without a buffer that was looked for, found or not.
-    seen: FxHashMap<PathBuf, Seen>,
+pub struct FileCache(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Every path that was looked for, found or not, by absolute path.
+    entries: FxHashMap<PathBuf, Entry>,
+    /// The entries that hold data, the most recently used last.
+    with_data: Vec<PathBuf>,
 }
 
-struct Seen {
-    stamp: Stamp,
-    text: Option<Arc<str>>,
+struct Entry {
+    text: Text,
+    data: Option<SharedData>,
 }
 
-impl Files {
-    pub fn set_buffer(&mut self, path: &Path, text: Option<Arc<str>>) {
-        let path = absolute(path);
-        self.seen.remove(&path);
+enum Text {
+    Buffer(Arc<str>),
+    /// The stamp is taken before the text is read, so a write during the read is seen next time.
+    Disk(Stamp, Option<Arc<str>>),
+}
+
+impl State {
+    fn entry(&mut self, path: PathBuf) -> &mut Entry {
+        let look = |path: &PathBuf| Entry { text: Text::Disk(stamp(path), None), data: None };
+        self.entries.entry(path).or_insert_with_key(look)
+    }
+}
+
+impl Entry {
+    fn buffer(&self) -> Option<Arc<str>> {
+        match &self.text {
+            Text::Buffer(text) => Some(text.clone()),
+            Text::Disk(..) => None,
+        }
+    }
+
+    fn exists(&self) -> bool {
+        !matches!(self.text, Text::Disk(None, _))
+    }
+}
+
+impl Files for FileCache {
+    fn text(&self, path: &Path) -> io::Result<Arc<str>> {
+        match &mut self.state().entry(path.to_owned()).text {
+            Text::Buffer(text) | Text::Disk(_, Some(text)) => Ok(text.clone()),
+            Text::Disk(_, unread) => Ok(unread.insert(read_program(path)?).clone()),
+        }
+    }
+}
+
+impl FileCache {
+    /// The path is absolute.
+    pub fn set_buffer(&self, path: PathBuf, text: Option<Arc<str>>) {
+        let entries = &mut self.state().entries;
         match text {
-            Some(text) => self.buffers.insert(path, text),
-            None => self.buffers.remove(&path),
+            Some(text) => entries.insert(path, Entry { text: Text::Buffer(text), data: None }),
+            None => entries.remove(&path),
         };
     }
 
     pub fn buffer(&self, path: &Path) -> Option<Arc<str>> {
-        self.buffers.get(&absolute(path)).cloned()
+        self.state().entries.get(&absolute(path))?.buffer()
     }
 
-    pub fn exists(&mut self, path: &Path) -> bool {
+    pub fn exists(&self, path: &Path) -> bool {
+        let mut state = self.state();
         // A path that is spelt as its key, as most are, need not be made absolute.
-        match self.seen.get(path) {
-            Some(seen) => seen.stamp.is_some(),
-            None => self.buffer(path).is_some() || self.look(path).stamp.is_some(),
+        match state.entries.get(path) {
+            Some(entry) => entry.exists(),
+            None => state.entry(absolute(path)).exists(),
         }
     }
 
-    pub fn text(&mut self, path: &Path) -> io::Result<Arc<str>> {
-        if let Some(text) = self.buffer(path).or_else(|| self.look(path).text.clone()) {
-            return Ok(text);
+    /// Requests for one file share its parse for as long as it stays the same.
+    pub fn data_request(&self, path: PathBuf) -> DataRequest {
+        let (mut state, key) = (self.state(), absolute(&path));
+        let entry = state.entry(key.clone());
+        let (buffer, cache) = (entry.buffer(), entry.data.get_or_insert_default().clone());
+        state.with_data.retain(|other| other.as_os_str() != key.as_os_str());
+        state.with_data.push(key);
+        if state.with_data.len() > MOST_DATA_FILES {
+            let oldest = state.with_data.remove(0);
+            state.entries.entry(oldest).and_modify(|entry| entry.data = None);
         }
-        let text = read_source(path)?.text;
-        self.look(path).text = Some(text.clone());
-        Ok(text)
+        DataRequest { cache, path, buffer }
     }
 
-    /// Forgets the files that have changed, appeared or gone, and says which they are.
-    pub fn refresh(&mut self) -> Vec<PathBuf> {
-        self.seen.extract_if(|path, seen| stamp(path) != seen.stamp).map(|(path, _)| path).collect()
+    /// Forgets the files that have changed, appeared or gone, and says which they are. A program
+    /// that was saved again with the same text has not changed.
+    pub fn refresh(&self) -> Vec<PathBuf> {
+        let has_changed = |path: &PathBuf, entry: &mut Entry| {
+            let Text::Disk(known, text) = &mut entry.text else { return false };
+            let before = std::mem::replace(known, stamp(path));
+            let is_same = |text: &Arc<str>| read_program(path).is_ok_and(|now| now == *text);
+            before != *known && !text.as_ref().is_some_and(is_same)
+        };
+        self.state().entries.extract_if(has_changed).map(|(path, _)| path).collect()
     }
 
-    fn look(&mut self, path: &Path) -> &mut Seen {
-        self.seen.entry(absolute(path)).or_insert_with(|| Seen { stamp: stamp(path), text: None })
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

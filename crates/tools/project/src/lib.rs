@@ -1,33 +1,35 @@
 //! A program with its settings and data, as the commands and the editor see it.
 //!
 //! A [`Workspace`] reads the files. [`Workspace::analyse`] finds what the source alone shows, and
-//! a [`Trial`] then adds what the data shows. Call both on a thread with
+//! a [`DataCheck`] then adds what the data shows. Call both on a thread with
 //! [`stan_program::STACK_BYTES`] of stack.
 
 mod analysis;
 pub mod catalogue;
 mod data;
+mod data_check;
 mod disk;
 mod edits;
 mod files;
 mod fixing;
+mod includers;
 mod loading;
 mod policy;
 mod settings;
 mod silence;
 mod skeleton;
 mod summed_out;
-mod trial;
 mod workspace;
 
 pub use analysis::Analysis;
 pub use data::{DATA_FILE, read_data};
+pub use data_check::{DataCheck, DataFindings, DataValues};
 pub use disk::{SourceText, read_source, replace_file, stan_files, stan_files_under, write_file};
 pub use edits::{apply_edits, safe_edits};
+pub use includers::Includers;
 pub use loading::{Loaded, Loading};
 pub use policy::{Policy, Selector};
 pub use settings::Settings;
 pub use skeleton::data_skeleton;
 pub use stan_typecheck::absolute;
-pub use trial::{DataValues, Trial, Tried};
 pub use workspace::{Options, Workspace};

@@ -11,7 +11,7 @@ use stan_rewrite::translation::drop_made_up_notes;
 use stan_run_options::RunOptions;
 
 use crate::analysis::Compiled;
-use crate::data::{DATA_FILE, DataCache, DataRequest};
+use crate::data::{DATA_FILE, DataRequest, SharedData};
 use crate::silence::{Filter, shorten};
 use crate::summed_out::SummedOut;
 use crate::workspace::Workspace;
@@ -59,7 +59,7 @@ impl Workspace {
                 .extend(lints.into_iter().filter(|lint| lint.severity != Severity::Hint));
         }
         // Nothing is cached, so that the caller can free a large file once it has read it.
-        let uncached = |request| DataRequest { cache: DataCache::default(), ..request };
+        let uncached = |request| DataRequest { cache: SharedData::default(), ..request };
         let request = self.data_request(path, &compiled.settings).map(uncached);
         let mut loaded = Loaded::new(compiled);
         if let Some(data) = loading.data {

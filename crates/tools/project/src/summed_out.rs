@@ -87,9 +87,10 @@ impl Workspace {
         path: &Path,
         translation: &Translation,
     ) -> io::Result<Arc<Checked>> {
-        self.database.set_buffer(path, Some(translation.text.as_str().into()));
+        let buffer = self.files.buffer(path);
+        self.set_buffer(path, Some(translation.text.as_str().into()));
         let compiled = self.compile(path);
-        self.database.set_buffer(path, self.files.buffer(path));
+        self.set_buffer(path, buffer);
         Ok(compiled?.front)
     }
 }

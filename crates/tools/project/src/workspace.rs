@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Source};
-use stan_typecheck::absolute;
+use stan_typecheck::{Database, Files, absolute};
 
 use crate::analysis::Analysis;
-use crate::data::{DataCache, DataRequest};
-use crate::files::Files;
+use crate::data::DataRequest;
+use crate::disk::failure;
+use crate::files::FileCache;
 use crate::policy::Policy;
 use crate::settings::{FILE_NAME, Settings};
 
@@ -25,12 +26,10 @@ pub struct Options {
 }
 
 /// Remembers each file that it has read or looked for, until [`Workspace::refresh`].
-#[derive(Default)]
 pub struct Workspace {
     pub(crate) options: Options,
-    pub(crate) files: Files,
-    pub(crate) database: stan_typecheck::Database,
-    data_cache: DataCache,
+    pub(crate) files: Arc<FileCache>,
+    pub(crate) database: Database,
     /// By the model's absolute path.
     chosen_data: HashMap<PathBuf, PathBuf>,
 }
@@ -43,9 +42,17 @@ pub(crate) struct FoundSettings {
     pub findings: Vec<Diagnostic>,
 }
 
+impl Default for Workspace {
+    fn default() -> Workspace {
+        Workspace::new(Options::default())
+    }
+}
+
 impl Workspace {
     pub fn new(options: Options) -> Workspace {
-        Workspace { options, ..Workspace::default() }
+        let files = Arc::new(FileCache::default());
+        let database = Database::new(files.clone());
+        Workspace { options, files, database, chosen_data: HashMap::new() }
     }
 
     pub fn set_options(&mut self, options: Options) {
@@ -55,8 +62,9 @@ impl Workspace {
     /// Gives a program, a fragment, a data file or a settings file a text in place of that on disk,
     /// or takes it back. The file need not exist.
     pub fn set_buffer(&mut self, path: &Path, text: Option<Arc<str>>) {
-        self.database.set_buffer(path, text.clone());
-        self.files.set_buffer(path, text);
+        let path = absolute(path);
+        self.files.set_buffer(path.clone(), text);
+        self.database.reload(&path);
     }
 
     /// Chooses a model's data file, or goes back to the usual one.
@@ -70,8 +78,8 @@ impl Workspace {
     /// Looks at the disk again, and gives the absolute paths of the files that have changed,
     /// appeared or gone since they were last looked for.
     pub fn refresh(&mut self) -> Vec<PathBuf> {
-        let mut changed = self.files.refresh();
-        changed.extend(self.database.refresh().iter().map(|path| absolute(path)));
+        let changed = self.files.refresh();
+        changed.iter().for_each(|path| self.database.reload(path));
         changed
     }
 
@@ -101,11 +109,11 @@ impl Workspace {
         let is_fragment = model.extension().is_some_and(|ending| ending == "stanfunctions");
         let path = match named {
             _ if is_fragment => return None,
-            // A named file is watched too, and is an error while it is absent.
-            Some(path) => Some(path.clone()).inspect(|path| _ = self.files.exists(path))?,
+            // A named file is an error while it is absent.
+            Some(path) => path.clone(),
             None => beside.into_iter().find(|path| self.files.exists(path))?,
         };
-        Some(DataRequest { cache: self.data_cache.clone(), buffer: self.files.buffer(&path), path })
+        Some(self.files.data_request(path))
     }
 
     pub(crate) fn settings(&mut self, model: &Path) -> io::Result<FoundSettings> {
@@ -114,12 +122,13 @@ impl Workspace {
         let Some(mut path) = candidates.find(|path| self.files.exists(path)) else {
             return Ok(FoundSettings::default());
         };
+        let text = self.files.text(&path).map_err(|error| failure("read", &path, error))?;
         if model.is_relative()
             && let Ok(short) = path.strip_prefix(absolute(Path::new(".")))
         {
             path = short.to_owned();
         }
-        let source = Source { text: self.files.text(&path)?, path };
+        let source = Source { text, path };
         let mut findings = Vec::new();
         let settings = Settings::parse(&source, &mut findings);
         Ok(FoundSettings { settings, source: Some(source), findings })

@@ -227,8 +227,21 @@ impl Parser<'_> {
                 self.expression_list();
             }
         }
+        self.refuse_named_argument();
         self.close_list(RightParen, "`,` or `)`");
         self.finish(mark, Arguments);
+    }
+
+    /// Reports the `sd =` of `normal(0, sd = 1)`, once the name has been read as an argument.
+    fn refuse_named_argument(&mut self) {
+        let (name, before) = (self.previous(), self.token(self.position.saturating_sub(2)));
+        if self.at(Equal) && name.kind == Ident && matches!(before.kind, LeftParen | Comma | Bar) {
+            let help =
+                format!("remove `{} =`, and give the values in order", self.slice(name.range));
+            self.fail(
+                self.unexpected("Stan takes arguments by position, not by name").with_help(help),
+            );
+        }
     }
 
     /// Parses one or more expressions and counts them.

@@ -162,9 +162,6 @@ impl Parser<'_> {
         let two_before = self.token(self.position.saturating_sub(2)).kind;
         Some(match self.kind() {
             Equal if matches!(before, Percent | Caret) => "write it out in full, as in `x = x ^ 2`",
-            Equal if before == Ident && two_before == Comma => {
-                "Stan's arguments have no names: give them in order"
-            }
             Equal if before == Ident || before == RightBracket => {
                 "compare with `==`; `=` only assigns, in a statement of its own"
             }

@@ -99,8 +99,24 @@ impl Parser<'_> {
                 self.failed = false;
             }
             self.body();
+        } else if self.at_elif() {
+            let edits = vec![self.edit(self.current().range, "else if")];
+            let fix = Fix { title: "Write `else if`".to_owned(), edits, keeps_meaning: false };
+            let error = self.unexpected(format!("Stan has no `{}`", self.text()));
+            self.report(error.with_help("write `else if`").with_fix(fix));
+            self.nested(Self::if_statement);
         }
         self.finish(mark, IfStatement);
+    }
+
+    /// Whether this is another language's `else if`, and not the call of a function of that name.
+    fn at_elif(&self) -> bool {
+        let starts_body = |kind: SyntaxKind| matches!(kind, LeftBrace | Ident) || kind.is_keyword();
+        self.at(Ident)
+            && matches!(self.text(), "elif" | "elseif" | "elsif")
+            && self.nth(1).kind == LeftParen
+            && (self.closer(self.position + 1, RightParen))
+                .is_some_and(|closer| starts_body(self.token(closer + 1).kind))
     }
 
     fn while_statement(&mut self) {

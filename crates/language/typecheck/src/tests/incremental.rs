@@ -1,11 +1,13 @@
 //! Files, buffers and what an edit recomputes.
 
-use std::fs;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
 
 use super::random;
-use crate::{Database, Options};
+use crate::{Database, Files, Options, absolute};
 
 const MAIN: &str = "functions {\n#include part.stan\n}
 data { int N; array[N] tuple(real<lower=0>, int) t; real y[N]; }
@@ -24,20 +26,43 @@ fn sources(texts: &[String; 2]) -> [(PathBuf, Arc<str>); 2] {
     [("main.stan".into(), texts[0].as_str().into()), ("part.stan".into(), texts[1].as_str().into())]
 }
 
+#[derive(Default)]
+struct Buffers(Mutex<FxHashMap<PathBuf, Arc<str>>>);
+
+impl Files for Buffers {
+    fn text(&self, path: &Path) -> io::Result<Arc<str>> {
+        self.0.lock().unwrap().text(path)
+    }
+}
+
+impl Buffers {
+    fn open(sources: impl IntoIterator<Item = (PathBuf, Arc<str>)>) -> (Arc<Buffers>, Database) {
+        let buffers = Arc::new(Buffers::default());
+        let mut database = Database::new(buffers.clone());
+        sources.into_iter().for_each(|(path, text)| buffers.edit(&mut database, &path, text));
+        (buffers, database)
+    }
+
+    fn edit(&self, database: &mut Database, path: &Path, text: Arc<str>) {
+        self.0.lock().unwrap().insert(absolute(path), text);
+        database.reload(&absolute(path));
+    }
+}
+
 #[test]
 fn editing_one_program_recomputes_nothing_of_another() {
-    let mut database = Database::from_sources(sources(&[MAIN.into(), PART.into()]));
+    let (buffers, mut database) = Buffers::open(sources(&[MAIN.into(), PART.into()]));
     let check =
         |database: &Database| database.check("main.stan".as_ref(), &Options::default()).unwrap();
     let first = check(&database);
     assert!(!first.has_errors(), "{:?}", first.diagnostics);
     for text in ["model { }", "data { }"] {
-        database.set_buffer("other.stan".as_ref(), Some(text.into()));
+        buffers.edit(&mut database, "other.stan".as_ref(), text.into());
         database.check("other.stan".as_ref(), &Options::default()).unwrap();
     }
-    database.set_buffer("./part.stan".as_ref(), Some(PART.into()));
+    buffers.edit(&mut database, "./part.stan".as_ref(), PART.into());
     assert!(Arc::ptr_eq(&first, &check(&database)));
-    database.set_buffer("part.stan".as_ref(), Some("".into()));
+    buffers.edit(&mut database, "part.stan".as_ref(), "".into());
     assert!(check(&database).has_errors());
 }
 
@@ -46,7 +71,7 @@ fn incremental_results_equal_fresh_ones() {
     let mut below = random(7);
     let original = [MAIN.to_owned(), PART.to_owned()];
     let mut texts = original.clone();
-    let mut database = Database::from_sources(sources(&texts));
+    let (buffers, mut database) = Buffers::open(sources(&texts));
     for _ in 0..600 {
         let file = below(2);
         let text = &original[file];
@@ -58,7 +83,7 @@ fn incremental_results_equal_fresh_ones() {
         }
         texts[file] = tokens.concat();
         let (path, text) = sources(&texts)[file].clone();
-        database.set_buffer(&path, Some(text));
+        buffers.edit(&mut database, &path, text);
         let check = |database: &Database| {
             database.check("main.stan".as_ref(), &Options::default()).unwrap()
         };
@@ -71,12 +96,12 @@ fn a_program_in_one_file_is_reparsed_to_what_a_fresh_check_finds() {
     let program = MAIN.replace("#include part.stan", PART).replace("real y[N]", "array[N] real y");
     let tokens: Vec<_> =
         stan_syntax::tokenize(&program).map(|(_, range)| &program[range]).collect();
-    let (mut below, mut database, mut reusable) = (random(11), Database::from_sources([]), 0);
+    let (mut below, (buffers, mut database), mut reusable) = (random(11), Buffers::open([]), 0);
     for _ in 0..150 {
         let mut edited = tokens.clone();
         edited[below(tokens.len())] = ["1", "2.5", "v", "N", " ", "-"][below(6)];
         for text in [program.clone(), edited.concat()] {
-            database.set_buffer("test.stan".as_ref(), Some(text.as_str().into()));
+            buffers.edit(&mut database, "test.stan".as_ref(), text.as_str().into());
             let checked = database.check("test.stan".as_ref(), &Options::default()).unwrap();
             database.free_replaced();
             // Another thread remembers nothing of the built-ins.
@@ -85,32 +110,4 @@ fn a_program_in_one_file_is_reparsed_to_what_a_fresh_check_finds() {
         }
     }
     assert!(reusable > 170, "only {reusable} were reusable");
-}
-
-#[test]
-fn includes_follow_the_disk_and_the_buffers() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name);
-    fs::create_dir(path("library")).unwrap();
-    fs::write(path("main.stan"), b"model { // caf\xe9\n#include </x.stan>\n}").unwrap();
-    let options = Options { include_paths: vec![path("library")], ..Options::default() };
-    let mut database = Database::default();
-    let found = |database: &Database| {
-        let checked = database.check(&path("main.stan"), &options).unwrap();
-        let target = checked.parse.includes[0].target?;
-        Some(checked.sources.get(target)?.text.to_string())
-    };
-    assert_eq!(found(&database), None);
-    for (name, text) in [("library/x.stan", "real a;"), ("x.stan", "real b;"), ("x.stan", "int c;")]
-    {
-        fs::write(path(name), text).unwrap();
-        assert_eq!(database.refresh(), [path(name)]);
-        assert_eq!(found(&database).as_deref(), Some(text));
-    }
-    database.set_buffer(&path("library/../x.stan"), Some("int d;".into()));
-    fs::remove_file(path("x.stan")).unwrap();
-    assert_eq!((database.refresh(), found(&database).as_deref()), (vec![], Some("int d;")));
-    database.set_buffer(&path("x.stan"), None);
-    assert_eq!(found(&database).as_deref(), Some("real a;"));
-    assert!(database.check(&path("absent.stan"), &options).is_err());
 }

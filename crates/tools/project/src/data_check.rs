@@ -26,12 +26,12 @@ as the source shows them.",
 const BUDGET: usize = 4_000_000;
 
 /// The work that needs the data. It holds nothing of the workspace.
-pub struct Trial {
+pub struct DataCheck {
     analysis: Analysis,
     data: DataRequest,
 }
 
-pub struct Tried {
+pub struct DataFindings {
     /// All of the program's diagnostics, in place of those of its analysis.
     pub diagnostics: Vec<Diagnostic>,
     /// Those of the analysis, and the data file.
@@ -49,16 +49,19 @@ pub struct DataValues {
 
 impl Workspace {
     /// Nothing where the program has no data file, or has syntax or type errors.
-    pub fn trial(&mut self, analysis: &Analysis) -> Option<Trial> {
+    pub fn data_check(&mut self, analysis: &Analysis) -> Option<DataCheck> {
         let data = self.data_request(&analysis.path, &analysis.settings)?;
-        analysis.is_valid.then(|| Trial { analysis: analysis.clone(), data })
+        analysis.is_valid.then(|| DataCheck { analysis: analysis.clone(), data })
     }
 }
 
-impl Trial {
+impl DataCheck {
     /// Fails only where the data file cannot be read. After cancelling, the result is incomplete.
-    pub fn run(self, is_cancelled: Arc<dyn Fn() -> bool + Send + Sync>) -> io::Result<Tried> {
-        let Trial { analysis, data } = self;
+    pub fn run(
+        self,
+        is_cancelled: Arc<dyn Fn() -> bool + Send + Sync>,
+    ) -> io::Result<DataFindings> {
+        let DataCheck { analysis, data } = self;
         let program = analysis.program();
         let (mut sources, mut findings) = (analysis.sources.clone(), Vec::new());
         let mut values = DataValues::default();
@@ -85,7 +88,11 @@ impl Trial {
             values = DataValues::new(program, file, model.as_ref());
         }
         let predicted = analysis.size_findings(&|variable| values.integer(variable).map(i64::from));
-        Ok(Tried { diagnostics: analysis.report(merge(predicted, findings)), sources, values })
+        Ok(DataFindings {
+            diagnostics: analysis.report(merge(predicted, findings)),
+            sources,
+            values,
+        })
     }
 }
 
