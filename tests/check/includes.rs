@@ -80,3 +80,13 @@ fn includes_follow_the_disk_and_the_buffers() {
     assert_eq!(found(&mut workspace).as_deref(), Some("real a;"));
     assert!(workspace.analyse(&folder.path("absent.stan")).is_err());
 }
+
+#[test]
+fn a_fragment_may_declare_what_only_another_program_uses() {
+    let folder = Folder::with(&[
+        ("a.stan", "data {\n#include shared.stan\nint own; }"),
+        ("b.stan", "data {\n#include shared.stan\n} generated quantities { int m = n; }"),
+        ("shared.stan", "int n;"),
+    ]);
+    assert_finds(&folder, &[], 0, &["a.stan:3 hint unused-variable"]);
+}

@@ -1,5 +1,7 @@
 //! Models with their data files.
 
+mod trial;
+
 use std::sync::Arc;
 
 use stan_project::{Workspace, data_skeleton};

@@ -10,6 +10,7 @@
 //!
 //! [`Dependents`] and [`statements`] need no whole program, so they serve code that is being rewritten.
 
+mod chance;
 mod density;
 mod dependents;
 mod edges;
@@ -21,6 +22,7 @@ pub mod statements;
 mod terms;
 mod walk;
 
+pub use chance::Chance;
 pub use density::Density;
 pub use dependents::Dependents;
 pub use flow::{Assignment, Flow, Usage};

@@ -26,9 +26,10 @@ mod wrong_link;
 
 use stan_dataflow::Flow;
 use stan_diagnostics::{Code, Diagnostic, Sources};
-use stan_program::Program;
+use stan_program::{Program, VariableId};
 
 use crate::context::Facts;
+pub use crate::unused_variable::UNUSED_VARIABLE;
 
 pub static CODES: &[&Code] = &[
     &chained_comparison::CHAINED_COMPARISON,
@@ -71,4 +72,13 @@ pub fn lint(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     LINTS.iter().for_each(|check| check(&facts, &mut findings));
     findings
+}
+
+/// What only the values of the integers in `data` and `transformed data` show.
+pub fn lint_with_data(
+    program: &Program,
+    sources: &Sources,
+    values: &dyn Fn(VariableId) -> Option<i64>,
+) -> Vec<Diagnostic> {
+    partly_filled::check_with_data(&Facts { flow: Flow::of(program), sources }, values)
 }

@@ -21,40 +21,61 @@ level[1] = start;
 for (n in 2:N) level[n] = level[n - 1] + step[n];
 ```
 
-A container that is only saved with the draws gets a hint.",
+A container that is only saved with the draws gets a hint, or a warning where the data show that its
+loop runs to another, smaller size.",
 };
 
 /// A variable, if any, plus a constant.
 type Offset = (Option<VariableId>, i64);
 
+type Values<'a> = &'a dyn Fn(VariableId) -> Option<i64>;
+
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
+    let gaps = facts.variables().filter_map(|id| Some((id, gap(facts, id, &|_| None)?)));
+    findings.extend(report(facts, gaps, [Some(Severity::Hint), None]));
+}
+
+/// The containers that are filled up to another size than their own, which the data make smaller.
+/// Without data that was a doubt about the index, and settling it must not hide the gap.
+pub fn check_with_data(facts: &Facts, values: Values) -> Vec<Diagnostic> {
+    let unreported = facts.variables().filter(|&id| gap(facts, id, &|_| None).is_none());
+    let gaps = unreported.filter_map(|id| Some((id, gap(facts, id, values)?)));
+    report(facts, gaps, [Some(Severity::Warning), Some(Severity::Hint)])
+}
+
+/// A container that is used whole gets a warning. The severities are those of the others.
+fn report(
+    facts: &Facts,
+    gaps: impl Iterator<Item = (VariableId, String)>,
+    [if_saved, otherwise]: [Option<Severity>; 2],
+) -> Vec<Diagnostic> {
     let mut whole_reads = None;
-    for id in facts.variables() {
-        let Some(gap) = gap(facts, id) else { continue };
+    let finding = |(id, gap): (VariableId, String)| {
         let read = whole_reads.get_or_insert_with(|| find_whole_reads(facts)).get(&id);
         let variable = &facts.program[id];
         let is_saved = matches!(
             variable.origin,
             Origin::Block(BlockKind::TransformedParameters | BlockKind::GeneratedQuantities)
         );
-        let (severity, span, use_) = match read {
-            Some(read) => (Severity::Warning, read.span, "used"),
-            None if is_saved => (Severity::Hint, variable.span, "saved"),
-            None => continue,
+        let name = &variable.name;
+        let (severity, span, opening) = match read {
+            Some(read) => (Severity::Warning, read.span, format!("all of `{name}` is used, but ")),
+            None if is_saved => {
+                (if_saved?, variable.span, format!("all of `{name}` is saved, but "))
+            }
+            None => (otherwise?, variable.span, String::new()),
         };
-        let message =
-            format!("all of `{0}` is {use_}, but `{0}[{gap}]` is never assigned", variable.name);
-        let mut finding = Diagnostic::new(&PARTLY_FILLED, severity, span, message)
+        let message = format!("{opening}`{name}[{gap}]` is never assigned");
+        let finding = Diagnostic::new(&PARTLY_FILLED, severity, span, message)
             .with_help("assign that element too, or declare the container shorter");
-        if let Some(place) = facts[id].assignments.last().and_then(|assignment| assignment.place) {
-            finding = finding.with_related(place.span, "this leaves it out");
-        }
-        findings.push(finding);
-    }
+        let place = facts[id].assignments.last()?.place?;
+        Some(finding.with_related(place.span, "this leaves it out"))
+    };
+    gaps.filter_map(finding).collect()
 }
 
 /// The indices, as text, of elements that no assignment reaches.
-fn gap(facts: &Facts, variable: VariableId) -> Option<String> {
+fn gap(facts: &Facts, variable: VariableId, values: Values) -> Option<String> {
     let usage = &facts[variable];
     usage.assignments.first()?.place?;
     let places = usage.assignments.iter().map(|assignment| indices(assignment.place?));
@@ -68,8 +89,15 @@ fn gap(facts: &Facts, variable: VariableId) -> Option<String> {
             return Some(format!("{before}1"));
         }
         let (base, end) = offset(size)?;
-        let falls_short =
-            |last: &Option<Offset>| last.is_some_and(|(of, by)| of == base && by < end);
+        let value = |(of, by): Offset| Some(of.map_or(Some(0), values)? + by);
+        let is_less = |last: Offset| match last {
+            (of, by) if of == base => by < end,
+            (None, _) => false,
+            _ => value(last)
+                .zip(value((base, end)))
+                .is_some_and(|(last, size)| 0 < last && last < size),
+        };
+        let falls_short = |last: &Option<Offset>| last.is_some_and(is_less);
         let is_fixed = |last: &Option<Offset>| base.is_some() && matches!(last, Some((None, _)));
         let is_short = lasts.iter().any(falls_short)
             && lasts.iter().all(|last| falls_short(last) || is_fixed(last));

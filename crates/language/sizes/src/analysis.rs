@@ -20,6 +20,8 @@ const ALLOWANCE_EARNED: i64 = 2;
 pub struct Path {
     /// Some runs never come here, so nothing here is a certain failure.
     pub is_conditional: bool,
+    /// A switch in the data chooses this part of the model.
+    pub is_optional: bool,
     pub is_unreachable: bool,
     /// The guards in force whose effect on loop variables is not understood.
     pub vague_guards: u32,

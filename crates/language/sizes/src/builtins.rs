@@ -56,7 +56,10 @@ impl Analysis<'_> {
             value = match (function.variadic(), &operands[..]) {
                 (Some(kind), _) => self.call_variadic(kind, arguments, &operands, call.span),
                 (_, [only]) if name == "dims" => {
-                    self.store.container([Dimension::of(Some(Size::number(rank(only.ty) as i64)))])
+                    // A vector has both rows and columns here.
+                    let (arrays, element) = only.ty.without_arrays();
+                    let count = arrays + if rank(element) > 0 { 2 } else { 0 };
+                    self.store.container([Dimension::of(Some(Size::number(count as i64)))])
                 }
                 _ => self.apply_rule(function, &operands, call.span),
             };

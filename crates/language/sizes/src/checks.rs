@@ -6,6 +6,7 @@ use stan_program::{BlockKind, Origin, Type, VariableId};
 use crate::analysis::Analysis;
 use crate::arithmetic::Size;
 use crate::codes::{INDEX_OUT_OF_RANGE, NEGATIVE_SIZE, SIZE_MISMATCH};
+use crate::excuses::Excuse;
 use crate::findings::{Cause, Doubt, Finding};
 use crate::shape::Wording;
 use crate::symbols::{Direction, Role};
@@ -177,7 +178,6 @@ impl Analysis<'_> {
         let Reach { verdict, index, limit, through } = reach;
         let mut doubt = None;
         if verdict == Verdict::Doubtful {
-            let Some(pair) = self.symbols.unrelated(index, limit) else { return };
             if position.is_end && through.is_none() {
                 return;
             }
@@ -185,17 +185,21 @@ impl Analysis<'_> {
                 self.program[*id].origin == Origin::Block(BlockKind::TransformedData)
             };
             let filled = container.dimension.declared.filter(is_derived);
-            doubt = Some(Doubt::AtMost { index, limit, pair, is_swept: through.is_some(), filled });
+            doubt = Some(Doubt::AtMost { index, limit, is_swept: through.is_some(), filled });
         }
         let reached = self.describe_reach("the index", position.span, reach, Direction::Up);
         let message = format!("{reached}, but {}", self.describe(container, limit));
         let mut diagnostic =
-            self.diagnostic(&INDEX_OUT_OF_RANGE, doubt.is_none(), position.span, message);
+            self.diagnostic(&INDEX_OUT_OF_RANGE, verdict == Verdict::Fails, position.span, message);
         if doubt.is_some() {
             let [index, limit] = [index, limit].map(|size| self.wording().size(size));
             diagnostic.help = Some(format!(
                 "this fails if {index} is more than {limit}; check which of the two was meant"
             ));
+        } else if verdict == Verdict::Changes {
+            diagnostic = diagnostic.with_help(
+                "a slice counts from 1 wherever it starts; subtract its start and add 1, as in `slice[n - start + 1]`",
+            );
         }
         let through = through.map(|symbol| &self.symbols[symbol]);
         let bound = through.and_then(|definition| definition.bounds.span);
@@ -206,6 +210,9 @@ impl Analysis<'_> {
                 "the loop ends here"
             };
             diagnostic = diagnostic.with_related(span, words);
+            if doubt.is_some() && definition.role == Role::Ranged {
+                Excuse::LooseBound.apply(&mut diagnostic);
+            }
         }
         let place = if doubt.is_some() { bound } else { Some(position.span) };
         self.report(
@@ -289,6 +296,9 @@ impl Analysis<'_> {
         cause: Cause,
     ) {
         let site = diagnostic.span;
+        if doubt.is_some() && self.path.is_optional {
+            Excuse::Optional.apply(&mut diagnostic);
+        }
         // A size that nobody wrote is no cause that two findings could share.
         let cause = cause.map(|(size, written)| (size, written.or(Some(site))));
         if self.path.is_unreachable || !self.findings.is_new(cause, diagnostic.severity) {
@@ -306,6 +316,13 @@ impl Analysis<'_> {
             diagnostic.span = call;
             diagnostic = diagnostic.with_related(site, format!("this is the place in `{name}`"));
         }
-        self.findings.push(Finding { diagnostic, doubt, site });
+        let pair = doubt.and_then(|_| self.symbols.unrelated(cause[0].0, cause[1].0));
+        let is_about_data = sides.iter().all(|&side| self.is_data(side));
+        self.findings.push(Finding { diagnostic, doubt, site, cause, pair, is_about_data });
+    }
+
+    fn is_data(&self, side: Side) -> bool {
+        let declared = side.dimension.declared;
+        declared.is_some_and(|id| self.program[id].origin == Origin::Block(BlockKind::Data))
     }
 }

@@ -91,9 +91,20 @@ impl Analysis<'_> {
         Arm { holds, flow, may_exit: self.exits != exits, assigned: earlier }
     }
 
+    /// Whether integers in the data choose between two arms, or turn one on. An arm that runs
+    /// unless it is turned off, as under `if (!prior_only)`, is the model's usual path.
+    fn is_switch(&self, condition: Size, has_two_arms: bool) -> bool {
+        let with_zeros = || self.symbols.evaluate(condition, &|_| Some(0));
+        condition.as_number().is_none()
+            && with_zeros().is_some_and(|holds| holds == 0 || has_two_arms)
+    }
+
     pub fn branch(&mut self, condition: &Expr, then: &Stmt, otherwise: Option<&Stmt>) -> Flow {
         let condition = self.integer(condition);
+        let was_optional = self.path.is_optional;
+        self.path.is_optional |= self.is_switch(condition, otherwise.is_some());
         let arms = [self.arm(condition, true, Some(then)), self.arm(condition, false, otherwise)];
+        self.path.is_optional = was_optional;
         let goes_on = |arm: &&Arm| arm.flow == Some(Flow::Continues);
         let is_left = arms.iter().any(|arm| arm.may_exit);
         if arms.iter().filter(goes_on).any(|arm| arm.may_exit) {

@@ -6,6 +6,7 @@ use stan_program::{BlockKind, Origin, VariableId};
 
 use crate::Values;
 use crate::arithmetic::Size;
+use crate::excuses::{Excuse, excuse_habits};
 use crate::symbols::{Symbol, Symbols, Term};
 
 /// What would have to be true for a warning to be needless.
@@ -15,8 +16,6 @@ pub enum Doubt {
     AtMost {
         index: Size,
         limit: Size,
-        /// The unrelated symbols of the two.
-        pair: (Symbol, Symbol),
         /// Whether a loop or a declared range takes the index there.
         is_swept: bool,
         /// The container, where it is transformed data.
@@ -30,6 +29,11 @@ pub struct Finding {
     pub doubt: Option<Doubt>,
     /// Where it goes wrong, which is inside a function if the diagnostic is on a call.
     pub site: Span,
+    pub cause: Cause,
+    /// The unrelated symbols of a doubt.
+    pub pair: Option<(Symbol, Symbol)>,
+    /// Whether its containers are all in the `data` block.
+    pub is_about_data: bool,
 }
 
 /// What makes two findings the same mistake: the sizes, and where they were written.
@@ -39,7 +43,8 @@ pub type Cause = [(Size, Option<Span>); 2];
 pub struct Findings {
     list: Vec<Finding>,
     worst: FxHashMap<Cause, Severity>,
-    declared_sizes: FxHashSet<Size>,
+    /// How often each is declared.
+    declared_sizes: FxHashMap<Size, u32>,
     data_sizes: FxHashSet<Size>,
     counted: FxHashSet<Size>,
     /// The transformed data of one size that are indexed up to another.
@@ -50,7 +55,7 @@ pub struct Findings {
 
 impl Findings {
     pub fn note_size(&mut self, size: Size, origin: Origin) {
-        self.declared_sizes.insert(size);
+        *self.declared_sizes.entry(size).or_default() += 1;
         if origin == Origin::Block(BlockKind::Data) {
             self.data_sizes.insert(size);
         }
@@ -86,10 +91,10 @@ impl Findings {
     }
 
     fn is_worth_raising(&self, finding: &Finding) -> bool {
-        let Some(Doubt::AtMost { index, limit, pair, is_swept, .. }) = finding.doubt else {
+        let Some(Doubt::AtMost { index, limit, is_swept, .. }) = finding.doubt else {
             return true;
         };
-        let is_a_size = self.declared_sizes.contains(&index);
+        let is_a_size = self.declared_sizes.contains_key(&index);
         // An index that stops short of a size, in a container whose size the data give for that
         // purpose alone, is how a precomputed size such as `K - 1` looks.
         let may_be_precomputed =
@@ -98,21 +103,38 @@ impl Findings {
         let is_alias = !self.data_sizes.contains(&limit)
             && !self.counted.contains(&limit)
             && self.swept.get(&(index, limit)).is_some_and(|containers| containers.len() > 1);
-        !self.ordered.contains(&pair)
+        !finding.pair.is_some_and(|pair| self.ordered.contains(&pair))
             && !is_alias
             && (is_a_size || (is_swept && !may_be_precomputed))
+    }
+
+    fn has_own_length(&self, finding: &Finding) -> bool {
+        let is_own =
+            |size| self.declared_sizes.get(&size) == Some(&1) && !self.counted.contains(&size);
+        finding.is_about_data
+            && match finding.doubt {
+                Some(Doubt::Equal(a, b)) => is_own(a) || is_own(b),
+                Some(Doubt::AtMost { limit, .. }) => is_own(limit),
+                None => false,
+            }
     }
 
     pub fn finish(mut self) -> Vec<Finding> {
         let mut list = std::mem::take(&mut self.list);
         list.retain(|finding| self.is_worth_raising(finding));
-        // `x[n]` and `x[n - 1]` in one loop raise one doubt.
-        let mut raised = FxHashSet::default();
+        excuse_habits(&mut list);
+        for finding in list.iter_mut().filter(|finding| self.has_own_length(finding)) {
+            Excuse::OwnLength.apply(&mut finding.diagnostic);
+        }
+        // `x[n]` and `x[n - 1]` in one loop raise one doubt, and a warning outranks a hint.
+        list.sort_by_key(|finding| finding.diagnostic.severity == Severity::Hint);
+        let (mut raised, mut causes) = (FxHashSet::default(), FxHashSet::default());
         list.retain(|finding| match finding.doubt {
-            Some(Doubt::AtMost { pair, .. }) => {
-                raised.insert((pair, finding.diagnostic.related.clone()))
+            Some(Doubt::AtMost { .. }) => {
+                raised.insert((finding.pair, finding.diagnostic.related.clone()))
             }
-            _ => true,
+            Some(Doubt::Equal(..)) => causes.insert(finding.cause),
+            None => true,
         });
         // A function that is wrong for any arguments is reported once, inside, and not at its calls.
         let is_direct = |finding: &Finding| finding.site == finding.diagnostic.span;

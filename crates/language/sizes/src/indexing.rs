@@ -1,6 +1,6 @@
 //! Indexing and slicing.
 
-use stan_program::{Expr, ExprKind, Index};
+use stan_program::{Expr, ExprKind, Index, Type};
 use stan_signatures::builtin_call;
 
 use crate::analysis::Analysis;
@@ -52,13 +52,18 @@ impl Analysis<'_> {
             return None;
         };
         let ExprKind::Int(position @ 1..) = index.kind else { return None };
-        (position as usize <= rank(&container.ty)).then(|| {
-            let value = self.expression(container);
-            Value {
-                integer: self.store.dimension(value, position as usize - 1).size,
-                ..Value::default()
-            }
-        })
+        let (position, (arrays, element)) = (position as usize - 1, container.ty.without_arrays());
+        // A vector has one column, and a row vector one row.
+        let own = match (element, position.checked_sub(arrays)) {
+            (Type::Vector | Type::ComplexVector, Some(1))
+            | (Type::RowVector | Type::ComplexRowVector, Some(0)) => None,
+            (Type::RowVector | Type::ComplexRowVector, Some(1)) => Some(arrays),
+            _ if position < rank(&container.ty) => Some(position),
+            _ => return None,
+        };
+        let value = self.expression(container);
+        let integer = own.map_or(Some(Size::ONE), |own| self.store.dimension(value, own).size);
+        Some(Value { integer, ..Value::default() })
     }
 
     fn slice(&mut self, from: Option<&Expr>, to: Option<&Expr>, side: Side) -> Dimension {

@@ -9,6 +9,7 @@ mod builtins;
 mod checks;
 mod codes;
 mod control;
+mod excuses;
 mod expressions;
 mod facts;
 mod findings;
@@ -49,7 +50,22 @@ pub fn analyze(program: &Program, sources: &Sources) -> Sizes {
 impl Sizes {
     /// The findings, without the warnings that `values` show to be harmless.
     pub fn diagnostics(&self, values: Values) -> Vec<Diagnostic> {
-        self.findings.iter().filter_map(|finding| finding.given(&self.symbols, values)).collect()
+        self.diagnostics_after_trial(values, &|_| false)
+    }
+
+    /// Also without the doubts about places that are known never to fail on this data.
+    pub fn diagnostics_after_trial(
+        &self,
+        values: Values,
+        never_fails: &dyn Fn(Span) -> bool,
+    ) -> Vec<Diagnostic> {
+        let is_open = |finding: &&findings::Finding| {
+            finding.doubt.is_none()
+                || !never_fails(finding.site)
+                || !never_fails(finding.diagnostic.span)
+        };
+        let open = self.findings.iter().filter(is_open);
+        open.filter_map(|finding| finding.given(&self.symbols, values)).collect()
     }
 
     /// The shape of a container or tuple variable.

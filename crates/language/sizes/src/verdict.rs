@@ -49,15 +49,25 @@ impl Symbols {
     /// Whether `a - b` follows a counter that nothing holds back, and otherwise only the data.
     fn drift_apart(&mut self, a: Size, b: Size, vague_guards: u32) -> bool {
         let difference = self.subtract(a, b);
-        let runs_freely = |symbol: Symbol| {
-            let Definition { role, bounds, limits, .. } = &self[symbol];
-            *role == Role::Counter { finishes: true, vague_guards }
-                && limits.is_empty()
-                && bounds.lower != bounds.upper
-        };
+        let runs_freely = |symbol: Symbol| self.runs_freely(symbol, vague_guards);
         let symbols = || self.symbols_in(difference);
         symbols().any(runs_freely)
             && symbols().all(|symbol| self[symbol].role == Role::Given || runs_freely(symbol))
+    }
+
+    fn runs_freely(&self, symbol: Symbol, vague_guards: u32) -> bool {
+        let Definition { role, bounds, limits, .. } = &self[symbol];
+        *role == Role::Counter { finishes: true, vague_guards }
+            && limits.is_empty()
+            && bounds.lower != bounds.upper
+    }
+
+    /// Whether an index's excess over its limit is above 0 for all but a counter's first value.
+    fn fits_only_at_first(&mut self, excess: Size, counter: Symbol) -> bool {
+        let first = self[counter].bounds.lower;
+        let at_first = first.and_then(|first| self.substitute(excess, counter, first));
+        self.split(excess, counter).is_some_and(|(slope, _)| self.at_most(Size::ONE, slope))
+            && at_first.is_some_and(|excess| self.at_most(Size::ZERO, excess))
     }
 
     /// Whether it is an element of an array of zeros and ones, and nothing shows it to be 1.
@@ -90,6 +100,7 @@ impl Symbols {
             return None;
         }
         let (mut through, mut is_attained) = (None, true);
+        let size = limit;
         let beyond = if direction == Direction::Up { 1 } else { -1 };
         for _ in 0..MOST_STEPS {
             if is_attained && self.is_within(limit.plus(beyond), direction, index) {
@@ -99,6 +110,14 @@ impl Symbols {
             let varies =
                 |symbol: &Symbol| matches!(self[*symbol].role, Role::Counter { .. } | Role::Ranged);
             let Some(symbol) = self.symbols_in(excess).filter(varies).max() else { break };
+            if is_attained
+                && direction == Direction::Up
+                && self.symbols_in(size).any(|each| each == symbol)
+                && self.runs_freely(symbol, vague_guards)
+                && self.fits_only_at_first(excess, symbol)
+            {
+                return Some(Reach { verdict: Verdict::Changes, index, limit: size, through });
+            }
             let (slope, _) = self.split(excess, symbol)?;
             let falls = self.at_most(slope, Size::ZERO);
             if !falls && !self.at_most(Size::ZERO, slope) {

@@ -24,4 +24,5 @@ pub use code::{Settings, Terms};
 pub use codes::CODES;
 pub use model::{Column, Model, Parameter};
 pub use stan_autodiff::Rng;
+pub use trial::Trial;
 pub use worker::{Stop, Worker};

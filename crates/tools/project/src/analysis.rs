@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::thread::ScopedJoinHandle;
 
-use stan_diagnostics::{Diagnostic, Sources};
+use stan_diagnostics::{Diagnostic, Sources, Span};
 use stan_program::{Program, STACK_BYTES};
 use stan_sizes::{Sizes, Values};
 use stan_typecheck::Checked;
@@ -70,7 +70,9 @@ impl Workspace {
             let lints = || stan_lints::lint(analysis.program(), &analysis.sources);
             let found = if is_long { side_by_side(sizes, lints) } else { (sizes(), lints()) };
             on_sizes = found.0;
-            analysis.findings.extend(found.1);
+            let mut lints = found.1;
+            lints.retain(|lint| !analysis.may_be_used_elsewhere(lint));
+            analysis.findings.extend(lints);
         }
         analysis.diagnostics = analysis.report(on_sizes);
         Ok(analysis)
@@ -114,6 +116,15 @@ impl Analysis {
     /// A program with errors has no findings on sizes, so they wait until they are asked for.
     pub fn sizes(&self) -> &Sizes {
         self.sizes.get_or_init(|| stan_sizes::analyze(self.program(), &self.sources))
+    }
+
+    /// Another program that includes the same fragment may use a variable that this one does not.
+    fn may_be_used_elsewhere(&self, lint: &Diagnostic) -> bool {
+        let Span { file, range } = lint.span;
+        let mut functions = self.program().functions.iter().map(|function| function.span);
+        file != self.front.root
+            && lint.code == &stan_lints::UNUSED_VARIABLE
+            && !functions.any(|span| span.file == file && span.range.contains_range(range))
     }
 
     pub(crate) fn size_findings(&self, values: Values) -> Vec<Diagnostic> {

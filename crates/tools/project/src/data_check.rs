@@ -64,7 +64,7 @@ impl DataCheck {
         let DataCheck { analysis, data } = self;
         let program = analysis.program();
         let (mut sources, mut findings) = (analysis.sources.clone(), Vec::new());
-        let mut values = DataValues::default();
+        let (mut values, mut predicted) = (DataValues::default(), None);
         if let Some(file) = data.open(program, &mut sources, &mut findings)? {
             let data_bytes = sources.get(DATA_FILE).map_or(0, |source| source.text.len());
             let settings = stan_engine::Settings {
@@ -76,8 +76,9 @@ impl DataCheck {
             };
             let model =
                 Model::new(program.clone(), sources.clone(), &file, settings, &mut findings);
-            match &model {
-                Some(model) => findings.extend(model.trial()),
+            let trial = model.as_ref().map(Model::trial);
+            match &trial {
+                Some(trial) => findings.extend(trial.failure()),
                 None if findings.iter().any(Diagnostic::is_error) => {}
                 None => findings.extend(unfinished(program)),
             }
@@ -86,8 +87,12 @@ impl DataCheck {
                 findings.retain(|finding| finding.code.group != Group::Runtime);
             }
             values = DataValues::new(program, file, model.as_ref());
+            let integer = |variable| values.integer(variable).map(i64::from);
+            let never_fails = |place| trial.as_ref().is_some_and(|trial| trial.never_fails(place));
+            predicted = Some(analysis.sizes().diagnostics_after_trial(&integer, &never_fails));
+            findings.extend(stan_lints::lint_with_data(program, &analysis.sources, &integer));
         }
-        let predicted = analysis.size_findings(&|variable| values.integer(variable).map(i64::from));
+        let predicted = predicted.unwrap_or_else(|| analysis.size_findings(&|_| None));
         Ok(DataFindings {
             diagnostics: analysis.report(merge(predicted, findings)),
             sources,
@@ -117,6 +122,7 @@ fn merge(mut predicted: Vec<Diagnostic>, mut met: Vec<Diagnostic>) -> Vec<Diagno
             let guess = predicted.remove(position);
             // A warning's help is about a doubt that the data has settled.
             let help = if guess.is_error() { guess.help } else { Some(guess.message) };
+            failure.severity = failure.severity.min(guess.severity);
             failure.related.extend(guess.related);
             failure.fixes.extend(guess.fixes);
             failure.help = failure.help.take().or(help);

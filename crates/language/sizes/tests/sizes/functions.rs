@@ -77,3 +77,18 @@ fn calls_that_double_at_each_level_are_not_all_followed() {
         check(&format!("vector f0(vector v) {{ return v; }} {functions}"), "print(f29(y), y + b);");
     assert_eq!(checked.findings().len(), 1);
 }
+
+#[test]
+fn a_slice_is_not_indexed_by_the_rows_of_the_whole() {
+    let summed = |body: &str| {
+        let part = format!("real part(array[] int s, int from, int to) {{ {body} return 0; }}");
+        check(&part, "target += reduce_sum(part, g, 1);").findings()
+    };
+    assert_eq!(
+        summed("for (n in from:to) print(s[n]);"),
+        ["warning: in `part`, `n` runs up to to, but `s` has to - from + 1 elements"]
+    );
+    assert_eq!(summed("print(s[from:to]);").len(), 1);
+    assert!(summed("for (n in from:to) print(s[n - from + 1]);").is_empty());
+    assert!(summed("for (n in 1:size(s)) print(s[n]); if (from == 1) print(s[to]);").is_empty());
+}

@@ -113,3 +113,13 @@ fn sizes_that_the_program_orders_are_related() {
     assert_quiet("vector[N - K] rest; for (k in 1:K) print(y[k]);");
     assert_quiet("vector[J] a; for (k in 2:K) a[k - 1] = b[k];");
 }
+
+#[test]
+fn dims_gives_a_vector_both_rows_and_columns() {
+    assert_quiet("print(dims(y)[2], dims({y})[3]); vector[dims(y')[2]] a = y;");
+    assert_finds("print(dims(y)[3]);", "error: the index is 3, but `dims(y)` has 2 elements");
+    assert_finds(
+        "vector[dims(y')[1]] a = [1, 2]';",
+        "error: `a` has 1 element, but `[1, 2]'` has 2 elements",
+    );
+}

@@ -1,6 +1,7 @@
 //! Tests of the size analysis on Stan source.
 
 mod equalities;
+mod excuses;
 mod functions;
 mod indices;
 mod random;

@@ -66,6 +66,8 @@ pub(crate) struct Evaluator<'a> {
     pub term_places: Vec<Span>,
     /// Whether `~` and `_lupdf` leave out constants here.
     pub drop_constants: bool,
+    /// When probing, the rejections that were passed over.
+    pub rejections: Vec<Fault>,
     /// Whether `print` is heard.
     pub prints: bool,
     branches: branch::Branches,
@@ -100,6 +102,7 @@ impl<'a> Evaluator<'a> {
             memory: memory::MemoryUse::new(code.settings.memory_limit),
             terms: Vec::new(),
             term_places: Vec::new(),
+            rejections: Vec::new(),
             drop_constants: false,
             prints: mode == Mode::Plain,
             branches: branch::Branches::default(),

@@ -46,8 +46,23 @@ impl Evaluator<'_> {
             let skips = self.mode == Mode::Probing
                 && fault.kind == FaultKind::Domain
                 && self.may_skip(stmt);
-            if skips { Ok(Flow::Next) } else { Err(at(fault, stmt.span)) }
+            let fault = at(fault, stmt.span);
+            if !skips {
+                return Err(fault);
+            }
+            self.note_rejection(fault);
+            Ok(Flow::Next)
         })
+    }
+
+    /// Keeps the first rejection at each of the first few places.
+    #[cold]
+    fn note_rejection(&mut self, fault: Fault) {
+        const MOST_PLACES: usize = 16;
+        let is_new = self.rejections.iter().all(|known| known.place != fault.place);
+        if is_new && self.rejections.len() < MOST_PLACES {
+            self.rejections.push(fault);
+        }
     }
 
     /// Whether leaving the statement undone can change no size and no index.
