@@ -317,12 +317,13 @@ impl Analysis<'_> {
             diagnostic = diagnostic.with_related(site, format!("this is the place in `{name}`"));
         }
         let pair = doubt.and_then(|_| self.symbols.unrelated(cause[0].0, cause[1].0));
-        let is_about_data = sides.iter().all(|&side| self.is_data(side));
+        let is_about_data = sides.iter().all(|&side| self.is_data_length(side));
         self.findings.push(Finding { diagnostic, doubt, site, cause, pair, is_about_data });
     }
 
-    fn is_data(&self, side: Side) -> bool {
+    fn is_data_length(&self, side: Side) -> bool {
         let declared = side.dimension.declared;
-        declared.is_some_and(|id| self.program[id].origin == Origin::Block(BlockKind::Data))
+        side.measure == Measure::Elements
+            && declared.is_some_and(|id| self.program[id].origin == Origin::Block(BlockKind::Data))
     }
 }

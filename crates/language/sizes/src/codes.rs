@@ -21,7 +21,8 @@ Declare `vector[K] beta` instead.
 
 It is an error where the sizes can never agree, and a warning where they agree only if the data \
 happen to make two unrelated sizes equal. If they are always equal, use one name for both, or say \
-so in `transformed data` with `if (N != K) reject(\"N must equal K\");`.",
+so in `transformed data` with `if (N != K) reject(\"N must equal K\");`. It is a hint where the program \
+suggests that they are made equal, as under a switch in the data.",
 };
 
 pub static INDEX_OUT_OF_RANGE: Code = Code {
@@ -42,7 +43,8 @@ End the loop at `N - 1` instead.
 
 It is an error where the index is certain to leave its range, and a warning where it runs to a \
 size that has nothing to do with the container's, as in a loop over `1:N` into a `vector[K]`. If \
-`N` is never more than `K`, say so: `int<upper=K> N;`.",
+`N` is never more than `K`, say so: `int<upper=K> N;`. It is a hint where only a declared bound \
+takes the index that far.",
 };
 
 pub static NEGATIVE_SIZE: Code = Code {

@@ -32,7 +32,7 @@ pub struct Finding {
     pub cause: Cause,
     /// The unrelated symbols of a doubt.
     pub pair: Option<(Symbol, Symbol)>,
-    /// Whether its containers are all in the `data` block.
+    /// Whether it is only about the lengths of containers in the `data` block.
     pub is_about_data: bool,
 }
 

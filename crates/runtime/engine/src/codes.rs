@@ -13,7 +13,8 @@ pub(crate) static SIZE_AT_RUN_TIME: Code = Code {
     explanation: "The model was evaluated with its data, and a statement failed on a size or an index. \
         With `vector[3] alpha` and a `group[n]` of 7, `alpha[group[n]]` fails. Either the data or a \
         declared size is wrong. Declaring `array[N] int<lower=1, upper=J> group` makes the data \
-        check name the bad element.",
+        check name the bad element. Before a run, a failure that depends on parameters or random \
+        draws is a warning or a hint.",
 };
 
 pub(crate) static DATA_CONSTRAINT: Code = Code {

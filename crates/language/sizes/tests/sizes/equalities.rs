@@ -75,7 +75,7 @@ fn guards_and_rejections_relate_sizes() {
     assert_quiet("vector[flag * N] a; if (flag == 1) a = y;");
     assert_finds(
         "vector[flag ? K : 0] a; if (flag) a = y;",
-        "warning: `a` has K elements, but `y` has N elements",
+        "hint: `a` has K elements, but `y` has N elements",
     );
 }
 

@@ -56,16 +56,13 @@ fn guards_and_exits_keep_an_index_in_range() {
 }
 
 #[test]
-fn declared_bounds_are_expected_to_be_reached() {
-    assert_finds("print(b[g]);", "warning: `g` may be as large as J, but `b` has K elements");
+fn a_declared_bound_past_the_size_is_a_hint() {
+    assert_finds("print(b[g]);", "hint: `g` may be as large as J, but `b` has K elements");
     assert_finds(
         "for (n in 1:N) print(b[g[n]]);",
-        "warning: `g[n]` may be as large as J, but `b` has K elements",
+        "hint: `g[n]` may be as large as J, but `b` has K elements",
     );
-    assert_finds(
-        "g ~ categorical(b);",
-        "warning: `g` may be as large as J, but `b` has K elements",
-    );
+    assert_finds("g ~ categorical(b);", "hint: `g` may be as large as J, but `b` has K elements");
     assert_quiet("vector[J] a; for (n in 1:N) print(a[g[n]], a[g[n] - 1], a[g[n] + 1]);");
 }
 
