@@ -146,3 +146,32 @@ fn several_transitions_to_a_draw_do_not_hide_low_energy_exchange() {
         assert!(finding(&report, "low-e-bfmi").1.contains("2 of 2 chains"));
     }
 }
+
+#[test]
+fn a_funnel_is_found_through_a_local_and_through_a_function() {
+    for (prior, has_quick_fix) in
+        [("real sc = tau; theta ~ normal(0, sc);", true), ("group_lp(theta, tau);", false)]
+    {
+        let folder = with_model(&format!(
+            "functions {{ void group_lp(vector x, real scale) {{ x ~ normal(0, scale); }} }}
+             parameters {{ real<lower=0> tau; vector[4] theta; }}
+             model {{ tau ~ exponential(1);
+               {prior} }}"
+        ));
+        let (_, report) = run(&folder, "--warmup 150 --draws 600 --max-treedepth 5");
+        let (line, text) = finding(&report, "funnel");
+        assert!(line == 4 && text.contains("`tau` is small and squeezes `theta`"), "{text}");
+        assert_eq!(text.contains("quick fix"), has_quick_fix, "{text}");
+    }
+}
+
+#[test]
+fn a_prior_inside_a_function_is_not_reported_missing() {
+    let folder = with_model(
+        "functions { void vague_lp(real x) { x ~ normal(0, 1e200); } }
+         parameters { real a; real b; } model { a ~ std_normal(); vague_lp(b); }",
+    );
+    let (_, report) = run(&folder, "--draws 100 --max-treedepth 3");
+    let (_, text) = finding(&report, "runaway-chains");
+    assert!(text.contains("`b` has too weak a prior"), "{text}");
+}

@@ -1,9 +1,9 @@
-//! Naming the hierarchy in whose neck the draws diverge or need smaller steps.
+//! Naming the hierarchy at whose small scales the draws diverge or need smaller steps.
 
 use stan_diagnostics::{Diagnostic, Severity};
 use stan_posterior::{Chain, Row, statistic, variable_of};
 
-use super::priors::hierarchies;
+use super::hierarchy::hierarchies;
 use super::{Evidence, highest};
 use crate::codes::FUNNEL;
 
@@ -59,7 +59,10 @@ impl Evidence<'_> {
             "{symptom}, mostly where `{}` is small and squeezes `{}` into a funnel",
             row.name, hierarchy.effects
         );
-        let help = format!("{}; in an editor, see the quick fix on this line", hierarchy.advice());
+        let mut help = hierarchy.advice();
+        if hierarchy.has_quick_fix {
+            help += "; in an editor, see the quick fix on this line";
+        }
         Some((Diagnostic::warning(&FUNNEL, hierarchy.statement, message).with_help(help), row))
     }
 }

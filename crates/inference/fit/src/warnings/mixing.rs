@@ -1,10 +1,14 @@
 //! Warnings from the summary: chains that run away, disagree or move slowly.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use stan_dataflow::Flow;
 use stan_diagnostics::Diagnostic;
 use stan_linalg::dot;
 use stan_posterior::{Row, Successive, statistic, variable_of};
 
-use super::priors::{hierarchies, is_flat};
+use super::hierarchy::hierarchies;
 use super::{Evidence, highest};
 use crate::codes::{HIGH_R_HAT, LOW_ESS, RUNAWAY};
 
@@ -25,6 +29,7 @@ const IN_STEP: f64 = 0.9;
 impl Evidence<'_> {
     /// One warning for each variable that has run away.
     pub(super) fn runaways(&self, rows: &[&Row]) -> Vec<Diagnostic> {
+        let flat_parameters = LazyCell::new(|| self.flat_parameters());
         let runaway = |elements: &[&Row]| {
             // Saved draws include generated quantities, which may well be infinite.
             let has_overflowed = |row: &Row| self.program.is_some() && !row.sd.powi(2).is_finite();
@@ -35,7 +40,7 @@ impl Evidence<'_> {
                 |item| item.1.abs().ln().abs(),
             )?;
             let variable = variable_of(&row.name);
-            let is_flat = self.program.is_some_and(|program| is_flat(program, variable));
+            let is_flat = flat_parameters.contains(variable);
             if reach.abs().max(reach.abs().recip()) < if is_flat { FAR } else { ABSURD } {
                 return None;
             }
@@ -122,8 +127,7 @@ impl Evidence<'_> {
         );
         let variable = variable_of(&row.name);
         let is_hopeless = row.r_hat > HOPELESS_R_HAT && self.draws.length() >= 200;
-        let help = if is_hopeless && self.program.is_some_and(|program| is_flat(program, variable))
-        {
+        let help = if is_hopeless && self.flat_parameters().contains(variable) {
             format!("`{variable}` has no prior, and the data may not determine it: give it one")
         } else if has_divergences {
             "deal with the divergences first, since they hold chains back".to_owned()
@@ -151,6 +155,18 @@ impl Evidence<'_> {
             others(low.count())
         );
         Some(self.warning(&LOW_ESS, &row.name, message).with_help(self.advice_on_slowness(row)))
+    }
+
+    /// The names of the parameters that are unbounded and have no prior.
+    fn flat_parameters(&self) -> HashSet<&str> {
+        let Some(flow) = self.program.map(Flow::of) else { return HashSet::new() };
+        let with_priors = flow.parameters_with_priors();
+        let flat = flow.variables().filter(|&each| {
+            flow.is_parameter(each)
+                && !flow.constraint(each).is_compact()
+                && !with_priors.contains(&each)
+        });
+        flat.map(|each| &*flow.program[each].name).collect()
     }
 
     fn advice_on_slowness(&self, row: &Row) -> String {

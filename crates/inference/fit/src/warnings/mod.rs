@@ -3,11 +3,11 @@
 mod dynamics;
 mod events;
 mod funnel;
+mod hierarchy;
 mod loo;
 mod method;
 mod mixing;
 mod modes;
-mod priors;
 
 use std::collections::HashMap;
 
