@@ -9,8 +9,9 @@ use stan_program::{
 
 use crate::edges::{Edges, Node};
 use crate::frames::Call;
+use crate::split::find_terms;
 use crate::statements::is_loop;
-use crate::terms::{self, Guard};
+use crate::terms::Guard;
 use crate::walk::{self, Body};
 use crate::{Density, Factor, Term};
 
@@ -32,6 +33,8 @@ pub struct Flow<'a> {
     /// By node. In a function they are about its own result, and its own additions to the target.
     pub(crate) reaches_result: Vec<bool>,
     pub(crate) reaches_target: Vec<bool>,
+    /// The variables that are assigned or passed an expression with a density in it.
+    pub(crate) with_densities: Vec<Node>,
     pub(crate) calls: Vec<Call<'a>>,
     pub(crate) guards: Vec<Guard>,
 }
@@ -109,10 +112,11 @@ impl<'a> Flow<'a> {
             bodies: program.functions.iter().map(|_| None).collect(),
             reaches_result: Vec::new(),
             reaches_target: Vec::new(),
+            with_densities: Vec::new(),
             calls: Vec::new(),
             guards: Vec::new(),
         };
-        let walk::Blocks { model, in_target, with_densities } = walk::program(&mut flow);
+        let walk::Blocks { model, in_target } = walk::program(&mut flow);
         let parameters = flow.variables().filter(|&each| flow.is_parameter(each));
         let varies = flow.edges.downstream(parameters.map(|each| each.0).collect(), |_| true);
         flow.edges.mark_upstream(in_target, &mut flow.reaches_target, |_| true);
@@ -122,7 +126,7 @@ impl<'a> Flow<'a> {
         for (control, &varies) in flow.controls.iter_mut().zip(&varies[flow.usages.len()..]) {
             control.varies = varies;
         }
-        terms::find(&mut flow, &model, with_densities);
+        find_terms(&mut flow, &model);
         flow
     }
 

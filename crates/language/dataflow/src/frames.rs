@@ -81,8 +81,17 @@ impl<'a> Flow<'a> {
     pub fn argument(&self, variable: VariableId, frame: Frame) -> Option<(&'a Expr, Frame)> {
         let Origin::Argument { .. } = self.program[variable].origin else { return None };
         let &Call { call, caller, .. } = self.call(frame)?;
-        let (given, _) = call.arguments().find(|&(_, argument)| argument == Some(variable))?;
-        Some((given, caller))
+        let position = match (call.is_partial_sum, call.declared.binary_search(&variable).ok()?) {
+            (true, 0) => 1,
+            (true, 1 | 2) => return None,
+            (_, position) => position,
+        };
+        Some((call.given.get(position)?, caller))
+    }
+
+    /// What a name stands for: what was passed for it, or else its only definition.
+    pub fn source(&self, variable: VariableId, frame: Frame) -> Option<(&'a Expr, Frame)> {
+        self.argument(variable, frame).or_else(|| Some((self.definition(variable)?, frame)))
     }
 
     /// The expression itself, or what was passed for it where it is just an argument's name.

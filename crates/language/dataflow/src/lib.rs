@@ -18,6 +18,7 @@ mod flow;
 mod frames;
 mod priors;
 mod search;
+mod split;
 pub mod statements;
 mod terms;
 mod walk;

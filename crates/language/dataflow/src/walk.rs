@@ -31,8 +31,6 @@ pub(crate) struct Blocks<'a> {
     pub model: Body<'a>,
     /// What the target reads directly.
     pub in_target: Vec<Node>,
-    /// The variables that are assigned an expression with a density in it.
-    pub with_densities: Vec<Node>,
 }
 
 pub(crate) fn program<'a>(flow: &mut Flow<'a>) -> Blocks<'a> {
@@ -43,10 +41,10 @@ pub(crate) fn program<'a>(flow: &mut Flow<'a>) -> Blocks<'a> {
         walker.block = Some(block.kind);
         block.body.iter().for_each(|stmt| walker.statement(stmt));
     }
-    let Walker { body, mut in_target, steering, with_densities, .. } = walker;
+    let Walker { body, mut in_target, steering, .. } = walker;
     // A branch may skip or reject, so its condition counts as a part of the target.
     in_target.extend(steering);
-    Blocks { model: body, in_target, with_densities }
+    Blocks { model: body, in_target }
 }
 
 fn summarise(flow: &mut Flow, id: FunctionId) {
@@ -91,7 +89,6 @@ struct Walker<'f, 'a> {
     in_result: Vec<Node>,
     /// What conditions, ranges and calls of `void` functions read.
     steering: Vec<Node>,
-    with_densities: Vec<Node>,
 }
 
 impl<'f, 'a> Walker<'f, 'a> {
@@ -108,7 +105,6 @@ impl<'f, 'a> Walker<'f, 'a> {
             in_target: Vec::new(),
             in_result: Vec::new(),
             steering: Vec::new(),
-            with_densities: Vec::new(),
         }
     }
 
@@ -243,7 +239,7 @@ impl<'f, 'a> Walker<'f, 'a> {
             self.flow.edges.add(control, variable.0);
         }
         if self.has_density {
-            self.with_densities.push(variable.0);
+            self.flow.with_densities.push(variable.0);
             self.body.may_return_density = true;
         }
         self.usage(variable).assignments.push(assignment);
@@ -335,9 +331,12 @@ impl<'f, 'a> Walker<'f, 'a> {
         self.has_density |= self.flow.body(call.function).may_return_density;
         let is_recursive = !self.flow.body(call.function).is_complete;
         for (given, argument) in call.arguments() {
-            let start = self.reads.len();
+            let (start, had_density) = (self.reads.len(), std::mem::take(&mut self.has_density));
             self.expression(given, at);
+            let is_density = self.has_density;
+            self.has_density |= had_density;
             if let Some(VariableId(node)) = argument {
+                self.flow.with_densities.extend(is_density.then_some(node));
                 self.connect(start, node);
                 if adds && (is_recursive || self.flow.reaches_target[node as usize]) {
                     self.in_target.extend(&self.reads[start..]);

@@ -36,6 +36,9 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
         else {
             continue;
         };
+        if has_outcome_as_location(facts, factor) {
+            continue;
+        }
         // Any formula in the target that reads the parameters could be the adjustment.
         let (adjusted, with_priors) =
             others.get_or_insert_with(|| (facts.behind_formulas(), with_own_priors(facts)));
@@ -64,6 +67,16 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
 /// longer derivation.
 fn is_whole_distribution(factor: &Factor) -> bool {
     factor.entry == Entry::Added && !factor.is_inner && !factor.density.is_tail
+}
+
+/// As in `normal_lpdf(prediction | y, sigma)`, which equals the likelihood of `y`. A prediction is
+/// told from a transformed parameter by the data that it is computed from.
+fn has_outcome_as_location(facts: &Facts, &Factor { density, frame, .. }: &Factor) -> bool {
+    let has_data = |behind: Vec<VariableId>| behind.into_iter().any(|each| facts.is_series(each));
+    density
+        .location_and_scale()
+        .is_some_and(|(location, _)| facts.is_observation(location, frame, Side::Right))
+        && facts.behind(density.outcome, frame).is_some_and(has_data)
 }
 
 fn with_own_priors(facts: &Facts) -> FxHashSet<VariableId> {
@@ -135,8 +148,8 @@ impl<'a> Curvature<'_, 'a> {
         if !self.facts[variable].varies {
             return Dependence::Constant;
         }
-        let defined = self.facts.definition(variable).map(|value| (value, frame));
-        let Some((value, from)) = self.facts.argument(variable, frame).or(defined) else {
+
+        let Some((value, from)) = self.facts.source(variable, frame) else {
             let varies = self.facts.varies_in(read, frame);
             return if varies { Dependence::Other } else { Dependence::Constant };
         };

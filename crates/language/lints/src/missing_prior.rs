@@ -34,29 +34,29 @@ pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     }
 
     // A parameter is free where it occurs nowhere else in the model.
-    let mut counts = BTreeMap::<VariableId, usize>::new();
-    for escape in &escapes {
-        for argument in escape.arguments {
-            for parameter in proportional_to(facts, argument, escape.frame) {
-                *counts.entry(parameter).or_default() += 1;
-            }
+    let mut counts = vec![0; facts.program.variables.len()];
+    for Escape { arguments, frame, .. } in &escapes {
+        for argument in *arguments {
+            for_each_multiplier(facts, argument, *frame, &mut |each| counts[each.0 as usize] += 1);
         }
     }
-    counts.retain(|&parameter, count| {
-        *count >= facts[parameter].mentions_in_model
+    let is_free = |parameter: VariableId| {
+        counts[parameter.0 as usize] >= facts[parameter].mentions_in_model
             && !has_upper_bound(facts, parameter)
             && !facts.is_empty(parameter)
-    });
+    };
     let mut reported = BTreeMap::new();
     for escape in &escapes {
-        let free = |argument| {
-            let parameters = proportional_to(facts, argument, escape.frame).into_iter();
-            parameters.filter(|parameter| counts.contains_key(parameter))
-        };
-        if escape.arguments.iter().all(|argument| free(argument).next().is_some()) {
-            for parameter in escape.arguments.iter().flat_map(free) {
-                reported.entry(parameter).or_insert(escape);
-            }
+        let mut free = Vec::new();
+        let can_all_grow = escape.arguments.iter().all(|argument| {
+            let before = free.len();
+            for_each_multiplier(facts, argument, escape.frame, &mut |each| {
+                free.extend(is_free(each).then_some(each))
+            });
+            free.len() > before
+        });
+        for parameter in free.into_iter().filter(|_| can_all_grow) {
+            reported.entry(parameter).or_insert(escape);
         }
     }
     for (parameter, escape) in reported {
@@ -124,28 +124,28 @@ fn components(expr: &Expr, frame: Frame) -> Vec<Escape<'_>> {
     .collect()
 }
 
-/// The parameters that an expression is proportional to. It looks through a name only if nothing
-/// else uses it, since another use may be a prior.
-fn proportional_to<'a>(facts: &Facts<'a>, expr: &'a Expr, frame: Frame) -> Vec<VariableId> {
-    let (mut found, mut pending) = (Vec::new(), vec![(expr, frame)]);
-    while let Some((expr, frame)) = pending.pop() {
-        if let ExprKind::Binary(BinaryOp::Multiply | BinaryOp::ElementMultiply, left, right) =
-            &expr.unpromoted().kind
-        {
-            pending.extend([(&**left, frame), (&**right, frame)]);
-        } else if let Some([element, ..]) = call_with(Trait::Repeats, expr.unpromoted()) {
-            pending.push((element, frame));
-        } else if let Some(parameter) = facts.parameter_in(expr) {
-            found.push(parameter);
-        } else if let Some(name) = expr.root_variable()
-            && facts[name].mentions == 1
-            && !has_upper_bound(facts, name)
-        {
-            let defined = facts.definition(name).map(|value| (value, frame));
-            pending.extend(facts.argument(name, frame).or(defined));
-        }
+/// Visits the parameters that an expression is proportional to. It looks through a name only if
+/// nothing else uses it, since another use may be a prior.
+fn for_each_multiplier(
+    facts: &Facts,
+    expr: &Expr,
+    frame: Frame,
+    visit: &mut impl FnMut(VariableId),
+) {
+    let expr = expr.unpromoted();
+    if let ExprKind::Binary(BinaryOp::Multiply | BinaryOp::ElementMultiply, ..) = expr.kind {
+        expr.for_each_child(&mut |side| for_each_multiplier(facts, side, frame, visit));
+    } else if let Some([element, ..]) = call_with(Trait::Repeats, expr) {
+        for_each_multiplier(facts, element, frame, visit);
+    } else if let Some(parameter) = facts.parameter_in(expr) {
+        visit(parameter);
+    } else if let Some(name) = expr.root_variable()
+        && facts[name].mentions == 1
+        && !has_upper_bound(facts, name)
+        && let Some((value, from)) = facts.source(name, frame)
+    {
+        for_each_multiplier(facts, value, from, visit);
     }
-    found
 }
 
 fn has_upper_bound(facts: &Facts, variable: VariableId) -> bool {

@@ -94,11 +94,14 @@ fn mixtures_weights_and_residuals_are_told_apart() {
 
 #[test]
 fn a_stored_density_is_one_factor_and_is_mixed_if_any_use_mixes_it() {
+    let functions = "real halves(real p, real q) { return log_mix(0.5, p, q); }";
     for model in [
         "real lp = normal_lpdf(a | 0, 1); if (N > 1) target += lp; else target += log_sum_exp(lp, b);",
+        "real lp = normal_lpdf(a | 0, 1); target += log(exp(lp) + 1);",
+        "target += halves(normal_lpdf(a | 0, 1), b);",
         "real lp = normal_lpdf(a | 0, 1); lp = log_sum_exp(lp, b); target += lp;",
     ] {
-        assert_eq!(factors("", model), ["Prior Mixed a ~ normal()"], "{model}");
+        assert_eq!(factors(functions, model), ["Prior Mixed a ~ normal()"], "{model}");
     }
 }
 
