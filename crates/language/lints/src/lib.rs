@@ -16,6 +16,7 @@ mod partly_filled;
 mod patterns;
 mod precision_as_scale;
 mod reach;
+mod repeated_likelihood;
 mod support;
 mod unassigned;
 mod unstable;
@@ -39,6 +40,7 @@ pub static CODES: &[&Code] = &[
     &missing_prior::MISSING_PRIOR,
     &partly_filled::PARTLY_FILLED,
     &precision_as_scale::PRECISION_AS_SCALE,
+    &repeated_likelihood::REPEATED_LIKELIHOOD,
     &support::OUTSIDE_DOMAIN,
     &support::OUTSIDE_SUPPORT,
     &unassigned::UNASSIGNED,
@@ -57,6 +59,7 @@ const LINTS: &[fn(&Facts, &mut Vec<Diagnostic>)] = &[
     missing_prior::check,
     partly_filled::check,
     precision_as_scale::check,
+    repeated_likelihood::check,
     support::check,
     unassigned::check,
     unstable::check,

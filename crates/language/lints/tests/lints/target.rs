@@ -10,6 +10,7 @@ fn unused_parameter() {
             ("real c;", "", "warning"),
             ("real c;", "real d = 2 * c; print(d);", "warning"),
             ("vector[2] c;", "y ~ normal(size(c), 1);", "warning"),
+            ("vector[2] c;", "for (each in c) print(each);", "warning"),
             ("simplex[3] c;", "", "hint"),
             ("vector[0] c; array[2, 0] real d;", "", ""),
             ("real c;", "real d = 2 * c; vector[N] e = d * x; y ~ normal(e, 1);", ""),
@@ -80,6 +81,8 @@ fn a_residual_needs_no_jacobian_unless_a_parameter_scales_it() {
             ("real c;", "y - exp(c) * x ~ normal(0, s);", ""),
             ("real c;", "vector[N] e = exp(c * x) - log(y); e / 2 ~ normal(0, s);", ""),
             ("real c;", "for (n in 2:N) y[n] - a - c * (y[n - 1] - a) ~ normal(0, s);", ""),
+            ("real c;", "target += normal_lpdf(exp(c * x) | y, s);", ""),
+            ("vector<lower=0>[N] c;", "log(c) ~ normal(x, 1);", "warning"),
             ("real<lower=0> c;", "(y - a) / c ~ std_normal();", "warning"),
             ("real<lower=0> c;", "log(c) - N ~ std_normal();", "warning"),
         ],
@@ -130,4 +133,45 @@ fn a_program_without_a_model_has_no_posterior_to_warn_of() {
     };
     assert!(with("").is_empty() && with("model { }").is_empty());
     assert_eq!(with("model { print(mu); }").len(), 2);
+}
+
+#[test]
+fn repeated_likelihood() {
+    holds_with(
+        "void fit_lp(vector u, real m) { u ~ normal(m, 1); }",
+        "repeated-likelihood",
+        &[
+            ("", "y ~ normal(a, s); target += normal_lpdf(y | a, s);", "warning"),
+            ("", "y ~ normal(a * x, s); for (n in 1:N) y[n] ~ normal(a * x[n], s);", "warning"),
+            ("", "log(y) ~ normal(a, s); log(y) ~ normal(a, s);", "warning"),
+            ("", "real m = a; m += b; y ~ normal(m, s); y ~ normal(m, s);", "warning"),
+            ("", "fit_lp(y, a); y ~ normal(a, 1.0);", "warning"),
+            ("", "if (N > 1) { y ~ normal(a, s); y ~ normal(a, s); }", "warning"),
+            (
+                "",
+                "for (i in 2:N) y[i] ~ normal(a, s); for (j in 2:N) y[j] ~ normal(a, s);",
+                "warning",
+            ),
+            (
+                "",
+                "vector[N] l; for (n in 1:N) l[n] = normal_lpdf(y[n] | a, s);
+                 target += sum(l); y ~ normal(a, s);",
+                "warning",
+            ),
+            ("", "for (n in 1:N) y ~ normal(a + b * x[n], s);", "warning"),
+            ("", "for (n in 1:N) if (n == 1) y ~ normal(a, s);", ""),
+            ("", "fit_lp(y, a); fit_lp(x, a); y[1] ~ normal(a, s); y[2] ~ normal(a, s);", ""),
+            ("", "y[:2] ~ normal(a, s); y[2:] ~ normal(a, s);", ""),
+            ("", "if (N > 1) y ~ normal(a, s); else y ~ normal(a, s);", ""),
+            ("", "real m = a; y ~ normal(m, s); m = b; y ~ normal(m, s);", ""),
+            ("", "y ~ normal(a, s); target += -normal_lpdf(y | a, s);", ""),
+            ("", "target += log_mix(p, normal_lpdf(y | a, s), normal_lpdf(y | a, s));", ""),
+            (
+                "",
+                "for (n in 1:N) { if (z[n]) continue; y[n] ~ normal(a, s); }
+                 for (n in 1:N) { if (!z[n]) continue; y[n] ~ normal(a, s); }",
+                "",
+            ),
+        ],
+    );
 }
