@@ -167,11 +167,14 @@ fn a_funnel_is_found_through_a_local_and_through_a_function() {
 
 #[test]
 fn a_prior_inside_a_function_is_not_reported_missing() {
-    let folder = with_model(
-        "functions { void vague_lp(real x) { x ~ normal(0, 1e200); } }
-         parameters { real a; real b; } model { a ~ std_normal(); vague_lp(b); }",
-    );
-    let (_, report) = run(&folder, "--draws 100 --max-treedepth 3");
-    let (_, text) = finding(&report, "runaway-chains");
-    assert!(text.contains("`b` has too weak a prior"), "{text}");
+    for (call, is_missing) in [("vague_lp(b);", false), ("", true)] {
+        let folder = with_model(&format!(
+            "functions {{ void vague_lp(real x) {{ x ~ normal(0, 1e200); }} }}
+             parameters {{ real a; real b; }} model {{ a ~ std_normal(); {call} }}"
+        ));
+        let (_, report) = run(&folder, "--draws 200 --max-treedepth 3");
+        let findings = report["diagnostics"].to_string();
+        assert!(findings.contains("`b`"), "{findings}");
+        assert_eq!(findings.contains("`b` has no prior"), is_missing, "{findings}");
+    }
 }
