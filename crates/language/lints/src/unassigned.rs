@@ -70,21 +70,21 @@ impl Walker<'_, '_> {
         match &stmt.kind {
             StmtKind::Print(_) | StmtKind::Reject(_) | StmtKind::FatalError(_) => {}
             StmtKind::Assign { place, operator, value } => {
-                self.read(value, true);
+                self.check(value);
                 match (operator, &place.kind) {
-                    (Some(_), _) => self.read(place, true),
+                    (Some(_), _) => self.check(place),
                     (None, ExprKind::Index(_, indices)) => {
                         indices
                             .iter()
                             .flat_map(Index::expressions)
-                            .for_each(|index| self.read(index, true));
+                            .for_each(|index| self.check(index));
                     }
                     (None, _) => {}
                 }
                 place
                     .for_each_written(&mut |variable| self.unassigned[variable.0 as usize] = false);
             }
-            _ => stmt.for_each_expression(&mut |expr| self.read(expr, true)),
+            _ => stmt.for_each_expression(&mut |expr| self.check(expr)),
         }
         match &stmt.kind {
             StmtKind::Declare(declaration)
@@ -132,6 +132,21 @@ impl Walker<'_, '_> {
         if let (Some(last), Some(before)) = (self.loops.last_mut(), before) {
             last.is_certain = before;
         }
+    }
+
+    /// Few expressions name an unassigned variable, and that is quick to rule out.
+    fn check(&mut self, expr: &Expr) {
+        if self.names_unassigned(expr) {
+            self.read(expr, true);
+        }
+    }
+
+    fn names_unassigned(&self, expr: &Expr) -> bool {
+        let mut found = false;
+        expr.walk(&mut |part| {
+            found |= matches!(part.kind, ExprKind::Variable(id) if self.unassigned[id.0 as usize]);
+        });
+        found
     }
 
     fn read(&mut self, expr: &Expr, is_certain: bool) {
