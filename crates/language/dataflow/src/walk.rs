@@ -133,7 +133,7 @@ impl<'f, 'a> Walker<'f, 'a> {
                 let constraint = declaration.ty.constraint();
                 declaration.ty.for_each_expression(&mut |expr| {
                     let start = self.reads.len();
-                    self.expression(expr, at);
+                    self.expression(expr, &at);
                     if !constraint.expressions().any(|e| std::ptr::eq(e, expr)) {
                         self.mark_as_shaping(start);
                     }
@@ -144,15 +144,15 @@ impl<'f, 'a> Walker<'f, 'a> {
                 self.reads.clear();
                 self.declare(declaration.variable).declaration = Some(declaration);
                 if let Some(value) = &declaration.initial {
-                    self.expression(value, at);
+                    self.expression(value, &at);
                     let initial =
                         Assignment { place: None, value, operator: None, is_indirect: false, at };
                     self.assign(declaration.variable, initial);
                 }
             }
             &StmtKind::Assign { ref place, operator, ref value } => {
-                self.expression(place, at);
-                self.expression(value, at);
+                self.expression(place, &at);
+                self.expression(value, &at);
                 let is_indirect = operator.is_some() || matches!(place.kind, ExprKind::Tuple(_));
                 place.for_each_written(&mut |variable| {
                     let place = Some(place);
@@ -164,7 +164,7 @@ impl<'f, 'a> Walker<'f, 'a> {
                 });
             }
             _ => {
-                stmt.for_each_expression(&mut |expr| self.expression(expr, at));
+                stmt.for_each_expression(&mut |expr| self.expression(expr, &at));
                 self.after_expressions(at);
             }
         }
@@ -285,7 +285,9 @@ impl<'f, 'a> Walker<'f, 'a> {
         }
     }
 
-    fn expression(&mut self, expr: &'a Expr, at: Position<'a>) {
+    /// Inlined, so that a name or a number costs no call.
+    #[inline(always)]
+    fn expression(&mut self, expr: &'a Expr, at: &Position<'a>) {
         match &expr.kind {
             &ExprKind::Variable(variable) => {
                 let in_model = usize::from(self.is_in_model());
@@ -294,17 +296,23 @@ impl<'f, 'a> Walker<'f, 'a> {
                 usage.mentions_in_model += in_model;
                 self.reads.push(variable.0);
             }
+            ExprKind::Int(_) | ExprKind::Real(_) => {}
             ExprKind::Call(_, arguments) => self.call(expr, arguments, at),
-            kind => {
-                if let ExprKind::Binary(..) = kind {
-                    self.flow.operations.push(expr);
-                }
-                expr.for_each_child(&mut |child| self.expression(child, at));
-            }
+            _ => self.compound(expr, at),
         }
     }
 
-    fn call(&mut self, expr: &'a Expr, arguments: &'a [Expr], at: Position<'a>) {
+    fn compound(&mut self, expr: &'a Expr, at: &Position<'a>) {
+        if let ExprKind::Binary(_, left, right) = &expr.kind {
+            self.flow.operations.push(expr);
+            self.expression(left, at);
+            self.expression(right, at);
+        } else {
+            expr.for_each_child(&mut |child| self.expression(child, at));
+        }
+    }
+
+    fn call(&mut self, expr: &'a Expr, arguments: &'a [Expr], at: &Position<'a>) {
         let program = self.flow.program;
         self.flow.operations.push(expr);
         if let Some(density) = Density::of(program, at.stmt, expr) {
@@ -315,7 +323,7 @@ impl<'f, 'a> Walker<'f, 'a> {
         }
         let adds = self.can_change_target() && expr.effect().changes_target();
         if adds {
-            self.body.additions.push((Addition::Call(expr), at));
+            self.body.additions.push((Addition::Call(expr), *at));
         }
         let first = self.reads.len();
         let Some(call) = UserCall::of(program, expr) else {

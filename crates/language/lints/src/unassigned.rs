@@ -8,7 +8,7 @@ use stan_program::{
 use stan_signatures::{Trait, asks_for_sizes, call_with};
 
 use crate::context::Facts;
-use crate::patterns::{is_opaque_call, literal};
+use crate::patterns::is_opaque_call;
 
 pub static UNASSIGNED: Code = Code {
     name: "unassigned",
@@ -25,7 +25,7 @@ for (n in 1:N) total += y[n];
 
 pub fn check(facts: &Facts, findings: &mut Vec<Diagnostic>) {
     let unassigned = vec![false; facts.program.variables.len()];
-    let mut walker = Walker { facts, unassigned, loops: Vec::new(), findings };
+    let mut walker = Walker { facts, unassigned, remaining: 0, loops: Vec::new(), findings };
     let functions = facts.program.functions.iter().flat_map(|function| &function.body);
     let blocks = facts
         .program
@@ -54,6 +54,8 @@ struct Walker<'f, 'a> {
     facts: &'f Facts<'a>,
     /// By variable, whether no statement so far can have assigned it.
     unassigned: Vec<bool>,
+    /// How many of those there are.
+    remaining: usize,
     loops: Vec<Loop>,
     findings: &'f mut Vec<Diagnostic>,
 }
@@ -81,17 +83,15 @@ impl Walker<'_, '_> {
                     }
                     (None, _) => {}
                 }
-                place
-                    .for_each_written(&mut |variable| self.unassigned[variable.0 as usize] = false);
+                place.for_each_written(&mut |variable| self.mark(variable, false));
             }
             _ => stmt.for_each_expression(&mut |expr| self.check(expr)),
         }
         match &stmt.kind {
             StmtKind::Declare(declaration)
-                if declaration.initial.is_none()
-                    && declaration.ty.sizes().iter().all(|size| literal(size) != Some(0.0)) =>
+                if declaration.initial.is_none() && !self.facts.is_empty(declaration.variable) =>
             {
-                self.unassigned[declaration.variable.0 as usize] = true;
+                self.mark(declaration.variable, true);
             }
             StmtKind::If { then, otherwise, .. } => {
                 self.uncertainly(|walker| {
@@ -134,9 +134,14 @@ impl Walker<'_, '_> {
         }
     }
 
+    fn mark(&mut self, variable: VariableId, is_unassigned: bool) {
+        let was = std::mem::replace(&mut self.unassigned[variable.0 as usize], is_unassigned);
+        self.remaining = self.remaining + usize::from(is_unassigned) - usize::from(was);
+    }
+
     /// Few expressions name an unassigned variable, and that is quick to rule out.
     fn check(&mut self, expr: &Expr) {
-        if self.names_unassigned(expr) {
+        if self.remaining > 0 && self.names_unassigned(expr) {
             self.read(expr, true);
         }
     }
@@ -183,7 +188,7 @@ impl Walker<'_, '_> {
     }
 
     fn report(&mut self, variable: VariableId, read: &Expr) {
-        self.unassigned[variable.0 as usize] = false;
+        self.mark(variable, false);
         let name = self.facts.name(variable);
         let help = match self.facts[variable].assignments.iter().any(|each| each.is_indirect) {
             true => "give it a starting value where it is declared",
