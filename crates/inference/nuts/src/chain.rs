@@ -209,6 +209,7 @@ impl Chain {
         density: &mut dyn Density,
     ) -> Result<(), Stopped> {
         self.settings = NutsSettings { warmup: Some(iterations), max_depth, ..self.settings };
+        self.trajectory.splits = false;
         let is_fresh = std::mem::take(&mut self.needs_start);
         let windows = if is_fresh {
             self.search_step_size(density)?;

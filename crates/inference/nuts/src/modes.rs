@@ -15,8 +15,8 @@ use crate::{Chain, NutsSettings};
 const MOST_FOUND_MODES: usize = 3;
 /// The iterations of each stage of a scout, its deepest tree, and the log mass in each coordinate
 /// that so few draws may have missed. The last stage is repeated while the scout is on the move.
-const STAGES: [(usize, u32, f64); 3] = [(40, 4, 2.0), (100, 6, 0.5), (260, 7, 0.0)];
-const MOST_STAGES: usize = 6;
+const STAGES: [(usize, u32, f64); 4] = [(40, 4, 2.0), (40, 5, 1.0), (80, 6, 0.5), (240, 7, 0.0)];
+const MOST_STAGES: usize = 7;
 /// A scout whose density rises this fast is far from its mode, and climbing is quicker.
 const STEEP_RISE: f64 = 10.0;
 /// Draws that are kept to describe a mode.
