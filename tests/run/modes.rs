@@ -92,7 +92,7 @@ fn a_mode_that_no_chain_starts_near_is_named_in_constrained_terms() {
 
 #[test]
 fn a_mode_with_heavy_tails_is_not_set_aside() {
-    // Height times volume puts the first mode's mass at a ten-thousandth of what it is.
+    // At its peak, height times volume puts the first mode's mass far below what it is.
     let model = "target += log_mix(0.9, normal_lpdf(side | -3, 0.01) + student_t_lpdf(b | 2, 0, 1),
                                         normal_lpdf(side | 3, 0.01) + std_normal_lpdf(b));";
     let reports = right_or_warned("real side; vector[24] b;", model, "side < 0", 0.9);
@@ -130,6 +130,20 @@ fn a_sparse_prior_does_not_run_away() {
     let parameters = "real<lower=0, upper=1> w; real side;";
     let short = with_model(&format!("parameters {{ {parameters} }} model {{ {model} }}"));
     assert_none_says("runaway-chains", vec![run(&short, "--max-treedepth 1 --draws 300").1]);
+}
+
+#[test]
+fn a_density_without_limit_is_never_summarised_in_silence() {
+    let folder = with_model(
+        "parameters { real m; real<lower=0> s; }
+         model { m ~ std_normal(); s ~ exponential(1); [1, 1, 1, 1] ~ normal(m, s); }",
+    );
+    for seed in ["3", "5"] {
+        let call = ["run", "model.stan", "--max-treedepth", "3", "--draws", "100", "--seed", seed];
+        assert!(!warnings(&folder.json(&call).1).is_empty(), "seed {seed}");
+    }
+    let still = Folder::with(&[("a.csv", &format!("energy__,a\n{}", "1,2\n".repeat(50)))]);
+    assert!(finding(&still.json(&["summary", "a.csv"]).1, "low-ess").1.contains("never moved"));
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::ops::{Range, RangeInclusive};
 const MOST_NUMBERS: usize = 1 << 23;
 /// Of a squared jump to the variance. Independent draws give 2, and a random walk next to nothing.
 const SMALLEST_JUMP: f64 = 0.1;
+/// Moves of this share of a value are no more than jitter in its last digits.
+const ROUNDING: f64 = 1e-11;
 
 #[derive(Default)]
 pub struct History {
@@ -130,9 +132,12 @@ impl History {
 
     /// The share of the coordinates that move about a fixed place, and neither drift nor stick.
     pub fn mixing_share(&self) -> f64 {
-        let variances = self.position_moments(0..self.count()).variances;
-        let pairs = self.squared_jumps().into_iter().zip(variances);
-        let mixing = pairs.filter(|(jump, variance)| *jump > SMALLEST_JUMP * variance);
+        let Moments { means, variances } = self.position_moments(0..self.count());
+        let jumps = self.squared_jumps();
+        let mixing = (0..self.dimension).filter(|&index| {
+            jumps[index] > SMALLEST_JUMP * variances[index]
+                && jumps[index] > (ROUNDING * means[index]).powi(2)
+        });
         mixing.count() as f64 / self.dimension as f64
     }
 

@@ -28,14 +28,16 @@ pub fn heaviest<'a>(chains: impl IntoIterator<Item = &'a Chain>) -> Option<&'a C
 /// Whether `chain`'s region is negligible beside `best`'s, even with `doubt` added to its log mass.
 pub fn is_negligible(chain: &Chain, best: &Chain, doubt: f64) -> bool {
     let margin = NEGLIGIBLE + doubt;
-    let is_bounded_below_best = rough_log_mass(chain) + margin < rough_log_mass(best)
-        && Estimates::of(chain).at_most + margin < Estimates::of(best).at_least;
-    is_bounded_below_best
-        || allowance_in_neck(&chain.history).is_some_and(|allowance| {
-            let best = Estimates::of(best);
-            let gap = best.local.min(best.at_most) - Estimates::of(chain).local;
-            gap > margin + allowance
-        })
+    let allowance = allowance_in_neck(&chain.history);
+    let is_in_question =
+        allowance.is_some() || rough_log_mass(chain) + margin < rough_log_mass(best);
+    if !is_in_question || !best.knows_its_region() {
+        return false;
+    }
+    let (chain, best) = (Estimates::of(chain), Estimates::of(best));
+    let local_gap = best.local.min(best.at_most) - chain.local;
+    chain.at_most + margin < best.at_least
+        || allowance.is_some_and(|allowance| local_gap > margin + allowance)
 }
 
 /// Of the log mass of a chain's region.

@@ -47,12 +47,11 @@ impl Evidence<'_> {
             // A proper prior may reach any size, as a sparse one does near zero. Only a density
             // that grows without limit overcomes it.
             let may_be_proper = reach.abs() < 1.0 || self.program.is_some() && !is_flat;
-            let has_run_away = match may_be_proper {
-                true => self.density_rises_outwards(row, reach),
-                false => {
-                    has_overflowed(row) || row.r_hat > FROZEN_R_HAT || self.has_unsettled_chain(row)
-                }
-            };
+            let has_run_away = row.r_hat > FROZEN_R_HAT
+                || match may_be_proper {
+                    true => self.density_rises_outwards(row, reach),
+                    false => has_overflowed(row) || self.has_unsettled_chain(row),
+                };
             if !has_run_away {
                 return None;
             }
@@ -108,12 +107,24 @@ impl Evidence<'_> {
                 (least.min(value), most.max(value))
             });
         let largest = if most > -least { most } else { least };
+        let is_frozen = row.r_hat > FROZEN_R_HAT;
+        let ordinary = if is_frozen { 1.0 } else { most.min(1.0) };
         match largest.abs() {
-            size if most - least < 0.5 * size && !(row.r_hat > FROZEN_R_HAT) => 1.0,
+            size if most - least < 0.5 * size && !is_frozen => 1.0,
             size if size > FAR => largest,
-            _ if least > 0.0 && least * ABSURD < most.min(1.0) => least,
+            _ if least > 0.0 && least * ABSURD < ordinary => least,
             _ => 1.0,
         }
+    }
+
+    /// R-hat and ESS say nothing of draws that are all the same.
+    pub(super) fn standstill(&self, rows: &[&Row]) -> Option<Diagnostic> {
+        let has_sampled = self.draws.find(statistic::ENERGY).is_some() && self.draws.count() > 10;
+        let row = rows.first().filter(|_| has_sampled && rows.iter().all(|row| row.sd == 0.0))?;
+        let message = format!("the chains never moved: `{}` is the same in every draw", row.name);
+        let help = "look for a scale that the data drive to zero, where the density has no limit, \
+                    and give it a prior that keeps it away from there";
+        Some(self.warning(&LOW_ESS, &row.name, message).with_help(help))
     }
 
     pub(super) fn r_hat(&self, rows: &[&Row], has_divergences: bool) -> Option<Diagnostic> {

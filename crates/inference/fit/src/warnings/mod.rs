@@ -73,7 +73,7 @@ impl Evidence<'_> {
             funnel,
             self.tree_depth(&rows),
             self.energy(&rows),
-            mixing,
+            mixing.or_else(|| self.standstill(&rows)),
             self.leave_one_out(),
         ];
         all.into_iter().chain([self.restarts.clone()]).flatten().collect()
