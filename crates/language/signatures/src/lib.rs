@@ -25,15 +25,3 @@ pub use traits::{Increasing, Role, Trait, Variadic, call_with, has_trait};
 
 #[cfg(test)]
 mod tests;
-
-/// The distributions that have a non-centred form. The last argument of each is its scale.
-pub const LOCATION_SCALE_FAMILIES: [&str; 8] = [
-    "normal",
-    "lognormal",
-    "student_t",
-    "cauchy",
-    "logistic",
-    "double_exponential",
-    "multi_normal",
-    "multi_normal_cholesky",
-];
