@@ -75,7 +75,7 @@ fn getting_started_works_in_an_empty_folder() {
     let changes: Vec<&str> = blocks(checking, "diff")[0].lines().map(|line| &line[1..]).collect();
     changes.chunks(2).for_each(|change| model = model.replace(change[0], change[1]));
     folder.write("height.stan", model);
-    folder.write("height.data.json", blocks(running, "json")[0]);
+    folder.write("height.data.csv", blocks(running, "csv")[0]);
     assert_finds(&folder, &[], 0, &[]);
     assert_eq!(run_commands(&folder, running).matches("\nbeta[2] ").count(), 3);
 }

@@ -1,5 +1,6 @@
 //! Models with their data files.
 
+mod tables;
 mod trial;
 
 use std::sync::Arc;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use stan_data::Data;
+use stan_data::{Data, Levels};
 use stan_diagnostics::Diagnostic;
 use stan_project::{Loaded, Loading, Workspace};
 use stan_run_options::RunOptions;
+use stan_tables::Missing;
 
 use crate::model::Parts;
 use crate::stack::DeepStack;
@@ -59,8 +60,27 @@ impl Loader {
         self
     }
 
+    /// Adds a source of data: JSON, an R dump, CSV or a spreadsheet.
     pub fn data_file(mut self, path: impl Into<PathBuf>) -> Loader {
-        self.files.data = Some(path.into());
+        self.files.data.files.push(path.into());
+        self
+    }
+
+    /// Gives one variable beside the files, written as JSON.
+    pub fn set(mut self, name: &str, value: &str) -> Loader {
+        self.files.data.set.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// What becomes of a table's cells that have no value, which are otherwise errors.
+    pub fn missing(mut self, missing: Missing) -> Loader {
+        self.files.data.tables.missing = Some(missing);
+        self
+    }
+
+    /// Numbers the groups in a table as an earlier model did. Another label is then an error.
+    pub fn fitted_levels(mut self, levels: Levels) -> Loader {
+        self.files.data.tables.fitted = levels;
         self
     }
 

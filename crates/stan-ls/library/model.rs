@@ -5,7 +5,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use stan_data::Levels;
 use stan_diagnostics::Diagnostic;
+use stan_program::BlockKind;
 use stan_project::Loaded;
 
 use crate::stack::{Deep, DeepStack};
@@ -38,6 +40,23 @@ impl Model {
     pub fn warnings(&self) -> Findings {
         let Loaded { diagnostics, sources, .. } = &self.0.loaded;
         Findings { diagnostics: diagnostics.clone(), sources: sources.clone() }
+    }
+
+    /// The labels that tables gave.
+    pub fn levels(&self) -> &Levels {
+        &self.0.loaded.from_tables.levels
+    }
+
+    /// A line on each size that was inferred from a table.
+    pub fn inferences(&self) -> &[String] {
+        &self.0.loaded.from_tables.inferences
+    }
+
+    /// The variables of the `data` block, as a file that CmdStan reads.
+    pub fn data_as_json(&self) -> String {
+        let (engine, program) = (&self.0.engine, self.0.engine.program());
+        let variables = program.declarations(BlockKind::Data).map(|declared| declared.variable);
+        stan_data::to_json(variables.filter_map(|id| Some((&*program[id].name, engine.data(id)?))))
     }
 
     /// How many coordinates a point has.

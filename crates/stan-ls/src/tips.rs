@@ -21,7 +21,7 @@ fn tip_for(word: &str) -> Option<String> {
     }
     match word.rsplit_once('.')?.1 {
         "stan" => Some("name a command and then one model, as in 'stan-ls run model.stan'".into()),
-        "json" | "R" => Some("put '--data' before the data file".into()),
+        "json" | "R" | "csv" | "xlsx" => Some("put '--data' before the data file".into()),
         _ => None,
     }
 }

@@ -18,7 +18,7 @@ impl Frame {
 
 /// A call that runs the body of a user's function.
 #[derive(Clone, Copy)]
-pub(crate) struct UserCall<'a> {
+pub struct UserCall<'a> {
     pub function: FunctionId,
     given: &'a [Expr],
     declared: &'a [VariableId],

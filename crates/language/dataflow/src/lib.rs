@@ -27,6 +27,6 @@ pub use chance::Chance;
 pub use density::Density;
 pub use dependents::Dependents;
 pub use flow::{Assignment, Flow, Usage};
-pub use frames::Frame;
+pub use frames::{Frame, UserCall};
 pub use priors::{FactorKind, Side};
 pub use terms::{Entry, Factor, Term};

@@ -15,6 +15,8 @@ pub enum Trait {
     KeepsElements,
     /// It gives a part of its first argument, at positions that the other arguments name.
     Slices,
+    /// Its result follows the order of its first argument's elements, or of that many positions.
+    Sequential,
     /// Given one argument, it gives the same elements in another type.
     Reshapes,
     /// It fills a container with copies of its first argument.

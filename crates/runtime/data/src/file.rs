@@ -7,6 +7,7 @@ use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Sources, Span, T
 use stan_value::{Shape, Value};
 
 use crate::cursor::{Cursor, MOST_BYTES};
+use crate::joined::FromTables;
 use crate::read::Reader;
 use crate::tree::{Field, Kind, Node};
 use crate::{dump, json, other_format};
@@ -26,8 +27,8 @@ Only a container with no elements may be left out. For `int N; vector[N] mass;` 
 pub static DATA_REPEATED: Code = Code {
     name: "data-repeated",
     group: Group::Data,
-    summary: "A JSON data file gives one variable twice.",
-    explanation: r#"In `{"N": 3, "N": 4}` nothing says which value is meant. Remove one of them."#,
+    summary: "The data gives one variable twice.",
+    explanation: r#"In `{"N": 3, "N": 4}` nothing says which value is meant, nor where two files give `N`. Remove one of them."#,
 };
 
 /// Each suggestion looks at every name in the file.
@@ -38,11 +39,14 @@ pub struct DataFile {
     file: FileId,
     text: Arc<str>,
     pub(crate) is_json: bool,
-    /// Then the text holds only the names.
+    /// Then the fields were not parsed from the text.
     is_in_memory: bool,
     fields: Vec<Field>,
     /// The last field with each name, and the one before it.
     positions: HashMap<String, (usize, Option<usize>)>,
+    /// Where several sources are joined, it has these in place of fields.
+    pub(crate) parts: Vec<Arc<DataFile>>,
+    pub(crate) from_tables: FromTables,
 }
 
 /// What a file gives for a variable, whatever its declaration says.
@@ -96,6 +100,7 @@ impl DataFile {
     /// Takes the file's text, which is as large as the data itself, out of `sources`, unless a
     /// finding points into it.
     pub fn withdraw(&self, sources: &mut Sources, findings: &[Diagnostic]) {
+        self.parts.iter().for_each(|part| part.withdraw(sources, findings));
         let points_here = |found: &Diagnostic| {
             found
                 .related
@@ -110,12 +115,15 @@ impl DataFile {
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.positions.contains_key(name)
+        self.positions.contains_key(name) || self.parts_with(name).next().is_some()
     }
 
     /// Each name in the file, with its place.
     pub fn names(&self) -> impl Iterator<Item = (&str, Span)> {
-        self.fields.iter().map(|field| (field.name.as_str(), self.span(field.name_range)))
+        let files = std::iter::once(self).chain(self.parts.iter().map(|part| &**part));
+        files.flat_map(|file| {
+            file.fields.iter().map(|field| (field.name.as_str(), file.span(field.name_range)))
+        })
     }
 
     /// A variable's value. Findings sit on `declaration`, and there is an error among them
@@ -127,27 +135,42 @@ impl DataFile {
         declaration: Span,
         findings: &mut Vec<Diagnostic>,
     ) -> Option<Value> {
+        let is_repeated = match self.positions.get(name) {
+            // In R the last assignment wins.
+            Some((_, earlier)) => earlier.is_some() && self.is_json,
+            None => self.parts_with(name).count() > 1,
+        };
+        if is_repeated {
+            let places = self.names().filter(|(given, _)| *given == name);
+            let error = Diagnostic::error(
+                &DATA_REPEATED,
+                declaration,
+                format!("the data gives `{name}` twice"),
+            );
+            let notes = places.zip(["once here", "and again here"]);
+            findings.push(
+                notes.fold(error, |error, ((_, place), note)| error.with_related(place, note)),
+            );
+            return None;
+        }
+        if let Some(part) = self.parts_with(name).next() {
+            return part.read(name, shape, declaration, findings);
+        }
         let mut reader = Reader::new(self, name, declaration, findings);
         match self.positions.get(name) {
             None if shape.numbers() == 0 => reader.empty(shape),
             None => {
                 let message = format!("the data has no value for `{name}`");
                 let error = Diagnostic::error(&DATA_MISSING, declaration, message);
-                findings.push(if findings.len() < MOST_SUGGESTIONS {
-                    self.with_suggestion(error, name)
-                } else {
-                    error
+                findings.push(match &self.from_tables.advice {
+                    Some(advice) if matches!(shape, Shape::Int | Shape::Real) => error.with_help(format!(
+                        "no table determines it: give it with `--set {name}=…`, or under `set` in \
+                         stan-ls.toml. For a size, see that its variables have columns: {advice}"
+                    )),
+                    Some(advice) => error.with_help(advice),
+                    None if findings.len() < MOST_SUGGESTIONS => self.with_suggestion(error, name),
+                    None => error,
                 });
-                None
-            }
-            // In R the last assignment wins.
-            Some(&(last, Some(earlier))) if self.is_json => {
-                let message = format!("the data file gives `{name}` twice");
-                findings.push(
-                    Diagnostic::error(&DATA_REPEATED, declaration, message)
-                        .with_related(self.span(self.fields[earlier].name_range), "once here")
-                        .with_related(self.span(self.fields[last].name_range), "and again here"),
-                );
                 None
             }
             Some(&(last, _)) => reader.value(&self.fields[last].value, shape),
@@ -157,6 +180,9 @@ impl DataFile {
     /// Where a part of a variable is written. `indices` count from 0 through arrays, tuple
     /// members, rows and columns, and may stop early.
     pub fn locate(&self, name: &str, mut indices: &[usize]) -> Option<Span> {
+        if let Some(part) = self.parts_with(name).next() {
+            return part.locate(name, indices);
+        }
         let mut node = self.node(name)?;
         while let Some((&index, rest)) = indices.split_first() {
             node = match &node.kind {
@@ -179,7 +205,8 @@ impl DataFile {
     }
 
     fn node(&self, name: &str) -> Option<&Node> {
-        self.positions.get(name).map(|&(last, _)| &self.fields[last].value)
+        let own = self.positions.get(name).map(|&(last, _)| &self.fields[last].value);
+        own.or_else(|| self.parts_with(name).next()?.node(name))
     }
 
     fn range_in_table(&self, node: &Node, indices: &[usize]) -> Option<TextRange> {
@@ -202,7 +229,12 @@ impl DataFile {
     /// Parses a table again to find where the numbers at ascending offsets are written.
     pub(crate) fn find_numbers(&self, table: &Node, mut offsets: Vec<usize>) -> Vec<TextRange> {
         if self.is_in_memory {
-            return Vec::new();
+            let Kind::Table(table) = &table.kind else { return Vec::new() };
+            return table
+                .locate
+                .iter()
+                .flat_map(|locate| offsets.iter().map(|&at| locate(at)))
+                .collect();
         }
         offsets.dedup();
         offsets.reverse();

@@ -7,6 +7,7 @@ mod cursor;
 mod dump;
 mod elements;
 mod file;
+mod joined;
 mod json;
 mod layout;
 mod memory;
@@ -15,18 +16,21 @@ mod read;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod write;
 
 use stan_diagnostics::Code;
 
-pub use cursor::{DATA_LIMIT, DATA_SYNTAX, MOST_BYTES};
-pub use file::{DATA_MISSING, DataFile, Summary};
+pub use cursor::{DATA_LIMIT, DATA_SYNTAX, MOST_BYTES, MOST_NUMBERS};
+pub use file::{DATA_MISSING, DATA_REPEATED, DataFile, Summary};
+pub use joined::{Block, FromTables, Levels};
 pub use memory::{Data, Datum};
+pub use write::to_json;
 
 pub static CODES: &[&Code] = &[
     &DATA_SYNTAX,
     &DATA_LIMIT,
     &DATA_MISSING,
-    &file::DATA_REPEATED,
+    &DATA_REPEATED,
     &layout::DATA_SHAPE,
     &elements::DATA_VALUE,
     &read::DATA_NOT_PORTABLE,

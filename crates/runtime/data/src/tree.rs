@@ -38,7 +38,12 @@ pub struct Table {
     pub decimal: Option<TextRange>,
     /// The first thing that CmdStan refuses whatever the type, and what that is.
     pub foreign: Option<(TextRange, &'static str)>,
+    /// For numbers that were not parsed from the text as a whole.
+    pub locate: Option<Locate>,
 }
+
+/// Where the number at an offset is written.
+pub type Locate = Box<dyn Fn(usize) -> TextRange + Send + Sync>;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Order {

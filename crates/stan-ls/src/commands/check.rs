@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         policy: Policy { allow: arguments.allow, deny: arguments.deny },
         ..arguments.inputs.options()
     };
-    if let Some(data) = &options.data {
+    for data in &options.data.files {
         std::fs::metadata(data)
             .map_err(|error| Misuse::new(format!("cannot read {}: {error}", data.display())))?;
     }

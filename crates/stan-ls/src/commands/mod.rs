@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod completions;
+mod data;
 mod editor_run;
 mod explain;
 mod format;
@@ -27,6 +28,8 @@ pub enum Command {
     Summary(summary::Arguments),
     /// Rank saved runs by leave-one-out cross-validation
     Compare(compare::Arguments),
+    /// Print a model's data as Stan JSON, from tables or any other source
+    Data(data::Arguments),
     /// Print the log density and its gradient at unconstrained points
     LogDensity(log_density::Arguments),
     /// Print a program with its integer parameters summed out
@@ -50,6 +53,7 @@ impl Command {
             Command::Run(arguments) => run::run(*arguments),
             Command::Summary(arguments) => summary::run(arguments),
             Command::Compare(arguments) => compare::run(arguments),
+            Command::Data(arguments) => data::run(arguments),
             Command::LogDensity(arguments) => log_density::run(arguments),
             Command::Marginalize(arguments) => marginalize::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),

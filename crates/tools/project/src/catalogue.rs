@@ -14,6 +14,7 @@ pub fn codes() -> impl Iterator<Item = &'static Code> {
         stan_typecheck::CODES,
         stan_sizes::CODES,
         stan_data::CODES,
+        stan_tables::CODES,
         stan_lints::CODES,
         stan_engine::CODES,
         stan_run_options::codes::CODES,

@@ -1,19 +1,45 @@
-//! Reading a data file once for as long as it stays the same.
+//! Reading a model's data from its sources, each file once for as long as it stays the same.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stan_data::DataFile;
+use stan_data::{DataFile, FromTables};
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
 use stan_program::{BlockKind, Program};
+use stan_tables::{Sheet, TABLE_FORM, Table, TableFormat, TableOptions};
 
-use crate::disk::read_source;
+use crate::disk::{read_bytes, read_source};
 
-/// A model's data file among its sources.
+/// A model's first data file among its sources.
 pub const DATA_FILE: FileId = FileId(u32::MAX);
+/// The others count down from this.
+const FURTHER_DATA_FILES: u32 = u32::MAX - 32;
 
-/// Reads a file of data or of initial values from disk.
+/// Where a model's data comes from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DataOptions {
+    pub files: Vec<PathBuf>,
+    /// Single variables, each as JSON.
+    pub set: BTreeMap<String, String>,
+    pub tables: TableOptions,
+}
+
+impl DataOptions {
+    /// These options, with the settings' for what they leave open.
+    pub(crate) fn or(&self, mut settings: DataOptions) -> DataOptions {
+        if !self.files.is_empty() {
+            settings.files = self.files.clone();
+        }
+        settings.set.extend(self.set.clone());
+        settings.tables.missing = self.tables.missing.or(settings.tables.missing);
+        settings.tables.fitted = self.tables.fitted.clone();
+        settings
+    }
+}
+
+/// Reads a file of initial values from disk.
 pub fn read_data(
     path: &Path,
     file: FileId,
@@ -28,48 +54,154 @@ pub type SharedData = Arc<Mutex<Option<Parsed>>>;
 
 #[derive(Clone)]
 pub struct Parsed {
-    source: Source,
-    parsed: Result<Arc<DataFile>, Vec<Diagnostic>>,
+    /// Its spans hold this, so a model that gives the file another number parses it again.
+    file: FileId,
+    text: Arc<str>,
+    content: Result<Content, Vec<Diagnostic>>,
+}
+
+#[derive(Clone)]
+enum Content {
+    Variables(Arc<DataFile>),
+    Sheets(Vec<Sheet>),
 }
 
 /// A data file that can be read on any thread.
-pub struct DataRequest {
+pub struct FileRequest {
     pub cache: SharedData,
     pub path: PathBuf,
     pub buffer: Option<Arc<str>>,
 }
 
+/// All of a model's data.
+pub struct DataRequest {
+    pub files: Vec<FileRequest>,
+    pub options: DataOptions,
+}
+
+/// The sources as far as they can be read without the program's declarations.
+#[derive(Default)]
+struct Opened {
+    variables: Vec<Arc<DataFile>>,
+    tables: Vec<Table>,
+    errors: Vec<Diagnostic>,
+}
+
+impl FileRequest {
+    /// The lock is held while parsing, so that a second request waits and does not parse too.
+    fn parse(&self, file: FileId) -> io::Result<Parsed> {
+        let mut shared = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(parsed) = shared.as_ref().filter(|parsed| parsed.file == file) {
+            return Ok(parsed.clone());
+        }
+        let on_disk = || read_source(&self.path).map(|read| read.text);
+        let text = || self.buffer.clone().map_or_else(on_disk, Ok);
+        let parsed = match TableFormat::of(&self.path) {
+            None => Parsed::of_variables(file, &self.path, text()?),
+            Some(TableFormat::Delimited) => {
+                let sheet = Sheet { name: None, text: text()? };
+                Parsed { file, text: sheet.text.clone(), content: Ok(Content::Sheets(vec![sheet])) }
+            }
+            Some(TableFormat::Workbook) => {
+                let start = Span::new(file, TextRange::default());
+                let sheets = Sheet::of_workbook(&read_bytes(&self.path)?)
+                    .map_err(|reason| vec![Diagnostic::error(&TABLE_FORM, start, reason)]);
+                Parsed { file, text: "".into(), content: sheets.map(Content::Sheets) }
+            }
+        };
+        Ok(shared.insert(parsed).clone())
+    }
+}
+
+impl Parsed {
+    fn of_variables(file: FileId, path: &Path, text: Arc<str>) -> Parsed {
+        let parsed = DataFile::parse(file, &Source { path: path.to_owned(), text: text.clone() });
+        Parsed { file, text, content: parsed.map(|data| Content::Variables(Arc::new(data))) }
+    }
+}
+
 impl DataRequest {
-    /// Adds the file to `sources`. Where it cannot be parsed, the `data` block gets the error.
+    /// So that the caller can free a large file once it has read it.
+    pub fn uncached(mut self) -> DataRequest {
+        self.files.iter_mut().for_each(|file| file.cache = SharedData::default());
+        self
+    }
+
+    /// Adds the files to `sources`. Where one cannot be read, the `data` block gets the error.
     pub fn open(
         &self,
         program: &Program,
         sources: &mut Sources,
         findings: &mut Vec<Diagnostic>,
     ) -> io::Result<Option<Arc<DataFile>>> {
-        let Parsed { source, parsed } = self.parse()?;
-        sources.insert(DATA_FILE, source);
-        let on_data_block = |mut error: Diagnostic| match data_keyword(program) {
-            Some(keyword) => {
-                let place = std::mem::replace(&mut error.span, keyword);
-                error.with_related(place, "in the data file")
+        let Opened { mut variables, tables, mut errors } = self.open_each(program, sources)?;
+        let data = match (&variables[..], &tables[..]) {
+            _ if !errors.is_empty() => None,
+            ([_], []) => variables.pop(),
+            (_, []) => Some(Arc::new(DataFile::joined(variables, FromTables::default()))),
+            _ => {
+                let given = DataFile::joined(variables.clone(), FromTables::default());
+                let filled =
+                    stan_tables::fill(program, &tables, &given, &self.options.tables, &mut errors);
+                filled.map(|(files, from_tables)| {
+                    variables.extend(files.into_iter().map(Arc::new));
+                    Arc::new(DataFile::joined(variables, from_tables))
+                })
             }
-            None => error,
         };
-        Ok(parsed.map_err(|errors| findings.extend(errors.into_iter().map(on_data_block))).ok())
+        findings.extend(errors.into_iter().map(|error| on_data_block(program, error)));
+        Ok(data)
     }
 
-    /// The lock is held while parsing, so that a second request waits and does not parse too.
-    fn parse(&self) -> io::Result<Parsed> {
-        let mut shared = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(parsed) = &*shared {
-            return Ok(parsed.clone());
+    /// The tables whose header can be found.
+    pub fn tables(&self, program: &Program) -> io::Result<Vec<Table>> {
+        Ok(self.open_each(program, &mut Sources::default())?.tables)
+    }
+
+    fn open_each(&self, program: &Program, sources: &mut Sources) -> io::Result<Opened> {
+        let mut ids = std::iter::once(DATA_FILE).chain((0..FURTHER_DATA_FILES).rev().map(FileId));
+        let mut parsed = Vec::new();
+        for (request, file) in self.files.iter().zip(&mut ids) {
+            parsed.push((request.path.clone(), request.parse(file)?));
         }
-        let on_disk = || read_source(&self.path).map(|read| read.text);
-        let text = self.buffer.clone().map_or_else(on_disk, Ok)?;
-        let source = Source { path: self.path.clone(), text };
-        let parsed = DataFile::parse(DATA_FILE, &source).map(Arc::new);
-        Ok(shared.insert(Parsed { source, parsed }).clone())
+        for ((name, value), file) in self.options.set.iter().zip(ids) {
+            let (path, text) = (PathBuf::from("(set)"), format!("{{\"{name}\": {value}}}"));
+            parsed.push((path.clone(), Parsed::of_variables(file, &path, text.into())));
+        }
+        let (mut opened, options) = (Opened::default(), &self.options.tables);
+        for (path, Parsed { file, mut text, content }) in parsed {
+            match content {
+                Ok(Content::Variables(data)) => opened.variables.push(data),
+                Ok(Content::Sheets(sheets)) => {
+                    let is_expected = |column: &str| options.expects(program, column);
+                    match Table::choose(file, &sheets, options.sheet.as_deref(), &is_expected) {
+                        Ok(table) => {
+                            text = table.text.clone();
+                            opened.tables.push(table);
+                        }
+                        Err(error) => opened.errors.push(*error),
+                    }
+                }
+                Err(errors) => opened.errors.extend(errors),
+            }
+            sources.insert(file, Source { path, text });
+        }
+        Ok(opened)
+    }
+}
+
+/// Whether it is among a model's sources as data.
+pub fn is_data_file(file: FileId) -> bool {
+    file == DATA_FILE || (u32::MAX / 2..FURTHER_DATA_FILES).contains(&file.0)
+}
+
+fn on_data_block(program: &Program, mut error: Diagnostic) -> Diagnostic {
+    match data_keyword(program).filter(|_| is_data_file(error.span.file)) {
+        Some(keyword) => {
+            let place = std::mem::replace(&mut error.span, keyword);
+            error.with_related(place, "in the data file")
+        }
+        None => error,
     }
 }
 

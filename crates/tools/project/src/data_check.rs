@@ -10,7 +10,7 @@ use stan_engine::Model;
 use stan_program::{BlockKind, Program, Type, VariableId};
 
 use crate::analysis::Analysis;
-use crate::data::{DATA_FILE, DataRequest, data_keyword};
+use crate::data::{DataRequest, data_keyword, is_data_file};
 use crate::workspace::Workspace;
 
 pub static TRIAL_UNFINISHED: Code = Code {
@@ -66,7 +66,8 @@ impl DataCheck {
         let (mut sources, mut findings) = (analysis.sources.clone(), Vec::new());
         let (mut values, mut predicted) = (DataValues::default(), None);
         if let Some(file) = data.open(program, &mut sources, &mut findings)? {
-            let data_bytes = sources.get(DATA_FILE).map_or(0, |source| source.text.len());
+            let data_sources = sources.iter().filter(|(file, _)| is_data_file(*file));
+            let data_bytes: usize = data_sources.map(|(_, source)| source.text.len()).sum();
             let settings = stan_engine::Settings {
                 seed: analysis.settings.run.seed.unwrap_or(0),
                 print: Arc::new(|_| {}),
@@ -151,6 +152,10 @@ impl DataValues {
         let names =
             variables(BlockKind::Data).map(|each| (each, program[each].name.clone())).collect();
         DataValues { integers, names, file }
+    }
+
+    pub fn levels(&self) -> &stan_data::Levels {
+        &self.file.from_tables().levels
     }
 
     /// The value of an `int` of `data` or `transformed data`.

@@ -36,10 +36,19 @@ pub fn read_program(path: &Path) -> io::Result<Arc<str>> {
     Ok(read_at_most(path, stan_syntax::MAX_SOURCE_BYTES as u64 + 1)?.text)
 }
 
-fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<SourceText> {
+pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    bytes_of(path, MOST_BYTES).map_err(|error| failure("read", path, error))
+}
+
+fn bytes_of(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
     let file = fs::File::open(path)?;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most_bytes) as usize);
     file.take(most_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<SourceText> {
+    let bytes = bytes_of(path, most_bytes)?;
     Ok(match std::str::from_utf8(&bytes) {
         Ok(text) => SourceText { text: text.into(), is_intact: true },
         Err(_) => SourceText { text: String::from_utf8_lossy(&bytes).into(), is_intact: false },

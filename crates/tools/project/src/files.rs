@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 use stan_typecheck::{Files, absolute};
 
-use crate::data::{DataRequest, SharedData};
+use crate::data::{FileRequest, SharedData};
 use crate::disk::{Stamp, read_program, stamp};
 
 /// How many data files stay parsed.
@@ -89,7 +89,7 @@ impl FileCache {
     }
 
     /// Requests for one file share its parse for as long as it stays the same.
-    pub fn data_request(&self, path: PathBuf) -> DataRequest {
+    pub fn file_request(&self, path: PathBuf) -> FileRequest {
         let (mut state, key) = (self.state(), absolute(&path));
         let entry = state.entry(key.clone());
         let (buffer, cache) = (entry.buffer(), entry.data.get_or_insert_default().clone());
@@ -99,7 +99,7 @@ impl FileCache {
             let oldest = state.with_data.remove(0);
             state.entries.entry(oldest).and_modify(|entry| entry.data = None);
         }
-        DataRequest { cache, path, buffer }
+        FileRequest { cache, path, buffer }
     }
 
     /// Forgets the files that have changed, appeared or gone, and says which they are. A program

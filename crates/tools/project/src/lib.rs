@@ -8,6 +8,7 @@ mod analysis;
 pub mod catalogue;
 mod data;
 mod data_check;
+mod data_settings;
 mod disk;
 mod edits;
 mod files;
@@ -22,7 +23,7 @@ mod summed_out;
 mod workspace;
 
 pub use analysis::Analysis;
-pub use data::{DATA_FILE, read_data};
+pub use data::{DATA_FILE, DataOptions, is_data_file, read_data};
 pub use data_check::{DataCheck, DataFindings, DataValues};
 pub use disk::{SourceText, read_source, replace_file, stan_files, stan_files_under, write_file};
 pub use edits::{apply_edits, safe_edits};

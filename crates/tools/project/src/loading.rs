@@ -4,14 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stan_data::{Data, DataFile};
+use stan_data::{Data, DataFile, FromTables};
 use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::Program;
 use stan_rewrite::translation::drop_made_up_notes;
 use stan_run_options::RunOptions;
 
 use crate::analysis::Compiled;
-use crate::data::{DATA_FILE, DataRequest, SharedData};
+use crate::data::{DATA_FILE, DataRequest};
 use crate::silence::{Filter, shorten};
 use crate::summed_out::SummedOut;
 use crate::workspace::Workspace;
@@ -26,7 +26,9 @@ pub struct Loaded {
     pub sources: Sources,
     /// Empty where the model has no data file.
     pub data: Arc<DataFile>,
+    /// The first of its data files.
     pub data_path: Option<PathBuf>,
+    pub from_tables: FromTables,
     pub run: RunOptions,
     /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
@@ -58,9 +60,7 @@ impl Workspace {
                 .findings
                 .extend(lints.into_iter().filter(|lint| lint.severity != Severity::Hint));
         }
-        // Nothing is cached, so that the caller can free a large file once it has read it.
-        let uncached = |request| DataRequest { cache: SharedData::default(), ..request };
-        let request = self.data_request(path, &compiled.settings).map(uncached);
+        let request = self.data_request(path, &compiled.settings).map(DataRequest::uncached);
         let mut loaded = Loaded::new(compiled);
         if let Some(data) = loading.data {
             let (source, data) = data.into_file(DATA_FILE);
@@ -71,7 +71,8 @@ impl Workspace {
                 Some(data) => loaded.data = data,
                 None => loaded.program = None,
             }
-            loaded.data_path = Some(request.path);
+            loaded.from_tables = loaded.data.from_tables().clone();
+            loaded.data_path = loaded.sources.get(DATA_FILE).map(|source| source.path.clone());
         }
         loaded.written = loaded.program.clone();
         if let Some((program, mut summed_out)) = summed.filter(|_| loaded.program.is_some()) {
@@ -96,6 +97,7 @@ impl Loaded {
             sources,
             data,
             data_path: None,
+            from_tables: FromTables::default(),
             run: settings.run,
             diagnostics,
             filter,

@@ -12,6 +12,8 @@ use stan_typecheck::absolute;
 use toml::Spanned;
 use toml::de::DeTable;
 
+use crate::data::DataOptions;
+use crate::data_settings::DataEntry;
 use crate::policy::{Policy, Selector};
 
 pub static INVALID_SETTINGS: Code = Code {
@@ -37,8 +39,8 @@ pub struct Settings {
     pub include_paths: Vec<PathBuf>,
     pub allow_undefined: bool,
     pub policy: Policy,
-    /// The data file of each model, by the model's absolute path.
-    pub data: BTreeMap<PathBuf, PathBuf>,
+    /// By the model's absolute path.
+    pub data: BTreeMap<PathBuf, DataOptions>,
     pub run: RunOptions,
     pub line_width: Option<usize>,
 }
@@ -50,7 +52,7 @@ struct Written {
     allow_undefined: bool,
     allow: Vec<Spanned<String>>,
     deny: Vec<Spanned<String>>,
-    data: BTreeMap<PathBuf, PathBuf>,
+    data: BTreeMap<PathBuf, DataEntry>,
     run: RunOptions,
     format: WrittenFormat,
 }
@@ -89,8 +91,8 @@ impl Settings {
                 mistake.to_string(),
             );
         }
-        let pair = |(model, data)| {
-            (absolute(&folder.join::<PathBuf>(model)), folder.join::<PathBuf>(data))
+        let pair = |(model, data): (PathBuf, DataEntry)| {
+            (absolute(&folder.join(model)), data.options(folder))
         };
         Settings {
             include_paths: written.include_paths.iter().map(|path| folder.join(path)).collect(),

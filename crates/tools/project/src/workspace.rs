@@ -6,22 +6,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Source};
+use stan_tables::Table;
 use stan_typecheck::{Database, Files, absolute};
 
 use crate::analysis::Analysis;
-use crate::data::DataRequest;
+use crate::data::{DataOptions, DataRequest};
 use crate::disk::failure;
 use crate::files::FileCache;
 use crate::policy::Policy;
 use crate::settings::{FILE_NAME, Settings};
+
+/// A model's data is the first of these that lies beside it.
+const USUAL_ENDINGS: [&str; 7] =
+    ["data.json", "data.R", "json", "data.csv", "data.tsv", "data.xlsx", "data.ods"];
 
 /// What the command line or the editor asks for. It comes before `stan-ls.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub include_paths: Vec<PathBuf>,
     pub allow_undefined: bool,
-    /// The data file of every model.
-    pub data: Option<PathBuf>,
+    /// For every model.
+    pub data: DataOptions,
     pub policy: Policy,
 }
 
@@ -88,8 +93,20 @@ impl Workspace {
         self.database.free_replaced();
     }
 
+    /// The first of a model's data files.
     pub fn data_path(&mut self, analysis: &Analysis) -> Option<PathBuf> {
-        self.data_request(&analysis.path, &analysis.settings).map(|request| request.path)
+        self.data_paths(analysis).into_iter().next()
+    }
+
+    pub fn data_paths(&mut self, analysis: &Analysis) -> Vec<PathBuf> {
+        let request = self.data_request(&analysis.path, &analysis.settings);
+        request.map_or(Vec::new(), |request| request.options.files)
+    }
+
+    /// Those of a model's data files that are tables and can be read.
+    pub fn tables(&mut self, analysis: &Analysis) -> Vec<Table> {
+        let request = self.data_request(&analysis.path, &analysis.settings);
+        request.and_then(|request| request.tables(analysis.program()).ok()).unwrap_or_default()
     }
 
     /// The formatter's line width, where a file's settings give one.
@@ -102,18 +119,22 @@ impl Workspace {
         model: &Path,
         settings: &Settings,
     ) -> Option<DataRequest> {
+        if model.extension().is_some_and(|ending| ending == "stanfunctions") {
+            return None;
+        }
         let key = absolute(model);
-        let named =
-            self.chosen_data.get(&key).or(self.options.data.as_ref()).or(settings.data.get(&key));
-        let beside = ["data.json", "data.R", "json"].map(|ending| model.with_extension(ending));
-        let is_fragment = model.extension().is_some_and(|ending| ending == "stanfunctions");
-        let path = match named {
-            _ if is_fragment => return None,
-            // A named file is an error while it is absent.
-            Some(path) => path.clone(),
-            None => beside.into_iter().find(|path| self.files.exists(path))?,
-        };
-        Some(self.files.data_request(path))
+        let mut options =
+            self.options.data.or(settings.data.get(&key).cloned().unwrap_or_default());
+        // A named file is an error while it is absent.
+        if let Some(chosen) = self.chosen_data.get(&key) {
+            options.files = vec![chosen.clone()];
+        } else if options.files.is_empty() {
+            let mut beside = USUAL_ENDINGS.iter().map(|ending| model.with_extension(ending));
+            options.files.extend(beside.find(|path| self.files.exists(path)));
+        }
+        let files: Vec<_> =
+            options.files.iter().map(|path| self.files.file_request(path.clone())).collect();
+        (!files.is_empty() || !options.set.is_empty()).then_some(DataRequest { files, options })
     }
 
     pub(crate) fn settings(&mut self, model: &Path) -> io::Result<FoundSettings> {

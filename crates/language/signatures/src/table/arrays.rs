@@ -128,7 +128,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "T v -> T; T = vector|row_vector; complex too",
                 "array[n, ...] T v -> array[n, ...] T; T = any; depth 6",
             ],
-        ).is(&[KeepsElements, TreatsIntsAsReals])],
+        ).is(&[Sequential, KeepsElements, TreatsIntsAsReals])],
     ),
     section(
         "matrix_operations#slicing-and-blocking-functions",

@@ -180,22 +180,22 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "linspaced_array",
                 "`n` evenly spaced reals from `lower` to `upper`.",
                 &["int n, data real lower, data real upper -> array[n] real"],
-            ),
+            ).is(&[Sequential]),
             entry(
                 "linspaced_int_array",
                 "`n` evenly spaced integers from `lower` to at most `upper`.",
                 &["int n, int lower, int upper -> array[n] int"],
-            ),
+            ).is(&[Sequential]),
             entry(
                 "linspaced_vector",
                 "A vector of `n` evenly spaced values from `lower` to `upper`.",
                 &["int n, data real lower, data real upper -> vector[n]"],
-            ),
+            ).is(&[Sequential]),
             entry(
                 "linspaced_row_vector",
                 "A row vector of `n` evenly spaced values from `lower` to `upper`.",
                 &["int n, data real lower, data real upper -> row_vector[n]"],
-            ),
+            ).is(&[Sequential]),
             entry(
                 "one_hot_array",
                 "`n` reals, all 0 but for a 1 at position `k`.",
@@ -310,7 +310,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "T x -> T; T = vector|row_vector; complex too",
                     "array[n] T x -> array[n] T; T = int|real|complex",
                 ],
-            ),
+            ).is(&[Sequential]),
         ],
     ),
     section(
