@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `stan-ls run` beside stanli and CmdStan on a folder of models.
 
-A model is NAME.stan with NAME.data.json, or model.stan with data.json, at any depth. Each engine
+A model is NAME.stan with NAME.data.json or .csv, or model.stan with data.json. Each engine
 samples 4 chains of 1,000 draws with its own default warm-up. stanli takes part if this Python has
 it, and CmdStan if --cmdstan names its folder. Each ratio is above 1 where stan-ls is ahead.
 """
@@ -44,13 +44,18 @@ class Seconds:
 Engine = Callable[[Model, int], Seconds]
 
 
-def find_models(folder: Path) -> Iterator[Model]:
+def find_models(folder: Path, binary: Path, scratch: Path) -> Iterator[Model]:
     for source in sorted(folder.rglob("*.stan")):
         data = (
             source.with_name("data.json")
             if source.stem == "model"
             else source.with_suffix(".data.json")
         )
+        if not data.exists() and source.with_suffix(".data.csv").exists():
+            # The peers read no tables.
+            data = scratch / data.name
+            converted = subprocess.run([binary, "data", source], check=True, capture_output=True)
+            data.write_bytes(converted.stdout)
         if data.exists():
             yield Model(
                 str(source.relative_to(folder).with_suffix("")).removesuffix("/model"), source, data
@@ -151,7 +156,8 @@ def main() -> None:
 
     print(f"{'model':50}{'peer':9}{'to summary':>12}{'gradient':>12}{'ESS/s':>12}")
     ratios: dict[str, list[list[float]]] = {peer: [] for peer in peers}
-    for model in find_models(arguments.folder):
+    scratch = tempfile.TemporaryDirectory()
+    for model in find_models(arguments.folder, arguments.binary, Path(scratch.name)):
         for peer, engine in peers.items():
             try:
                 theirs, ours = (

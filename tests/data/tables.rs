@@ -1,6 +1,8 @@
 //! Tables as data, seen through `stan-ls data`.
 
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
+use stan_ls::Loader;
 
 use crate::support::{Folder, repository};
 
@@ -226,4 +228,44 @@ fn a_value_that_breaks_its_declaration_is_shown_in_its_cell() {
     };
     let cells: Vec<String> = errors.map(cell).collect();
     assert_eq!((status, cells.join(" ")), (1, r#""m.data.csv":3:1 "m.data.csv":3:5"#.to_owned()));
+}
+
+#[test]
+fn labels_that_may_be_slips_draw_a_warning() {
+    for (table, groups, words) in [
+        ("site,mass\nRoss,1\nross.,2\n", 2, "counted apart from `Ross`"),
+        ("site,mass\n1,1\n2,1\n10,1\n?,1\n", 4, "`?`, the only label that is no number"),
+        ("site,mass\nCaf\u{e9},1\nCafe\u{301},2\nA+,1\nA-,1\n", 3, ""),
+    ] {
+        let folder = Folder::with(&[("m.stan", GROUPS), ("m.data.csv", table)]);
+        let (_, report) = folder.json(&["check", "m.stan", "--allow", "lint"]);
+        let found = report["diagnostics"].as_array().unwrap();
+        assert_eq!(found.len(), usize::from(!words.is_empty()), "{found:?}");
+        assert!(found.iter().all(|found| found["message"].as_str().unwrap().contains(words)));
+        assert_eq!(data(GROUPS, table).unwrap()["J"], groups);
+    }
+}
+
+#[test]
+fn a_scrambled_table_is_read_or_refused_and_never_panics() {
+    let program =
+        GROUPS.replace("vector[N] mass;", "vector[N] mass; vector[J] u; int k; matrix[N, 2] X;");
+    let pieces =
+        [",", ";", "\t", "\"", "\n", "\r", "\u{feff}", "é", "NA", "Total", "1,234", "-", " ", "X3"];
+    let (mut rng, mut read) = (stan_engine::Rng::seed_from_u64(1), 0);
+    for _ in 0..400 {
+        let mut table = "site,mass,u,k,X1,X2\na,1,5,2,0,1\nb,2.5,6,2,1,1\na,3,5,2,1,0\n".to_owned();
+        for _ in 0..rng.random_range(0..4) {
+            let start = table.floor_char_boundary(rng.random_range(0..=table.len()));
+            let end =
+                table.floor_char_boundary(start + rng.random_range(0..20usize).saturating_sub(12));
+            table.replace_range(start..end, pieces[rng.random_range(0..pieces.len())]);
+        }
+        let loader = Loader::from_source(&program).buffer("t.csv", &table).data_file("t.csv");
+        match loader.without_lints().load() {
+            Ok(_) => read += 1,
+            Err(error) => assert!(error.to_string().contains("error"), "{table}"),
+        }
+    }
+    assert!((100..300).contains(&read), "{read}");
 }

@@ -1,13 +1,14 @@
 //! Numbering the labels of the columns that share one set of groups.
 
 use rustc_hash::FxHashMap;
-use stan_diagnostics::Diagnostic;
+use stan_diagnostics::{Diagnostic, Severity};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::cells::{self, Cell};
 use crate::codes::TABLE_LEVELS;
 use crate::columns::Column;
 use crate::indices::Need;
-use crate::{Outcome, Table, listed};
+use crate::{Outcome, Table, listed, quoted};
 
 /// Beyond this, neighbouring whole numbers are the same `f64`.
 const LARGEST_EXACT: f64 = 9e15;
@@ -50,9 +51,17 @@ fn number(label: &str) -> Option<f64> {
     }
 }
 
-/// `7`, `007` and `7.0` are one label.
+/// `7`, `007` and `7.0` are one label, and so are the two ways in which Unicode writes `é`.
 fn canonical(label: &str) -> String {
-    number(label).filter(|x| x.fract() == 0.0).map_or_else(|| label.to_owned(), |x| x.to_string())
+    number(label)
+        .filter(|x| x.fract() == 0.0)
+        .map_or_else(|| label.nfc().collect(), |x| x.to_string())
+}
+
+/// What labels are sorted by. Two that share it may be one label, typed twice.
+fn sorting_key(label: &str) -> String {
+    let letters = label.trim_end_matches('.').nfkd().flat_map(char::to_lowercase);
+    letters.filter(|letter| !letter.is_control()).collect()
 }
 
 impl LabelColumn<'_> {
@@ -142,26 +151,28 @@ impl Groups<'_> {
                 ", but the order of its labels matters, and sorting may give the wrong one";
             refuse(&is_text, problem, &help).map_err(because)?;
         }
-        levels.sort_by_cached_key(|level| (level.to_lowercase(), level.clone()));
+        levels.sort_by_cached_key(|level| (sorting_key(level), level.clone()));
         levels.dedup();
         if let Some(count) = self.count.filter(|&count| count != levels.len()) {
             let problem =
                 format!(", one of {} labels, but the model has {count} groups", levels.len());
             refuse(&is_text, &problem, &help)?;
         }
+        let mut doubt = |label: &str, problem: &str, help| {
+            let found = refuse(&|written| canonical(written) == label, problem, help).err();
+            findings
+                .extend(found.map(|found| Diagnostic { severity: Severity::Warning, ..*found }));
+        };
         if let Some(pair) =
-            levels.windows(2).find(|pair| pair[0].to_lowercase() == pair[1].to_lowercase())
+            levels.windows(2).find(|pair| sorting_key(&pair[0]) == sorting_key(&pair[1]))
         {
-            let problem = format!(", which is counted apart from {}", crate::quoted(&pair[0]));
-            let doubt = refuse(
-                &|label| label == pair[1],
-                &problem,
-                "if they are one group, spell them alike",
-            );
-            findings.extend(doubt.err().map(|found| Diagnostic {
-                severity: stan_diagnostics::Severity::Warning,
-                ..*found
-            }));
+            let problem = format!(", which is counted apart from {}", quoted(&pair[0]));
+            doubt(&pair[1], &problem, "if they are one group, spell them alike");
+        }
+        let words: Vec<&String> = levels.iter().filter(|level| is_text(level)).collect();
+        if let ([only], 4..) = (&words[..], levels.len()) {
+            let help = "if it marks a missing value, write `NA`; if it is a group, list the `levels` in stan-ls.toml";
+            doubt(only, ", the only label that is no number", help);
         }
         Ok(Numbering::of(levels))
     }
