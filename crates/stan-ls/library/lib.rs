@@ -35,6 +35,6 @@ pub use stan_data::{Data, Datum, Levels};
 pub use stan_diagnostics::{Diagnostic, Severity};
 pub use stan_engine::Terms;
 pub use stan_fit::{Fit, Progress};
-pub use stan_posterior::{Draws, Row, Summary};
+pub use stan_posterior::{Draws, Labels, Row, Summary};
 pub use stan_run_options::{Adaptation, Init, RunOptions};
 pub use stan_tables::Missing;

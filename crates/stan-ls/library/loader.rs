@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use stan_data::{Data, Levels};
 use stan_diagnostics::Diagnostic;
+use stan_posterior::Labels;
 use stan_project::{Loaded, Loading, Workspace};
 use stan_run_options::RunOptions;
 use stan_tables::Missing;
@@ -138,7 +139,8 @@ impl Loader {
         match prepare(&path, &mut loaded, engine) {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
-                Ok(Model::new(Parts { path, loaded, engine, compiled, cancel, loading_time }))
+                let labels = Labels::new(engine.program(), Default::default());
+                Ok(Model::new(Parts { path, loaded, labels, engine, compiled, cancel, loading_time }))
             }
             None => Err(Error::Model(Findings {
                 diagnostics: loaded.diagnostics,

@@ -8,6 +8,7 @@ use std::time::Duration;
 use stan_data::Levels;
 use stan_diagnostics::Diagnostic;
 use stan_program::BlockKind;
+use stan_posterior::Labels;
 use stan_project::Loaded;
 
 use crate::stack::{Deep, DeepStack};
@@ -23,6 +24,7 @@ pub struct Model(pub(crate) Deep<Parts>);
 pub(crate) struct Parts {
     pub path: PathBuf,
     pub loaded: Loaded,
+    pub labels: Labels,
     /// Without plans.
     pub engine: stan_engine::Model,
     /// With plans, by whether the log density has the Jacobian and the constants.
@@ -69,9 +71,20 @@ impl Model {
         stan_fit::output_variables(self.0.engine.program()).map(|variable| &*variable.name)
     }
 
+    /// Those of [`Model::variables`] that the model's own options keep.
+    pub fn saved_variables(&self) -> impl Iterator<Item = &str> {
+        let chosen = self.0.loaded.run.save.as_ref();
+        self.variables().filter(move |name| chosen.is_none_or(|all| all.iter().any(|it| it == name)))
+    }
+
     /// The names of a draw's columns, such as `theta[1,2]`.
     pub fn columns(&self) -> Vec<String> {
         self.0.engine.columns().into_iter().map(|column| column.name).collect()
+    }
+
+    /// The names that a table gives to the indices of columns.
+    pub fn labels(&self) -> &Labels {
+        &self.0.labels
     }
 
     /// How many of a draw's columns, from the first, are the parameters'.

@@ -5,6 +5,7 @@ use std::time::Instant;
 use stan_diagnostics::FileId;
 use stan_fit::{Fit, Job, Progress, Start};
 use stan_posterior::USUAL_PROBABILITIES;
+use stan_posterior::statistic::LOG_DENSITY;
 use stan_run_options::{Init, RunOptions};
 
 use crate::stack::DeepStack;
@@ -38,6 +39,7 @@ impl Model {
         if !probabilities.iter().all(|probability| (0.0..=1.0).contains(probability)) {
             return Err(Error::Call("a quantile's probability lies from 0 to 1".to_owned()));
         }
+        self.require_variables(options.save.as_deref().unwrap_or_default())?;
         let mut findings = self.warnings();
         let Some(start) = start(options.init.as_ref(), &mut findings)? else {
             return Err(Error::Model(findings));
@@ -45,6 +47,9 @@ impl Model {
         let job = Job {
             model: &self.0.engine,
             name: &self.path().file_stem().unwrap_or_default().to_string_lossy(),
+            labels: self.labels(),
+            sources: &self.0.loaded.program_files(),
+            checked: &self.0.loaded.reviewed_variables(),
             options,
             start,
             probabilities,
@@ -53,15 +58,27 @@ impl Model {
         };
         let outcome = DeepStack::new()?.run(|| {
             let mut outcome = stan_fit::run(&job, progress)?;
-            let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter());
+            let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter().chain(&fit.unsaved));
             let means = rows.map(|rows| rows.map(|row| (row.name.as_str(), row.mean)));
-            self.0.loaded.review(&self.0.engine, means, &mut outcome.diagnostics);
+            let warnings = self.0.loaded.review(&self.0.engine, means, &mut outcome.diagnostics);
+            outcome.diagnostics.splice(0..0, stan_fit::labelled(warnings, self.labels()));
             Ok::<_, Error>(outcome)
         })?;
         findings.diagnostics.extend(self.findings(outcome.diagnostics).diagnostics);
         match outcome.fit {
             Some(fit) => Ok(Sample { fit, findings }),
             None => Err(Error::Model(findings)),
+        }
+    }
+
+    fn require_variables(&self, saved: &[String]) -> Result<(), Error> {
+        let variables: Vec<&str> = self.variables().chain([LOG_DENSITY]).collect();
+        match saved.iter().find(|name| !variables.contains(&name.as_str())) {
+            None => Ok(()),
+            Some(name) => Err(Error::Call(format!(
+                "--save takes whole variables of the draws, and `{name}` is not one; they are {}",
+                variables.join(", ")
+            ))),
         }
     }
 }

@@ -9,8 +9,9 @@ use stan_density::{Failure, Stopped};
 use stan_engine::{Model, Rng};
 use stan_nuts::{Chain, Crossings, Modes, Survey, Transition};
 use stan_posterior::csv::{Header, Sampling};
-use stan_posterior::{Observations, Successive, statistic};
+use stan_posterior::{Fingerprints, Provenance, Successive};
 
+use crate::columns::Columns;
 use crate::output::ChainFile;
 use crate::search::Search;
 use crate::target::{Halt, Target};
@@ -43,8 +44,11 @@ impl Counter {
 pub struct Setup<'a> {
     pub model: &'a Model,
     pub job: &'a Job<'a>,
+    pub columns: &'a Columns,
+    /// Of the held columns.
     pub names: &'a [String],
-    pub observations: &'a Observations,
+    pub provenance: &'a Provenance,
+    pub observations: &'a Fingerprints,
     pub halt: Halt<'a>,
 }
 
@@ -67,11 +71,6 @@ pub struct Runner<'a> {
     /// Of every transition after warm-up, and not only of those that are kept.
     pub energies: Successive,
     warmup_seconds: f64,
-}
-
-/// The sampler's columns for a model: Stan writes only two where there is nothing to sample.
-pub fn statistics(model: &Model) -> &'static [&'static str] {
-    if model.dimension() == 0 { &statistic::ALL[..2] } else { &statistic::ALL }
 }
 
 /// Gives the chains with their draws, and the modes that warm-up found.
@@ -191,11 +190,11 @@ impl<'a> Runner<'a> {
                 self.energies.extend(chain.energies().iter().copied());
             }
             if skips == 0 {
-                let Some(start) = self.keep(&transition, setup.names.len(), &mut random) else {
+                let Some(start) = self.keep(&transition, setup, &mut random) else {
                     break;
                 };
                 if let Some(file) = &mut self.slot.file {
-                    file.draw(&self.slot.values[start..])?;
+                    file.draw(&self.slot.values[start..][..setup.columns.saved])?;
                 }
                 skips = options.thin();
             }
@@ -208,7 +207,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Appends the chain's state to its draws and says where it starts, unless the run must stop.
-    fn keep(&mut self, transition: &Transition, width: usize, random: &mut Rng) -> Option<usize> {
+    fn keep(&mut self, transition: &Transition, setup: &Setup, random: &mut Rng) -> Option<usize> {
         let values = &mut self.slot.values;
         let start = values.len();
         values.extend([transition.log_density, transition.acceptance]);
@@ -223,13 +222,14 @@ impl<'a> Runner<'a> {
             ]);
         }
         let statistics = values.len();
-        values.resize(start + width, f64::NAN);
+        values.resize(statistics + setup.model.column_count(), f64::NAN);
         let position = self.chain.as_ref().map_or(&[][..], Chain::position);
         let outcome = self.target.worker.values(position, random, &mut values[statistics..]);
         if outcome.is_err_and(|stop| self.target.failure(stop) == Failure::Fatal) {
             values.truncate(start);
             return None;
         }
+        setup.columns.select(values, statistics);
         Some(start)
     }
 
@@ -250,10 +250,12 @@ impl<'a> Runner<'a> {
         };
         file.start(&Header {
             model: job.name,
-            names: setup.names,
+            names: &setup.names[..setup.columns.saved],
             chain: self.slot.id,
             seed: job.seed(),
             observations: setup.observations,
+            labels: job.labels,
+            provenance: setup.provenance,
             inference: sampling.inference(),
         })
     }

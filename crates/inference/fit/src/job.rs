@@ -5,13 +5,20 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use stan_data::DataFile;
+use stan_diagnostics::Source;
 use stan_engine::Model;
+use stan_posterior::Labels;
 use stan_run_options::{Adaptation, RunOptions};
 
 pub struct Job<'a> {
     pub model: &'a Model,
     /// Names the files of draws.
     pub name: &'a str,
+    pub labels: &'a Labels,
+    /// The program and then its includes, to be saved with the draws.
+    pub sources: &'a [Source],
+    /// Variables whose summaries the caller needs even if they are not saved.
+    pub checked: &'a [&'a str],
     /// Free of mistakes. The seed is that of the model where they have none.
     pub options: &'a RunOptions,
     pub start: Start,
@@ -50,11 +57,6 @@ impl Job<'_> {
             acceptance: options.adapt_delta,
             max_depth: options.max_treedepth.map_or(usual.max_depth, |depth| depth as u32),
         }
-    }
-
-    pub(crate) fn output(&self) -> Option<crate::output::Output> {
-        let folder = self.options.output_dir.clone()?;
-        Some(crate::output::Output { folder, name: self.name.to_owned() })
     }
 }
 

@@ -1,10 +1,13 @@
 //! One run of a model from end to end, or the same report from saved draws.
 
 mod chains;
+mod columns;
 mod job;
 mod observed;
+mod outcome;
 mod output;
-mod report;
+mod overwrite;
+mod provenance;
 mod run;
 mod saved;
 mod search;
@@ -13,7 +16,7 @@ mod warnings;
 
 pub use job::{Job, Progress, Start};
 pub use output::FileError;
-pub use report::{Effort, Fit, RunOutcome};
+pub use outcome::{Effort, Fit, RunOutcome, labelled};
 pub use run::{interruption, output_variables, run};
 pub use saved::summarise_files;
 use stan_run_options::codes;

@@ -1,9 +1,9 @@
-//! Which of a model's data its `log_lik` is about.
+//! Fingerprints of a model's data, and of the part that its `log_lik` is about.
 
 use std::collections::BTreeSet;
 
 use stan_engine::Model;
-use stan_posterior::{LOG_LIKELIHOOD, Observations};
+use stan_posterior::{LOG_LIKELIHOOD, Fingerprints};
 use stan_program::{BlockKind, Expr, Stmt, StmtKind, VariableId};
 use stan_signatures::for_each_read;
 use stan_value::{Form, Value};
@@ -12,11 +12,10 @@ use crate::output_variables;
 
 /// The outcomes of the densities assigned to `log_lik`, or of all densities where it is computed
 /// in steps. Predictors are left out, since models of the same observations differ in them.
-pub fn observations(model: &Model) -> Observations {
+pub fn observations(model: &Model) -> Fingerprints {
     let program = model.program();
-    let mut observations = Observations::default();
     if !output_variables(program).any(|variable| &*variable.name == LOG_LIKELIHOOD) {
-        return observations;
+        return Fingerprints::default();
     }
     let sets_log_lik = |stmt: &Stmt| {
         let variable = match &stmt.kind {
@@ -30,12 +29,17 @@ pub fn observations(model: &Model) -> Observations {
     if variables.is_empty() {
         variables = outcomes(model, |_| true);
     }
+    fingerprints(model, variables)
+}
+
+pub fn fingerprints(model: &Model, variables: impl IntoIterator<Item = VariableId>) -> Fingerprints {
+    let mut fingerprints = Fingerprints::default();
     for (variable, value) in variables.into_iter().filter_map(|id| Some((id, model.data(id)?))) {
         let mut numbers = Vec::new();
         row_by_row(value, &mut numbers);
-        observations.add(&program[variable].name, &sizes(value), numbers);
+        fingerprints.add(&model.program()[variable].name, &sizes(value), numbers);
     }
-    observations
+    fingerprints
 }
 
 fn outcomes(model: &Model, is_wanted: impl Fn(&Stmt) -> bool) -> BTreeSet<VariableId> {

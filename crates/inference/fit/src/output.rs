@@ -42,7 +42,30 @@ pub(crate) struct ChainFile {
     has_draws: bool,
 }
 
+/// What a folder holds, in order.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let entries =
+        folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = entries.map_err(|error| FileError::new("read", folder, &error))?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// `name_i_config.json` for `name_i.csv`.
+pub(crate) fn configuration_beside(chain: &Path) -> PathBuf {
+    let mut name = chain.file_stem().unwrap_or_default().to_owned();
+    name.push("_config.json");
+    chain.with_file_name(name)
+}
+
 impl Output {
+    /// The chain that a model of this name would write to the path.
+    pub(crate) fn chain_of(path: &Path, name: &str) -> Option<u32> {
+        let rest = path.file_name()?.to_str()?.strip_prefix(name)?;
+        let number = rest.strip_prefix('_')?.strip_suffix(".csv")?;
+        number.parse().ok().filter(|chain: &u32| chain.to_string() == number)
+    }
+
     pub(crate) fn create(&self, chain: u32) -> Result<ChainFile, FileError> {
         fs::create_dir_all(&self.folder)
             .map_err(|error| FileError::new("create the folder", &self.folder, &error))?;
@@ -57,8 +80,8 @@ impl Output {
                 has_draws: false,
             }),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(FileError(format!(
-                "{} already exists, and an earlier run is never overwritten: remove it, choose \
-                 another folder, or add chains to it with --first-chain-id",
+                "{} already exists: replace the earlier run with --overwrite, add chains to it with \
+                 --first-chain-id, or choose another folder",
                 path.display()
             ))),
             Err(error) => Err(FileError::new("create", &path, &error)),
@@ -70,8 +93,7 @@ impl ChainFile {
     /// Writes the header, and `name_i_config.json` beside the file.
     pub fn start(&mut self, header: &Header) -> io::Result<()> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let beside =
-            self.path.with_file_name(format!("{}_{}_config.json", header.model, header.chain));
+        let beside = configuration_beside(&self.path);
         let settings = format!("{:#}\n", header.configuration(&name));
         let mut configuration = File::create(&beside)?;
         self.configuration = Some(beside);

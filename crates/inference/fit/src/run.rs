@@ -12,11 +12,14 @@ use stan_run_options::RunOptions;
 
 use crate::chains::{self, ChainSlot, Counter, Runner, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
+use crate::columns::Columns;
 use crate::observed::observations;
-use crate::output::ChainFile;
+use crate::output::{ChainFile, Output};
+use crate::overwrite::Replacement;
+use crate::provenance::provenance;
 use crate::target::Halt;
 use crate::warnings::{self, Evidence, Place, whole_model};
-use crate::{Effort, FileError, Fit, Job, Progress, RunOutcome, Start};
+use crate::{Effort, FileError, Fit, Job, Progress, RunOutcome, Start, labelled};
 
 const MOST_GIGABYTES: f64 = 16.0;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -26,7 +29,7 @@ const COLUMNS_PER_THREAD: usize = 16;
 const SHAREABLE_NANOSECONDS: f64 = 1e4;
 
 /// Call it on a thread with [`STACK_BYTES`] of stack. What goes wrong in the model is among the
-/// report's diagnostics. `progress` is called on the caller's thread ten times a second, so never
+/// outcome's diagnostics. `progress` is called on the caller's thread ten times a second, so never
 /// in a short run.
 pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcome, FileError> {
     let (options, failed) = (job.options, Arc::new(AtomicBool::new(false)));
@@ -37,26 +40,39 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
         ..job.model.settings().clone()
     });
     let mut diagnostics = Vec::new();
-    let Some(storage) = prepare(job, &mut model, &mut diagnostics) else {
+    let columns = Columns::of(job, &model);
+    let Some(storage) = prepare(job, &mut model, &columns, &mut diagnostics) else {
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.push(interruption(model.program(), options, 0));
         }
         return Ok(RunOutcome { diagnostics, fit: None });
     };
 
+    let replacement = Replacement::plan(job)?;
+    let folder = replacement.as_ref().map(Replacement::unfinished_folder);
+    let folder = folder.or(options.output_dir.as_deref());
+    let output = folder.map(|folder| Output { folder: folder.into(), name: job.name.into() });
     let mut storage = Ok(storage);
     let mut outcome = loop {
-        let room = match storage {
-            Ok(room) => room,
+        let values = match storage {
+            Ok(values) => values,
             Err(error) => break RunOutcome { diagnostics: vec![error], fit: None },
         };
-        if let Some(outcome) = attempt(job, &model, halt, room, progress)? {
+        if let Some(outcome) = attempt(job, &model, &columns, output.as_ref(), halt, values, progress)? {
             break outcome;
         }
         // The faulty plan is no longer used, so this happens at most once for each.
         failed.store(false, Ordering::Relaxed);
-        storage = reserve(&model, options).map_err(|error| *error);
+        storage = reserve(&model, &columns, options).map_err(|error| *error);
     };
+    if let Some(replacement) = replacement {
+        match outcome.diagnostics.iter_mut().find(|found| found.is_error()) {
+            None => replacement.finish()?,
+            Some(error) => {
+                error.help.get_or_insert("this run is not saved, and the earlier one is kept".into());
+            }
+        }
+    }
     outcome.diagnostics.splice(0..0, diagnostics.into_iter().chain(model.disagreements()));
     Ok(outcome)
 }
@@ -65,6 +81,8 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
 fn attempt(
     job: &Job,
     model: &Model,
+    columns: &Columns,
+    output: Option<&Output>,
     halt: Halt,
     storage: Vec<Vec<f64>>,
     progress: &mut dyn FnMut(&[Progress]),
@@ -73,7 +91,7 @@ fn attempt(
     let ids = options.chain_ids();
     let counters: Vec<Counter> = ids.clone().map(|_| Counter::default()).collect();
     let slot = |((id, counter), values)| {
-        let file = job.output().map(|output| output.create(id)).transpose()?;
+        let file = output.map(|output| output.create(id)).transpose()?;
         Ok(ChainSlot { id, counter, values, file })
     };
     let slots =
@@ -81,7 +99,7 @@ fn attempt(
 
     let (sender, receiver) = mpsc::channel();
     let outcome = pool(model, options)?.in_place_scope(|scope| {
-        scope.spawn(move |_| drop(sender.send(sample(job, model, halt, slots))));
+        scope.spawn(move |_| drop(sender.send(sample(job, model, columns, halt, slots))));
         loop {
             match receiver.recv_timeout(PROGRESS_INTERVAL) {
                 Err(mpsc::RecvTimeoutError::Timeout) => {
@@ -99,9 +117,10 @@ fn attempt(
 fn prepare(
     job: &Job,
     model: &mut Model,
+    columns: &Columns,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Vec<f64>>> {
-    let storage = reserve(model, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
+    let storage = reserve(model, columns, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
     let mut start = None;
     if let Start::File(file) = &job.start {
         let start = start.insert(vec![0.0; model.dimension()]);
@@ -112,17 +131,19 @@ fn prepare(
     Some(storage)
 }
 
-fn reserve(model: &Model, options: &RunOptions) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
-    let (columns, draws) = (model.column_count(), options.kept_draws());
-    let numbers = (chains::statistics(model).len() + columns).saturating_mul(draws);
+fn reserve(model: &Model, columns: &Columns, options: &RunOptions) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
+    let draws = options.kept_draws();
+    // The last draw is computed whole before its columns are chosen.
+    let unheld = model.column_count().saturating_sub(columns.of_model());
+    let numbers = columns.held.saturating_mul(draws).saturating_add(unheld);
+    let columns = columns.of_model();
     let gigabytes = numbers as f64 * options.chains() as f64 * 8e-9;
     let refusal = |limit: &str| {
         let message = format!(
             "{} chains of {draws} draws of {columns} numbers need {gigabytes:.1} GB, {limit}",
             options.chains()
         );
-        let help = "take fewer draws, use --thin, or declare large intermediate values inside \
-                    braces or in the model block, where they are not saved";
+        let help = "choose the variables with --save, take fewer draws, or use --thin";
         Box::new(
             Diagnostic::error(&TOO_MANY_DRAWS, whole_model(model.program()), message)
                 .with_help(help),
@@ -155,16 +176,16 @@ fn pool(model: &Model, options: &RunOptions) -> Result<rayon::ThreadPool, FileEr
 fn sample(
     job: &Job,
     model: &Model,
+    columns: &Columns,
     halt: Halt,
     slots: Vec<ChainSlot>,
 ) -> Result<Option<RunOutcome>, FileError> {
     let options = job.options;
-    let statistics = chains::statistics(model).iter().map(|&name| name.to_owned());
-    let names: Vec<String> =
-        statistics.chain(model.columns().into_iter().map(|column| column.name)).collect();
+    let names = columns.names(model);
     let prepared = Instant::now();
-    let observations = job.output().map(|_| observations(model)).unwrap_or_default();
-    let setup = Setup { model, job, names: &names, observations: &observations, halt };
+    let observations = options.output_dir.as_ref().map(|_| observations(model)).unwrap_or_default();
+    let provenance = provenance(job);
+    let setup = Setup { model, job, columns, names: &names, provenance: &provenance, observations: &observations, halt };
     let disagreements = model.disagreements().len();
     let (mut runners, modes) = chains::sample(&setup, slots)?;
     if model.disagreements().len() > disagreements {
@@ -199,7 +220,7 @@ fn sample(
     let mut diagnostics = warnings::failures(&runners);
     drop(runners);
 
-    let mut draws = Draws { method: Method::Sample, names, chains };
+    let mut draws = Draws { method: Method::Sample, names, labels: job.labels.clone(), chains };
     let is_interrupted = draws.length() < options.kept_draws();
     let interruption =
         is_interrupted.then(|| interruption(model.program(), options, draws.count()));
@@ -207,7 +228,7 @@ fn sample(
     if draws.chains.is_empty() {
         return Ok(Some(RunOutcome { diagnostics: interruption.into_iter().collect(), fit: None }));
     }
-    let summary = Summary::of(&draws, job.probabilities);
+    let mut summary = Summary::of(&draws, job.probabilities);
     let evidence = Evidence {
         draws: &draws,
         summary: &summary,
@@ -219,9 +240,11 @@ fn sample(
         restarts,
         modes,
     };
-    diagnostics.extend(rejections.into_iter().chain(evidence.warnings()).chain(interruption));
+    let warnings = labelled(evidence.warnings(), job.labels);
+    diagnostics.extend(rejections.into_iter().chain(warnings).chain(interruption));
+    let unsaved = columns.keep_saved(&mut draws, &mut summary);
     effort.total_seconds = job.started.elapsed().as_secs_f64();
-    let fit = Fit { draws, summary, observations, seed: Some(job.seed()), effort: Some(effort) };
+    let fit = Fit { draws, summary, unsaved, observations, provenance, seed: Some(job.seed()), effort: Some(effort) };
     Ok(Some(RunOutcome { diagnostics, fit: Some(fit) }))
 }
 

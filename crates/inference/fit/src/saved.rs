@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources, Span, TextRange, TextSize};
-use stan_posterior::csv::{self, File, NotDraws};
-use stan_posterior::{Chain, Draws, LOG_LIKELIHOOD, Summary, variable_of};
+use stan_posterior::csv::{self, File, NotDraws, PROVENANCE_KEY};
+use stan_posterior::{Chain, Draws, Provenance, Summary, variable_of};
 
 use crate::codes::{BAD_DRAWS_FILE, REPEATED_CHAIN, UNEVEN_CHAINS};
+use crate::output::{configuration_beside, entries};
 use crate::warnings::{Evidence, Place};
-use crate::{FileError, Fit, RunOutcome};
+use crate::{FileError, Fit, RunOutcome, labelled};
 
 /// Joins the chains in these files, and in the `.csv` files of these folders, passing over the logs
 /// that CmdStan writes beside them. Diagnostics point at the column names, so the sources hold
@@ -41,22 +42,19 @@ pub fn summarise_files(
     diagnostics.extend(
         files.iter().enumerate().filter_map(|(index, file)| check(file, &files[..index], &sources)),
     );
-    let mut report = RunOutcome { diagnostics, fit: None };
-    if !report.has_errors() {
-        report.fit = join(files, probabilities, &mut report.diagnostics);
+    let mut outcome = RunOutcome { diagnostics, fit: None };
+    if !outcome.has_errors() {
+        outcome.fit = join(files, &sources, probabilities, &mut outcome.diagnostics);
     }
-    Ok((report, sources))
+    Ok((outcome, sources))
 }
 
 fn files_in(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let entries =
-        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.map_err(|error| FileError::new("read", path, &error))?;
+    let mut files = entries(path)?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "csv"));
-    files.sort();
     if files.is_empty() {
         return Err(FileError(format!("{} holds no .csv files", path.display())));
     }
@@ -105,6 +103,13 @@ fn check(
         let help = "give each run its own --first-chain-id or --seed";
         return Some(Diagnostic::warning(&REPEATED_CHAIN, heading(0), message).with_help(help));
     }
+    let program = |file: &File| file.provenance.program_fingerprint;
+    let is_edited = |other: &File| program(file).zip(program(other)).is_some_and(|(a, b)| a != b);
+    if let Some((first, _)) = earlier.first().filter(|(_, first)| is_edited(first)) {
+        let message = format!("the program of {} differs from that of {}", path(*id), path(*first));
+        let help = "the summary mixes both, which is right only if the change leaves the posterior alone";
+        return Some(Diagnostic::warning(&BAD_DRAWS_FILE, heading(0), message).with_help(help));
+    }
     let promise = file.promised.map_or(String::new(), |promised| format!(" of {promised}"));
     let draws = file.values.len() / file.names.len();
     let message = format!("{} is truncated: it ends after {draws}{promise} draws", path(*id));
@@ -128,16 +133,22 @@ fn mismatch(file: &File, first: &File, first_path: &str) -> Option<(usize, Strin
         let message = format!("column {} is {here} here, but {there} in {first_path}", same + 1);
         return Some((same, message, help));
     }
-    let variable = file.observations.conflict(&first.observations)?;
-    Some((
-        0,
-        format!("this chain was fitted to other values of `{variable}` than {first_path}"),
-        help,
-    ))
+    let conflict = file.observations.conflict(&first.observations);
+    if let Some(variable) = conflict.or(file.provenance.data.conflict(&first.provenance.data)) {
+        let message =
+            format!("this chain was fitted to other values of `{variable}` than {first_path}");
+        return Some((0, message, help));
+    }
+    let differs = |(size, names): &(&String, &Vec<String>)| {
+        first.labels.levels().get(*size).is_some_and(|others| others != *names)
+    };
+    let (size, _) = file.labels.levels().iter().find(differs)?;
+    Some((0, format!("the indices of `{size}` have other labels here than in {first_path}"), help))
 }
 
 fn join(
     mut files: Vec<(FileId, File)>,
+    sources: &Sources,
     probabilities: &[f64],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Fit> {
@@ -149,7 +160,7 @@ fn join(
     let chains = files.iter_mut().zip(1..).map(chain).collect();
     let (id, first) = files.first()?;
     let (mut draws, top) = (
-        Draws { method: first.method, names: first.names.clone(), chains },
+        Draws { method: first.method, names: first.names.clone(), labels: first.labels.clone(), chains },
         headings(*id, first).next()?,
     );
     let count = draws.count();
@@ -167,11 +178,12 @@ fn join(
     }
 
     let summary = Summary::of(&draws, probabilities);
+    let provenance = whole_provenance(first, &sources.get(*id)?.path);
     let mut places = HashMap::new();
     for (name, span) in first.names.iter().zip(headings(*id, first)) {
         let variable = variable_of(name);
-        let is_sampled = !variable.ends_with("__") && variable != LOG_LIKELIHOOD;
-        places.entry(variable).or_insert(Place { span, is_sampled });
+        let is_sampled = || !variable.ends_with("__") && !provenance.is_derived(variable);
+        places.entry(variable).or_insert_with(|| Place { span, is_sampled: is_sampled() });
     }
     let evidence = Evidence {
         draws: &draws,
@@ -184,7 +196,17 @@ fn join(
         restarts: None,
         modes: None,
     };
-    diagnostics.extend(evidence.warnings());
+    diagnostics.extend(labelled(evidence.warnings(), &draws.labels));
     let seed = first.seed.filter(|&seed| files.iter().all(|(_, file)| file.seed == Some(seed)));
-    Some(Fit { draws, summary, observations: first.observations.clone(), seed, effort: None })
+    let observations = first.observations.clone();
+    Some(Fit { draws, summary, unsaved: Vec::new(), observations, provenance, seed, effort: None })
+}
+
+/// With the program and settings from beside the file, unless they have been parted from it.
+fn whole_provenance(file: &File, path: &Path) -> Provenance {
+    let mut provenance = file.provenance.clone();
+    let bytes = std::fs::read(configuration_beside(path)).unwrap_or_default();
+    let configuration: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    provenance.complete(&configuration[PROVENANCE_KEY]);
+    provenance
 }

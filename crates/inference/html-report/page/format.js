@@ -34,5 +34,8 @@ export function tickLabel(value) {
 }
 
 export function shortened(text, longest) {
-  return text.length > longest ? `…${text.slice(1 - longest)}` : text;
+  if (text.length <= longest) return text;
+  // Labels may differ at either end.
+  const half = Math.floor(longest / 2);
+  return `${text.slice(0, longest - half - 1)}…${text.slice(-half)}`;
 }

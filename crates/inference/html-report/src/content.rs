@@ -52,6 +52,9 @@ fn title(page: &Page) -> String {
     if let Some(model) = page.model {
         return name(model.path);
     }
+    if let Some(program) = page.fit.provenance.program.first() {
+        return program.path.clone();
+    }
     let first = page.sources.iter().map(|(_, source)| name(&source.path)).min().unwrap_or_default();
     match page.sources.iter().count() {
         0 | 1 => first,
@@ -89,7 +92,7 @@ fn rows(held: &[Held], draws: &Draws) -> Value {
     };
     let heights: Vec<u8> = held.iter().flat_map(|held| bar_heights(held.row)).collect();
     Value::from_iter([
-        ("names", held.iter().map(|held| held.row.name.as_str()).collect()),
+        ("names", held.iter().map(|held| held.row.shown()).collect()),
         ("numbers", exact(held.iter().flat_map(|held| numbers(held.row)))),
         ("histograms", BASE64_STANDARD.encode(heights).into()),
         ("draws", held.iter().map(series).collect()),
@@ -147,7 +150,8 @@ fn leave_one_out(loo: &Loo, draws: &Draws) -> Value {
     let mut worst: Vec<_> = loo.pointwise.iter().zip(1..).collect();
     worst.sort_by(|(a, _), (b, _)| b.pareto_k.total_cmp(&a.pareto_k));
     let points = worst.iter().take(MOST_PLOTTED_OBSERVATIONS).map(|(point, place)| {
-        json!([place, draws.names[point.column], number((point.pareto_k * 1e3).round() / 1e3)])
+        let name = draws.labels.shown(&draws.names[point.column]);
+        json!([place, name, number((point.pareto_k * 1e3).round() / 1e3)])
     });
     json!({
         "elpd": loo.elpd,

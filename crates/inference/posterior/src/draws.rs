@@ -1,6 +1,6 @@
 //! The draws of several chains, held once.
 
-use crate::Method;
+use crate::{Labels, Method};
 
 /// The columns that describe the sampler and not the model, as Stan names them.
 pub mod statistic {
@@ -22,6 +22,7 @@ pub struct Draws {
     pub method: Method,
     /// The method's statistics, which end in `__`, then names such as `theta[1,2]`.
     pub names: Vec<String>,
+    pub labels: Labels,
     pub chains: Vec<Chain>,
 }
 

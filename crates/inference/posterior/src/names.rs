@@ -5,6 +5,15 @@ pub fn variable_of(name: &str) -> &str {
     name.split(['[', '.', ':']).next().unwrap_or(name)
 }
 
+/// `pair:2.real` for `pair[1]:2[3].real`.
+pub fn without_indices(name: &str) -> String {
+    name.split(['[', ']']).step_by(2).collect()
+}
+
+pub fn is_index(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Whether the column is the chosen one or a part of it: `theta[1]` selects `theta[1,2]`.
 pub fn selects(choice: &str, name: &str) -> bool {
     let open = choice.strip_suffix(']').and_then(|open| name.strip_prefix(open));
@@ -21,8 +30,7 @@ pub fn from_csv(heading: &str) -> String {
     let member = |member: &str| {
         let mut parts = member.split('.');
         let mut name = parts.next().unwrap_or_default().to_owned();
-        let is_index = |part: &&str| part.bytes().all(|byte| byte.is_ascii_digit());
-        let (indices, words): (Vec<&str>, Vec<&str>) = parts.partition(is_index);
+        let (indices, words): (Vec<&str>, Vec<&str>) = parts.partition(|part| is_index(part));
         if !indices.is_empty() {
             name = format!("{name}[{}]", indices.join(","));
         }

@@ -27,6 +27,8 @@ pub struct Summary {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub name: String,
+    /// Such as `u[Ross]`, where a table names an index.
+    pub label: Option<String>,
     /// In the draws.
     pub column: usize,
     pub mean: f64,
@@ -49,9 +51,15 @@ pub struct Histogram {
 }
 
 impl Row {
+    /// The label, or else the name.
+    pub fn shown(&self) -> &str {
+        self.label.as_ref().unwrap_or(&self.name)
+    }
+
     pub(crate) fn undefined() -> Row {
         Row {
             name: String::new(),
+            label: None,
             column: 0,
             mean: f64::NAN,
             mcse: f64::NAN,
@@ -106,7 +114,8 @@ fn analyse(
         }
         for (&column, values) in block.iter().zip(gathered.chunks_exact(stride)) {
             let name = draws.names[column].clone();
-            let row = Row { name, column, ..analyst.analyse(&values[..count], draws.method) };
+            let label = draws.labels.of(&name);
+            let row = Row { name, label, column, ..analyst.analyse(&values[..count], draws.method) };
             let is_likelihood =
                 variable_of(&row.name) == LOG_LIKELIHOOD && !draws.method.is_approximate();
             results.push((row, is_likelihood.then(|| Pointwise::of(column, analyst.sorted()))));

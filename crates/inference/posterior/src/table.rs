@@ -84,7 +84,7 @@ fn omission(hidden: &[&Row]) -> String {
 fn cells(row: &Row) -> Vec<String> {
     let estimate = |value: f64| rounded(value, if row.sd > 0.0 { row.sd } else { value / 10.0 });
     let or_dash = |value: f64, text: String| if value.is_nan() { "-".to_owned() } else { text };
-    let mut cells = vec![row.name.clone(), estimate(row.mean)];
+    let mut cells = vec![row.shown().to_owned(), estimate(row.mean)];
     cells.push(or_dash(row.mcse, rounded(row.mcse, row.mcse * 10.0)));
     cells.push(or_dash(row.sd, estimate(row.sd)));
     cells.extend(row.quantiles.iter().map(|&value| estimate(value)));

@@ -23,7 +23,7 @@ fn draws(length: usize, name: &str, recipes: &[Recipe]) -> Draws {
         Chain { id, values, e_bfmi: None }
     };
     let names = (1..=recipes.len()).map(|index| format!("{name}[{index}]")).collect();
-    Draws { method: Method::Sample, names, chains: (1..=4).map(chain).collect() }
+    Draws { method: Method::Sample, names, chains: (1..=4).map(chain).collect(), ..Draws::default() }
 }
 
 fn assert_close(got: f64, want: f64) {
@@ -110,10 +110,10 @@ fn a_log_likelihood_that_is_constant_or_a_step_has_no_heavy_tail() {
 
 #[test]
 fn a_fingerprint_is_fnv_1a_of_the_values_in_single_precision() {
-    let mut observations = Observations::default();
+    let mut observations = Fingerprints::default();
     observations.add("y", &[1, 2], [-0.0, 0.1]);
     assert_eq!(observations.to_string(), "y[1,2]:e9ddff0e1d632787");
-    assert_eq!(Observations::parse(&observations.to_string()), observations);
+    assert_eq!(Fingerprints::parse(&observations.to_string()), observations);
 }
 
 #[test]
@@ -162,6 +162,7 @@ fn evening_out_keeps_the_most_draws() {
         method: Method::Sample,
         names: vec!["x".into()],
         chains: [90, 0, 100, 3].map(chain).into(),
+        ..Draws::default()
     };
     draws.even_out();
     assert_eq!((draws.chains.len(), draws.count()), (2, 180));
@@ -207,7 +208,9 @@ fn written(values: &[f64]) -> String {
         names: &["lp__".into(), "theta[1,2]".into()],
         chain: 3,
         seed: 9,
-        observations: &Observations::default(),
+        observations: &Fingerprints::default(),
+        labels: &labels::tests::awkward(),
+        provenance: &Provenance::default(),
         inference: sampling.inference(),
     };
     let mut bytes = Vec::new();
@@ -219,6 +222,14 @@ fn written(values: &[f64]) -> String {
 
 fn read(text: &str) -> Result<csv::File, csv::NotDraws> {
     csv::read(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn labels_of_any_text_read_back_and_a_newer_format_is_refused() {
+    let text = written(&[1.0, 2.0]);
+    assert_eq!(read(&text).unwrap().labels, labels::tests::awkward());
+    let newer = read(&text.replace("format_version = 2", "format_version = 3"));
+    assert!(newer.unwrap_err().message.contains("newer stan-ls"));
 }
 
 #[test]

@@ -55,6 +55,13 @@ pub struct RunOptions {
     /// Save one Stan CSV file a chain in this folder
     #[arg(long, value_name = "DIR")]
     pub output_dir: Option<PathBuf>,
+    /// Store and summarise only these variables, such as `mu,sigma` [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = trimmed)]
+    pub save: Option<Vec<String>>,
+    /// Replace an earlier run of this model in the output folder, and no other file
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", hide_possible_values = true)]
+    pub overwrite: Option<bool>,
 }
 
 /// Where the chains start.
@@ -102,6 +109,8 @@ impl RunOptions {
             max_treedepth: self.max_treedepth.or(others.max_treedepth),
             first_chain_id: self.first_chain_id.or(others.first_chain_id),
             output_dir: self.output_dir.or(others.output_dir),
+            save: self.save.or(others.save),
+            overwrite: self.overwrite.or(others.overwrite),
         }
     }
 
@@ -120,6 +129,7 @@ impl RunOptions {
             Some(Init::Radius(radius)) => radius >= 0.0 && radius.is_finite(),
             _ => true,
         };
+        let saves = self.save.as_ref().is_none_or(|names| !names.is_empty());
         let found = [
             within("chains", self.chains, 1, MOST_CHAINS),
             within("warmup", self.warmup, 0, LARGEST_COUNT),
@@ -130,6 +140,7 @@ impl RunOptions {
             within("first-chain-id", self.first_chain_id, 0, LARGEST_COUNT),
             unless(is_rate, "adapt-delta", "lie strictly between 0 and 1"),
             unless(is_start, "init", "be a radius of 0 or more, or a file"),
+            unless(saves, "save", "name at least one variable"),
         ];
         found.into_iter().flatten()
     }
@@ -174,6 +185,10 @@ impl RunOptions {
 
 fn whole_number(text: &str) -> Result<usize, &'static str> {
     text.parse().map_err(|_| "expected a whole number, in digits")
+}
+
+fn trimmed(text: &str) -> Result<String, Infallible> {
+    Ok(text.trim().to_owned())
 }
 
 impl FromStr for Init {

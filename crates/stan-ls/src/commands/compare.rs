@@ -7,7 +7,7 @@ use stan_diagnostic_formats::{number, printable};
 use stan_diagnostics::{Diagnostic, Sources, Span};
 use stan_fit::{Fit, RunOutcome};
 use stan_posterior::table::{Line, align};
-use stan_posterior::{Loo, Method, Observations, Standing};
+use stan_posterior::{Loo, Method, Fingerprints, Standing};
 use stan_run_options::codes::{LOG_LIK_NOT_FINITE, OTHER_OBSERVATIONS};
 
 use super::summary::{Format, without_excerpts};
@@ -28,7 +28,7 @@ struct Run {
     name: String,
     diagnostics: Vec<Diagnostic>,
     sources: Sources,
-    observations: Observations,
+    observations: Fingerprints,
 }
 
 /// The estimate is absent where the files have errors.

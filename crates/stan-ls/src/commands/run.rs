@@ -90,8 +90,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let loader = inputs.loader(model).options(options).cancel_with(cancel_on_interrupt());
     let model = loader.on_print(move |line| printer.suspend(|| remark(line))).load();
     if let Ok(model) = &model {
-        let outputs = model.variables().chain([stan_posterior::statistic::LOG_DENSITY]);
-        presentation.check_variables(&outputs.collect::<Vec<_>>())?;
+        let outputs = model.saved_variables().chain([stan_posterior::statistic::LOG_DENSITY]);
+        presentation.check_variables(&outputs.collect::<Vec<_>>(), model.labels())?;
     }
 
     let sampled = sample(model, &presentation.probs, &mut |chains| {

@@ -7,7 +7,7 @@ use stan_diagnostic_formats::{printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_fit::{Fit, RunOutcome};
 use stan_html_report::{Model, Page};
-use stan_posterior::{USUAL_PROBABILITIES, selects, variable_of};
+use stan_posterior::{Labels, USUAL_PROBABILITIES, selects, variable_of};
 
 use crate::destination::Destination;
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -57,36 +57,34 @@ fn not_drawn(choice: &str, instead: &str) -> Misuse {
 }
 
 impl Presentation {
-    /// The names given to `--pars`. Commas between brackets do not separate them.
-    fn choices(&self) -> Vec<String> {
-        let mut is_inside = false;
-        let separates = |letter| {
-            is_inside = letter == '[' || is_inside && letter != ']';
-            letter == ',' && !is_inside
-        };
-        let all = self.pars.join(",").replace(' ', "");
-        all.split(separates).filter(|choice| !choice.is_empty()).map(str::to_owned).collect()
+    /// Stan's names for what `--pars` chooses.
+    fn choices(&self, labels: &Labels) -> Vec<String> {
+        labels.choices(&self.pars.join(","))
     }
 
     /// Before a run, only the variables are known.
-    pub fn check_variables(&self, variables: &[&str]) -> Result<(), Misuse> {
+    pub fn check_variables(&self, variables: &[&str], labels: &Labels) -> Result<(), Misuse> {
         let is_unknown = |choice: &String| !variables.contains(&variable_of(choice));
-        let Some(choice) = self.choices().into_iter().find(is_unknown) else { return Ok(()) };
+        let Some(choice) = self.choices(labels).into_iter().find(is_unknown) else { return Ok(()) };
         let more = if variables.len() > MOST_LISTED { ", …" } else { "" };
         let listed = variables[..variables.len().min(MOST_LISTED)].join(", ");
         Err(not_drawn(&choice, &format!("the variables are {listed}{more}")))
     }
 
     fn check_elements(&self, fit: &Fit) -> Result<(), Misuse> {
+        let labels = &fit.draws.labels;
         let names = || fit.summary.rows.iter().map(|row| row.name.as_str());
         let is_unknown = |choice: &String| !names().any(|name| selects(choice, name));
-        let Some(choice) = self.choices().into_iter().find(is_unknown) else { return Ok(()) };
+        let Some(choice) = self.choices(labels).into_iter().find(is_unknown) else { return Ok(()) };
         let mut variables: Vec<&str> = names().map(variable_of).collect();
         variables.dedup();
         let last = names().rfind(|name| variable_of(name) == variable_of(&choice));
         match last {
-            Some(last) => Err(not_drawn(&choice, &format!("the last element is `{last}`"))),
-            None => self.check_variables(&variables),
+            Some(last) => {
+                let instead = format!("the last element is `{}`", labels.shown(last));
+                Err(not_drawn(&labels.shown(&choice), &instead))
+            }
+            None => self.check_variables(&variables, labels),
         }
     }
 
@@ -100,7 +98,8 @@ impl Presentation {
     ) -> Outcome {
         let checked = report.fit.as_ref().map_or(Ok(()), |fit| self.check_elements(fit));
         // A wrong choice shows only now, and must not lose the results of a long run.
-        let choices = if checked.is_ok() { self.choices() } else { Vec::new() };
+        let chosen = report.fit.as_ref().filter(|_| checked.is_ok());
+        let choices = chosen.map_or(Vec::new(), |fit| self.choices(&fit.draws.labels));
         // Neither a closed pipe nor a file that cannot be written loses the other output.
         let page = self.report.as_ref().zip(Page::of(report, sources, model, &choices));
         let written = page.map(|(destination, page)| destination.write(&page.html()));

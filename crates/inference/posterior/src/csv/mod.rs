@@ -1,5 +1,6 @@
 //! Stan CSV, as CmdStan writes it and its interfaces read it.
 
+mod comments;
 mod read;
 mod recognise;
 mod sampling;
@@ -7,6 +8,6 @@ mod write;
 
 pub use read::{File, NotDraws, read};
 pub use sampling::Sampling;
-pub use write::{Header, Inference, Writer};
+pub use write::{Header, Inference, PROVENANCE_KEY, Writer, is_our_chain};
 
 const END_OF_WARMUP: &str = "Adaptation terminated";

@@ -3,17 +3,21 @@
 use std::collections::HashMap;
 use std::io::BufRead;
 
-use super::END_OF_WARMUP;
 use super::recognise::{ELBO_HEADINGS, has_momenta, is_profile, method_by_columns};
+use super::{END_OF_WARMUP, comments};
 use crate::names::from_csv;
-use crate::{Method, Observations, Successive, statistic};
+use crate::provenance::FORMAT_VERSION;
+use crate::{Fingerprints, Labels, Method, Provenance, Successive, statistic};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct File {
     /// The text up to the end of the line of column names.
     pub head: String,
     pub method: Method,
-    pub observations: Observations,
+    pub observations: Fingerprints,
+    pub labels: Labels,
+    /// Without what is kept beside the file.
+    pub provenance: Provenance,
     pub names: Vec<String>,
     /// Draw after draw, without warm-up.
     pub values: Vec<f64>,
@@ -118,6 +122,9 @@ impl Reader {
         if name == "method" && !self.settings.contains_key(name) {
             self.set_method(value)?;
         }
+        if name == comments::VERSION && value.parse().is_ok_and(|it: u32| it > FORMAT_VERSION) {
+            return Err(format!("this file has format version {value}, which needs a newer stan-ls"));
+        }
         self.settings.entry(name.to_owned()).or_insert_with(|| value.to_owned());
         Ok(())
     }
@@ -207,12 +214,15 @@ impl Reader {
         }
         let promised = self.promised();
         let draws = self.file.values.len() / self.file.names.len();
+        let (labels, provenance) = comments::read(&self.settings);
         Ok(File {
+            labels,
+            provenance,
             chain: self.setting("id"),
             seed: self.setting("seed"),
             max_depth: self.setting("max_depth"),
             transitions_per_draw: self.setting("transitions_per_draw"),
-            observations: Observations::parse(
+            observations: Fingerprints::parse(
                 self.settings.get("observations").map_or("", String::as_str),
             ),
             promised,

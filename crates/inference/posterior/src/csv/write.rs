@@ -1,11 +1,16 @@
 //! Writing one file of draws as they are made.
 
-use std::io::{BufWriter, Result, Write};
+use std::io::{BufRead, BufWriter, Result, Write};
 
 use serde_json::{Value, json};
 
+use super::comments;
 use crate::names::to_csv;
-use crate::{Method, Observations};
+use crate::{Fingerprints, Labels, Method, Provenance};
+
+/// Where the JSON beside a file holds the run's provenance.
+pub const PROVENANCE_KEY: &str = "stan_ls";
+const GENERATOR: &str = "# generator = stan-ls ";
 
 /// What readers of Stan CSV look for above the draws.
 pub struct Header<'a> {
@@ -13,7 +18,9 @@ pub struct Header<'a> {
     pub names: &'a [String],
     pub chain: u32,
     pub seed: u64,
-    pub observations: &'a Observations,
+    pub observations: &'a Fingerprints,
+    pub labels: &'a Labels,
+    pub provenance: &'a Provenance,
     pub inference: Inference,
 }
 
@@ -30,11 +37,28 @@ pub struct Inference {
     pub tuning: String,
 }
 
-impl Header<'_> {
-    fn model_name(&self) -> String {
-        self.model.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_") + "_model"
-    }
+fn model_name(model: &str) -> String {
+    model.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_") + "_model"
+}
 
+/// Whether a file's header says that stan-ls sampled it from a model of this name.
+pub fn is_our_chain(input: impl BufRead, model: &str) -> Result<bool> {
+    let mut wanted = vec![
+        GENERATOR.to_owned(),
+        format!("# model = {}", model_name(model)),
+        format!("# method = {}", Method::Sample.name()),
+    ];
+    for line in input.split(b'\n') {
+        let line = line?;
+        if !line.starts_with(b"#") {
+            break;
+        }
+        wanted.retain(|start| !line.starts_with(start.as_bytes()));
+    }
+    Ok(wanted.is_empty())
+}
+
+impl Header<'_> {
     /// The same settings as CmdStan saves them beside a file, where cmdstanpy 2 looks for them.
     pub fn configuration(&self, file_name: &str) -> Value {
         let method = self.inference.method.name();
@@ -42,24 +66,27 @@ impl Header<'_> {
             "stan_major_version": "2",
             "stan_minor_version": "40",
             "stan_patch_version": "0",
-            "model_name": self.model_name(),
+            "model_name": model_name(self.model),
             "method": {"value": method, method: self.inference.configuration},
             "id": self.chain,
             "random": {"seed": self.seed},
             "output": {"file": file_name},
+            PROVENANCE_KEY: self.provenance.json(),
         })
     }
 
     fn write(&self, output: &mut impl Write) -> Result<()> {
         let Inference { method, arguments, additions, tuning, .. } = &self.inference;
-        let (model, method) = (self.model_name(), method.name());
+        let (model, method) = (model_name(self.model), method.name());
         writeln!(output, "# stan_version_major = 2\n# stan_version_minor = 40")?;
         writeln!(output, "# stan_version_patch = 0\n# model = {model}")?;
         writeln!(output, "# method = {method}\n#   {method}")?;
         arguments.lines().try_for_each(|line| writeln!(output, "#     {line}"))?;
         writeln!(output, "# id = {}\n# random\n#   seed = {}", self.chain, self.seed)?;
-        writeln!(output, "# generator = stan-ls {}", env!("CARGO_PKG_VERSION"))?;
-        additions.iter().try_for_each(|(name, value)| writeln!(output, "# {name} = {value}"))?;
+        writeln!(output, "{GENERATOR}{}", env!("CARGO_PKG_VERSION"))?;
+        for (name, value) in additions.iter().chain(&comments::write(self.labels, self.provenance)) {
+            writeln!(output, "# {name} = {value}")?;
+        }
         if !self.observations.is_empty() {
             writeln!(output, "# observations = {}", self.observations)?;
         }

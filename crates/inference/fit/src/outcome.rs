@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use stan_diagnostic_formats::number;
 use stan_diagnostics::{Diagnostic, Sources};
-use stan_posterior::{Draws, Loo, Observations, Row, Summary, selects, table};
+use stan_posterior::{Draws, Fingerprints, Labels, Loo, Provenance, Row, Summary, selects, table};
 
 #[derive(Default)]
 pub struct RunOutcome {
@@ -16,8 +16,11 @@ pub struct Fit {
     /// The chains are of one length.
     pub draws: Draws,
     pub summary: Summary,
+    /// The summaries of what `save` left out and the warnings still needed.
+    pub unsaved: Vec<Row>,
     /// Known only where draws with a `log_lik` are saved.
-    pub observations: Observations,
+    pub observations: Fingerprints,
+    pub provenance: Provenance,
     pub seed: Option<u64>,
     /// Absent for saved draws.
     pub effort: Option<Effort>,
@@ -34,6 +37,18 @@ pub struct Effort {
     pub prepare_seconds: f64,
     pub sample_seconds: f64,
     pub total_seconds: f64,
+}
+
+/// The warnings, with labels for the elements of draws that they name.
+pub fn labelled(
+    warnings: impl IntoIterator<Item = Diagnostic>,
+    labels: &Labels,
+) -> impl Iterator<Item = Diagnostic> {
+    warnings.into_iter().map(|warning| Diagnostic {
+        message: labels.in_message(&warning.message),
+        help: warning.help.as_deref().map(|help| labels.in_message(help)),
+        ..warning
+    })
 }
 
 impl RunOutcome {
@@ -94,7 +109,9 @@ impl Fit {
                 [("ess_bulk", row.ess_bulk), ("ess_tail", row.ess_tail), ("r_hat", row.r_hat)];
             let numbers = moments.into_iter().chain(quantiles).chain(mixing);
             let fields = numbers.map(|(key, value)| (key, number(value)));
-            Value::from_iter([("name", row.name.as_str().into())].into_iter().chain(fields))
+            let names = [("name", Some(&row.name)), ("label", row.label.as_ref())];
+            let names = names.into_iter().filter_map(|(key, name)| Some((key, json!(name?))));
+            Value::from_iter(names.chain(fields))
         };
         let (effort, has_chains) =
             (self.effort.unwrap_or_default(), self.draws.method.has_chains());
