@@ -139,7 +139,7 @@ impl Loader {
         match prepare(&path, &mut loaded, engine) {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
-                let labels = Labels::new(engine.program(), Default::default());
+                let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone());
                 Ok(Model::new(Parts { path, loaded, labels, engine, compiled, cancel, loading_time }))
             }
             None => Err(Error::Model(Findings {

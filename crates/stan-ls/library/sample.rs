@@ -48,7 +48,7 @@ impl Model {
             model: &self.0.engine,
             name: &self.path().file_stem().unwrap_or_default().to_string_lossy(),
             labels: self.labels(),
-            sources: &self.0.loaded.program_files(),
+            sources: &self.0.loaded.program_files,
             checked: &self.0.loaded.reviewed_variables(),
             options,
             start,

@@ -77,8 +77,8 @@ impl Fit {
     /// The summary as aligned text, with a line on how it came about.
     pub fn table(&self, choices: &[String]) -> String {
         let (method, probabilities) = (self.draws.method, &self.summary.probabilities);
-        let mut text =
-            table::summary(&self.rows(choices), probabilities, method, !choices.is_empty());
+        let shortened_by = choices.is_empty().then_some(&self.provenance);
+        let mut text = table::summary(&self.rows(choices), probabilities, method, shortened_by);
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         text += &if method.has_chains() {
             let chains = counted(self.draws.chains.len(), "chain");
@@ -100,15 +100,9 @@ impl Fit {
     }
 
     fn json(&self, choices: &[String]) -> Map<String, Value> {
-        let label = |&probability: &f64| format!("q{}", table::percent(probability));
-        let labels: Vec<String> = self.summary.probabilities.iter().map(label).collect();
+        let keys = table::figure_names(&self.summary.probabilities);
         let row = |row: &Row| {
-            let moments = [("mean", row.mean), ("mcse", row.mcse), ("sd", row.sd)];
-            let quantiles = labels.iter().map(String::as_str).zip(row.quantiles.iter().copied());
-            let mixing =
-                [("ess_bulk", row.ess_bulk), ("ess_tail", row.ess_tail), ("r_hat", row.r_hat)];
-            let numbers = moments.into_iter().chain(quantiles).chain(mixing);
-            let fields = numbers.map(|(key, value)| (key, number(value)));
+            let fields = keys.iter().map(String::as_str).zip(row.figures().map(number));
             let names = [("name", Some(&row.name)), ("label", row.label.as_ref())];
             let names = names.into_iter().filter_map(|(key, name)| Some((key, json!(name?))));
             Value::from_iter(names.chain(fields))
@@ -136,7 +130,9 @@ impl Fit {
             ("seconds", seconds),
         ];
         let loo = self.summary.loo.iter().map(|loo| ("loo", loo_json(loo)));
-        fields.into_iter().chain(loo).map(|(key, value)| (key.to_owned(), value)).collect()
+        let is_recorded = self.effort.is_none() && !self.provenance.program.is_empty();
+        let recorded = is_recorded.then(|| ("run", self.provenance.json()));
+        fields.into_iter().chain(loo).chain(recorded).map(|(key, value)| (key.to_owned(), value)).collect()
     }
 }
 

@@ -61,12 +61,12 @@ impl Labels {
         if self.labelled.is_empty() {
             return None;
         }
-        let mut dimensions = self.sizes_of(column).iter().map(|size| self.names(size));
+        let mut dimensions = self.sizes_of(column).iter();
         let (mut label, mut has_label) = (String::new(), false);
         for piece in column.split_inclusive(['[', ',', ']']) {
             let index = piece.strip_suffix([',', ']']).filter(|index| is_index(index));
             let named = index.and_then(|index| {
-                let name = dimensions.next()?.get(index.parse::<usize>().ok()?.checked_sub(1)?)?;
+                let name = self.name(dimensions.next()?, index)?;
                 Some(on_one_line(name) + &piece[index.len()..])
             });
             has_label |= named.is_some();
@@ -128,8 +128,12 @@ impl Labels {
         choices
     }
 
+    pub(crate) fn name(&self, size: &str, index: &str) -> Option<&String> {
+        self.names(size).get(index.parse::<usize>().ok()?.checked_sub(1)?)
+    }
+
     /// The names of a size's indices, and none where they are only numbers.
-    pub(crate) fn names(&self, size: &str) -> &[String] {
+    fn names(&self, size: &str) -> &[String] {
         self.labelled.get(size).map_or(&[], |size| &self.levels[size])
     }
 

@@ -4,6 +4,7 @@ mod autocorrelation;
 mod column;
 pub mod csv;
 mod draws;
+pub mod export;
 mod fingerprints;
 mod labels;
 mod loo;

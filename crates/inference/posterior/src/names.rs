@@ -10,6 +10,11 @@ pub fn without_indices(name: &str) -> String {
     name.split(['[', ']']).step_by(2).collect()
 }
 
+/// `1` and `3` for `pair[1]:2[3].real`.
+pub fn indices_of(name: &str) -> impl Iterator<Item = &str> {
+    name.split(['[', ']']).skip(1).step_by(2).flat_map(|indices| indices.split(','))
+}
+
 pub fn is_index(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -56,6 +56,12 @@ impl Row {
         self.label.as_ref().unwrap_or(&self.name)
     }
 
+    /// In the order of [`figure_names`](crate::table::figure_names).
+    pub fn figures(&self) -> impl Iterator<Item = f64> {
+        let (moments, quantiles) = ([self.mean, self.mcse, self.sd], self.quantiles.iter().copied());
+        moments.into_iter().chain(quantiles).chain([self.ess_bulk, self.ess_tail, self.r_hat])
+    }
+
     pub(crate) fn undefined() -> Row {
         Row {
             name: String::new(),

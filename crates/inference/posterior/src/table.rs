@@ -1,11 +1,14 @@
-//! Summaries as aligned text.
+//! Summaries as aligned text and as Markdown.
 
-use crate::{Histogram, LOG_LIKELIHOOD, Loo, Method, Row, variable_of};
+use crate::{Histogram, Loo, Method, Provenance, Row, statistic, variable_of};
 
-/// A table longer than this shortens its containers.
+/// A table longer than this shortens its containers of parameters too.
 const MOST_ROWS: usize = 200;
+/// The most elements of a container that is shown whole: of parameters in a long table or with
+/// labels, and of other derived values.
 const LONG_CONTAINER: usize = 20;
-const ELEMENTS_SHOWN: usize = 10;
+const LONG_DERIVED: usize = 10;
+const ELEMENTS_SHOWN: usize = 5;
 
 pub enum Line {
     /// The first is aligned to the left, and the others to the right.
@@ -38,28 +41,96 @@ pub fn percent(probability: f64) -> String {
     format!("{}", (probability * 1e12).round() / 1e10)
 }
 
-/// Unless `in_full`, a long table shows only the first elements of each large container, and so
-/// does any table for the log likelihoods.
-pub fn summary(rows: &[&Row], probabilities: &[f64], method: Method, in_full: bool) -> String {
-    let mut heading = ["", "mean", "mcse", "sd"].map(String::from).to_vec();
-    heading.extend(probabilities.iter().map(|&probability| percent(probability) + "%"));
-    heading.extend(["ess_bulk", "ess_tail", "r_hat", ""].map(String::from));
-    let needs_chains = |name: &str| matches!(name, "mcse" | "ess_bulk" | "ess_tail" | "r_hat");
-    let line = |cells: Vec<String>| {
-        let named = cells.into_iter().zip(&heading);
-        let shown = named.filter(|(_, name)| method.has_chains() || !needs_chains(name));
-        Line::Cells(shown.map(|(cell, _)| cell).collect())
+/// As JSON and CSV name a row's figures.
+pub fn figure_names(probabilities: &[f64]) -> Vec<String> {
+    headings(probabilities, |percent| format!("q{percent}"))
+}
+
+fn headings(probabilities: &[f64], quantile: fn(String) -> String) -> Vec<String> {
+    let mut headings = ["mean", "mcse", "sd"].map(String::from).to_vec();
+    headings.extend(probabilities.iter().map(|&probability| quantile(percent(probability))));
+    headings.extend(["ess_bulk", "ess_tail", "r_hat"].map(String::from));
+    headings
+}
+
+/// The figures that a table for people shows.
+struct Columns {
+    headings: Vec<String>,
+    has_chains: bool,
+}
+
+impl Columns {
+    fn new(probabilities: &[f64], method: Method) -> Columns {
+        let headings = headings(probabilities, |percent| percent + "%");
+        Columns { headings, has_chains: method.has_chains() }
+    }
+
+    /// `name`, and then those of the figures that apply to the method.
+    fn cells(&self, name: &str, figures: Vec<String>) -> Vec<String> {
+        let needs_chains = |name: &str| matches!(name, "mcse" | "ess_bulk" | "ess_tail" | "r_hat");
+        let named = figures.into_iter().zip(&self.headings);
+        let shown = named.filter(|(_, heading)| self.has_chains || !needs_chains(heading));
+        [name.to_owned()].into_iter().chain(shown.map(|(cell, _)| cell)).collect()
+    }
+}
+
+/// The parameters, what is derived from them, and last the log density.
+fn in_reading_order<'a>(rows: &[&'a Row]) -> Vec<&'a Row> {
+    let mut rows = rows.to_vec();
+    rows.sort_by_key(|row| row.name == statistic::LOG_DENSITY);
+    rows
+}
+
+/// With `shortened_by`, which tells what is derived, long containers show only their first elements.
+pub fn summary(
+    rows: &[&Row],
+    probabilities: &[f64],
+    method: Method,
+    shortened_by: Option<&Provenance>,
+) -> String {
+    let (columns, rows) = (Columns::new(probabilities, method), in_reading_order(rows));
+    let variables = || rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name));
+    let is_derived = |row: &Row| shortened_by.is_some_and(|run| run.is_derived(variable_of(&row.name)));
+    let length = |variable: &[&Row], cuts_parameters: bool| {
+        let most = match is_derived(variable[0]) {
+            true if variable[0].label.is_none() => LONG_DERIVED,
+            false if !cuts_parameters => usize::MAX,
+            _ => LONG_CONTAINER,
+        };
+        if variable.len() > most { ELEMENTS_SHOWN } else { variable.len() }
     };
-    let mut lines = vec![line(heading.clone())];
-    for variable in rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name)) {
-        let may_cut = rows.len() > MOST_ROWS || variable_of(&variable[0].name) == LOG_LIKELIHOOD;
-        let is_cut = !in_full && may_cut && variable.len() > LONG_CONTAINER;
-        let (shown, hidden) =
-            variable.split_at(if is_cut { ELEMENTS_SHOWN } else { variable.len() });
-        lines.extend(shown.iter().map(|row| line(cells(row))));
-        lines.extend(is_cut.then(|| Line::Note(omission(hidden))));
+    let is_long = variables().map(|variable| length(variable, false)).sum::<usize>() > MOST_ROWS;
+    let line = |row: &&Row| {
+        let mut cells = columns.cells(row.shown(), figures(row));
+        cells.push(bars(&row.histogram));
+        Line::Cells(cells)
+    };
+    let mut lines = vec![Line::Cells(columns.cells("", columns.headings.clone()))];
+    for variable in variables() {
+        let (shown, hidden) = variable.split_at(length(variable, is_long && shortened_by.is_some()));
+        lines.extend(shown.iter().map(line));
+        lines.extend((!hidden.is_empty()).then(|| Line::Note(omission(hidden))));
     }
     align(&lines)
+}
+
+/// Every row, as a pipe table.
+pub fn markdown(rows: &[&Row], probabilities: &[f64], method: Method) -> String {
+    let columns = Columns::new(probabilities, method);
+    let heading = columns.cells("name", columns.headings.clone());
+    let rule = format!("|:--{}|\n", "|--:".repeat(heading.len() - 1));
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let rows = in_reading_order(rows).into_iter();
+    let body = rows.map(|row| line(columns.cells(&as_code(row.shown()), figures(row))));
+    [line(heading), rule].into_iter().chain(body).collect()
+}
+
+/// A code span, in which no label is taken for markup or for the end of its cell.
+fn as_code(name: &str) -> String {
+    let longest_run = name.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    // Readers disagree on whether a backslash before `\|` undoes its escape.
+    format!("{fence}{}{fence}", name.replace("\\|", "\\ |").replace('|', "\\|"))
 }
 
 pub fn loo(loo: &Loo) -> String {
@@ -81,16 +152,15 @@ fn omission(hidden: &[&Row]) -> String {
     format!("  … {} more{worst} (--pars {variable} shows all)", hidden.len())
 }
 
-fn cells(row: &Row) -> Vec<String> {
+fn figures(row: &Row) -> Vec<String> {
     let estimate = |value: f64| rounded(value, if row.sd > 0.0 { row.sd } else { value / 10.0 });
     let or_dash = |value: f64, text: String| if value.is_nan() { "-".to_owned() } else { text };
-    let mut cells = vec![row.shown().to_owned(), estimate(row.mean)];
+    let mut cells = vec![estimate(row.mean)];
     cells.push(or_dash(row.mcse, rounded(row.mcse, row.mcse * 10.0)));
     cells.push(or_dash(row.sd, estimate(row.sd)));
     cells.extend(row.quantiles.iter().map(|&value| estimate(value)));
     cells.extend([row.ess_bulk, row.ess_tail].map(|size| or_dash(size, format!("{size:.0}"))));
     cells.push(or_dash(row.r_hat, show_r_hat(row.r_hat)));
-    cells.push(bars(&row.histogram));
     cells
 }
 

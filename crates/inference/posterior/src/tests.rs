@@ -168,27 +168,27 @@ fn evening_out_keeps_the_most_draws() {
     assert_eq!((draws.chains.len(), draws.count()), (2, 180));
 }
 
-#[test]
-fn a_long_table_shortens_its_containers() {
-    let summary = Summary::of(&draws(20, "x", &[(0.0, (|x| x) as fn(f64) -> f64); 300]), &[0.025]);
+/// The table of one container of this name and length.
+fn table_of(name: &str, length: usize, shortened_by: Option<&Provenance>) -> String {
+    let recipes = vec![(0.0, (|x| x) as fn(f64) -> f64); length];
+    let summary = Summary::of(&draws(20, name, &recipes), &[0.025]);
     let rows: Vec<&Row> = summary.rows.iter().collect();
-    let short = table::summary(&rows, &summary.probabilities, Method::Sample, false);
-    assert!(short.contains("2.5%") && short.contains("… 290 more") && short.lines().count() == 12);
-    assert_eq!(
-        table::summary(&rows, &summary.probabilities, Method::Sample, true).lines().count(),
-        301
-    );
+    table::summary(&rows, &summary.probabilities, Method::Sample, shortened_by)
 }
 
 #[test]
-fn a_short_table_shortens_only_the_log_likelihoods() {
-    let lines = |name, in_full| {
-        let summary = Summary::of(&draws(20, name, &[(0.0, (|x| x) as fn(f64) -> f64); 60]), &[]);
-        table::summary(&summary.rows.iter().collect::<Vec<_>>(), &[], Method::Sample, in_full)
-            .lines()
-            .count()
-    };
-    assert_eq!([lines("x", false), lines("log_lik", false), lines("log_lik", true)], [61, 12, 61]);
+fn a_long_table_shortens_its_containers() {
+    let short = table_of("x", 300, Some(&Provenance::default()));
+    assert!(short.contains("2.5%") && short.contains("… 295 more") && short.lines().count() == 7);
+    assert_eq!(table_of("x", 300, None).lines().count(), 301);
+}
+
+#[test]
+fn a_short_table_shortens_only_what_is_derived() {
+    let run = Provenance { derived: vec!["y_rep".into()], ..Provenance::default() };
+    let lines = |(name, length)| table_of(name, length, Some(&run)).lines().count();
+    let containers = [("x", 60), ("log_lik", 60), ("y_rep", 11), ("y_rep", 10)];
+    assert_eq!(containers.map(lines), [61, 7, 7, 11]);
 }
 
 fn written(values: &[f64]) -> String {

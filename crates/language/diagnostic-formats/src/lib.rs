@@ -1,5 +1,6 @@
 //! Diagnostics as text, JSON, GitHub annotations and SARIF.
 
+mod condense;
 mod excerpt;
 mod github;
 mod json;
@@ -9,6 +10,7 @@ mod sarif;
 mod tests;
 mod text;
 
+pub use condense::condense;
 pub use github::github;
 pub use json::{json, number};
 pub use sarif::sarif;

@@ -93,6 +93,7 @@ fn table(report: &RunOutcome, sources: &Sources) -> String {
         found.is_error() || matches!(found.code.group, Group::Sampler | Group::Runtime)
     };
     let news: Vec<Diagnostic> = report.diagnostics.iter().filter(is_news).cloned().collect();
+    let news = stan_diagnostic_formats::condense(&news, sources);
     let parts = report
         .fit
         .iter()

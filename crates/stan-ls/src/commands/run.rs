@@ -100,12 +100,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     });
     bars.iter().for_each(ProgressBar::finish_and_clear);
-    let (model, report, sources) = sampled?;
+    let (model, outcome, sources) = sampled?;
     let described = model.as_ref().and_then(Model::for_report);
-    let verdict = presentation.show(&report, &sources, described, |colour| {
-        stan_diagnostic_formats::text(&report.diagnostics, &sources, colour)
-    });
+    let verdict = presentation.show(&outcome, &sources, described, stan_diagnostic_formats::text);
     // The process is about to end, which frees everything at once.
-    std::mem::forget((report, model));
+    std::mem::forget((outcome, model));
     verdict
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use stan_diagnostic_formats::{printable, wants_colour};
+use stan_diagnostic_formats::{condense, printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_fit::{Fit, RunOutcome};
 use stan_html_report::{Model, Page};
-use stan_posterior::{Labels, USUAL_PROBABILITIES, selects, variable_of};
+use stan_posterior::{Labels, USUAL_PROBABILITIES, export, selects, statistic, table, variable_of};
 
-use crate::destination::Destination;
+use crate::destination::{Destination, TidyFile};
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{emit, write_to_standard_error};
 
@@ -30,21 +30,32 @@ pub enum Format {
     Json,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum SummaryFormat {
+    Human,
+    Json,
+    Csv,
+    Markdown,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
 pub struct Presentation {
-    /// Show only these variables or elements, such as `mu,theta[1,2]`
+    /// Show only these variables or elements, such as `mu,theta[1,2],u[Ross]`
     #[arg(long, value_name = "NAMES")]
     pars: Vec<String>,
     /// The quantiles to show, such as `0.025,0.975`
     #[arg(long, value_delimiter = ',', value_parser = probability, default_values_t = USUAL_PROBABILITIES)]
     pub probs: Vec<f64>,
     /// How to print the results
-    #[arg(long, value_enum, default_value_t = Format::Human)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = SummaryFormat::Human)]
+    format: SummaryFormat,
     /// Also write a report with plots, to open in a browser
     #[arg(long, value_name = "FILE.html", value_parser = PathBufValueParser::new().try_map(Destination::new))]
     report: Option<Destination>,
+    /// Also write the draws with a row for each value, for ggplot2 or pandas
+    #[arg(long, value_name = "FILE.csv", value_parser = PathBufValueParser::new().try_map(TidyFile::new))]
+    tidy: Option<TidyFile>,
 }
 
 fn probability(text: &str) -> Result<f64, &'static str> {
@@ -88,35 +99,54 @@ impl Presentation {
         }
     }
 
-    /// Prints a report. `draw` gives its diagnostics as text, with colour or without.
+    /// Prints the results. `draw` gives diagnostics as text, with colour or without.
     pub fn show(
         &self,
-        report: &RunOutcome,
+        outcome: &RunOutcome,
         sources: &Sources,
         model: Option<Model>,
-        draw: impl Fn(bool) -> String,
+        draw: fn(&[Diagnostic], &Sources, bool) -> String,
     ) -> Outcome {
-        let checked = report.fit.as_ref().map_or(Ok(()), |fit| self.check_elements(fit));
+        let checked = outcome.fit.as_ref().map_or(Ok(()), |fit| self.check_elements(fit));
         // A wrong choice shows only now, and must not lose the results of a long run.
-        let chosen = report.fit.as_ref().filter(|_| checked.is_ok());
+        let chosen = outcome.fit.as_ref().filter(|_| checked.is_ok());
         let choices = chosen.map_or(Vec::new(), |fit| self.choices(&fit.draws.labels));
         // Neither a closed pipe nor a file that cannot be written loses the other output.
-        let page = self.report.as_ref().zip(Page::of(report, sources, model, &choices));
+        let page = self.report.as_ref().zip(Page::of(outcome, sources, model, &choices));
         let written = page.map(|(destination, page)| destination.write(&page.html()));
-        match (self.format, &report.fit) {
-            (Format::Json, _) => emit(format!("{}\n", report.json(sources, &choices)))?,
-            (Format::Human, None) => {
-                write_to_standard_error(&draw(wants_colour(&std::io::stderr())))
-            }
-            (Format::Human, Some(fit)) => {
-                let warnings = draw(wants_colour(&std::io::stdout()));
+        let tidied = self.tidy.as_ref().zip(outcome.fit.as_ref()).map(|(file, fit)| {
+            let mut rows = fit.rows(&choices);
+            rows.retain(|row| row.name != statistic::LOG_DENSITY || choices.contains(&row.name));
+            file.write(&fit.draws, &rows)
+        });
+        let warnings = |colour| draw(&condense(&outcome.diagnostics, sources), sources, colour);
+        match (self.format, &outcome.fit) {
+            (SummaryFormat::Json, _) => emit(format!("{}\n", outcome.json(sources, &choices)))?,
+            (SummaryFormat::Human, Some(fit)) => {
+                let warnings = warnings(wants_colour(&std::io::stdout()));
                 let gap = if warnings.is_empty() { "" } else { "\n" };
                 emit(fit.table(&choices) + gap + &warnings)?;
             }
+            (_, fit) => {
+                write_to_standard_error(&warnings(wants_colour(&std::io::stderr())));
+                fit.iter().try_for_each(|fit| self.export(fit, &choices))?;
+            }
         }
         written.transpose()?;
+        tidied.transpose()?;
         checked?;
-        Ok(Verdict::failed_if(report.has_errors()))
+        Ok(Verdict::failed_if(outcome.has_errors()))
+    }
+
+    /// Prints the table alone, for another program to read.
+    fn export(&self, fit: &Fit, choices: &[String]) -> Result<(), Misuse> {
+        let (rows, probabilities) = (fit.rows(choices), &fit.summary.probabilities);
+        if self.format == SummaryFormat::Markdown {
+            return emit(table::markdown(&rows, probabilities, fit.draws.method));
+        }
+        let mut text = Vec::new();
+        export::summary(&rows, probabilities, &mut text)?;
+        emit(text)
     }
 }
 
@@ -138,6 +168,6 @@ pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String
 }
 
 pub fn run(Arguments { files, presentation }: Arguments) -> Outcome {
-    let (report, sources) = stan_fit::summarise_files(&files, &presentation.probs)?;
-    presentation.show(&report, &sources, None, |_| without_excerpts(&report.diagnostics, &sources))
+    let (outcome, sources) = stan_fit::summarise_files(&files, &presentation.probs)?;
+    presentation.show(&outcome, &sources, None, |found, sources, _| without_excerpts(found, sources))
 }

@@ -62,13 +62,21 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
             let reason = "it is not UTF-8 text, so it was left alone; save it as UTF-8";
             return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
         }
-        write_in_one_step(path, text)
+        write_in_one_step(path, write)
     };
     replace().map_err(|error| failure("rewrite", path, error))
 }
 
 /// Creates a file and its folder, or replaces the file in one step.
 pub fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    write_file_with(path, |file| file.write_all(text.as_bytes()))
+}
+
+/// As [`write_file`], for content that is too large to hold in memory.
+pub fn write_file_with(
+    path: &Path,
+    write: impl FnOnce(&mut fs::File) -> io::Result<()>,
+) -> io::Result<()> {
     fs::create_dir_all(path.with_file_name(""))
         .and_then(|()| write_in_one_step(path, text))
         .map_err(|error| failure("write", path, error))
@@ -76,7 +84,7 @@ pub fn write_file(path: &Path, text: &str) -> io::Result<()> {
 
 /// A failure leaves the old file as it was. The new one takes its permissions and its place behind
 /// any symbolic link.
-fn write_in_one_step(path: &Path, text: &str) -> io::Result<()> {
+fn write_in_one_step(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
     let (target, old) = match fs::metadata(path) {
         Ok(old) => (fs::canonicalize(path)?, Some(old)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
@@ -94,7 +102,7 @@ fn write_in_one_step(path: &Path, text: &str) -> io::Result<()> {
     if let Some(old) = old {
         fresh.as_file().set_permissions(old.permissions())?;
     }
-    fresh.as_file_mut().write_all(text.as_bytes())?;
+    write(fresh.as_file_mut())?;
     fresh.as_file().sync_all()?;
     fresh.persist(&target).map(drop).map_err(|failed| failed.error)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_data::{Data, DataFile, FromTables};
-use stan_diagnostics::{Diagnostic, Severity, Sources};
+use stan_diagnostics::{Diagnostic, Severity, Source, Sources};
 use stan_program::Program;
 use stan_rewrite::translation::drop_made_up_notes;
 use stan_run_options::RunOptions;
@@ -32,6 +32,8 @@ pub struct Loaded {
     pub run: RunOptions,
     /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
+    /// The program and then its includes.
+    pub program_files: Vec<Source>,
     filter: Filter,
     summed_out: Option<SummedOut>,
 }
@@ -91,6 +93,8 @@ impl Loaded {
         let program =
             (!diagnostics.iter().any(Diagnostic::is_error)).then(|| front.program.clone());
         let data = Arc::new(DataFile::empty());
+        let mut files: Vec<_> = front.sources.iter().collect();
+        files.sort_by_key(|(file, source)| (*file != front.root, source.path.file_name()));
         Loaded {
             program,
             written: None,
@@ -100,28 +104,31 @@ impl Loaded {
             from_tables: FromTables::default(),
             run: settings.run,
             diagnostics,
+            program_files: files.into_iter().map(|(_, source)| source.clone()).collect(),
             filter,
             summed_out: None,
         }
     }
 
-    /// Completes the findings of a run in which integers were summed out. `means` are the posterior
-    /// means of its columns, where it has draws.
+    /// The variables whose means [`Loaded::review`] reads.
+    pub fn reviewed_variables(&self) -> Vec<&str> {
+        self.summed_out.iter().flat_map(SummedOut::probabilities).collect()
+    }
+
+    /// The warnings on a run in which integers were summed out. `means` are the posterior means of
+    /// its columns. Where it has no draws, this explains its errors instead.
     pub fn review<'a>(
         &self,
         model: &stan_engine::Model,
         means: Option<impl Iterator<Item = (&'a str, f64)>>,
-        findings: &mut Vec<Diagnostic>,
-    ) {
-        let Some(summed_out) = &self.summed_out else { return };
-        match means {
-            Some(means) => {
-                let warnings =
-                    summed_out.warnings(model, &self.sources, &means.collect::<Vec<_>>());
-                findings.splice(0..0, warnings);
-            }
-            None => findings.iter_mut().for_each(|error| summed_out.explain(error, &self.sources)),
-        }
+        errors: &mut [Diagnostic],
+    ) -> Vec<Diagnostic> {
+        let Some(summed_out) = &self.summed_out else { return Vec::new() };
+        let Some(means) = means else {
+            errors.iter_mut().for_each(|error| summed_out.explain(error, &self.sources));
+            return Vec::new();
+        };
+        summed_out.warnings(model, &self.sources, &means.collect::<Vec<_>>())
     }
 
     /// Drops the allowed warnings and hints of a run, and the notes on code that the user did not

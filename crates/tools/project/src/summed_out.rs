@@ -96,6 +96,11 @@ impl Workspace {
 }
 
 impl SummedOut {
+    /// The generated quantities that show whether a bound cuts.
+    pub fn probabilities(&self) -> impl Iterator<Item = &str> {
+        self.counts.iter().map(|count| count.probabilities.as_str())
+    }
+
     /// `means` are the posterior means of the columns.
     pub fn warnings(
         &self,

@@ -7,7 +7,7 @@ use super::recognise::{ELBO_HEADINGS, has_momenta, is_profile, method_by_columns
 use super::{END_OF_WARMUP, comments};
 use crate::names::from_csv;
 use crate::provenance::FORMAT_VERSION;
-use crate::{Fingerprints, Labels, Method, Provenance, Successive, statistic};
+use crate::{Fingerprints, Labels, Method, Provenance, Successive, export, statistic};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct File {
@@ -46,7 +46,7 @@ pub struct NotDraws {
     /// From 1.
     pub line: usize,
     pub message: String,
-    /// It is one of the logs that CmdStan writes beside its draws.
+    /// It is one of the logs that CmdStan writes beside its draws, or one of our exports.
     pub is_log: bool,
 }
 
@@ -160,6 +160,10 @@ impl Reader {
     }
 
     fn headings(&mut self, line: &str) -> Result<(), String> {
+        if export::is_tidy(line) || export::is_summary(line) {
+            self.is_log = true;
+            return Err("this file was exported from a run, and is not Stan CSV".to_owned());
+        }
         for heading in line.split(',').map(|heading| heading.trim().trim_matches('"')) {
             let is_allowed =
                 |letter: char| letter.is_ascii_alphanumeric() || "_.:".contains(letter);
