@@ -77,7 +77,7 @@ fn getting_started_works_in_an_empty_folder() {
     folder.write("height.stan", model);
     folder.write("height.data.csv", blocks(running, "csv")[0]);
     assert_finds(&folder, &[], 0, &[]);
-    assert_eq!(run_commands(&folder, running).matches("\nbeta[2] ").count(), 3);
+    assert_eq!(run_commands(&folder, running).matches("\nbeta[X2] ").count(), 3);
 }
 
 /// The names by which GitHub links to a page's headings.

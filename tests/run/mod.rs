@@ -1,9 +1,11 @@
 //! The `run`, `summary` and `compare` commands.
 
 mod files;
+mod labels;
 mod methods;
 mod modes;
 mod sampling;
+mod saving;
 mod warnings;
 
 use serde_json::Value;

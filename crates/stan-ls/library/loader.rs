@@ -140,7 +140,15 @@ impl Loader {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
                 let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone());
-                Ok(Model::new(Parts { path, loaded, labels, engine, compiled, cancel, loading_time }))
+                Ok(Model::new(Parts {
+                    path,
+                    loaded,
+                    labels,
+                    engine,
+                    compiled,
+                    cancel,
+                    loading_time,
+                }))
             }
             None => Err(Error::Model(Findings {
                 diagnostics: loaded.diagnostics,

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use stan_data::Levels;
 use stan_diagnostics::Diagnostic;
-use stan_program::BlockKind;
 use stan_posterior::Labels;
+use stan_program::BlockKind;
 use stan_project::Loaded;
 
 use crate::stack::{Deep, DeepStack};
@@ -74,7 +74,8 @@ impl Model {
     /// Those of [`Model::variables`] that the model's own options keep.
     pub fn saved_variables(&self) -> impl Iterator<Item = &str> {
         let chosen = self.0.loaded.run.save.as_ref();
-        self.variables().filter(move |name| chosen.is_none_or(|all| all.iter().any(|it| it == name)))
+        self.variables()
+            .filter(move |name| chosen.is_none_or(|all| all.iter().any(|it| it == name)))
     }
 
     /// The names of a draw's columns, such as `theta[1,2]`.

@@ -38,9 +38,8 @@ impl Columns {
                 checked.push(part);
             }
         }
-        let width = |parts: &[Range<usize>]| {
-            statistics.len() + parts.iter().map(Range::len).sum::<usize>()
-        };
+        let width =
+            |parts: &[Range<usize>]| statistics.len() + parts.iter().map(Range::len).sum::<usize>();
         let parts = [&saved[..], &checked[..]].concat();
         Columns { held: width(&parts), saved: width(&saved), parts: Some(parts), statistics }
     }

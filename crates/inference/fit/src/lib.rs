@@ -15,8 +15,8 @@ mod target;
 mod warnings;
 
 pub use job::{Job, Progress, Start};
-pub use output::FileError;
 pub use outcome::{Effort, Fit, RunOutcome, labelled};
+pub use output::FileError;
 pub use run::{interruption, output_variables, run};
 pub use saved::summarise_files;
 use stan_run_options::codes;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use stan_engine::Model;
-use stan_posterior::{LOG_LIKELIHOOD, Fingerprints};
+use stan_posterior::{Fingerprints, LOG_LIKELIHOOD};
 use stan_program::{BlockKind, Expr, Stmt, StmtKind, VariableId};
 use stan_signatures::for_each_read;
 use stan_value::{Form, Value};
@@ -32,7 +32,10 @@ pub fn observations(model: &Model) -> Fingerprints {
     fingerprints(model, variables)
 }
 
-pub fn fingerprints(model: &Model, variables: impl IntoIterator<Item = VariableId>) -> Fingerprints {
+pub fn fingerprints(
+    model: &Model,
+    variables: impl IntoIterator<Item = VariableId>,
+) -> Fingerprints {
     let mut fingerprints = Fingerprints::default();
     for (variable, value) in variables.into_iter().filter_map(|id| Some((id, model.data(id)?))) {
         let mut numbers = Vec::new();

@@ -132,7 +132,12 @@ impl Fit {
         let loo = self.summary.loo.iter().map(|loo| ("loo", loo_json(loo)));
         let is_recorded = self.effort.is_none() && !self.provenance.program.is_empty();
         let recorded = is_recorded.then(|| ("run", self.provenance.json()));
-        fields.into_iter().chain(loo).chain(recorded).map(|(key, value)| (key.to_owned(), value)).collect()
+        fields
+            .into_iter()
+            .chain(loo)
+            .chain(recorded)
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect()
     }
 }
 

@@ -46,7 +46,8 @@ pub(crate) struct ChainFile {
 pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     let entries =
         folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(|error| FileError::new("read", folder, &error))?;
+    let mut paths: Vec<PathBuf> =
+        entries.map_err(|error| FileError::new("read", folder, &error))?;
     paths.sort();
     Ok(paths)
 }

@@ -59,7 +59,8 @@ impl Replacement {
     /// Puts the new run in the earlier one's place. If that fails, the new files are not removed.
     pub fn finish(mut self) -> Result<(), FileError> {
         self.unfinished.disable_cleanup(true);
-        for path in self.earlier.iter().flat_map(|path| [path.clone(), configuration_beside(path)]) {
+        for path in self.earlier.iter().flat_map(|path| [path.clone(), configuration_beside(path)])
+        {
             if let Err(error) = fs::remove_file(&path)
                 && error.kind() != io::ErrorKind::NotFound
             {

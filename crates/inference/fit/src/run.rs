@@ -58,7 +58,9 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
             Ok(values) => values,
             Err(error) => break RunOutcome { diagnostics: vec![error], fit: None },
         };
-        if let Some(outcome) = attempt(job, &model, &columns, output.as_ref(), halt, values, progress)? {
+        if let Some(outcome) =
+            attempt(job, &model, &columns, output.as_ref(), halt, values, progress)?
+        {
             break outcome;
         }
         // The faulty plan is no longer used, so this happens at most once for each.
@@ -69,7 +71,9 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
         match outcome.diagnostics.iter_mut().find(|found| found.is_error()) {
             None => replacement.finish()?,
             Some(error) => {
-                error.help.get_or_insert("this run is not saved, and the earlier one is kept".into());
+                error
+                    .help
+                    .get_or_insert("this run is not saved, and the earlier one is kept".into());
             }
         }
     }
@@ -120,7 +124,8 @@ fn prepare(
     columns: &Columns,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Vec<f64>>> {
-    let storage = reserve(model, columns, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
+    let storage =
+        reserve(model, columns, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
     let mut start = None;
     if let Start::File(file) = &job.start {
         let start = start.insert(vec![0.0; model.dimension()]);
@@ -131,7 +136,11 @@ fn prepare(
     Some(storage)
 }
 
-fn reserve(model: &Model, columns: &Columns, options: &RunOptions) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
+fn reserve(
+    model: &Model,
+    columns: &Columns,
+    options: &RunOptions,
+) -> Result<Vec<Vec<f64>>, Box<Diagnostic>> {
     let draws = options.kept_draws();
     // The last draw is computed whole before its columns are chosen.
     let unheld = model.column_count().saturating_sub(columns.of_model());
@@ -185,7 +194,15 @@ fn sample(
     let prepared = Instant::now();
     let observations = options.output_dir.as_ref().map(|_| observations(model)).unwrap_or_default();
     let provenance = provenance(job);
-    let setup = Setup { model, job, columns, names: &names, provenance: &provenance, observations: &observations, halt };
+    let setup = Setup {
+        model,
+        job,
+        columns,
+        names: &names,
+        provenance: &provenance,
+        observations: &observations,
+        halt,
+    };
     let disagreements = model.disagreements().len();
     let (mut runners, modes) = chains::sample(&setup, slots)?;
     if model.disagreements().len() > disagreements {
@@ -244,7 +261,15 @@ fn sample(
     diagnostics.extend(rejections.into_iter().chain(warnings).chain(interruption));
     let unsaved = columns.keep_saved(&mut draws, &mut summary);
     effort.total_seconds = job.started.elapsed().as_secs_f64();
-    let fit = Fit { draws, summary, unsaved, observations, provenance, seed: Some(job.seed()), effort: Some(effort) };
+    let fit = Fit {
+        draws,
+        summary,
+        unsaved,
+        observations,
+        provenance,
+        seed: Some(job.seed()),
+        effort: Some(effort),
+    };
     Ok(Some(RunOutcome { diagnostics, fit: Some(fit) }))
 }
 

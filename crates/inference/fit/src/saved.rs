@@ -107,7 +107,8 @@ fn check(
     let is_edited = |other: &File| program(file).zip(program(other)).is_some_and(|(a, b)| a != b);
     if let Some((first, _)) = earlier.first().filter(|(_, first)| is_edited(first)) {
         let message = format!("the program of {} differs from that of {}", path(*id), path(*first));
-        let help = "the summary mixes both, which is right only if the change leaves the posterior alone";
+        let help =
+            "the summary mixes both, which is right only if the change leaves the posterior alone";
         return Some(Diagnostic::warning(&BAD_DRAWS_FILE, heading(0), message).with_help(help));
     }
     let promise = file.promised.map_or(String::new(), |promised| format!(" of {promised}"));
@@ -160,7 +161,12 @@ fn join(
     let chains = files.iter_mut().zip(1..).map(chain).collect();
     let (id, first) = files.first()?;
     let (mut draws, top) = (
-        Draws { method: first.method, names: first.names.clone(), labels: first.labels.clone(), chains },
+        Draws {
+            method: first.method,
+            names: first.names.clone(),
+            labels: first.labels.clone(),
+            chains,
+        },
         headings(*id, first).next()?,
     );
     let count = draws.count();

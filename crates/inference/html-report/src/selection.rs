@@ -69,7 +69,19 @@ mod tests {
         let r_hat = if name == "big[70000]" { 1.5 } else { 1.0 };
         let (quantiles, histogram) = (Vec::new(), Histogram::default());
         let [mean, mcse, sd, ess_bulk, ess_tail] = [0.0; 5];
-        Row { name, label: None, column, mean, mcse, sd, quantiles, ess_bulk, ess_tail, r_hat, histogram }
+        Row {
+            name,
+            label: None,
+            column,
+            mean,
+            mcse,
+            sd,
+            quantiles,
+            ess_bulk,
+            ess_tail,
+            r_hat,
+            histogram,
+        }
     }
 
     #[test]

@@ -50,7 +50,11 @@ pub fn summary(rows: &[&Row], probabilities: &[f64], output: impl Write) -> io::
         output.write_field(&row.name)?;
         output.write_field(row.shown())?;
         for figure in row.figures() {
-            output.write_field(if figure.is_nan() { MISSING } else { digits(figure, &mut buffer) })?;
+            output.write_field(if figure.is_nan() {
+                MISSING
+            } else {
+                digits(figure, &mut buffer)
+            })?;
         }
         output.write_record(None::<&str>)?;
     }
@@ -96,7 +100,9 @@ pub fn tidy(draws: &Draws, rows: &[&Row], output: impl Write) -> io::Result<()> 
         let places = draws.chains.iter().zip(&numbers).flat_map(|(chain, number)| {
             numbers[..draws.length_of(chain)].iter().map(move |iteration| (number, iteration))
         });
-        for (((chain, iteration), draw), value) in places.zip(&numbers).zip(draws.column(row.column)) {
+        for (((chain, iteration), draw), value) in
+            places.zip(&numbers).zip(draws.column(row.column))
+        {
             let rest = [chain, iteration, draw, &variable, digits(value, &mut buffer)];
             output.write_record(indices.iter().chain(&rest))?;
         }

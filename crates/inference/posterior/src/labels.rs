@@ -210,7 +210,9 @@ fn copies(program: &Program) -> HashMap<VariableId, VariableId> {
                 assign(declared.variable, declared.initial.as_ref());
             }
             StmtKind::Assign { place, operator, value } => match &place.kind {
-                &ExprKind::Variable(variable) => assign(variable, operator.is_none().then_some(value)),
+                &ExprKind::Variable(variable) => {
+                    assign(variable, operator.is_none().then_some(value))
+                }
                 ExprKind::Tuple(_) => place.walk(&mut |part| {
                     if let ExprKind::Variable(variable) = part.kind {
                         assign(variable, None);

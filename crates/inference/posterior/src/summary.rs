@@ -58,7 +58,8 @@ impl Row {
 
     /// In the order of [`figure_names`](crate::table::figure_names).
     pub fn figures(&self) -> impl Iterator<Item = f64> {
-        let (moments, quantiles) = ([self.mean, self.mcse, self.sd], self.quantiles.iter().copied());
+        let (moments, quantiles) =
+            ([self.mean, self.mcse, self.sd], self.quantiles.iter().copied());
         moments.into_iter().chain(quantiles).chain([self.ess_bulk, self.ess_tail, self.r_hat])
     }
 
@@ -121,7 +122,8 @@ fn analyse(
         for (&column, values) in block.iter().zip(gathered.chunks_exact(stride)) {
             let name = draws.names[column].clone();
             let label = draws.labels.of(&name);
-            let row = Row { name, label, column, ..analyst.analyse(&values[..count], draws.method) };
+            let row =
+                Row { name, label, column, ..analyst.analyse(&values[..count], draws.method) };
             let is_likelihood =
                 variable_of(&row.name) == LOG_LIKELIHOOD && !draws.method.is_approximate();
             results.push((row, is_likelihood.then(|| Pointwise::of(column, analyst.sorted()))));

@@ -90,7 +90,8 @@ pub fn summary(
 ) -> String {
     let (columns, rows) = (Columns::new(probabilities, method), in_reading_order(rows));
     let variables = || rows.chunk_by(|a, b| variable_of(&a.name) == variable_of(&b.name));
-    let is_derived = |row: &Row| shortened_by.is_some_and(|run| run.is_derived(variable_of(&row.name)));
+    let is_derived =
+        |row: &Row| shortened_by.is_some_and(|run| run.is_derived(variable_of(&row.name)));
     let length = |variable: &[&Row], cuts_parameters: bool| {
         let most = match is_derived(variable[0]) {
             true if variable[0].label.is_none() => LONG_DERIVED,
@@ -107,7 +108,8 @@ pub fn summary(
     };
     let mut lines = vec![Line::Cells(columns.cells("", columns.headings.clone()))];
     for variable in variables() {
-        let (shown, hidden) = variable.split_at(length(variable, is_long && shortened_by.is_some()));
+        let (shown, hidden) =
+            variable.split_at(length(variable, is_long && shortened_by.is_some()));
         lines.extend(shown.iter().map(line));
         lines.extend((!hidden.is_empty()).then(|| Line::Note(omission(hidden))));
     }

@@ -23,7 +23,12 @@ fn draws(length: usize, name: &str, recipes: &[Recipe]) -> Draws {
         Chain { id, values, e_bfmi: None }
     };
     let names = (1..=recipes.len()).map(|index| format!("{name}[{index}]")).collect();
-    Draws { method: Method::Sample, names, chains: (1..=4).map(chain).collect(), ..Draws::default() }
+    Draws {
+        method: Method::Sample,
+        names,
+        chains: (1..=4).map(chain).collect(),
+        ..Draws::default()
+    }
 }
 
 fn assert_close(got: f64, want: f64) {

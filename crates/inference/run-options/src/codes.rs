@@ -154,15 +154,16 @@ pub static TOO_MANY_DRAWS: Code = Code {
     group: Group::Runtime,
     summary: "The draws would not fit in memory.",
     explanation: "Every parameter, transformed parameter and generated quantity takes eight bytes a \
-        draw. A `matrix[N, N]` that is only a step towards something else belongs inside braces, \
-        where it is not saved. `--thin 10` keeps every tenth draw.",
+        draw. `--save mu,sigma` keeps only those variables, beside the parameters that the \
+        warnings need. `--thin 10` keeps every tenth draw.",
 };
 
 pub static INTERRUPTED: Code = Code {
     name: "interrupted",
     group: Group::Runtime,
     summary: "The run was stopped before its end.",
-    explanation: "The summary covers the draws made until then, and CSV files keep them.",
+    explanation: "The summary covers the draws made until then, and CSV files keep them. With \
+        `--overwrite`, an earlier run is kept instead.",
 };
 
 pub static UNUSED_INITIAL_VALUE: Code = Code {
@@ -178,8 +179,8 @@ pub static BAD_DRAWS_FILE: Code = Code {
     group: Group::Data,
     summary: "A file is not Stan CSV, or does not belong with the others.",
     explanation: "Stan CSV has comments that start with `#`, a line of column names, and a line of \
-        numbers for each draw. Files are joined only where they are chains with the same columns \
-        and observations.",
+        numbers for each draw. Files are joined only where they are chains with the same columns, \
+        data and labels. Chains of a program that was edited in between get a warning.",
 };
 
 pub static UNEVEN_CHAINS: Code = Code {

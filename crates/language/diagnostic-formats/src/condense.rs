@@ -43,7 +43,10 @@ fn with_others(first: &Diagnostic, others: &[&Diagnostic], places: &mut Places) 
     let help = first.help.as_ref().map_or(String::new(), |help| format!("{help}. "));
     Diagnostic {
         message: format!("{} (and {} more of this kind)", first.message, others.len()),
-        help: Some(format!("{help}The others are at {}; --format json lists all", lines.join(", "))),
+        help: Some(format!(
+            "{help}The others are at {}; --format json lists all",
+            lines.join(", ")
+        )),
         ..first.clone()
     }
 }

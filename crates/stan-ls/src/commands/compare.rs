@@ -7,7 +7,7 @@ use stan_diagnostic_formats::{number, printable};
 use stan_diagnostics::{Diagnostic, Sources, Span};
 use stan_fit::{Fit, RunOutcome};
 use stan_posterior::table::{Line, align};
-use stan_posterior::{Loo, Method, Fingerprints, Standing};
+use stan_posterior::{Fingerprints, Loo, Method, Standing};
 use stan_run_options::codes::{LOG_LIK_NOT_FINITE, OTHER_OBSERVATIONS};
 
 use super::summary::{Format, without_excerpts};

@@ -169,5 +169,6 @@ pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String
 
 pub fn run(Arguments { files, presentation }: Arguments) -> Outcome {
     let (outcome, sources) = stan_fit::summarise_files(&files, &presentation.probs)?;
-    presentation.show(&outcome, &sources, None, |found, sources, _| without_excerpts(found, sources))
+    presentation
+        .show(&outcome, &sources, None, |found, sources, _| without_excerpts(found, sources))
 }

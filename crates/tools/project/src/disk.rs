@@ -62,7 +62,7 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
             let reason = "it is not UTF-8 text, so it was left alone; save it as UTF-8";
             return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
         }
-        write_in_one_step(path, write)
+        write_in_one_step(path, |file| file.write_all(text.as_bytes()))
     };
     replace().map_err(|error| failure("rewrite", path, error))
 }
@@ -78,13 +78,16 @@ pub fn write_file_with(
     write: impl FnOnce(&mut fs::File) -> io::Result<()>,
 ) -> io::Result<()> {
     fs::create_dir_all(path.with_file_name(""))
-        .and_then(|()| write_in_one_step(path, text))
+        .and_then(|()| write_in_one_step(path, write))
         .map_err(|error| failure("write", path, error))
 }
 
 /// A failure leaves the old file as it was. The new one takes its permissions and its place behind
 /// any symbolic link.
-fn write_in_one_step(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
+fn write_in_one_step(
+    path: &Path,
+    write: impl FnOnce(&mut fs::File) -> io::Result<()>,
+) -> io::Result<()> {
     let (target, old) = match fs::metadata(path) {
         Ok(old) => (fs::canonicalize(path)?, Some(old)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),

@@ -123,7 +123,9 @@ impl Reader {
             self.set_method(value)?;
         }
         if name == comments::VERSION && value.parse().is_ok_and(|it: u32| it > FORMAT_VERSION) {
-            return Err(format!("this file has format version {value}, which needs a newer stan-ls"));
+            return Err(format!(
+                "this file has format version {value}, which needs a newer stan-ls"
+            ));
         }
         self.settings.entry(name.to_owned()).or_insert_with(|| value.to_owned());
         Ok(())

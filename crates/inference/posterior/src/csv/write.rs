@@ -84,7 +84,8 @@ impl Header<'_> {
         arguments.lines().try_for_each(|line| writeln!(output, "#     {line}"))?;
         writeln!(output, "# id = {}\n# random\n#   seed = {}", self.chain, self.seed)?;
         writeln!(output, "{GENERATOR}{}", env!("CARGO_PKG_VERSION"))?;
-        for (name, value) in additions.iter().chain(&comments::write(self.labels, self.provenance)) {
+        for (name, value) in additions.iter().chain(&comments::write(self.labels, self.provenance))
+        {
             writeln!(output, "# {name} = {value}")?;
         }
         if !self.observations.is_empty() {
