@@ -55,7 +55,7 @@ fn the_model_that_predicts_better_ranks_first() {
     let (_, report) = folder.json(&["compare", "worse.csv", "better.csv"]);
     let (first, second) = (&report["comparison"][0], &report["comparison"][1]);
     assert_eq!((first["run"].as_str(), number(&first["elpd_loo"])), (Some("better.csv"), -3.0));
-    assert_eq!((number(&second["elpd_diff"]), number(&second["se_diff"])), (-7.0, 4.5f64.sqrt()));
+    assert_eq!((number(&second["elpd_diff"]), number(&second["se_diff"])), (-7.0, 3.0));
     assert!(refusal(&folder, "compare better.csv fewer.csv").contains("same data"));
     assert!(refusal(&folder, "compare better.csv none.csv").contains("`log_lik`"));
 }

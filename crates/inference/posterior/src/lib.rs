@@ -23,7 +23,7 @@ mod tests;
 pub use draws::{Chain, Draws, statistic};
 pub use fingerprints::Fingerprints;
 pub use labels::Labels;
-pub use loo::{Loo, Pointwise, Standing, compare};
+pub use loo::{LikelihoodSums, Loo, Pointwise, SmoothTail, Standing, compare};
 pub use method::Method;
 pub use names::{selects, variable_of};
 pub use provenance::{ProgramFile, Provenance};

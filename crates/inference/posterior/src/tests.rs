@@ -92,7 +92,8 @@ fn leave_one_out_is_that_of_arviz() {
     let loo = Summary::of(&draws(1000, "log_lik", &recipes), &[]).loo.unwrap();
     // ArviZ 0.23, with `reff=1`.
     assert_close(loo.elpd, -5.224169);
-    assert_close(loo.standard_error, 3.082209);
+    // It divides the variance by the count, where the loo package divides by one less.
+    assert_close(loo.standard_error, 3.082209 * (4.0f64 / 3.0).sqrt());
     assert_close(loo.parameters, 4.091196);
     for (point, want) in loo.pointwise.iter().zip([-0.0575598, 0.2122971, 0.6629984, 1.553572]) {
         assert_close(point.pareto_k, want);
