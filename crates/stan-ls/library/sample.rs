@@ -33,8 +33,23 @@ impl Model {
         probabilities: &[f64],
         progress: &mut dyn FnMut(&[Progress]),
     ) -> Result<Sample, Error> {
+        self.sample_from(
+            &self.0.engine,
+            &options.or(self.0.loaded.run.clone()),
+            probabilities,
+            progress,
+        )
+    }
+
+    /// Samples from this model or one derived from it, with exactly these options.
+    pub(crate) fn sample_from(
+        &self,
+        model: &stan_engine::Model,
+        options: &RunOptions,
+        probabilities: &[f64],
+        progress: &mut dyn FnMut(&[Progress]),
+    ) -> Result<Sample, Error> {
         let now = Instant::now();
-        let options = &options.or(self.0.loaded.run.clone());
         options.mistakes().next().map_or(Ok(()), Err)?;
         if !probabilities.iter().all(|probability| (0.0..=1.0).contains(probability)) {
             return Err(Error::Call("a quantile's probability lies from 0 to 1".to_owned()));
@@ -45,7 +60,7 @@ impl Model {
             return Err(Error::Model(findings));
         };
         let job = Job {
-            model: &self.0.engine,
+            model,
             name: &self.path().file_stem().unwrap_or_default().to_string_lossy(),
             labels: self.labels(),
             sources: &self.0.loaded.program_files,
@@ -60,7 +75,7 @@ impl Model {
             let mut outcome = stan_fit::run(&job, progress)?;
             let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter().chain(&fit.unsaved));
             let means = rows.map(|rows| rows.map(|row| (row.name.as_str(), row.mean)));
-            let warnings = self.0.loaded.review(&self.0.engine, means, &mut outcome.diagnostics);
+            let warnings = self.0.loaded.review(model, means, &mut outcome.diagnostics);
             outcome.diagnostics.splice(0..0, stan_fit::labelled(warnings, self.labels()));
             Ok::<_, Error>(outcome)
         })?;

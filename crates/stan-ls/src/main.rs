@@ -1,6 +1,7 @@
 //! Arguments and terminal output.
 
 mod commands;
+mod console;
 mod destination;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;

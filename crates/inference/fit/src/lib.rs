@@ -15,6 +15,7 @@ mod target;
 mod warnings;
 
 pub use job::{Job, Progress, Start};
+pub use observed::{fingerprints, observations};
 pub use outcome::{Effort, Fit, RunOutcome, labelled};
 pub use output::FileError;
 pub use run::{interruption, output_variables, run};
