@@ -174,6 +174,12 @@ fn indices_with_one_size_share_their_labels_and_a_bound_alone_is_no_size() {
         model { target += skill[home] - skill[away]; }";
     let wanted = json!({"N": 2, "J": 3, "home": [2, 3], "away": [1, 2]});
     assert_eq!(data(matches, "home,away\nb,a\nc,b\n"), Ok(wanted));
+    assert_refused(data(matches, "home,away\nb,1\nc,2\n"), "the same groups by name");
+    let loose = GROUPS.replace("<lower=1, upper=J>", "<lower=0>");
+    assert_eq!(data(&loose, "site,mass\nb,1\na,1\n").unwrap()["site"], json!([2, 1]));
+    let by_position = GROUPS.replace("vector[N] mass;", "vector[N] mass; vector[J] area;");
+    let files = [("m.data.csv", "site,mass\nb,1\na,1\n")];
+    assert_refused(data_with(&by_position, &files, &["--set", "area=[1, 2]"]), "levels.site");
     let counts = "data { int N, K; array[N] int<lower=1, upper=K> seen; vector[K] w; }";
     assert_refused(data(counts, "seen\n1\n3\n"), "--set K=");
 }

@@ -163,11 +163,14 @@ impl DataFile {
                 let message = format!("the data has no value for `{name}`");
                 let error = Diagnostic::error(&DATA_MISSING, declaration, message);
                 findings.push(match &self.from_tables.advice {
-                    Some(advice) if matches!(shape, Shape::Int | Shape::Real) => error.with_help(format!(
-                        "no table determines it: give it with `--set {name}=…`, or under `set` in \
-                         stan-ls.toml. For a size, see that its variables have columns: {advice}"
+                    Some(advice) if matches!(shape, Shape::Int | Shape::Real) => {
+                        error.with_help(format!(
+                            "no table determines it, so give it with `--set {name}=…` ({advice})"
+                        ))
+                    }
+                    Some(advice) => error.with_help(format!(
+                        "{advice}; rename one, or choose it under `columns` in stan-ls.toml"
                     )),
-                    Some(advice) => error.with_help(advice),
                     None if findings.len() < MOST_SUGGESTIONS => self.with_suggestion(error, name),
                     None => error,
                 });

@@ -18,7 +18,7 @@ pub struct FromTables {
     pub levels: Levels,
     /// A line on each size that was inferred.
     pub inferences: Vec<String>,
-    /// What to tell of a container that no table gives.
+    /// Lists the columns, for a variable that none of them gives.
     pub advice: Option<String>,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use stan_data::{Block, DATA_REPEATED, DataFile, FromTables, Levels};
 use stan_diagnostics::{Diagnostic, Span};
-use stan_program::{BlockKind, Origin, Program, Type, VariableId};
+use stan_program::{BlockKind, Declaration, Origin, Program, Type, VariableId};
 
 use crate::codes::{TABLE_CELL, TABLE_COLUMN, TABLE_LEVELS};
 use crate::columns::{Column, Reading, Rows};
@@ -32,6 +32,8 @@ struct IndexOf {
     groups: GroupsId,
     literal_count: Option<usize>,
     need: Option<Need>,
+    /// The number of the first level.
+    first: i32,
 }
 
 struct Filler<'a> {
@@ -98,10 +100,7 @@ impl<'a> Filler<'a> {
         self.count_rows_and_columns();
         self.number_groups(findings)?;
         let files = self.files()?;
-        let advice = format!(
-            "{}; rename one, or choose it under `columns` in stan-ls.toml",
-            matcher.column_list()
-        );
+        let advice = matcher.column_list();
         let (levels, inferences) =
             (std::mem::take(&mut self.levels), std::mem::take(&mut self.inferences));
         Ok(Some((files, FromTables { levels, inferences, advice: Some(advice) })))
@@ -190,17 +189,32 @@ impl<'a> Filler<'a> {
             |size: VariableId| self.program[size].origin == Origin::Block(BlockKind::Data);
         let usage = indices.use_of(found.declaration);
         let has_levels = self.options.levels.contains_key(self.name(variable));
-        let declared = bounds(&found.declaration.ty)[1].flatten().filter(|_| has_levels);
+        let [lower, upper] = bounds(&found.declaration.ty).map(Option::flatten);
+        let first = if usage.is_none() && lower == Some(Size::Literal(0)) { 0 } else { 1 };
         let need = usage.as_ref().and_then(|usage| usage.need);
-        match usage.map(|usage| usage.size).or(declared) {
+        let alone = IndexOf { groups: variable, literal_count: None, need, first };
+        match usage.map(|usage| usage.size).or(upper.filter(|_| has_levels && first == 1)) {
             Some(Size::Named(size)) if is_data(size) => {
-                Some(IndexOf { groups: size, literal_count: None, need })
+                Some(IndexOf { groups: size, need: need.or(self.given_along(size)), ..alone })
             }
             Some(Size::Literal(count)) => {
-                Some(IndexOf { groups: variable, literal_count: usize::try_from(count).ok(), need })
+                Some(IndexOf { literal_count: usize::try_from(count).ok(), ..alone })
             }
-            _ => has_levels.then_some(IndexOf { groups: variable, literal_count: None, need }),
+            _ => has_levels.then_some(alone),
         }
+    }
+
+    /// Data from another source has no labels, so it has the groups in an order of its own.
+    fn given_along(&self, size: VariableId) -> Option<Need> {
+        let mut declarations = self.program.declarations(BlockKind::Data);
+        let is_along = |declared: &&Declaration| {
+            let mut mentions = false;
+            declared
+                .ty
+                .for_each_expression(&mut |expr| mentions |= expr.root_variable() == Some(size));
+            mentions && self.given.contains(self.name(declared.variable))
+        };
+        declarations.find(is_along).map(|declared| Need::Order(declared.type_span))
     }
 
     /// The column that says which group each row of a group-level variable's table is about.
@@ -366,21 +380,13 @@ impl<'a> Filler<'a> {
 
     fn block(&mut self, filling: &Filling) -> Outcome<Block> {
         let Match { declaration, table, columns } = filling.found.clone();
-        let first = match bounds(&declaration.ty)[0] {
-            Some(Some(Size::Literal(0)))
-                if filling.indexes.is_some_and(|index| index.need.is_none()) =>
-            {
-                0
-            }
-            _ => 1,
-        };
         let mut starts = self.rows[table].starts.clone();
         let chosen_rows = self.rows_of_groups(filling)?;
         let mut numbers = Vec::new();
         for read in filling.read.clone() {
             let column = &mut self.rows[table].columns[read];
             let mut values = match filling.indexes {
-                Some(index) => self.numberings[&index.groups].apply(column, first),
+                Some(index) => self.numberings[&index.groups].apply(column, index.first),
                 None => std::mem::take(&mut column.numbers),
             };
             if let Some((kept, shared_with)) = &chosen_rows {

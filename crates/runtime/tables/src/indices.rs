@@ -93,7 +93,7 @@ impl<'a> Indices<'a> {
         let [lower, upper] = bounds(&declaration.ty);
         let mut uses = self.uses(&self.with_copies([declaration.variable]));
         let size = upper.flatten().or(uses.size).filter(|_| uses.is_index)?;
-        if lower.is_some_and(|lower| lower != Some(Size::Literal(1))) {
+        if lower.is_some_and(|lower| !matches!(lower, Some(Size::Literal(0 | 1)))) {
             uses.needs(Need::Values(declaration.type_span));
         }
         if let Size::Named(size) = size {
@@ -129,6 +129,14 @@ impl<'a> Indices<'a> {
             match &stmt.kind {
                 StmtKind::For { from, to, .. } if is_ours(from) || is_ours(to) => {
                     uses.needs(Need::Values(from.span))
+                }
+                StmtKind::If { condition: value, .. }
+                | StmtKind::While { condition: value, .. }
+                | StmtKind::Return(Some(value))
+                | StmtKind::Assign { operator: Some(_), value, .. }
+                    if is_ours(value) =>
+                {
+                    uses.needs(Need::Values(value.span))
                 }
                 _ => {}
             }

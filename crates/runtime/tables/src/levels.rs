@@ -146,6 +146,15 @@ impl Groups<'_> {
         }
 
         let is_text = |label: &str| number(label).is_none();
+        let is_numbered =
+            |each: &LabelColumn| !each.column.labels.iter().any(|label| is_text(label));
+        let is_named = |each: &LabelColumn| each.column.labels.iter().all(|label| is_text(label));
+        if let Some(numbered) =
+            columns.iter().find(|each| is_numbered(each) && columns.iter().any(is_named))
+        {
+            let problem = ", but another column gives the same groups by name";
+            numbered.refuse(|_| true, problem, "use the names, or the numbers, in both")?;
+        }
         if self.need.is_some() {
             let problem =
                 ", but the order of its labels matters, and sorting may give the wrong one";
