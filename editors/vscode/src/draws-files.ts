@@ -7,7 +7,7 @@ export interface Clashes {
   foreign: string[];
 }
 
-/** The comments that stan-ls writes above the column names are shorter than this. */
+/** stan-ls names itself within this much of the top of a file of draws. */
 const HEAD_BYTES = 4096;
 
 export async function findClashes(
@@ -39,12 +39,13 @@ async function isOurs(
   read: (name: string) => PromiseLike<Uint8Array>,
 ): Promise<boolean> {
   try {
-    const head = new TextDecoder().decode((await read(name)).subarray(0, HEAD_BYTES));
+    const [bytes, decoder] = [await read(name), new TextDecoder()];
     if (name.endsWith(".csv")) {
+      const head = decoder.decode(bytes.subarray(0, HEAD_BYTES));
       return /^(#.*\r?\n)+# generator = stan-ls /.test(head);
     }
     // CmdStan's settings have the same name, and more under `output`.
-    const { stan_major_version, output } = JSON.parse(head);
+    const { stan_major_version, output } = JSON.parse(decoder.decode(bytes));
     const file = name.replace(/_config\.json$/, ".csv");
     return Boolean(stan_major_version) && JSON.stringify(output) === JSON.stringify({ file });
   } catch {

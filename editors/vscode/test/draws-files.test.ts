@@ -8,7 +8,8 @@ const WANTED = ["sales_1.csv", "sales_1_config.json"];
 const OUR_DRAWS = "# model = sales_model\n# generator = stan-ls 0.1.0\nlp__,mu\n-1,2\n";
 
 function settings(output: object): string {
-  return JSON.stringify({ stan_major_version: "2", output });
+  const program = [{ path: "sales.stan", text: "// A long program.\n".repeat(500) }];
+  return JSON.stringify({ stan_major_version: "2", output, stan_ls: { program } });
 }
 
 function clashesWith(files: Record<string, string | Error>) {

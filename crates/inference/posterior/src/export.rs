@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use crate::names::{indices_of, without_indices};
-use crate::{Draws, Labels, Row, table};
+use crate::{Draws, Labels, Row, table, variable_of};
 
 /// As tidybayes names them. The columns of indices come before these.
 const TIDY_HEADINGS: [&str; 5] = [".chain", ".iteration", ".draw", ".variable", ".value"];
@@ -79,6 +79,18 @@ fn index_cells(column: &str, labels: &Labels) -> Vec<(String, String)> {
     cells
 }
 
+/// tidybayes's order of the elements of each variable. In Stan's, the first index is fastest.
+fn last_index_fastest<'a>(rows: &[&'a Row]) -> Vec<&'a Row> {
+    let mut rows = rows.to_vec();
+    for variable in rows.chunk_by_mut(|a, b| variable_of(&a.name) == variable_of(&b.name)) {
+        variable.sort_by_cached_key(|row| {
+            let indices = indices_of(&row.name).map(|index| index.parse().ok());
+            (without_indices(&row.name), indices.collect::<Vec<Option<usize>>>())
+        });
+    }
+    rows
+}
+
 /// A line for each draw of each row's column, as tidybayes's `gather_draws` gives them. An index's
 /// column is named after its size, so that variables of one size share it.
 pub fn tidy(draws: &Draws, rows: &[&Row], output: impl Write) -> io::Result<()> {
@@ -92,7 +104,7 @@ pub fn tidy(draws: &Draws, rows: &[&Row], output: impl Write) -> io::Result<()> 
     output.write_record(headings.iter().map(String::as_str).chain(TIDY_HEADINGS))?;
     let numbers: Vec<String> = (1..=draws.count()).map(|number| number.to_string()).collect();
     let mut buffer = zmij::Buffer::new();
-    for row in rows {
+    for row in last_index_fastest(rows) {
         let cells: HashMap<_, _> = index_cells(&row.name, &draws.labels).into_iter().collect();
         let cell = |heading| cells.get(heading).map_or(MISSING, String::as_str);
         let indices: Vec<&str> = headings.iter().map(cell).collect();
@@ -113,6 +125,14 @@ pub fn tidy(draws: &Draws, rows: &[&Row], output: impl Write) -> io::Result<()> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_matrix_is_gathered_row_by_row() {
+        let names = ["m[2,1]", "m[10,1]", "m[2,2]", "a"];
+        let rows = names.map(|name| Row { name: name.into(), ..Row::undefined() });
+        let sorted = last_index_fastest(&rows.each_ref());
+        assert!(sorted.iter().map(|row| &row.name).eq(["m[2,1]", "m[2,2]", "m[10,1]", "a"]));
+    }
 
     #[test]
     fn only_what_would_be_a_formula_is_marked_as_text() {

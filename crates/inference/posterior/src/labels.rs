@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use stan_program::{BlockKind, Expr, ExprKind, Program, SizedType, StmtKind, VariableId};
 
-use crate::names::{is_index, without_indices};
+use crate::names::without_indices;
 
 /// Lists of words, each under a name.
 pub(crate) type Lists = BTreeMap<String, Vec<String>>;
@@ -64,7 +64,7 @@ impl Labels {
         let mut dimensions = self.sizes_of(column).iter();
         let (mut label, mut has_label) = (String::new(), false);
         for piece in column.split_inclusive(['[', ',', ']']) {
-            let index = piece.strip_suffix([',', ']']).filter(|index| is_index(index));
+            let index = piece.strip_suffix([',', ']']);
             let named = index.and_then(|index| {
                 let name = self.name(dimensions.next()?, index)?;
                 Some(on_one_line(name) + &piece[index.len()..])

@@ -15,10 +15,6 @@ pub fn indices_of(name: &str) -> impl Iterator<Item = &str> {
     name.split(['[', ']']).skip(1).step_by(2).flat_map(|indices| indices.split(','))
 }
 
-pub fn is_index(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 /// Whether the column is the chosen one or a part of it: `theta[1]` selects `theta[1,2]`.
 pub fn selects(choice: &str, name: &str) -> bool {
     let open = choice.strip_suffix(']').and_then(|open| name.strip_prefix(open));
@@ -35,7 +31,8 @@ pub fn from_csv(heading: &str) -> String {
     let member = |member: &str| {
         let mut parts = member.split('.');
         let mut name = parts.next().unwrap_or_default().to_owned();
-        let (indices, words): (Vec<&str>, Vec<&str>) = parts.partition(|part| is_index(part));
+        let is_index = |part: &&str| part.bytes().all(|byte| byte.is_ascii_digit());
+        let (indices, words): (Vec<&str>, Vec<&str>) = parts.partition(is_index);
         if !indices.is_empty() {
             name = format!("{name}[{}]", indices.join(","));
         }

@@ -30,14 +30,20 @@ pub fn condense(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<Diagnostic
 }
 
 fn with_others(first: &Diagnostic, others: &[&Diagnostic], places: &mut Places) -> Diagnostic {
-    let line = |other: &&Diagnostic| match places.sources.get(other.span.file) {
-        Some(source) if other.span.file != first.span.file => {
-            let line = places.position(other.span.file, other.span.range.start()).line;
-            format!("{}:{line}", source.path.file_name().unwrap_or_default().display())
+    let mention = |other: &&Diagnostic| {
+        let line = places.position(other.span.file, other.span.range.start()).line;
+        let place = match places.sources.get(other.span.file) {
+            Some(source) if other.span.file != first.span.file => {
+                format!("{}:{line}", source.path.file_name().unwrap_or_default().display())
+            }
+            _ => format!("line {line}"),
+        };
+        match other.message.split('`').nth(1) {
+            Some(subject) => format!("{place} (`{subject}`)"),
+            None => place,
         }
-        _ => format!("line {}", places.position(other.span.file, other.span.range.start()).line),
     };
-    let mut lines: Vec<String> = others.iter().take(MOST_PLACES).map(line).collect();
+    let mut lines: Vec<String> = others.iter().take(MOST_PLACES).map(mention).collect();
     lines.dedup();
     lines.extend((others.len() > MOST_PLACES).then(|| "…".to_owned()));
     let help = first.help.as_ref().map_or(String::new(), |help| format!("{help}. "));
