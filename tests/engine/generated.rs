@@ -222,9 +222,21 @@ fn zero_times_nan_is_nan() {
         "x ~ normal(b + log(a) - log(a), 1);",
         "target += tanh([0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] * append_row(log(a), b * x[:16]));",
         "target += tanh(append_col(0 * x, diag_matrix(x)) * append_row(log(a), b * x));",
+        // The zeros of a matrix that also holds parameters are not recorded at all.
+        "target += tanh([0, b] * [log(a), b]');",
+        "x[:2] ~ normal([[0, b], [0, 1]] * [log(a), b]', 1);",
+        "x[:2] ~ normal([[0, b], [0, 1]] * [exp(1e5 * a), b]', 1);",
+        "target += (diag_matrix([b, b]') * log(a))[1, 2];",
+        "target += diag_pre_multiply([log(a), 1], [[b, 0], [b, b]])[1, 2];",
+        "if (b < 5) target += tanh([0, b] * [log(a), b]');",
     ] {
         assert!((1..8).contains(&valid_points(statements)), "{statements}");
     }
+}
+
+#[test]
+fn zero_times_nan_that_the_program_handles_rejects_no_point() {
+    assert_eq!(valid_points("real z = [0, b] * [log(a), b]'; target += is_nan(z) ? a : z;"), 8);
 }
 
 #[test]

@@ -31,8 +31,8 @@ fn draws(folder: &Folder, chain: u32) -> Vec<f64> {
 
 #[test]
 fn a_run_starts_again_without_a_faulty_plan() {
-    // These would move the mean to 1, 0.8 and 1.
-    for part in ["density", "refusals", "values", "nothing"] {
+    // These would move the mean to 1, 0.8 and 1. A wrong gradient would only slow the chains.
+    for part in ["density", "refusals", "values", "gradient", "nothing"] {
         let [one, four] = ["1", "4"].map(|threads| {
             let folder = Folder::with(&[("model.stan", MODEL)]);
             let arguments =

@@ -11,19 +11,24 @@ const FUNCTIONS: &str = "functions {
   real passed(vector v, int n) { return n == 0 ? v[1] : passed(v, n - 1); }
 }";
 
-/// The gradient by `a`, or else the error, within 4 MB.
-fn gradient(body: &str) -> Result<f64, String> {
+/// A model of `a` that may take 4 MB.
+fn model(body: &str, longest_piece: Option<usize>) -> Model {
     let source = format!("{FUNCTIONS} parameters {{ real a; }} model {{ {body} }}");
     let folder = Folder::with(&[("model.stan", &source)]);
     let mut loaded = Workspace::default().load(&folder.path("model.stan")).unwrap();
-    let settings = Settings { memory_limit: 4_000_000, ..Settings::default() };
+    let settings = Settings { memory_limit: 4_000_000, longest_piece, ..Settings::default() };
     let program = loaded.program.unwrap();
     let mut model =
         Model::new(program, loaded.sources, &loaded.data, settings, &mut loaded.diagnostics)
             .unwrap();
     model.accelerate(None);
+    model
+}
+
+/// The gradient by `a`, or else the error.
+fn gradient(body: &str) -> Result<f64, String> {
     let mut gradient = [0.0];
-    match model.worker().log_density(&[0.5], &mut gradient) {
+    match model(body, None).worker().log_density(&[0.5], &mut gradient) {
         Ok(_) => Ok(gradient[0]),
         Err(stop) => Err(stop.into_diagnostic().expect("the run stops").message),
     }
@@ -49,4 +54,14 @@ fn variables_frames_and_the_tape_all_count() {
 fn memory_that_is_shared_or_freed_counts_once() {
     let body = "for (i in 1:10) { vector[100000] v = rep_vector(1, 100000); target += a * passed(v, 20); }";
     assert_eq!(gradient(body), Ok(10.0));
+}
+
+#[test]
+fn a_plan_is_not_blamed_where_only_the_evaluator_runs_out_of_memory() {
+    // Folded, the trace fits. The evaluator's list of terms does not.
+    let model = model("for (i in 1:600000) target += a;", Some(2000));
+    let (mut worker, mut gradient) = (model.worker(), [0.0]);
+    worker.compare_soon();
+    assert_eq!(worker.log_density(&[0.5], &mut gradient).unwrap(), 300_000.0);
+    assert!(model.disagreements().is_empty());
 }

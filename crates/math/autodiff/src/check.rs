@@ -1,6 +1,6 @@
 //! Conditions on values, which a trace carries to other points.
 
-use crate::graph::with_graph;
+use crate::graph::{is_tracing, with_graph};
 use crate::{Fault, Real, show};
 
 /// A closed interval, which never holds NaN, and the words that follow "must be".
@@ -33,8 +33,18 @@ pub struct Check {
     pub node: u32,
     pub lower: f64,
     pub upper: f64,
-    /// Outside the interval the point may be fine, but the trace does not describe it.
-    pub is_guard: bool,
+    pub kind: CheckKind,
+}
+
+/// What it means when a check fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// The point is invalid.
+    Requirement,
+    /// The point may be valid, but the trace does not describe it.
+    Assumption,
+    /// The assumption that a number is finite, so that its product with 0 is 0 and not NaN.
+    FiniteFactor,
 }
 
 const RECENT: usize = 32;
@@ -103,16 +113,28 @@ impl Real {
     /// For a check with a message of its own. The caller must fail with a domain fault on `false`.
     #[inline]
     pub fn must_lie_within(self, lower: f64, upper: f64) -> bool {
-        self.as_constant()
-            .map_or_else(|| self.watch(lower, upper, false), |x| lower <= x && x <= upper)
+        self.as_constant().map_or_else(
+            || self.watch(lower, upper, CheckKind::Requirement),
+            |x| lower <= x && x <= upper,
+        )
     }
 
     /// For a branch that nearly always goes one way.
     /// A plan is made for `true`, and hands any other point to the evaluator.
     #[inline]
     pub fn usually_within(self, lower: f64, upper: f64) -> bool {
-        self.as_constant()
-            .map_or_else(|| self.watch(lower, upper, true), |x| lower <= x && x <= upper)
+        self.as_constant().map_or_else(
+            || self.watch(lower, upper, CheckKind::Assumption),
+            |x| lower <= x && x <= upper,
+        )
+    }
+
+    /// Whether 0 times this number is 0. Where it is not, the caller must record the product.
+    pub fn vanishes_times_zero(self) -> bool {
+        self.current().is_finite()
+            && (self.is_constant()
+                || !is_tracing()
+                || self.watch(f64::MIN, f64::MAX, CheckKind::FiniteFactor))
     }
 
     /// For a density's support. The caller must give log(0) on `false`.
@@ -124,7 +146,7 @@ impl Real {
         }
     }
 
-    fn watch(self, lower: f64, upper: f64, is_guard: bool) -> bool {
+    fn watch(self, lower: f64, upper: f64, kind: CheckKind) -> bool {
         let condition = with_graph(|graph| graph.condition);
         let watched = condition
             .map_or(self, |condition| condition.select(self, 0.0_f64.max(lower).min(upper)));
@@ -132,10 +154,10 @@ impl Real {
             let holds = (lower..=upper).contains(&graph.value(watched));
             match watched.node() {
                 Some(node) if holds && graph.tracing => {
-                    graph.checks.push(Check { node, lower, upper, is_guard })
+                    graph.checks.push(Check { node, lower, upper, kind })
                 }
-                _ if is_guard => graph.peeked |= !holds,
-                _ => graph.has_failed_check |= !holds,
+                _ if kind == CheckKind::Requirement => graph.has_failed_check |= !holds,
+                _ => graph.peeked |= !holds,
             }
             holds
         })

@@ -29,6 +29,8 @@ pub enum FaultKind {
     Domain,
     /// Sizes or indices that disagree. It stops a run.
     Size,
+    /// The evaluation needs more memory than its limit. It stops a run.
+    OutOfMemory,
     /// Anything else that stops a run.
     Fatal,
     /// The evaluation was cancelled or used up its budget.

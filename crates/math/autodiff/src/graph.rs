@@ -66,8 +66,8 @@ pub struct Graph {
     pub tables: Vec<Table>,
     /// Where the latest fold ended. Nothing before it moves again.
     pub settled: Mark,
-    /// Whether a table makes a check that is a guard.
-    pub has_folded_guards: bool,
+    /// Whether a table makes a check that is an assumption.
+    pub has_folded_assumptions: bool,
     /// Whether a decision was taken on a recorded value, so that a trace holds at this point alone.
     pub peeked: bool,
     /// Whether a check failed, so that what followed was traced for an invalid point.

@@ -22,7 +22,7 @@ mod real;
 mod reduce;
 mod table;
 
-pub use check::{Check, Domain, as_term, is_skipped, under_condition};
+pub use check::{Check, CheckKind, Domain, as_term, is_skipped, under_condition};
 pub use derivative::{jacobian, symbolic_gradient, value_and_gradient};
 pub use fault::{Fault, FaultKind, show};
 pub use folding::{Folding, Mark, Sums};

@@ -88,7 +88,7 @@ pub struct Plan {
     pub(crate) parts: Parts,
     inputs: usize,
     constant: f64,
-    has_guards: bool,
+    has_assumptions: bool,
     vectors: Arch,
     _native: Option<Native>,
 }
@@ -141,8 +141,8 @@ impl Plan {
             is_piece: false,
         })?;
         groups.add_terms_and_checks(std::mem::take(&mut graph.tables), &objective.terms);
-        let (constant, has_guards) =
-            (objective.constant, requirements.has_guards || graph.has_folded_guards);
+        let (constant, has_assumptions) =
+            (objective.constant, requirements.has_assumptions || graph.has_folded_assumptions);
         drop((objective, requirements));
 
         let mut parts = compile(graph, inputs, groups.all, outputs);
@@ -154,7 +154,7 @@ impl Plan {
             parts,
             inputs,
             constant,
-            has_guards,
+            has_assumptions,
             vectors: backend.vectors,
             _native: native,
         })
@@ -263,8 +263,8 @@ impl Plan {
                 }
             }
             if !holds {
-                // The failed check may lie on a path that a guard, run later or with it, rules out.
-                return Err(if self.has_guards {
+                // An assumption may have failed too, and then the program need not reach this check.
+                return Err(if self.has_assumptions {
                     Refusal::Unsure
                 } else {
                     Refusal::Rejected { step: index }

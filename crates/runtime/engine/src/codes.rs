@@ -58,7 +58,10 @@ pub(crate) fn diagnostic(fault: &Fault, severity: Severity) -> Diagnostic {
     let code = match fault.kind {
         FaultKind::Size => &SIZE_AT_RUN_TIME,
         FaultKind::Domain => &INVALID_VALUE,
-        FaultKind::Fatal | FaultKind::Interrupted | FaultKind::OffTrace => &RUN_STOPPED,
+        FaultKind::OutOfMemory
+        | FaultKind::Fatal
+        | FaultKind::Interrupted
+        | FaultKind::OffTrace => &RUN_STOPPED,
     };
     let mut diagnostic =
         Diagnostic::new(code, severity, fault.place.unwrap_or_default(), &fault.message);

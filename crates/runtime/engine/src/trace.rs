@@ -3,7 +3,7 @@
 use std::panic::resume_unwind;
 
 use rand::RngExt;
-use stan_autodiff::{Domain, Fault, FaultKind, Folding, Graph, Real, Sums, input};
+use stan_autodiff::{Domain, Fault, FaultKind, Folding, Graph, Real, Sums, call_with, input};
 use stan_plan::{Backend, Plan};
 use stan_program::STACK_BYTES;
 
@@ -33,6 +33,20 @@ struct Trace<T> {
 /// Debug builds break a plan on request, so that tests can see the guard catch it.
 fn is_broken(part: &str) -> bool {
     cfg!(debug_assertions) && std::env::var("STAN_LS_BREAK_PLAN").is_ok_and(|value| value == part)
+}
+
+/// A term that leaves the log density right and its gradient wrong.
+fn zero_with_slope(x: Real) -> Result<Real, Fault> {
+    let outputs = call_with(
+        &[x],
+        1,
+        |call| {
+            call.outputs[0] = 0.0;
+            Ok(())
+        },
+        |call| call.input_adjoints[0] = call.output_adjoints[0],
+    )?;
+    Ok(outputs[0])
 }
 
 impl Model {
@@ -78,6 +92,8 @@ impl Model {
                 self.run_density(evaluator, point)?;
                 if is_broken("density") {
                     evaluator.terms.push(point[0]);
+                } else if is_broken("gradient") {
+                    evaluator.terms.push(zero_with_slope(point[0])?);
                 } else if is_broken("refusals") {
                     point[0].require(Domain::POSITIVE, "first coordinate")?;
                 }

@@ -103,9 +103,9 @@ impl Piece {
         };
         let groups = groups(&scope).unwrap_or_else(|| unreachable!("a piece holds no total")).all;
 
-        graph.has_folded_guards |= requirements.has_guards;
+        graph.has_folded_assumptions |= requirements.has_assumptions;
         let mut rebuilder =
-            Rebuilder::new(self.start, self.folding.inputs, requirements.has_guards);
+            Rebuilder::new(self.start, self.folding.inputs, requirements.has_assumptions);
         rebuilder.rebuild_values(graph, &groups, added);
         if let Some(sum) = sum {
             let rest =

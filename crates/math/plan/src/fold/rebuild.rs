@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use stan_autodiff::{
-    Call, Check, Column, Graph, Mark, Memory, Node, Op, Part, Real, Role, Table, Template,
+    Call, Check, CheckKind, Column, Graph, Mark, Memory, Node, Op, Part, Real, Role, Table,
+    Template,
 };
 
 use crate::group::{Group, Kind};
@@ -23,15 +24,15 @@ enum Saved {
 pub(super) struct Rebuilder {
     start: Mark,
     inputs: usize,
-    has_guards: bool,
+    has_assumptions: bool,
     /// The new number of each of the piece's nodes that is kept.
     numbers: Vec<u32>,
     total: Option<u32>,
 }
 
 impl Rebuilder {
-    pub fn new(start: Mark, inputs: usize, has_guards: bool) -> Rebuilder {
-        Rebuilder { start, inputs, has_guards, numbers: Vec::new(), total: None }
+    pub fn new(start: Mark, inputs: usize, has_assumptions: bool) -> Rebuilder {
+        Rebuilder { start, inputs, has_assumptions, numbers: Vec::new(), total: None }
     }
 
     #[inline]
@@ -172,15 +173,13 @@ impl Rebuilder {
                     graph.operation(op, values[a as usize], second)
                 }
                 Part::Require(part, lower, upper) => {
-                    let (lower, upper, is_guard) =
-                        (lower.current(), upper.current(), self.has_guards);
+                    let (lower, upper) = (lower.current(), upper.current());
+                    let kind = match self.has_assumptions {
+                        true => CheckKind::Assumption,
+                        false => CheckKind::Requirement,
+                    };
                     let checked = values[part as usize].node();
-                    graph.checks.all.extend(checked.map(|node| Check {
-                        node,
-                        lower,
-                        upper,
-                        is_guard,
-                    }));
+                    graph.checks.all.extend(checked.map(|node| Check { node, lower, upper, kind }));
                     Real::ZERO
                 }
             });

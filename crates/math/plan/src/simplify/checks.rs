@@ -3,14 +3,14 @@
 //! Most checks only ask for a number, or a finite one. Where a failure would reach the log density
 //! anyway, the point is rejected without them.
 
-use stan_autodiff::{Graph, Mark, Node, Op, Real};
+use stan_autodiff::{CheckKind, Graph, Mark, Node, Op, Real};
 
 #[derive(Default)]
 pub(crate) struct Requirements {
     /// In order, each node and the closed interval that it must lie in.
     pub bounds: Vec<(u32, f64, f64)>,
     /// Whether a failure may only mean that the point needs another trace.
-    pub has_guards: bool,
+    pub has_assumptions: bool,
 }
 
 /// Which values of a node leave the log density not finite.
@@ -26,9 +26,12 @@ pub(super) fn requirements(graph: &Graph, start: Mark, is_term: Vec<bool>) -> Re
     let spoils = spoilers(graph, start.nodes as usize, is_term);
     let mut requirements = Requirements::default();
     for check in &graph.checks.all[start.checks..] {
-        let (least, most) = range(graph.nodes[check.node as usize]);
+        let node = graph.nodes[check.node as usize];
+        let (least, most) = range(node);
         let is_implied = match spoils[check.node as usize] {
-            _ if check.is_guard => false,
+            _ if check.kind == CheckKind::Assumption => false,
+            // A point's own coordinates are finite.
+            _ if check.kind == CheckKind::FiniteFactor && node == Node::Input => true,
             Spoils::None => false,
             Spoils::Nan => check.lower <= least && most <= check.upper,
             Spoils::NanAndInfinity => {
@@ -37,7 +40,7 @@ pub(super) fn requirements(graph: &Graph, start: Mark, is_term: Vec<bool>) -> Re
         };
         if !is_implied {
             requirements.bounds.push((check.node, check.lower, check.upper));
-            requirements.has_guards |= check.is_guard;
+            requirements.has_assumptions |= check.kind != CheckKind::Requirement;
         }
     }
     requirements

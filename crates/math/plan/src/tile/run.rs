@@ -150,6 +150,11 @@ impl<S: Simd> Tile<S> {
                     }
                     with_vector_ops!(dispatch);
                 }
+                Instruction::ApplyExactly { op: Op::Pow, result, a, b }
+                    if self.operand(a).row_mask == 0 =>
+                {
+                    powers(self.result(result), *self.operand(a).start, self.operand(b), self.rows)
+                }
                 Instruction::ApplyExactly { op, result, a, b } => {
                     redo(op, self.result(result), self.operand(a), self.operand(b), 0..self.rows)
                 }
@@ -286,5 +291,23 @@ unsafe fn redo(
             *result.add(row) =
                 op.value(*a.start.add(row & a.row_mask), *b.start.add(row & b.row_mask))
         };
+    }
+}
+
+/// Exact powers of one base. The exponents are often a few counts, so each of those is computed once.
+///
+/// # Safety
+/// The result and the exponents have room for the rows.
+#[inline(never)]
+unsafe fn powers(result: *mut f64, base: f64, exponents: Operand, rows: usize) {
+    let mut known = [None; 32];
+    for row in 0..rows {
+        // SAFETY: the caller's promise.
+        let exponent = unsafe { *exponents.start.add(row & exponents.row_mask) };
+        let (count, power) = (exponent as u8, || Op::Pow.value(base, exponent));
+        let slot = known.get_mut(usize::from(count)).filter(|_| f64::from(count) == exponent);
+        let power = slot.map_or_else(power, |slot| *slot.get_or_insert_with(power));
+        // SAFETY: as above.
+        unsafe { *result.add(row) = power };
     }
 }

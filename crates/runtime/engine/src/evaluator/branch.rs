@@ -1,7 +1,7 @@
 //! Branches. In a trace, one that depends on the point runs both arms and selects between them.
 //!
 //! An arm's writes, terms and checks apply only where its condition holds. An arm that cannot be
-//! traced so, and that this point does not take, is left to the evaluator behind a guard.
+//! traced so, and that this point does not take, is left to the evaluator by assuming that it is not taken.
 
 use stan_autodiff::{Fault, FaultKind, Real, abandon_trace, attempt, is_skipped, under_condition};
 use stan_program::{Expr, Stmt};
@@ -240,7 +240,7 @@ impl Evaluator<'_> {
 }
 
 /// Ends the enclosing arm, which this point skips, where the plan follows neither arm inside it.
-/// That reads as a rejection, but a plan with a guard leaves every refusal to the evaluator.
+/// That reads as a rejection, but a plan with an assumption leaves every refusal to the evaluator.
 fn no_arm_left() -> Fault {
     Fault::domain("both arms of a branch fail")
 }

@@ -4,7 +4,7 @@
 //! are counted less often, since whatever fills them counts as work: a small model never counts them.
 
 use rustc_hash::FxHashSet;
-use stan_autodiff::{Column, Fault, Graph, Real, with_graph};
+use stan_autodiff::{Column, Fault, FaultKind, Graph, Real, with_graph};
 use stan_functions::memory_limit::footprint;
 use stan_value::{Shape, Value};
 
@@ -44,10 +44,13 @@ impl Evaluator<'_> {
         if graph + rest > limit {
             let [limit, variables, record] =
                 [limit, variables, graph + tables + terms].map(|bytes| bytes / MEGABYTE);
-            return Err(Fault::fatal(format!(
-                "the model needs more memory than the limit of {limit} MB: by here its variables \
+            return Err(Fault::new(
+                FaultKind::OutOfMemory,
+                format!(
+                    "the model needs more memory than the limit of {limit} MB: by here its variables \
                  take {variables} MB, and the record of operations for its gradient {record} MB"
-            )));
+                ),
+            ));
         }
         self.memory = MemoryUse {
             left_for_graph: limit - rest,

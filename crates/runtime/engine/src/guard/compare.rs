@@ -44,7 +44,11 @@ impl DensityComparison {
         highest: f64,
     ) -> bool {
         let is_wrong_at = |point: &[f64]| model.is_density_wrong(plan, point, highest);
-        let evaluated = model.untaped_log_density(point, false).unwrap_or(f64::NAN);
+        let evaluated = model.untaped_log_density(point, false);
+        if is_cut_short(&evaluated) {
+            return false;
+        }
+        let evaluated = evaluated.unwrap_or(f64::NAN);
         if !(planned.is_finite() && evaluated.is_finite()) {
             let matters = |x: f64| x.is_finite() && x > LOWEST_THAT_MATTERS;
             return (matters(planned) || matters(evaluated)) && is_wrong_at(point);
@@ -63,17 +67,28 @@ impl DensityComparison {
         // A constant that is dropped in one arm of a branch changes the difference too.
         let is_wrong = !agrees && (is_wrong_at(point) || is_wrong_at(&old.point));
         self.reference = Some(if agrees && old.rounding < new.rounding { old } else { new });
-        is_wrong
+        is_wrong || (has_weight(planned, highest, point) && model.is_gradient_wrong(plan, point))
     }
 }
 
-fn is_interrupted<T>(outcome: &Result<T, Fault>) -> bool {
-    outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::Interrupted)
+fn has_weight(log_density: f64, highest: f64, point: &[f64]) -> bool {
+    let drop = NEGLIGIBLE_DROP + NEGLIGIBLE_DROP_FOR_COORDINATE * point.len() as f64;
+    log_density.is_finite() && log_density > LOWEST_THAT_MATTERS.max(highest - drop)
+}
+
+/// Whether the evaluator stopped for a reason that says nothing about the point.
+fn is_cut_short<T>(outcome: &Result<T, Fault>) -> bool {
+    let kind = outcome.as_ref().err().map(|fault| fault.kind);
+    matches!(kind, Some(FaultKind::Interrupted | FaultKind::OutOfMemory))
 }
 
 impl Model {
     /// Whether something holds at a point and at several beside it.
-    fn holds_around(&self, point: &[f64], mut holds: impl FnMut(&[f64]) -> bool) -> bool {
+    pub(super) fn holds_around(
+        &self,
+        point: &[f64],
+        mut holds: impl FnMut(&[f64]) -> bool,
+    ) -> bool {
         let mut rng = self.fixed_rng();
         let mut nudged = |&x: &f64| x + (1.0 + x.abs()) * rng.random_range(-NUDGE..NUDGE);
         holds(point)
@@ -82,8 +97,7 @@ impl Model {
     }
 
     fn is_density_wrong(&self, plan: &Plan, point: &[f64], highest: f64) -> bool {
-        let drop = NEGLIGIBLE_DROP + NEGLIGIBLE_DROP_FOR_COORDINATE * point.len() as f64;
-        let matters = |x: f64| x.is_finite() && x > LOWEST_THAT_MATTERS.max(highest - drop);
+        let matters = |x: f64| has_weight(x, highest, point);
         let (mut workspace, mut gradient) = (plan.workspace(), vec![0.0; point.len()]);
         let (mut tape, mut adjoints) = (Graph::tape(), Vec::new());
         self.holds_around(point, |point| {
@@ -93,7 +107,9 @@ impl Model {
             };
             let evaluated = self.taped_log_density(point, &mut tape, &mut adjoints, false);
             let Some(&evaluated) = evaluated.as_ref().ok().filter(|x| x.is_finite()) else {
-                return matters(planned) && !is_interrupted(&evaluated);
+                // A full tape gives NaN, which a built-in may reject before the limit is reported.
+                let is_full = tape.bytes() > self.code.settings.memory_limit;
+                return matters(planned) && !is_full && !is_cut_short(&evaluated);
             };
             // To first order, how far the result moves if every number on the way is rounded.
             let sensitive =
@@ -140,7 +156,7 @@ impl Model {
             };
             match outcome {
                 Ok(()) => planned.iter().zip(positions).any(differs),
-                Err(_) => !is_interrupted(&outcome),
+                Err(_) => !is_cut_short(&outcome),
             }
         })
     }

@@ -4,6 +4,7 @@
 //! is marked, the worker fails, and later workers do without it: so the caller starts again.
 
 mod compare;
+mod gradient;
 mod schedule;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,6 +1,6 @@
 //! When a worker compares. Its clock adds up estimated costs, so a seed always gives the same checks.
 
-use super::{GuardedPlan, PlanKind};
+use super::{GuardedPlan, PlanKind, gradient};
 use crate::model::Model;
 
 /// The share of a worker's time that each of the three kinds of comparison takes at first.
@@ -35,8 +35,10 @@ struct Timer {
 }
 
 impl Timer {
-    fn new(plan: Option<&GuardedPlan>) -> Timer {
-        let gap = plan.map_or(f64::INFINITY, |plan| plan.evaluator_cost / SHARE);
+    /// For a comparison that runs the evaluator once, and the plan so many times.
+    fn new(plan: Option<&GuardedPlan>, plan_runs: f64) -> Timer {
+        let cost = |guarded: &GuardedPlan| guarded.evaluator_cost + plan_runs * guarded.plan.cost();
+        let gap = plan.map_or(f64::INFINITY, cost) / SHARE;
         Timer { due: gap, gap, growth: GAP_GROWTH * gap }
     }
 
@@ -61,9 +63,9 @@ impl Schedule {
             gradient_cost: model.gradient_cost() + GRADIENT_OVERHEAD,
             draw_cost: values.map_or(0.0, |values| values.plan.cost())
                 + COLUMN_OVERHEAD * model.column_count() as f64,
-            accepted: Timer::new(density),
-            refused: Timer::new(density),
-            values: Timer::new(values),
+            accepted: Timer::new(density, gradient::PLAN_RUNS),
+            refused: Timer::new(density, 0.0),
+            values: Timer::new(values, 0.0),
             required: 0,
             refusals: 0,
             highest: f64::NEG_INFINITY,

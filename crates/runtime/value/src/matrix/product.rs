@@ -23,19 +23,13 @@ pub(crate) fn sparse_inner(a: &[Real], b: &[Real]) -> Real {
 /// A product that records nothing for the constant zeros and ones of a structured matrix.
 pub fn scale_sparse(a: Real, b: Real) -> Real {
     match (a.as_constant(), b.as_constant()) {
-        (Some(0.0), None) if is_finite(b) => Real::ZERO,
-        (None, Some(0.0)) if is_finite(a) => Real::ZERO,
+        (Some(0.0), None) if b.vanishes_times_zero() => Real::ZERO,
+        (None, Some(0.0)) if a.vanishes_times_zero() => Real::ZERO,
         (Some(1.0), None) => b,
         (None, Some(1.0)) => a,
         _ if a == b => a.square(),
         _ => a * b,
     }
-}
-
-/// Zero times anything else is NaN. A check on each factor would cost a gradient too much, so only
-/// an exact trace carries it to other points.
-fn is_finite(x: Real) -> bool {
-    if is_exact_trace() { x.usually_within(f64::MIN, f64::MAX) } else { x.current().is_finite() }
 }
 
 pub fn dot_self(numbers: &[Real]) -> Real {
