@@ -17,7 +17,7 @@ pub enum Gap {
 pub enum Group {
     /// One step further in than the group around it.
     Indented,
-    /// Under its first text.
+    /// In the column where the group's first text starts.
     Aligned,
     /// Aligned, and either on one line or broken at every `Wrap`.
     Stacked,
@@ -28,7 +28,7 @@ pub enum Group {
 #[derive(Clone, Copy, Debug)]
 pub enum Item<'a> {
     Text(&'a str),
-    /// It takes no room, so that it never makes the code before it break.
+    /// Its width counts as 0, so that a long comment never makes the code before it break.
     Comment(&'a str),
     Gap(Gap),
     Open(Group),
@@ -47,9 +47,9 @@ fn columns(text: &str) -> usize {
 
 #[derive(Clone, Copy, Default)]
 struct Extent {
-    /// On one line, with the text that must follow on that line.
+    /// Its width on one line, including the text that must follow on that line.
     flat: u64,
-    /// For a group, with every possible break taken.
+    /// A group's width when every possible break is taken.
     narrowest: usize,
 }
 

@@ -27,7 +27,7 @@ pub fn format(file: FileId, text: &str, line_width: usize) -> Result<String, Vec
     Ok(formatted)
 }
 
-/// The text's first one.
+/// The first line ending in the text, which the output uses throughout.
 fn line_ending(text: &str) -> &'static str {
     match text.find(['\r', '\n']).map(|start| &text.as_bytes()[start..]) {
         Some([b'\r', b'\n', ..]) => "\r\n",

@@ -23,14 +23,15 @@ pub struct Path {
     /// A switch in the data chooses this part of the model.
     pub is_optional: bool,
     pub is_unreachable: bool,
-    /// The guards in force whose effect on loop variables is not understood.
+    /// How many enclosing conditions (*guards*) may restrict a loop variable in a way that its
+    /// bounds do not express.
     pub vague_guards: u32,
 }
 
 /// A user function that is being walked.
 pub struct Frame {
     pub function: FunctionId,
-    /// Absent where the function is walked for its own sake.
+    /// The call that the walk followed. `None` where the function is checked for any arguments.
     pub call: Option<Span>,
     pub result: Option<Value>,
     pub returns: u32,
@@ -41,7 +42,7 @@ pub struct Analysis<'a> {
     pub sources: &'a Sources,
     pub symbols: Symbols,
     pub store: Store,
-    /// By variable.
+    /// What is known of each variable, by its number.
     pub values: Vec<Value>,
     /// The earlier values of assigned variables, so that a branch can be undone.
     pub overwritten: Vec<(VariableId, Value)>,
@@ -51,7 +52,7 @@ pub struct Analysis<'a> {
     pub frames: Vec<Frame>,
     pub allowance: i64,
     pub findings: Findings,
-    /// The memory of the last built-in call, for the next one.
+    /// A buffer that each built-in call reuses, to avoid allocating.
     pub spare_sides: Vec<Option<Side>>,
     records: Records,
 }

@@ -299,7 +299,7 @@ impl Analysis<'_> {
         if doubt.is_some() && self.path.is_optional {
             Excuse::Optional.apply(&mut diagnostic);
         }
-        // A size that nobody wrote is no cause that two findings could share.
+        // Findings are merged by the place where their size is written, so this needs such a place.
         let cause = cause.map(|(size, written)| (size, written.or(Some(site))));
         if self.path.is_unreachable || !self.findings.is_new(cause, diagnostic.severity) {
             return;

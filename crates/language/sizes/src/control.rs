@@ -10,13 +10,13 @@ use crate::value::Value;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     Continues,
-    /// By `return`, `break` or `continue`.
+    /// The statement ends in `return`, `break` or `continue`.
     Leaves,
-    /// By `reject` or `fatal_error`.
+    /// The statement ends in `reject` or `fatal_error`.
     Fails,
 }
 
-/// One side of an `if`, walked and undone.
+/// What one side of an `if` did. Its assignments are undone before the other side is walked.
 struct Arm {
     holds: bool,
     /// Absent where the arm is never taken.

@@ -1,4 +1,5 @@
-//! The findings, kept until the whole program has shown which doubts are worth raising.
+//! The findings. A *doubt* is a requirement that holds only if two unrelated sizes happen to agree.
+//! Doubts are kept until the whole program has shown which are worth reporting.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stan_diagnostics::{Diagnostic, Severity, Span};
@@ -30,7 +31,7 @@ pub struct Finding {
     /// Where it goes wrong, which is inside a function if the diagnostic is on a call.
     pub site: Span,
     pub cause: Cause,
-    /// The unrelated symbols of a doubt.
+    /// For a doubt, the two unrelated sizes that would have to agree.
     pub pair: Option<(Symbol, Symbol)>,
     /// Whether it is only about the lengths of containers in the `data` block.
     pub is_about_data: bool,
@@ -43,7 +44,7 @@ pub type Cause = [(Size, Option<Span>); 2];
 pub struct Findings {
     list: Vec<Finding>,
     worst: FxHashMap<Cause, Severity>,
-    /// How often each is declared.
+    /// How many declarations use each size.
     declared_sizes: FxHashMap<Size, u32>,
     data_sizes: FxHashSet<Size>,
     counted: FxHashSet<Size>,

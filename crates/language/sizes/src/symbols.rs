@@ -22,7 +22,7 @@ pub enum Formula {
     Max(Size, Size),
     /// `condition ? then : otherwise`.
     Choice(Size, Size, Size),
-    /// These three are 1 or 0.
+    /// This and the next two are conditions, whose value is 1 or 0.
     IsNonNegative(Size),
     IsZero(Size),
     Both(Size, Size),
@@ -33,7 +33,7 @@ pub enum Formula {
 /// What a symbol's bounds say about the values that it really takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
-    /// Nothing: they only hold.
+    /// It lies within its bounds, but need not reach them.
     #[default]
     Computed,
     /// One value that the data supply.
@@ -62,7 +62,7 @@ pub enum Direction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
     Bound(Direction, Size),
-    /// It is held back in this direction by something that is no bound on it alone.
+    /// A condition limits it in this direction, but cannot be written as a bound on it alone.
     Unclear(Direction),
     /// This size, of which it is the newest symbol, is not 0.
     NonZero(Size),

@@ -1,4 +1,4 @@
-//! Weighing a requirement: it fails, it holds only by coincidence, or nothing is to be said.
+//! Judging a requirement on sizes: it fails, it holds only by coincidence, or it is not reported.
 
 use crate::arithmetic::Size;
 use crate::symbols::{Definition, Direction, Limit, Role, Symbol, Symbols};
@@ -133,7 +133,7 @@ impl Symbols {
         is_doubtful.then_some(Reach { verdict: Verdict::Doubtful, index, limit, through })
     }
 
-    /// The bound that is within all the symbol's others.
+    /// The symbol's strictest bound in a direction, if one is provably the strictest.
     fn tightest(&mut self, symbol: Symbol, direction: Direction) -> Option<Size> {
         let is_unclear = self.latest_limits(symbol).any(|limit| limit == Limit::Unclear(direction));
         if is_unclear || self.latest_limits(symbol).count() < self[symbol].limits.len() {

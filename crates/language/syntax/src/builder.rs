@@ -1,4 +1,4 @@
-//! Builds the green tree from the bottom up.
+//! Builds rowan's immutable ("green") tree from the bottom up.
 //!
 //! rowan's own builder rehashes whole subtrees as its cache grows. Sharing only the leaves is
 //! linear and saves nearly as much memory.

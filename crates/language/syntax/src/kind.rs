@@ -15,7 +15,7 @@ macro_rules! kinds {
 }
 
 kinds! {
-    // Trivia. No node but the root starts or ends with any.
+    // Trivia: white space, comments and includes. No node but the root starts or ends with any.
     Whitespace,
     ByteOrderMark,
     /// Without its line ending.

@@ -1,4 +1,5 @@
-//! Opaque routines with a pullback of their own, shared by the tape and by plans.
+//! Kernels: routines that a graph records as one call, and that supply their own derivatives. Tapes
+//! and plans both run them.
 
 use std::any::Any;
 use std::borrow::Cow;
@@ -16,7 +17,7 @@ pub trait Kernel: Send + Sync {
         true
     }
 
-    /// Such calls keep their order.
+    /// Whether it draws random numbers. A plan makes such calls in the order that they were traced.
     fn is_random(&self) -> bool {
         false
     }

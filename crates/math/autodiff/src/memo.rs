@@ -23,7 +23,7 @@ impl Entry {
     }
 }
 
-/// Remembers recent keys, and for good those that have come twice. Forgetting one only costs a
+/// Remembers recent keys, and keeps those seen twice permanently. Forgetting one only costs a
 /// repeated operation.
 #[derive(Default)]
 pub(crate) struct Memo {

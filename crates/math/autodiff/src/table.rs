@@ -8,7 +8,8 @@ pub struct Template {
     pub parts: Vec<Part>,
     pub result: u32,
     pub role: Role,
-    /// Whether an adjoint may be 0 because its arm is not taken, with NaN for a partial.
+    /// Whether it may lie in an arm that is not taken. Its adjoint is then 0, and must stay 0 even
+    /// if a partial derivative is NaN.
     pub is_masked: bool,
     /// Whether it must be computed bit for bit as written.
     pub is_exact: bool,

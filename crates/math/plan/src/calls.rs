@@ -17,7 +17,8 @@ pub(crate) struct Calls {
 
 struct Site {
     kernel: Arc<dyn Kernel>,
-    /// In scratch memory, where the constants among them stay.
+    /// Where its inputs lie in scratch memory. Those that are constants are written there only
+    /// once.
     inputs: Range<usize>,
     outputs: Range<usize>,
     active: usize,

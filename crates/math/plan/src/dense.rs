@@ -8,7 +8,7 @@ use crate::group::Group;
 use crate::memory::{Aligned, LANES, MemoryLayout};
 use crate::tile::Lanes;
 
-/// With fewer coefficients than this share, skipping the zeros is quicker.
+/// Where less than this share of the matrix is not 0, a sparse product is quicker.
 const SPARSE_SHARE: f64 = 0.08;
 
 pub(crate) struct Dense {
@@ -146,7 +146,8 @@ impl WithSimd for Product<'_> {
             let (column_quads, last_columns) = line.as_chunks::<4>();
             for vector in 0..LANES / Lanes::<S>::COUNT {
                 let lane = vector * Lanes::<S>::COUNT;
-                // Four sums hide the latency of one.
+                // Four independent sums let the processor start an addition before the last has
+                // finished.
                 let mut sums = [Lanes::splat(simd, 0.0); 4];
                 for (x, columns) in quads.iter().zip(column_quads) {
                     for k in 0..4 {
@@ -177,7 +178,7 @@ impl WithSimd for TransposedProduct<'_> {
         self.sums.fill(0.0);
         let sums = self.sums.as_chunks_mut::<LANES>().0;
         let width = sums.len();
-        // Two lines at a time halve the traffic through the sums.
+        // Taking two lines of rows at a time halves the loads and stores of the sums.
         for (lines, seeds) in self
             .lines
             .as_chunks::<LANES>()

@@ -149,7 +149,7 @@ fn gap(a: Real, b: Real) -> Real {
     }
 }
 
-/// An operation in pieces that its derivatives share.
+/// Records an operation in steps that its derivatives can reuse, such as one exponential.
 fn split(op: Op, a: Real, b: Real) -> Real {
     match op {
         Op::Log1pExp => Real::apply(Op::Log1pExpGiven, a, decay(a)),
@@ -187,7 +187,8 @@ fn factored(x: Real) -> (f64, Real) {
     }
 }
 
-/// An operation without what constants make needless. It may round otherwise than as written.
+/// Records an operation, simplified where an operand is a constant such as 1. It may round
+/// differently from the operation as written.
 pub(crate) fn simplified(op: Op, a: Real, b: Real) -> Real {
     match (op, a.as_constant(), b.as_constant()) {
         (_, Some(_), Some(_)) => Real::apply(op, a, b),

@@ -1,9 +1,12 @@
-//! Where a plan keeps its numbers: values, then their adjoints, then scratch space.
+//! Where a plan keeps its numbers: values, then their adjoints, then scratch space. A value's
+//! *adjoint* is the derivative of the log density by it, and a *place* is an index into this
+//! memory.
 
 use bytemuck::{Pod, Zeroable};
 use stan_autodiff::Real;
 
-/// The widest vector. Tiles and their places in memory are multiples of it.
+/// How many numbers the widest SIMD vector holds. So many aligned numbers are called a *line*, and
+/// a tile's memory is always whole lines.
 pub(crate) const LANES: usize = 8;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

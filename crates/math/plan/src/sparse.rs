@@ -1,4 +1,4 @@
-//! Long sums that share nothing.
+//! Long weighted sums, as a sparse matrix times stored values.
 
 use stan_autodiff::{Graph, Node};
 
@@ -26,7 +26,8 @@ struct SparseRow {
 impl Sparse {
     pub fn new(graph: &Graph, layout: &MemoryLayout, group: &Group, rows: &[u32]) -> Sparse {
         let mut sparse = Sparse { is_exact: group.has_exact_sums, ..Sparse::default() };
-        // Only rows that share their values repay checking them.
+        // A zero is skipped only where all rows read the same values, so that one check covers
+        // them.
         let skips_zeros = matches!(group.kind, Kind::Dense(_));
         if skips_zeros {
             let slots = group.inputs(graph, rows[0]).map(|node| layout.slots[node as usize]);

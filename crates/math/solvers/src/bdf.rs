@@ -33,7 +33,8 @@ pub struct ImplicitProblem<'a> {
     pub start: f64,
     pub state: &'a [f64],
     pub slope: &'a [f64],
-    /// If not, the sensitivities jump to meet the equations in the first steps.
+    /// Whether the initial sensitivities satisfy the equations. If not, they jump in the first
+    /// steps.
     pub sensitivities_are_consistent: bool,
 }
 
@@ -41,7 +42,7 @@ const HIGHEST_ORDER: usize = 5;
 const HARMONIC: [f64; HIGHEST_ORDER + 1] = [0.0, 1.0, 1.5, 11.0 / 6.0, 25.0 / 12.0, 137.0 / 60.0];
 const MOST_CORRECTIONS: usize = 5;
 const STEPS_PER_JACOBIAN: u32 = 20;
-/// After these, the differences that an error test reads no longer hold the initial values.
+/// After this many steps, a jump in the initial values no longer shows in the error estimate.
 const SETTLING_STEPS: u32 = 2;
 
 struct Stepper {
@@ -55,9 +56,9 @@ struct Stepper {
     even_steps: usize,
     differences: [Vec<f64>; HIGHEST_ORDER + 3],
     jacobians: Vec<f64>,
-    /// In steps.
+    /// How many steps ago the Jacobian was computed.
     jacobian_age: u32,
-    /// Of Newton's matrix.
+    /// The LU factors of the matrix in Newton's method.
     factors: Lu,
     /// How fast the corrections last shrank, or `None` if the factors are out of date.
     rate: Option<f64>,
@@ -264,7 +265,8 @@ impl Stepper {
         }
         let rate = self.rate.get_or_insert_with(|| {
             let (by_state, by_slope) = self.jacobians.split_at(n * n);
-            // The slope of a square root at 0, say, is no guide. The residual still decides.
+            // A derivative that is not finite, as of a square root at 0, cannot guide Newton's
+            // method. The residual still decides whether it has converged.
             let usable = |&x: &f64| if x.is_finite() { x } else { 0.0 };
             let mut matrix: Vec<f64> = by_state.iter().map(usable).collect();
             add_multiple(&mut matrix, slope_per_state, by_slope);

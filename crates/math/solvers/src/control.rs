@@ -6,7 +6,7 @@ use stan_autodiff::{Fault, show};
 pub struct StepControl {
     pub relative: f64,
     pub absolute: f64,
-    /// From one output time to the next.
+    /// The most steps from one output time to the next.
     pub most_steps: u64,
 }
 

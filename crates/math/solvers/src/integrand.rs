@@ -2,7 +2,8 @@
 
 use stan_autodiff::{Fault, show};
 
-/// Fills its last argument at `x`. The second is the nearer limit less `x`, or NaN if unknown.
+/// Takes `x`, the nearer limit less `x` (NaN if unknown), and a slice to fill with its values at
+/// `x`.
 pub type Integrand<'a> = dyn FnMut(f64, f64, &mut [f64]) -> Result<(), Fault> + 'a;
 
 /// Integrates between two increasing limits, into a slice that starts as zeros.
@@ -11,7 +12,7 @@ pub type Quadrature =
 
 #[derive(Clone, Copy, Debug)]
 pub struct QuadratureControl {
-    /// As a share of the integral of the absolute value.
+    /// The error allowed, as a share of the integral of the integrand's absolute value.
     pub relative: f64,
     pub absolute: f64,
     /// How often the spacing or a panel may be halved.

@@ -94,7 +94,7 @@ pub fn find_root(
     )))
 }
 
-/// The equations to first order.
+/// The equations' linear approximation at the current point.
 struct LinearModel<'a> {
     jacobian: &'a [f64],
     residual: Vec<f64>,
@@ -136,7 +136,8 @@ impl<'a> LinearModel<'a> {
         }
     }
 
-    /// NaN or negative for a step that is no better than none.
+    /// How much a step lowered the residual, as a share of what the linear model predicted. NaN or
+    /// negative for a step that did not lower it.
     fn share_of_promised_gain(&self, step: &[f64], reached: &[f64]) -> f64 {
         let mut promised = times(self.jacobian, step);
         add_multiple(&mut promised, 1.0, &self.residual);

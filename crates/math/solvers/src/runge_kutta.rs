@@ -7,7 +7,7 @@ use stan_linalg::add_multiple;
 use crate::StepControl;
 use crate::control::require_progress;
 
-/// Numbers go in twos, which every processor's vector registers hold.
+/// States are worked on in pairs, since every processor's vector registers hold two numbers.
 pub type Pair = [f64; 2];
 
 /// y' = f(t, y).

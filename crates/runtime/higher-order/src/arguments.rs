@@ -12,7 +12,8 @@ use crate::formula::Map;
 /// A function and its trailing arguments, whose recorded numbers are its *parameters*.
 pub struct Bound {
     function: Arc<dyn Callable>,
-    /// Each with whether it holds parameters. Those only mark places, and are never read.
+    /// Each trailing argument, and whether it holds parameters. Those belong to the caller's graph,
+    /// so they only mark where each call's own numbers go.
     trailing: Vec<(Value, bool)>,
     pub parameters: Vec<Real>,
 }

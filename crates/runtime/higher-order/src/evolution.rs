@@ -22,7 +22,7 @@ pub struct Evolution {
     method: Method,
     control: StepControl,
     states: usize,
-    /// Positions in the point.
+    /// Where the time stands in the function's point, and where the point ends.
     time: usize,
     end: usize,
     /// The inputs that get a block of sensitivities.
@@ -73,7 +73,7 @@ impl Evolution {
             if input < n {
                 block[input] = 1.0;
             } else if input == self.time {
-                // Starting later is like starting further back along the solution.
+                // The solution's derivative by the initial time starts as minus the initial slope.
                 self.plain.run(point, block)?;
                 block.iter_mut().for_each(|x| *x = -*x);
             }
@@ -100,7 +100,7 @@ fn couple(map: Map, states: usize, time: usize, columns: Vec<usize>) -> Map {
         let (mut results, gradients) = linearize(&map, &point)?;
         results.resize(width, Real::ZERO);
         for (row, gradient) in gradients.chunks_exact(point.len()).enumerate() {
-            // Large systems are sparse.
+            // Most derivatives of a large system are 0, and are skipped.
             let links: Vec<(usize, Real)> = (0..time)
                 .filter(|&j| gradient[j] != Real::ZERO)
                 .map(|j| (j / states * width + j % states, gradient[j]))
@@ -177,7 +177,7 @@ struct System<'a> {
     evolution: &'a Evolution,
     caller: Caller<'a>,
     width: usize,
-    /// A position in the inputs.
+    /// Where the time stands among the inputs.
     time: usize,
 }
 

@@ -12,14 +12,14 @@ use stan_plan::Routine;
 
 pub type Map = Arc<dyn Fn(&[Real]) -> Result<Vec<Real>, Fault> + Send + Sync>;
 
-/// Compiling takes about as long as interpreting this often.
+/// How many calls are interpreted before compiling, which takes about as long as they do.
 const PATIENCE: u32 = 100;
 /// Only the interpreter notices that a run was cancelled, so it gets a turn this often.
 const CALLS_PER_POLL: u32 = 1 << 16;
 
 pub struct Formula {
     map: Map,
-    /// `None` inside where the map cannot be compiled.
+    /// Set once compiling has been tried, to `None` if that failed.
     routine: OnceLock<Option<Routine>>,
     /// How many more evaluations are interpreted. In a plan none are, so that no chain's
     /// rounding depends on how far the others have come.
@@ -124,7 +124,7 @@ pub fn linearize(map: &Map, point: &[Real]) -> Result<(Vec<Real>, Vec<Real>), Fa
     Ok((results, gradients))
 }
 
-/// Ends an attempt to compile.
+/// The fault that ends an attempt to compile a function, which is then interpreted.
 pub fn opaque() -> Fault {
     Fault::new(FaultKind::OffTrace, "the function has no formula for its derivatives")
 }

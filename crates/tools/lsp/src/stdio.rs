@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 
-/// Replaces `body` with that of the next message. Nothing at the end of the input.
+/// Reads the next message's body into `body`. `None` at the end of the input.
 pub fn read_message(input: &mut impl BufRead, body: &mut Vec<u8>) -> Option<()> {
     let mut length = None;
     let length = loop {
@@ -25,7 +25,7 @@ pub fn read_message(input: &mut impl BufRead, body: &mut Vec<u8>) -> Option<()> 
     input.take(length).read_to_end(body).ok().filter(|&read| read as u64 == length).map(drop)
 }
 
-/// Skips the line buffer that would split a message after its header.
+/// Standard output without Rust's line buffering, which would write header and body separately.
 #[derive(Clone)]
 pub struct Output(Arc<Mutex<File>>);
 

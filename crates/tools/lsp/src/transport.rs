@@ -30,7 +30,7 @@ const LAST_REPLIES: Duration = Duration::from_millis(500);
 
 type Answer = BoxFuture<'static, Result<Option<Response>, ExitedError>>;
 
-/// The one message that is read straight into its type, since it comes with every key.
+/// `didChange`, which comes with every keystroke, and so is read straight into its type.
 #[derive(Deserialize)]
 struct Edit<'a> {
     method: &'a str,
@@ -58,7 +58,8 @@ pub fn serve() -> io::Result<bool> {
 
     let (sender, answers) = unbounded_channel();
     let reader = Reader { service, queue, runtime: runtime.handle().clone() };
-    // An answer that is ready at once is turned into JSON here, and may be nested as a program is.
+    // This thread needs a large stack: it serialises answers, which may nest as deeply as a
+    // program.
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let on_response = |response| _ = own_responses.send(response).now_or_never();
         reader.read(|answer| drop(sender.send(answer)), on_response);
@@ -129,7 +130,7 @@ impl Reader {
         }
     }
 
-    /// Runs a method until it has joined the queue, so that messages keep their order.
+    /// Polls a request's handler until it has queued its work, so that messages keep their order.
     fn call(&mut self, request: Request) -> Answer {
         // The library ignores unknown `$/` requests, which the protocol says must get an error.
         if let Some(id) = request.id().filter(|_| request.method().starts_with("$/")) {

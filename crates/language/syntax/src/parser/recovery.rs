@@ -1,4 +1,4 @@
-//! Finding the way back after a mistake, and guessing what was meant.
+//! Finding where parsing can resume after a mistake, and guessing what was meant.
 
 use stan_diagnostics::{Diagnostic, Fix, TextRange};
 
@@ -22,7 +22,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Distrusts the statement that began at an index, and whatever it says of its names.
+    /// Marks the statement that began at a token as misread, so that later checks report nothing
+    /// that follows from it or from the names in it.
     pub(super) fn mark_damaged(&mut self, first: usize) {
         self.recovery.damaged.insert(self.token(first).range.start());
         if !self.recovery.past_limit {

@@ -27,7 +27,7 @@ const DEEP_CLASS: u32 = 2;
 const NO_OWNER: u32 = 0;
 const SEVERAL_OWNERS: u32 = u32::MAX;
 
-/// What the users of a node have made of it.
+/// What has been decided about the nodes that read a node.
 #[derive(Clone, Copy, Zeroable)]
 struct Users {
     /// The root whose formula holds them all, and how many formulas would hold the node.
@@ -157,7 +157,8 @@ impl Cutter<'_> {
             under_narrow += u64::from(users.has_narrow);
         }
         match shared {
-            // What a recurrence needs, but does not feed, runs on tiles before it.
+            // A costly input of a recurrence is stored, so that it can be computed on tiles
+            // beforehand.
             _ if class.is_costly && 2 * under_narrow > count => Some(true),
             0 => None,
             _ if shared == count => Some(true),

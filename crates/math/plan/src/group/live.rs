@@ -25,7 +25,7 @@ pub(super) struct Facts {
 }
 
 impl Facts {
-    /// Takes on what a user passes to its operands.
+    /// Notes that a node which reads this one needs this of it.
     #[inline]
     fn serve(&mut self, need: Facts) {
         (self.is_live, self.is_used) = (true, true);

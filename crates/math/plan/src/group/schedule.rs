@@ -37,7 +37,7 @@ impl Schedule {
 
 /// `size` is the number of nodes that the graph had.
 pub(crate) fn schedule(graph: &Graph, size: usize, groups: &[Group]) -> Schedule {
-    // Counted from 1, with 0 for none.
+    // The group that stores each node, counted from 1, with 0 for none.
     let mut group_of = vec![0; size];
     for (number, group) in (1..).zip(groups) {
         (0..group.nodes.len() as u32)
@@ -78,7 +78,8 @@ pub(crate) fn schedule(graph: &Graph, size: usize, groups: &[Group]) -> Schedule
     schedule
 }
 
-/// `waves` is 0 for every node, before and after.
+/// Orders the rows of groups that feed each other. `waves` is scratch space, which holds 0 for
+/// every node before and after.
 fn push_waves(
     schedule: &mut Schedule,
     graph: &Graph,
@@ -96,7 +97,8 @@ fn push_waves(
         let group = &groups[*group as usize];
         let inputs = group.inputs(graph, *row);
         let mut wave = 1 + inputs.map(|node| waves[node as usize]).max().unwrap_or(0);
-        // Within a batch calls run in the order of the trace, so random ones need only not overtake.
+        // A batch makes its calls in the order of the trace, so a random call may share a wave with
+        // the one before it, but never run in an earlier wave.
         if group.call(graph, *row).is_some_and(|call| call.kernel.is_random()) {
             wave = wave.max(latest_draw);
             latest_draw = wave;

@@ -25,9 +25,10 @@ pub(crate) struct Groups {
     /// come in turn, so this spares most of the hashing.
     latest: usize,
     successors: Vec<usize>,
-    /// By their kind, and whether they are exact sums.
+    /// The groups that are not formulas, by their kind and whether they are exact sums.
     opaque: FxHashMap<(Opaque, bool), usize>,
-    /// By a table, and whether its row is differentiated, masked and exact.
+    /// The groups of tables' rows, by the table and whether the row is differentiated, masked and
+    /// exact.
     by_table: FxHashMap<(u32, [bool; 3]), usize>,
 }
 

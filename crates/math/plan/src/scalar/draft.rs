@@ -1,4 +1,5 @@
-//! Scalar code while it is still a graph with effects.
+//! Scalar code under construction: a graph of operations, and the stores and checks (its *effects*)
+//! that use their results.
 
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Graph, Node, Op, Real, input};
@@ -42,7 +43,7 @@ impl Draft {
         self.load_as(address, 0.0)
     }
 
-    /// `value` stands in while recording.
+    /// Records a load from the address, whose result is taken to be `value` while recording.
     pub fn load_as(&mut self, address: Address, value: f64) -> Real {
         let loaded = input(value);
         self.loads.insert(loaded, address);

@@ -257,7 +257,8 @@ impl Translator<'_> {
     }
 }
 
-/// The commonest have a function each, which spares them the dispatch.
+/// The function that native code calls for an operation. The commonest operations have their own,
+/// which avoids a `match` on every call.
 fn primitive(op: Op) -> extern "C" fn(f64, f64, Op) -> f64 {
     macro_rules! function {
         ($op:ident => $chosen:expr) => {{

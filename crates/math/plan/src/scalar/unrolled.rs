@@ -10,7 +10,7 @@ use crate::formula::{Edge, Formula, adjoints, simplified};
 use crate::group::Group;
 use crate::memory::MemoryLayout;
 
-/// Register allocation grows faster than a function does.
+/// The time to allocate registers grows faster than a function's length, so long code is split.
 const LONGEST_DRAFT: usize = 2500;
 
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ pub(crate) struct Requirements {
     pub has_assumptions: bool,
 }
 
-/// Which values of a node leave the log density not finite.
+/// Which bad values of a node are certain to make the log density NaN or infinite.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Spoils {
     None,

@@ -1,4 +1,4 @@
-//! Fewer squares for the same sum of squares.
+//! Replacing a Gaussian likelihood's many squared residuals by a few with the same sum.
 //!
 //! Where residuals that share a scale are linear in a few *atoms*, the triangular factor of their
 //! coefficients has the same sum of squares in one row for each atom. For a grouped model that is

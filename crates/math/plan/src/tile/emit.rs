@@ -111,7 +111,8 @@ impl<'a> Emitter<'a> {
                 self.reserved[node as usize] = Some(*place);
             }
         }
-        // Whatever the reverse program reads and the seed does not reach is saved by the forward one.
+        // The forward program saves each value that the reverse one reads, unless it depends on the
+        // result's adjoint (the seed), which is not known yet.
         let needs_seed = derived(self.graph, |node| Some(node as u32) == reverse_seed, false);
         let users = (0..needs_seed.len()).filter(|&node| needs_seed[node] && self.reads[node] > 0);
         let read = users
@@ -252,7 +253,8 @@ impl<'a> Emitter<'a> {
 
     fn temporary(&mut self) -> Place {
         let start = self.free.pop().unwrap_or_else(|| {
-            // An odd number of lines keeps temporaries from aliasing in the cache.
+            // An odd number of lines keeps temporaries from competing for the same sets of the
+            // cache.
             let start = self.layout.allocate_lines(TILE + LANES);
             self.tiler.temporaries.push(start);
             start

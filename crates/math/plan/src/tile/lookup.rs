@@ -1,4 +1,5 @@
-//! Operands that are stored here and there.
+//! Gathering an operand whose rows lie scattered in memory, as in `a[group[n]]`, and adding their
+//! adjoints back.
 
 use std::ops::Range;
 use std::sync::Arc;

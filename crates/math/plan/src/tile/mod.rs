@@ -20,7 +20,7 @@ use crate::division::Division;
 /// Rows in a tile: few enough that its temporaries stay in the nearest cache.
 const TILE: usize = 256;
 
-/// A tile's worth of numbers.
+/// Where an instruction finds an operand, or leaves its result, for each row of a tile.
 #[derive(Clone, Copy, PartialEq)]
 struct Place {
     start: u32,
@@ -30,9 +30,9 @@ struct Place {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
-    /// One line that stands for every row.
+    /// The same number for every row, held as one SIMD vector.
     Uniform,
-    /// The current tile alone.
+    /// Scratch space for the current tile's rows, which the next tile reuses.
     Temporary,
     /// A number for each row.
     Column,
@@ -45,7 +45,7 @@ enum Instruction {
         a: Place,
         b: Place,
     },
-    /// By the scalar primitive, where the vector one may round otherwise.
+    /// Computes each row by the scalar function, since the SIMD one may round differently.
     ApplyExactly {
         op: Op,
         result: Place,

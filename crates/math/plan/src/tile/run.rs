@@ -23,7 +23,8 @@ struct Tile<S> {
     rows: usize,
 }
 
-/// Masking the row makes a uniform line serve every row without a second loop.
+/// A row's number is at `start + (row & row_mask)`. A mask of 0 gives every row the same one, so
+/// one loop serves both kinds of operand.
 #[derive(Clone, Copy)]
 struct Operand {
     start: *const f64,

@@ -1,7 +1,8 @@
 //! Branches. In a trace, one that depends on the point runs both arms and selects between them.
 //!
 //! An arm's writes, terms and checks apply only where its condition holds. An arm that cannot be
-//! traced so, and that this point does not take, is left to the evaluator by assuming that it is not taken.
+//! traced so, and that this point does not take, is assumed not to be taken: where it is, the
+//! evaluator answers.
 
 use stan_autodiff::{Fault, FaultKind, Real, abandon_trace, attempt, is_skipped, under_condition};
 use stan_program::{Expr, Stmt};

@@ -23,7 +23,7 @@ impl Family {
         }
     }
 
-    /// The outcomes, their groups, any precision, and the groups' offsets.
+    /// How many arguments it takes: the outcomes, their groups, any precision, and the offsets.
     pub fn arguments(self) -> usize {
         if self == Family::NegativeBinomial { 4 } else { 3 }
     }
@@ -75,7 +75,8 @@ impl Callable for Family {
             ));
         }
         log_density(self.name(), &plain, false).map(Value::from).map_err(|mut fault| {
-            // Only the outcomes are an argument of the built-in too.
+            // A fault names an argument of the density. Only the first is also one that the user
+            // wrote.
             if fault.argument != Some(0) {
                 (fault.argument, fault.element) = (None, None);
             }

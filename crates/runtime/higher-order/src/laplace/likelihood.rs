@@ -14,7 +14,8 @@ pub struct Likelihood {
     /// The Hessian by the latent variables is 0 outside diagonal blocks of this size.
     pub block: usize,
     value: Formula,
-    /// For one and for two derivatives of the gradient. They take the point and a direction.
+    /// The gradient's first and second directional derivatives. Each takes the point and a
+    /// direction.
     along: [Formula; 2],
 }
 

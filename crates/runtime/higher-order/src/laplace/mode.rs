@@ -10,7 +10,7 @@ use super::likelihood::Likelihood;
 
 #[derive(Clone, Copy)]
 pub struct Search {
-    /// For the gain in log density that a Newton step promises.
+    /// The search ends once a Newton step promises less gain in log density than this.
     pub tolerance: f64,
     pub most_steps: u64,
 }
@@ -26,11 +26,11 @@ pub struct Mode<'a> {
     weights: Vec<f64>,
     /// The log likelihood less a'θ / 2.
     objective: f64,
-    /// The likelihood's, by the whole point.
+    /// The log likelihood's gradient, by the latent variables and the parameters.
     gradient: Vec<f64>,
     /// Each row of W's blocks, as a column.
     curvature: Matrix,
-    /// Of B.
+    /// The LU factors of B.
     factors: Lu,
 }
 
@@ -182,13 +182,14 @@ impl<'a> Mode<'a> {
         inverse
     }
 
-    /// Of the approximation's covariance, K B⁻¹.
+    /// The Cholesky factor of the approximation's covariance, K B⁻¹.
     pub fn covariance_factor(&self) -> Matrix {
         let n = self.likelihood.size;
         semidefinite_factor(product(View::new(self.prior, n, n), self.inverse().view()))
     }
 
-    /// Of the log marginal, by each input. The mode moves with them, and W with the mode.
+    /// The log marginal's derivative by each input. It allows for the mode moving with the inputs,
+    /// and W with the mode.
     pub fn gradient(&self) -> Result<Vec<f64>, Fault> {
         let (n, inverse) = (self.likelihood.size, self.inverse());
         let through_curvature = self.log_determinant_gradient(&inverse)?;
@@ -214,7 +215,7 @@ impl<'a> Mode<'a> {
         Ok(gradient)
     }
 
-    /// Of -log det(B) / 2 by the point, which is that of -tr(Σ W) / 2 with the covariance Σ fixed.
+    /// The gradient of -log det(B) / 2, which is that of -tr(Σ W) / 2 with the covariance Σ fixed.
     /// If L L' holds Σ's blocks, that trace is a sum of second derivatives along L's columns.
     fn log_determinant_gradient(&self, inverse: &Matrix) -> Result<Vec<f64>, Fault> {
         let Likelihood { size, block, .. } = *self.likelihood;
