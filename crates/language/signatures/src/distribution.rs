@@ -132,6 +132,10 @@ impl Argument {
         matches!(self.types, "real" | "reals" | "int" | "ints" | "numbers" | "real|vector[length]")
     }
 
+    pub fn is_integer(&self) -> bool {
+        matches!(self.types, "int" | "ints")
+    }
+
     /// Whether a value of this type holds one item for each observation, and not one for all.
     pub fn is_vectorised_by(&self, ty: &Type) -> bool {
         match (self.role, self.domain) {
@@ -217,6 +221,11 @@ impl Distribution {
     /// Whether each observation is one number, and takes one number from each argument.
     pub fn is_univariate(&self) -> bool {
         self.outcome_and_arguments().all(Argument::is_number)
+    }
+
+    /// Whether its one argument holds a number for each category.
+    pub fn is_categorical(&self) -> bool {
+        self.outcome.domain == Domain::Category && self.arguments.len() == 1
     }
 
     /// Whether its last two arguments are a location and a scale, so that it has a non-centred form.

@@ -32,6 +32,8 @@ pub(crate) struct Entry {
     pub variadic: Option<Variadic>,
     pub traits: &'static [Trait],
     pub increasing: Option<Increasing>,
+    /// Where its results lie, unless `increasing` says so.
+    pub range: Option<Domain>,
 }
 
 pub(crate) const fn entry(
@@ -49,6 +51,7 @@ pub(crate) const fn entry(
         variadic: None,
         traits: &[],
         increasing: None,
+        range: None,
     }
 }
 
@@ -91,6 +94,10 @@ impl Entry {
 
     pub const fn is(self, traits: &'static [Trait]) -> Entry {
         Entry { traits, ..self }
+    }
+
+    pub const fn within(self, range: Domain) -> Entry {
+        Entry { range: Some(range), ..self }
     }
 
     pub const fn increases(

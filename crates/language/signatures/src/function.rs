@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::entry::Entry;
 use crate::overload::Overload;
 use crate::{
-    Distribution, Form, Increasing, Signature, Suffix, Trait, Variadic, distribution_of, parse,
-    table,
+    Distribution, Domain, Form, Increasing, Signature, Suffix, Trait, Variadic, distribution_of,
+    parse, table,
 };
 
 const REFERENCE: &str = "https://mc-stan.org/docs/functions-reference";
@@ -124,6 +124,9 @@ impl Function {
             (Source::Entry(entry), _) => entry.traits.contains(&wanted),
             // A quantile function gives one quantile for each element.
             (Source::Distribution(_, suffix), Trait::Elementwise) => *suffix == Suffix::Qf,
+            (Source::Distribution(distribution, suffix), Trait::GivesPositions) => {
+                *suffix == Suffix::Rng && distribution.is_categorical()
+            }
             (Source::Distribution(distribution, _), _) => distribution.is(wanted),
         }
     }
@@ -131,6 +134,14 @@ impl Function {
     pub fn increasing(&self) -> Option<Increasing> {
         match self.source {
             Source::Entry(entry) => entry.increasing,
+            Source::Distribution(..) => None,
+        }
+    }
+
+    /// Where its real results lie, if that is known.
+    pub fn range(&self) -> Option<Domain> {
+        match self.source {
+            Source::Entry(entry) => entry.range.or(entry.increasing.map(|it| it.onto)),
             Source::Distribution(..) => None,
         }
     }

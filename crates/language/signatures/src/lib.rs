@@ -21,7 +21,9 @@ pub use function::{Function, distribution, distributions, function, functions};
 pub use overload::{Condition, Element, Parameter, Pattern, Signature, Size, SizeOp};
 pub use promotion::promotion_cost;
 pub use resolve::{Mismatch, Nearest, SizeRule, binary_function, resolve_binary, resolve_unary};
-pub use traits::{Increasing, Role, Trait, Variadic, call_with, has_trait};
+pub use traits::{
+    Increasing, LaplaceLikelihood, LaplaceResult, Role, Trait, Variadic, call_with, has_trait,
+};
 
 #[cfg(test)]
 mod tests;

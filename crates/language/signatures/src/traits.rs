@@ -29,6 +29,14 @@ pub enum Trait {
     Truncates,
     /// It compares or rounds, so the last bit of an argument may change the result by much.
     Discontinuous,
+    /// Its integers are positions in its first argument.
+    GivesPositions,
+    /// It is built on the factorial of its first argument, so an integer there counts something.
+    Factorial,
+    /// A first argument of -1 gives an error, an infinity or NaN.
+    FailsBelowZero,
+    /// For arguments of ordinary size, rounding never takes its result to an end of its range.
+    StaysInsideRange,
     /// Stan cannot differentiate it twice. That holds for every variadic function too.
     LacksSecondDerivatives,
     /// A usual change of variables whose Jacobian is not constant.
@@ -52,7 +60,25 @@ pub enum Variadic {
     AlgebraicSolver,
     Integral,
     PartialSums,
-    Laplace,
+    Laplace { likelihood: LaplaceLikelihood, result: LaplaceResult, has_options: bool },
+}
+
+/// The likelihood of an embedded Laplace approximation, which decides its first arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaplaceLikelihood {
+    /// The user's function, and a tuple of its arguments.
+    Custom,
+    /// Outcomes, their groups and the groups' means.
+    Builtin,
+    /// The same, with precisions before the means.
+    BuiltinWithPrecision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaplaceResult {
+    LogMarginal,
+    Draw,
+    MeanAndFactor,
 }
 
 /// What an argument does to its distribution.
@@ -66,6 +92,8 @@ pub enum Role {
     /// As all arguments with this role grow together, a real outcome narrows to a point, and a
     /// count loses its overdispersion.
     Concentration,
+    /// The mean of a count, which is certainly 0 where this is.
+    MeanCount,
     /// As it grows, the tails become normal.
     TailWeight,
     /// It stands for the base distribution's argument on the scale of a link.

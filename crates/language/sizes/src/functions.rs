@@ -142,7 +142,7 @@ impl Analysis<'_> {
             Variadic::Ode => (vec![Value::default(), state.value], operands.get(3)),
             Variadic::Dae => (vec![Value::default(), state.value, state.value], operands.get(4)),
             Variadic::AlgebraicSolver => (vec![state.value], None),
-            Variadic::Integral | Variadic::Laplace => return Value::default(),
+            Variadic::Integral | Variadic::Laplace { .. } => return Value::default(),
         };
         let called = &self.program[*function];
         let passed = called.arguments.len().saturating_sub(own.len()).min(operands.len());

@@ -90,10 +90,7 @@ impl Analysis<'_> {
             }
             "min" | "max" => self.element(first.value.integer, None),
             _ if has_trait(name, Trait::KeepsElements) => self.element(first.value.integer, None),
-            "sort_indices_asc"
-            | "sort_indices_desc"
-            | "categorical_rng"
-            | "categorical_logit_rng" => {
+            _ if has_trait(name, Trait::GivesPositions) => {
                 let bounds = Bounds::between(Size::ONE, dimension(0)?);
                 Some(self.symbols.fresh(Role::Ranged, None, bounds))
             }

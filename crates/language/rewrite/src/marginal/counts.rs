@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use stan_program::{Callee, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId};
-use stan_signatures::Domain;
+use stan_signatures::{Domain, Trait, has_trait};
 
 use super::latent::Latent;
 use crate::draft::Draft;
@@ -106,7 +106,7 @@ impl Roles {
     ) {
         let Some(distribution) = distribution_of(name).and_then(stan_signatures::distribution)
         else {
-            let is_factorial = matches!(name, "lgamma" | "lchoose" | "choose");
+            let is_factorial = has_trait(name, Trait::Factorial);
             return self.is_counted |= is_factorial && holds_state(&arguments[0]);
         };
         let others = || distribution.arguments.iter().zip(&arguments[1..]);

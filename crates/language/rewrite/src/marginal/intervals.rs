@@ -63,13 +63,9 @@ fn of(draft: &Draft, expr: &Expr, depth: usize) -> Interval {
             }
         }
         _ => match builtin_call(expr) {
-            Some((name, [_]))
-                if let Some(declared) = function(name).and_then(Function::increasing) =>
-            {
-                declared.onto.ends().into()
+            Some((name, [_])) if let Some(range) = function(name).and_then(Function::range) => {
+                range.ends().into()
             }
-            Some(("softmax" | "step", _)) => [0.0, 1.0],
-            Some(("square" | "abs", _)) => [0.0, ANY[1]],
             Some(("sum", [terms])) => summed(inner(terms)),
             Some(("mean", [terms])) => inner(terms),
             _ => {

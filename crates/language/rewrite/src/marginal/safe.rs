@@ -2,23 +2,19 @@
 //! would stop, and keep a probability of exactly 0 or 1 out of the gradient, which it makes NaN.
 
 use stan_program::{Expr, Type};
-use stan_signatures::{Argument, Distribution, Domain};
+use stan_signatures::{Argument, Distribution, Domain, Role, Shorthand};
 
 use crate::draft::Draft;
 use crate::elements::{is_flat, takes_scalars};
 use crate::print::comment_lines;
 use crate::tree::distribution_of;
 
-/// The argument values at which a distribution has one possible outcome, and that outcome.
-const CERTAINTIES: &[(&str, &str, &str)] = &[
-    ("bernoulli", "theta == 0", "0"),
-    ("bernoulli", "theta == 1", "1"),
-    ("binomial", "theta == 0", "0"),
-    ("binomial", "theta == 1", "N"),
-    ("poisson", "lambda == 0", "0"),
-    ("poisson_log", "alpha == negative_infinity()", "0"),
-    ("neg_binomial_2", "mu == 0", "0"),
-    ("neg_binomial_2_log", "eta == negative_infinity()", "0"),
+/// Functions that are no density and have a stand-in: the name, its parameters, where it gives
+/// log(0), and the arguments that it passes on elsewhere.
+const SCALAR_STAND_INS: &[[&str; 4]] = &[
+    ["log", "real x", "x <= 0", "x"],
+    ["log1m", "real x", "x >= 1", "x"],
+    ["lchoose", "real n, real k", "k < 0 || k > n", "n, k"],
 ];
 
 const MULTINOMIAL: &str = "(array[] int y, vector theta) {
@@ -33,6 +29,10 @@ return total;
 }
 ";
 
+pub fn has_scalar_stand_in(name: &str) -> bool {
+    SCALAR_STAND_INS.iter().any(|row| row[0] == name)
+}
+
 /// The overloads of `stand_in` that a call with these arguments needs, if there can be any.
 pub fn definitions(
     draft: &Draft,
@@ -45,36 +45,30 @@ pub fn definitions(
     ));
     let define = |rest: &str| format!("{heading}real {stand_in}{rest}");
     let all_scalar = arguments.iter().all(|argument| matches!(argument.ty, Type::Int | Type::Real));
-    let simple = |parameters: &str, condition: &str, passed: &str| {
+    if let Some([_, parameters, condition, passed]) =
+        SCALAR_STAND_INS.iter().find(|row| row[0] == name)
+    {
         let rest = format!(
             "({parameters}) {{\nreturn {condition} ? negative_infinity() : {name}({passed});\n}}\n"
         );
-        (all_scalar && arguments.len() == passed.split(',').count()).then(|| vec![define(&rest)])
-    };
-    let distribution = match name {
-        "log" => return simple("real x", "x <= 0", "x"),
-        "log1m" => return simple("real x", "x >= 1", "x"),
-        "lchoose" => return simple("real n, real k", "k < 0 || k > n", "n, k"),
-        "multinomial_lpmf" => return Some(vec![define(MULTINOMIAL)]),
-        _ => stan_signatures::distribution(distribution_of(name)?)?,
-    };
-    let is_categorical = distribution.name.starts_with("categorical") && arguments.len() == 2;
-    let roles: Vec<&Argument> =
-        std::iter::once(&distribution.outcome).chain(distribution.arguments).collect();
+        let fits = all_scalar && arguments.len() == passed.split(',').count();
+        return fits.then(|| vec![define(&rest)]);
+    }
+    if name == "multinomial_lpmf" {
+        return Some(vec![define(MULTINOMIAL)]);
+    }
+    let distribution = stan_signatures::distribution(distribution_of(name)?)?;
+    let is_categorical = distribution.is_categorical();
+    let roles: Vec<&Argument> = distribution.outcome_and_arguments().collect();
     if roles.len() != arguments.len() || !is_categorical && !takes_scalars(name, arguments) {
         return None;
     }
     let names: Vec<String> = roles.iter().map(|role| identifier(role.name)).collect();
-    let single: Vec<Type> = (0..roles.len())
-        .map(|which| match roles[which].domain {
-            _ if is_categorical && which == 1 => Type::Vector,
-            Domain::Count | Domain::Integer => Type::Int,
-            _ if distribution.is_discrete()
-                && (which == 0 || distribution.name == "discrete_range") =>
-            {
-                Type::Int
-            }
-            _ => Type::Real,
+    let single: Vec<Type> = (roles.iter())
+        .map(|role| match role.is_integer() {
+            true => Type::Int,
+            false if is_categorical => Type::Vector,
+            false => Type::Real,
         })
         .collect();
     let head = |types: &[Type]| {
@@ -122,16 +116,34 @@ fn identifier(name: &str) -> String {
     if stan_syntax::is_reserved(name) { format!("{name}_end") } else { name.to_owned() }
 }
 
-fn checks(distribution: &Distribution, roles: &[&Argument], names: &[String]) -> String {
-    let certainties = CERTAINTIES.iter().filter(|certainty| certainty.0 == distribution.name);
-    let certain = |(_, condition, outcome): &(&str, &str, &str)| {
-        format!("if ({condition}) return y == {outcome} ? 0 : negative_infinity();\n")
+/// The values of an argument at which there is only one possible outcome, each with that outcome.
+fn certainties(
+    distribution: &Distribution,
+    argument: &Argument,
+) -> Vec<(&'static str, &'static str)> {
+    let is_log_of_mean = || match distribution.shorthand {
+        Some(Shorthand::Link { base, inverse_link: "exp" }) => stan_signatures::distribution(base)
+            .is_some_and(|base| base.position(Role::MeanCount).is_some()),
+        _ => false,
     };
+    match (argument.role, argument.domain, distribution.outcome.domain) {
+        (Role::MeanCount, ..) => vec![("0", "0")],
+        (Role::Linked, ..) if is_log_of_mean() => vec![("negative_infinity()", "0")],
+        (_, Domain::Probability, Domain::Binary) => vec![("0", "0"), ("1", "1")],
+        (_, Domain::Probability, Domain::CountUpTo(trials)) => vec![("0", "0"), ("1", trials)],
+        _ => Vec::new(),
+    }
+}
+
+fn checks(distribution: &Distribution, roles: &[&Argument], names: &[String]) -> String {
+    let certain = roles.iter().zip(names).flat_map(|(role, name)| {
+        certainties(distribution, role).into_iter().map(move |(value, outcome)| {
+            format!("if ({name} == {value}) return y == {outcome} ? 0 : negative_infinity();\n")
+        })
+    });
     let outside = |(role, name): (&&Argument, &String)| {
         Some(match role.domain {
-            Domain::Positive if distribution.name == "neg_binomial_2" && role.name == "mu" => {
-                format!("{name} < 0")
-            }
+            Domain::Positive if role.role == Role::MeanCount => format!("{name} < 0"),
             Domain::Positive | Domain::PositiveInteger => format!("{name} <= 0"),
             Domain::NonNegative | Domain::Count => format!("{name} < 0"),
             Domain::Probability | Domain::Binary => format!("{name} < 0 || {name} > 1"),
@@ -149,11 +161,7 @@ fn checks(distribution: &Distribution, roles: &[&Argument], names: &[String]) ->
         conditions.push("y > a || N - y > b".to_owned());
     }
     let refusal = format!("if ({}) return negative_infinity();\n", conditions.join(" || "));
-    (!conditions.is_empty())
-        .then_some(refusal)
-        .into_iter()
-        .chain(certainties.map(certain))
-        .collect()
+    (!conditions.is_empty()).then_some(refusal).into_iter().chain(certain).collect()
 }
 
 /// Renames the variables in added functions that are named like one of the user's functions.

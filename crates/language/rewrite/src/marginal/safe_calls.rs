@@ -9,7 +9,7 @@ use stan_program::{
     BinaryOp, BlockKind, Callee, Constraint, Effect, Expr, ExprKind, FunctionId, Stmt, StmtKind,
     Type, VariableId,
 };
-use stan_signatures::{Domain, Shorthand};
+use stan_signatures::{Domain, Shorthand, Trait, has_trait};
 
 use super::safe;
 use crate::codes::{Refusal, refusal};
@@ -211,7 +211,7 @@ fn is_interior(draft: &Draft, expr: &Expr, depth: usize) -> bool {
     match (builtin_call(expr), expr.root_variable()) {
         (Some(("not_a_number", _)), _) => true,
         _ if *expr.unpromoted().ty.without_arrays().1 == Type::Int => false,
-        (Some(("inv_logit" | "exp" | "softmax" | "Phi", [argument])), _) => {
+        (Some((name, [argument])), _) if has_trait(name, Trait::StaysInsideRange) => {
             !takes_logarithm(argument)
         }
         (_, Some(variable)) if draft.is_from(variable, BlockKind::Parameters) => true,
@@ -239,7 +239,7 @@ pub fn may_fail(dependence: &Dependents, expr: &Expr) -> bool {
                 true
             }
             _ => builtin_call(part).is_some_and(|(name, _)| {
-                matches!(name, "lgamma" | "lbeta" | "sqrt" | "choose")
+                has_trait(name, Trait::FailsBelowZero) && !safe::has_scalar_stand_in(name)
                     || matches!(part.effect(), Effect::LogTail | Effect::Cdf)
             }),
         };

@@ -83,3 +83,21 @@ fn a_translation_has_the_users_spans_and_names() {
     }
     assert_eq!(calls, ["beta of p", "bernoulli of z[i]", "binomial of seen[i]"]);
 }
+
+#[test]
+fn a_function_passed_to_reduce_sum_keeps_its_suffix() {
+    for suffix in ["lupmf", "lpmf"] {
+        let program = format!(
+            "functions {{
+               real part_lpmf(array[] int y, int first, int last, real rate) {{
+                 return poisson_lupmf(y | rate);
+               }}
+             }}
+             parameters {{ real<lower=0> rate; int<lower=0, upper=1> z; }}
+             model {{ target += reduce_sum(part_{suffix}, events, 1, rate + z); }}"
+        );
+        let rewritten = marginalize(&with_data(&program)).unwrap();
+        let model = rewritten.split("generated quantities").next().unwrap();
+        assert!(model.contains(&format!("reduce_sum(part_{suffix},")), "{rewritten}");
+    }
+}

@@ -104,12 +104,12 @@ pub static SECTIONS: &[Section<Entry>] = &[
                 "sort_indices_asc",
                 "The indices that put `v` in order from smallest to largest.",
                 SORTING,
-            ),
+            ).is(&[GivesPositions]),
             entry(
                 "sort_indices_desc",
                 "The indices that put `v` in order from largest to smallest.",
                 SORTING,
-            ),
+            ).is(&[GivesPositions]),
             entry(
                 "rank",
                 "The number of elements that are less than `v[s]`.",

@@ -105,7 +105,7 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         define("neg_binomial", "The negative binomial distribution with shape `alpha` and inverse scale `beta`, and so mean `alpha / beta`.", ALL, COUNT, &[reals("alpha", "shape", Positive).role(Concentration), reals("beta", "inverse scale", Positive).role(Concentration)]),
     ]),
     section("unbounded_discrete_distributions#nbalt", &[
-        define("neg_binomial_2", "The negative binomial distribution with mean `mu` and variance `mu + mu^2 / phi`.", ALL, COUNT, &[reals("mu", "mean", Positive), PRECISION]),
+        define("neg_binomial_2", "The negative binomial distribution with mean `mu` and variance `mu + mu^2 / phi`.", ALL, COUNT, &[reals("mu", "mean", Positive).role(MeanCount), PRECISION]),
     ]),
     section("unbounded_discrete_distributions#neg-binom-2-log", &[
         define("neg_binomial_2_log", "The negative binomial distribution with mean `exp(eta)` and precision `phi`.", DRAWN, COUNT, &[reals("eta", "log of the mean", Real).role(Linked), PRECISION]).links("neg_binomial_2", "exp"),
@@ -117,7 +117,7 @@ pub static SECTIONS: &[Section<Distribution>] = &[
         ])]),
     ]),
     section("unbounded_discrete_distributions#poisson", &[
-        define("poisson", "The Poisson distribution of counts with mean `lambda`.", ALL, COUNT, &[reals("lambda", "rate", NonNegative).or_infinite()]),
+        define("poisson", "The Poisson distribution of counts with mean `lambda`.", ALL, COUNT, &[reals("lambda", "rate", NonNegative).role(MeanCount).or_infinite()]),
     ]),
     section("unbounded_discrete_distributions#poisson-distribution-log-parameterization", &[
         define("poisson_log", "The Poisson distribution of counts with mean `exp(alpha)`.", DRAWN, COUNT, &[reals("alpha", "log of the rate", Real).role(Linked).or_infinite()]).links("poisson", "exp"),

@@ -3,6 +3,7 @@
 use crate::Trait::*;
 use crate::Variadic::*;
 use crate::entry::{Entry, Section, entry, section, variadic};
+use crate::{LaplaceLikelihood, LaplaceResult};
 
 /// Each argument list with a start and an end around it.
 macro_rules! lines {
@@ -36,10 +37,10 @@ const OLD_SOLVE: &[&str] = lines!(
 
 /// A Laplace function and its twin that takes options, from the parts of their names.
 macro_rules! laplace {
-    ($stem:literal, $rest:literal, $likelihood:literal, $result:literal, $description:literal) => {
+    ($kind:ident, $gives:ident, $stem:literal, $rest:literal, $likelihood:literal, $result:literal, $description:literal) => {
         section("embedded_laplace", &[
-            variadic(Laplace, concat!($stem, $rest), concat!($description, "."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments -> ", $result)]),
-            variadic(Laplace, concat!($stem, "_tol", $rest), concat!($description, ", with options for the optimiser."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments, tuple options -> ", $result)]),
+            variadic(Laplace { likelihood: LaplaceLikelihood::$kind, result: LaplaceResult::$gives, has_options: false }, concat!($stem, $rest), concat!($description, "."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments -> ", $result)]),
+            variadic(Laplace { likelihood: LaplaceLikelihood::$kind, result: LaplaceResult::$gives, has_options: true }, concat!($stem, "_tol", $rest), concat!($description, ", with options for the optimiser."), &[concat!($likelihood, ", int hessian_block_size, function covariance, tuple covariance_arguments, tuple options -> ", $result)]),
         ])
     };
 }
@@ -228,6 +229,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
         )],
     ),
     laplace!(
+        Custom,
+        LogMarginal,
         "laplace_marginal",
         "",
         "function likelihood, tuple likelihood_arguments",
@@ -235,6 +238,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "The Laplace approximation of the log likelihood with the latent Gaussian values integrated out"
     ),
     laplace!(
+        Custom,
+        Draw,
         "laplace_latent",
         "_rng",
         "function likelihood, tuple likelihood_arguments",
@@ -242,6 +247,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "A draw of the latent Gaussian values from their Laplace approximation"
     ),
     laplace!(
+        Custom,
+        MeanAndFactor,
         "laplace_latent_solve",
         "",
         "function likelihood, tuple likelihood_arguments",
@@ -249,6 +256,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "The mean and the Cholesky factor of the covariance in the Laplace approximation of the latent values"
     ),
     laplace!(
+        Builtin,
+        LogMarginal,
         "laplace_marginal",
         "_bernoulli_logit_lpmf",
         "array[_] int y, array[_] int y_index, vector mean",
@@ -256,6 +265,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "`laplace_marginal` for binary outcomes with a logit link"
     ),
     laplace!(
+        Builtin,
+        LogMarginal,
         "laplace_marginal",
         "_poisson_log_lpmf",
         "array[_] int y, array[_] int y_index, vector mean",
@@ -263,13 +274,17 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "`laplace_marginal` for Poisson counts with a log link"
     ),
     laplace!(
+        BuiltinWithPrecision,
+        LogMarginal,
         "laplace_marginal",
         "_neg_binomial_2_log_lpmf",
-        "array[_] int y, array[_] int y_index, real eta, vector mean",
+        "array[_] int y, array[_] int y_index, vector eta, vector mean",
         "real",
         "`laplace_marginal` for negative binomial counts with a log link"
     ),
     laplace!(
+        Builtin,
+        Draw,
         "laplace_latent",
         "_bernoulli_logit_rng",
         "array[_] int y, array[_] int y_index, vector mean",
@@ -277,6 +292,8 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "`laplace_latent_rng` for binary outcomes with a logit link"
     ),
     laplace!(
+        Builtin,
+        Draw,
         "laplace_latent",
         "_poisson_log_rng",
         "array[_] int y, array[_] int y_index, vector mean",
@@ -284,9 +301,11 @@ pub static SECTIONS: &[Section<Entry>] = &[
         "`laplace_latent_rng` for Poisson counts with a log link"
     ),
     laplace!(
+        BuiltinWithPrecision,
+        Draw,
         "laplace_latent",
         "_neg_binomial_2_log_rng",
-        "array[_] int y, array[_] int y_index, real eta, vector mean",
+        "array[_] int y, array[_] int y_index, vector eta, vector mean",
         "vector",
         "`laplace_latent_rng` for negative binomial counts with a log link"
     ),

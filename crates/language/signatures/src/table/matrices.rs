@@ -1,5 +1,6 @@
 //! Building, slicing and multiplying vectors and matrices.
 
+use crate::Domain::Simplex;
 use crate::Trait::*;
 use crate::entry::{Entry, Section, entry, section};
 
@@ -301,7 +302,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
     section(
         "matrix_operations#softmax",
         &[
-            entry("softmax", "The probabilities that are proportional to `exp(x)`.", NORMALIZED).is(&[Nonlinear]),
+            entry("softmax", "The probabilities that are proportional to `exp(x)`.", NORMALIZED).is(&[Nonlinear, StaysInsideRange]).within(Simplex),
             entry("log_softmax", "`log(softmax(x))`, without underflow.", NORMALIZED),
             entry(
                 "cumulative_sum",

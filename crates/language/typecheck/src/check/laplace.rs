@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use stan_diagnostics::{Diagnostic, Span};
-use stan_program::{BlockKind, Callee, Effect, Expr, ExprKind, FunctionId, Type};
-use stan_signatures::{Function, Trait};
+use stan_program::{BlockKind, Callee, Expr, ExprKind, FunctionId, Type};
+use stan_signatures::{Function, LaplaceLikelihood, LaplaceResult, Trait, Variadic};
 
 use super::Checker;
 use super::calls::Site;
@@ -43,24 +43,27 @@ impl Checker<'_> {
         site: Site,
     ) -> Type {
         use Type::{Int, Matrix, Real, Vector};
+        let Some(Variadic::Laplace { likelihood, result: gives, has_options }) = builtin.variadic()
+        else {
+            unreachable!("every other variadic function has a rule")
+        };
         let name = builtin.name();
-        let result = match name {
-            _ if name.contains("_solve") => Type::Tuple([Vector, Matrix].into()),
-            _ if Effect::of(name) == Effect::Random => Vector,
-            _ => Real,
+        let result = match gives {
+            LaplaceResult::MeanAndFactor => Type::Tuple([Vector, Matrix].into()),
+            LaplaceResult::Draw => Vector,
+            LaplaceResult::LogMarginal => Real,
         };
         // `Error` marks the places of functions and their tuples, which are checked apart.
-        let has_own_likelihood = !name.contains("_log");
-        let mut types = match name {
-            _ if has_own_likelihood => vec![Type::Error, Type::Error],
-            _ if name.contains("neg_binomial") => {
+        let mut types = match likelihood {
+            LaplaceLikelihood::Custom => vec![Type::Error, Type::Error],
+            LaplaceLikelihood::BuiltinWithPrecision => {
                 vec![Int.array_of(1), Int.array_of(1), Vector, Vector]
             }
-            _ => vec![Int.array_of(1), Int.array_of(1), Vector],
+            LaplaceLikelihood::Builtin => vec![Int.array_of(1), Int.array_of(1), Vector],
         };
         let block_size = types.len();
         types.extend([Int, Type::Error, Type::Error]);
-        types.extend(name.contains("_tol").then_some(Type::Error));
+        types.extend(has_options.then_some(Type::Error));
         if arguments.len() != types.len() {
             self.wrong_count(builtin, &count(types.len(), "argument"), arguments.len(), site);
             return result;
@@ -68,7 +71,7 @@ impl Checker<'_> {
         let slots: Vec<_> =
             types.iter().enumerate().map(|(at, ty)| (ty.clone(), at == block_size)).collect();
         self.check_fixed_arguments(builtin, 0, &slots, arguments);
-        if has_own_likelihood {
+        if likelihood == LaplaceLikelihood::Custom {
             let wanted =
                 Callback { leading: vec![(Vector, false)], result: Real, takes_slice: false };
             if let Some((likelihood, ty)) = self.tuple_callback(&mut arguments[..2], &wanted, site)
@@ -86,7 +89,7 @@ impl Checker<'_> {
             self.check_options(options, site);
             types[block_size + 3] = options_type();
         }
-        if name.contains("_solve")
+        if gives == LaplaceResult::MeanAndFactor
             && !self.is_in(BlockKind::GeneratedQuantities)
             && let Some(argument) = arguments.iter().find(|argument| !argument.is_data)
         {

@@ -60,7 +60,7 @@ fn rule(builtin: &Function) -> Option<(Vec<Slot>, Callback, Type)> {
                 Real,
             )
         }
-        Variadic::Laplace => return None,
+        Variadic::Laplace { .. } => return None,
     };
     let name = builtin.name();
     if name.ends_with("_tol") {

@@ -183,3 +183,12 @@ fn a_shorthand_equals_its_base() {
         assert!(is_close(density(each, &point), wanted), "{}", each.name);
     }
 }
+
+#[test]
+fn a_count_with_a_tiny_mean_is_zero() {
+    for each in distributions() {
+        let Some(at) = each.position(Role::MeanCount) else { continue };
+        let point = with(&point(each), &[(0, 0.into()), (1 + at, 1e-12.into())]);
+        assert!(is_close(density(each, &point), 0.0), "{}", each.name);
+    }
+}

@@ -230,3 +230,45 @@ fn a_draw_that_shapes_noise_never_looks_at_its_arguments() {
         }
     }
 }
+
+#[test]
+fn results_lie_in_the_declared_range() {
+    for (function, range) in functions().filter_map(|it| Some((it, it.range()?))) {
+        let (low, high) = range.ends();
+        let mut calls = calls(function, |ty| matches!(ty, Type::Real | Type::Vector));
+        calls.retain(|(call, _)| call.arguments.len() == 1);
+        assert!(!calls.is_empty(), "no call of {function:?} succeeds");
+        for ((call, _), factor) in calls.iter().zip([-1.25, 1.25].into_iter().cycle()) {
+            let Ok(result) = call.changed(&mut |x| x * factor) else { continue };
+            for x in numbers(&result).into_iter().filter(|x| !x.is_nan()) {
+                assert!(low <= x && x <= high, "{function:?} gives {x}");
+                assert!(!function.has(Trait::StaysInsideRange) || low < x && x < high);
+            }
+        }
+    }
+}
+
+#[test]
+fn positions_lie_within_the_first_argument() {
+    assert_holds(Trait::GivesPositions, is_simple, |_, result| {
+        numbers(result).iter().all(|position| (1.0..=SIZE as f64).contains(position))
+    });
+}
+
+#[test]
+fn factorials_and_functions_that_fail_below_zero_are_so() {
+    let value = |function: &'static Function, first: i32| {
+        let arity = function.signatures().map(|it| it.parameters.len()).max().unwrap();
+        let result = crate::roles::call(function.name(), &[first.into(), 2.into()][..arity]);
+        result.map_or(f64::NAN, |value| value.as_real().current())
+    };
+    for function in functions().filter(|function| function.has(Trait::FailsBelowZero)) {
+        assert!(value(function, 3).is_finite() && !value(function, -1).is_finite(), "{function:?}");
+    }
+    for function in functions().filter(|function| function.has(Trait::Factorial)) {
+        // It is 4! or 5 choose 2, or the log of that.
+        let x = value(function, 5);
+        let is_near = |count: f64| (x - count).abs().min((x - count.ln()).abs()) < 1e-12;
+        assert!(is_near(24.0) || is_near(10.0), "{function:?}");
+    }
+}
