@@ -26,7 +26,7 @@ pub struct Frame {
 }
 
 /// Nodes and plates are in the graph's order.
-pub struct Layout {
+pub struct Placement {
     pub size: Point,
     pub nodes: Vec<Frame>,
     pub plates: Vec<Frame>,
@@ -71,15 +71,16 @@ impl Frame {
     }
 }
 
-impl Layout {
+impl Placement {
     /// Arrows point down, or to the right where that narrows a wide picture.
-    pub fn of(graph: &Graph) -> Layout {
+    pub fn of(graph: &Graph) -> Placement {
         let sizes = || graph.nodes.iter().map(|node| node_size(graph, node));
-        let downwards = Layout::downwards(graph, sizes());
+        let downwards = Placement::downwards(graph, sizes());
         if downwards.size.0 <= PAGE_WIDTH {
             return downwards;
         }
-        let mut across = Layout::downwards(graph, sizes().map(|(width, height)| (height, width)));
+        let mut across =
+            Placement::downwards(graph, sizes().map(|(width, height)| (height, width)));
         across.nodes.iter_mut().chain(&mut across.plates).for_each(Frame::transpose);
         let points = across.edges.iter_mut().flatten().chain([&mut across.size]);
         points.for_each(|(x, y)| std::mem::swap(x, y));
@@ -101,7 +102,7 @@ impl Layout {
         graph.plates.iter().zip(&self.plates).map(place).collect()
     }
 
-    fn downwards(graph: &Graph, sizes: impl Iterator<Item = Point>) -> Layout {
+    fn downwards(graph: &Graph, sizes: impl Iterator<Item = Point>) -> Placement {
         let placed = layered(graph, sizes);
         let frame = |id: String| {
             let &NodeLabel { x, y, width, height, .. } = placed.node(&id).expect("it was added");
@@ -121,7 +122,12 @@ impl Layout {
         let (right, bottom) = corners
             .chain(edges.iter().flatten().copied())
             .fold((MARGIN, MARGIN), |(right, bottom), (x, y)| (right.max(x), bottom.max(y)));
-        Layout { size: ((right + MARGIN).ceil(), (bottom + MARGIN).ceil()), nodes, plates, edges }
+        Placement {
+            size: ((right + MARGIN).ceil(), (bottom + MARGIN).ceil()),
+            nodes,
+            plates,
+            edges,
+        }
     }
 }
 

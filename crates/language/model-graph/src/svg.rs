@@ -1,15 +1,15 @@
 //! The graph as a picture. Its colours are attributes, which a page's style can override by class.
 
 use crate::graph::{Graph, Node, Plate};
-use crate::layout::{DETAIL_SIZE, Frame, LINE_HEIGHT, Layout, NAME_SIZE, PADDING, Point};
+use crate::layout::{DETAIL_SIZE, Frame, LINE_HEIGHT, NAME_SIZE, PADDING, Placement, Point};
 
 const INK: &str = "#1d232b";
 const PALE_INK: &str = "#59626d";
 
 pub fn write(graph: &Graph) -> String {
-    let layout = Layout::of(graph);
+    let layout = Placement::of(graph);
     let labels = layout.labels(graph);
-    let Layout { size: (width, height), nodes, plates, edges } = layout;
+    let Placement { size: (width, height), nodes, plates, edges } = layout;
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="ui-monospace, Menlo, Consolas, monospace" font-size="{DETAIL_SIZE}" role="img" aria-label="The model's graph">
 <marker id="arrow" viewBox="0 0 8 8" refX="7.5" refY="4" markerWidth="7" markerHeight="7" orient="auto"><path d="M0,0.5L8,4L0,7.5Z" fill="{PALE_INK}"/></marker>

@@ -17,14 +17,14 @@ A complex number is a list of its two parts, and a tuple is an object with the k
 };
 
 /// A shape down to its numbers or its tuples.
-pub struct Layout<'a> {
+pub struct DeclaredSizes<'a> {
     /// A complex number adds a last size of 2.
     pub sizes: Vec<usize>,
     /// What is under the arrays.
     pub element: &'a Shape,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> DeclaredSizes<'a> {
     pub fn of(mut shape: &'a Shape) -> Self {
         let mut sizes = Vec::new();
         while let Shape::Array(size, element) = shape {
@@ -35,7 +35,7 @@ impl<'a> Layout<'a> {
             sizes.extend((form != Form::RowVector).then_some(rows));
             sizes.extend((form != Form::Vector).then_some(columns));
         }
-        let mut layout = Layout { sizes, element: shape };
+        let mut layout = DeclaredSizes { sizes, element: shape };
         layout.sizes.extend(layout.is_complex().then_some(2));
         layout
     }

@@ -6,7 +6,7 @@ use stan_value::{Shape, Value};
 
 use crate::cursor::{DATA_LIMIT, MOST_NUMBERS};
 use crate::file::member;
-use crate::layout::{DATA_SHAPE, Layout, describe, indexed, parts};
+use crate::layout::{DATA_SHAPE, DeclaredSizes, describe, indexed, parts};
 use crate::tree::{Field, Kind, Node, Table};
 use crate::{DataFile, elements};
 
@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn value(&mut self, node: &Node, shape: &Shape) -> Option<Value> {
-        let layout = Layout::of(shape);
+        let layout = DeclaredSizes::of(shape);
         let holds_tuples = matches!(layout.element, Shape::Tuple(_));
         match (&node.kind, shape) {
             (Kind::Table(table), _) if table.numbers.is_empty() && shape.numbers() == 0 => {
@@ -130,7 +130,12 @@ impl<'a> Reader<'a> {
         value
     }
 
-    fn table(&mut self, found: (&Node, &Table), shape: &Shape, layout: &Layout) -> Option<Value> {
+    fn table(
+        &mut self,
+        found: (&Node, &Table),
+        shape: &Shape,
+        layout: &DeclaredSizes,
+    ) -> Option<Value> {
         let (node, table) = found;
         if let Some(uneven) = &table.uneven {
             let message = format!("the lists in `{}` are not all alike", self.name);

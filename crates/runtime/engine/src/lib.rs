@@ -4,7 +4,6 @@
 //! each chain then evaluates it through a [`Worker`] of its own. Call everything here on a thread
 //! with [`stan_program::STACK_BYTES`] of stack.
 
-mod code;
 mod codes;
 mod constrained;
 mod evaluator;
@@ -14,15 +13,16 @@ pub mod library;
 mod load;
 mod model;
 mod names;
+mod prepared;
 mod resolved;
 mod trace;
 mod trial;
 mod unassigned;
 mod worker;
 
-pub use code::{Settings, Terms};
 pub use codes::CODES;
 pub use model::{Column, Model, Parameter};
+pub use prepared::{Settings, Terms};
 pub use stan_autodiff::Rng;
 pub use trial::Trial;
 pub use worker::{Stop, Worker};

@@ -10,17 +10,17 @@ use stan_diagnostics::{Diagnostic, Sources};
 use stan_program::{BlockKind, Origin, Program, VariableId};
 use stan_value::{Shape, Value};
 
-use crate::code::{Code, Settings};
 use crate::evaluator::{Evaluator, Mode};
 use crate::guard::GuardedPlan;
 use crate::load::{read_data, report};
 use crate::names::for_each_column;
+use crate::prepared::{PreparedProgram, Settings};
 
 const OUTPUT_BLOCKS: [BlockKind; 3] =
     [BlockKind::Parameters, BlockKind::TransformedParameters, BlockKind::GeneratedQuantities];
 
 pub struct Model {
-    pub(crate) code: Arc<Code>,
+    pub(crate) code: Arc<PreparedProgram>,
     /// Every variable of the blocks, with the data and transformed data set.
     frame: Vec<Value>,
     parameters: Vec<Parameter>,
@@ -58,7 +58,7 @@ impl Model {
         // No chain uses this stream.
         rng.set_stream(u64::MAX);
         data.withdraw(&mut sources, &[]);
-        let code = Arc::new(Code::new(program, sources, settings));
+        let code = Arc::new(PreparedProgram::new(program, sources, settings));
         let mut evaluator = Evaluator::new(
             &code,
             Mode::Plain,
@@ -71,7 +71,7 @@ impl Model {
         Model::prepare(&code, evaluator).inspect_err(|fault| report(fault, findings)).ok()
     }
 
-    fn prepare(code: &Arc<Code>, mut evaluator: Evaluator<'_>) -> Result<Model, Fault> {
+    fn prepare(code: &Arc<PreparedProgram>, mut evaluator: Evaluator<'_>) -> Result<Model, Fault> {
         evaluator.run_block(BlockKind::TransformedData)?;
         let (mut parameters, mut outputs, mut dimension) = (Vec::new(), Vec::new(), 0);
         for block in OUTPUT_BLOCKS {
@@ -102,9 +102,9 @@ impl Model {
     /// The same program, data and transformed data, which are shared and not copied. It has no
     /// plans yet.
     pub fn with_settings(&self, settings: Settings) -> Model {
-        let Code { program, sources, .. } = &*self.code;
+        let PreparedProgram { program, sources, .. } = &*self.code;
         Model {
-            code: Arc::new(Code::new(program.clone(), sources.clone(), settings)),
+            code: Arc::new(PreparedProgram::new(program.clone(), sources.clone(), settings)),
             frame: self.frame.clone(),
             parameters: self.parameters.clone(),
             outputs: self.outputs.clone(),

@@ -23,13 +23,13 @@ use crate::queue::{Queue, Worker};
 use crate::roots::Root;
 use crate::run::Runs;
 use crate::search::Search;
-use crate::settings::{SECTION, Settings};
+use crate::settings::{EditorSettings, SECTION};
 
 pub struct Server {
     pub queue: Queue<Server>,
     pub outbox: Outbox,
     pub client: Client,
-    pub settings: Settings,
+    pub settings: EditorSettings,
     pub folders: Vec<PathBuf>,
     pub workspace: Workspace,
     pub documents: Documents,
@@ -83,7 +83,7 @@ impl Server {
             queue,
             outbox,
             client: Client::default(),
-            settings: Settings::default(),
+            settings: EditorSettings::default(),
             folders: Vec::new(),
             workspace: Workspace::new(Options::default()),
             documents: Documents::new(),
@@ -150,7 +150,7 @@ impl Server {
         if section.as_object().is_none_or(|settings| settings.is_empty()) {
             return;
         }
-        match Settings::deserialize(section) {
+        match EditorSettings::deserialize(section) {
             Ok(settings) if settings == self.settings => {}
             Ok(settings) => {
                 self.settings = settings;

@@ -11,7 +11,7 @@ pub const SECTION: &str = "stan";
 
 #[derive(Clone, Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Settings {
+pub struct EditorSettings {
     pub include_paths: Vec<PathBuf>,
     pub check_with_data: Switch,
     pub format: Format,

@@ -12,7 +12,7 @@ use stan_value::{Callable, Value};
 use super::opaque::Routine;
 use super::statement::Flow;
 use super::{Evaluated, Evaluator, Mode, wording};
-use crate::code::Code;
+use crate::prepared::PreparedProgram;
 
 const DEEPEST_RECURSION: usize = 10_000;
 
@@ -130,7 +130,7 @@ impl Evaluator<'_> {
 }
 
 struct UserFunction {
-    code: Arc<Code>,
+    code: Arc<PreparedProgram>,
     function: FunctionId,
     unnormalized: bool,
 }

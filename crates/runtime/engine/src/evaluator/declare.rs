@@ -6,7 +6,7 @@ use stan_functions::{Transform, memory_limit};
 use stan_program::{BlockKind, Constraint, Declaration, Expr, SizedType};
 use stan_value::{Form, Shape, Value};
 
-use super::layout::Layout;
+use super::transform_tree::TransformTree;
 use super::{Evaluated, Evaluator, Mode, at};
 use crate::names::subscript;
 use crate::unassigned;
@@ -98,21 +98,29 @@ impl Evaluator<'_> {
     }
 
     /// Bounds may depend on other parameters, so those who need only the sizes leave them out.
-    fn layout(&mut self, ty: &SizedType, shape: &Shape, with_bounds: bool) -> Evaluated<Layout> {
+    fn transform_tree(
+        &mut self,
+        ty: &SizedType,
+        shape: &Shape,
+        with_bounds: bool,
+    ) -> Evaluated<TransformTree> {
         Ok(match (ty, shape) {
-            (SizedType::Tuple(types), Shape::Tuple(shapes)) => Layout::Tuple(
+            (SizedType::Tuple(types), Shape::Tuple(shapes)) => TransformTree::Tuple(
                 types
                     .iter()
                     .zip(shapes)
-                    .map(|(ty, shape)| self.layout(ty, shape, with_bounds))
+                    .map(|(ty, shape)| self.transform_tree(ty, shape, with_bounds))
                     .collect::<Evaluated<_>>()?,
             ),
             (SizedType::Array { element, .. }, Shape::Array(size, inner))
                 if holds_tuples(element) =>
             {
-                Layout::Array(*size, Box::new(self.layout(element, inner, with_bounds)?))
+                TransformTree::Array(
+                    *size,
+                    Box::new(self.transform_tree(element, inner, with_bounds)?),
+                )
             }
-            _ => Layout::Leaf(shape.clone(), self.transform(ty.constraint(), with_bounds)?),
+            _ => TransformTree::Leaf(shape.clone(), self.transform(ty.constraint(), with_bounds)?),
         })
     }
 
@@ -120,16 +128,16 @@ impl Evaluator<'_> {
         constraint.evaluated(|expr| with_bounds.then(|| self.evaluate(expr))).map(Transform)
     }
 
-    /// Runs `work` on a declaration's layout, and names the variable in any fault.
-    fn with_layout<T>(
+    /// Runs `work` on a declaration's transforms, and names the variable in any fault.
+    fn with_transforms<T>(
         &mut self,
         declaration: &Declaration,
         with_bounds: bool,
-        work: impl FnOnce(&Layout) -> Evaluated<T>,
+        work: impl FnOnce(&TransformTree) -> Evaluated<T>,
     ) -> Evaluated<T> {
         let shape = self.shape(declaration)?;
-        let layout = self.layout(&declaration.ty, &shape, with_bounds)?;
-        work(&layout).map_err(|mut fault| {
+        let transforms = self.transform_tree(&declaration.ty, &shape, with_bounds)?;
+        work(&transforms).map_err(|mut fault| {
             let variable = &self.code.program[declaration.variable];
             fault.message = format!("`{}` {}", variable.name, fault.message);
             at(fault, variable.span)
@@ -138,14 +146,14 @@ impl Evaluator<'_> {
 
     /// How many unconstrained coordinates a parameter has.
     pub fn free_size(&mut self, declaration: &Declaration) -> Evaluated<usize> {
-        self.with_layout(declaration, false, Layout::free_size)
+        self.with_transforms(declaration, false, TransformTree::free_size)
     }
 
     /// Sets a parameter from its unconstrained coordinates, and adds its log Jacobian.
     pub fn constrain(&mut self, declaration: &Declaration, mut free: &[Real]) -> Evaluated<()> {
         let mut log_jacobian = Vec::new();
-        let value = self.with_layout(declaration, true, |layout| {
-            layout.constrain(&mut free, &mut log_jacobian)
+        let value = self.with_transforms(declaration, true, |transforms| {
+            transforms.constrain(&mut free, &mut log_jacobian)
         })?;
         let place = self.code.program[declaration.variable].span;
         log_jacobian.into_iter().for_each(|term| self.add_jacobian(term, place));
@@ -158,7 +166,7 @@ impl Evaluator<'_> {
         declaration: &Declaration,
         value: &Value,
     ) -> Evaluated<Vec<Real>> {
-        self.with_layout(declaration, true, |layout| layout.unconstrain(value))
+        self.with_transforms(declaration, true, |transforms| transforms.unconstrain(value))
     }
 
     /// The first part of a variable that breaks its declared constraint.
@@ -170,9 +178,10 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         let shape = self.shape(declaration)?;
-        let layout = self.layout(&declaration.ty, &shape, true)?;
+        let transforms = self.transform_tree(&declaration.ty, &shape, true)?;
         let mut indices = Vec::new();
-        let Err(mut fault) = layout.check(self.variable(declaration.variable), &mut indices) else {
+        let Err(mut fault) = transforms.check(self.variable(declaration.variable), &mut indices)
+        else {
             return Ok(None);
         };
         let variable = &self.code.program[declaration.variable];

@@ -12,7 +12,6 @@ mod exact;
 mod expression;
 mod fold;
 mod index;
-mod layout;
 mod memory;
 mod opaque;
 mod opaque_loop;
@@ -21,6 +20,7 @@ mod rowwise;
 mod statement;
 mod target;
 mod traced_index;
+mod transform_tree;
 mod witness;
 mod wording;
 
@@ -34,7 +34,7 @@ use stan_value::{Shape, Value};
 
 pub(crate) use declare::BrokenConstraint;
 
-use crate::code::Code;
+use crate::prepared::PreparedProgram;
 
 pub(crate) type Evaluated<T = Value> = Result<T, Fault>;
 
@@ -52,7 +52,7 @@ pub(crate) enum Mode {
 }
 
 pub(crate) struct Evaluator<'a> {
-    code: &'a Arc<Code>,
+    code: &'a Arc<PreparedProgram>,
     mode: Mode,
     rng: &'a mut Rng,
     /// The variables of the function being run, or else those of the blocks.
@@ -85,7 +85,12 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(code: &'a Arc<Code>, mode: Mode, frame: Vec<Value>, rng: &'a mut Rng) -> Self {
+    pub fn new(
+        code: &'a Arc<PreparedProgram>,
+        mode: Mode,
+        frame: Vec<Value>,
+        rng: &'a mut Rng,
+    ) -> Self {
         let shapes = if mode == Mode::Explaining {
             vec![None; code.program.variables.len()]
         } else {

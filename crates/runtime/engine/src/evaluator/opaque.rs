@@ -15,12 +15,12 @@ use stan_value::{Builtin, Shape, Value};
 use super::builtin::apply_builtin;
 use super::opaque_loop::OpaqueLoop;
 use super::{Evaluated, Evaluator, Mode};
-use crate::code::Code;
+use crate::prepared::PreparedProgram;
 
 pub(super) enum Routine {
     Builtin { function: &'static Builtin, result: Type, drop_constants: bool },
-    User { code: Arc<Code>, function: FunctionId, drop_constants: bool },
-    Loop { code: Arc<Code>, body: Box<OpaqueLoop> },
+    User { code: Arc<PreparedProgram>, function: FunctionId, drop_constants: bool },
+    Loop { code: Arc<PreparedProgram>, body: Box<OpaqueLoop> },
 }
 
 impl Routine {

@@ -9,7 +9,7 @@ use stan_value::Value;
 
 use super::opaque::Routine;
 use super::{Evaluated, Evaluator, Mode};
-use crate::code::Code;
+use crate::prepared::PreparedProgram;
 
 /// Each such loop copies its variables, and it may itself be in a long loop.
 const MOST_NUMBERS_COPIED: usize = 2_000_000;
@@ -48,7 +48,7 @@ impl OpaqueLoop {
     /// The assigned variables as a tuple, and what the loop adds to the log density.
     pub fn run(
         &self,
-        code: &Arc<Code>,
+        code: &Arc<PreparedProgram>,
         arguments: Vec<Value>,
         rng: &mut Rng,
         prints: bool,

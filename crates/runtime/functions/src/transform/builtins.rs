@@ -6,7 +6,7 @@ use stan_value::matrix::{About, Matrix};
 use stan_value::{Form, Registry, Shape, Value};
 
 use super::Transform;
-use super::structured::Layout;
+use super::structured::DenseShape;
 use crate::call::{Call, Outcome, must_match, through_arrays};
 
 /// Makes the transform from the arguments.
@@ -85,17 +85,17 @@ fn constrain(transform: &Transform, call: Call<'_>, log_jacobian: &mut Vec<Real>
         );
     }
     through_arrays(whole, &mut |free| {
-        let mut layout = Layout::of(&Shape::of(free));
+        let mut layout = DenseShape::of(&Shape::of(free));
         if call.len() > 1 {
             let (rows, columns) = (call.count(1, "size")?, call.count(call.len() - 1, "size")?);
             let given = ("the vector's size", layout.size());
-            layout = Layout { form: Form::Matrix, rows, columns };
-            let needed = transform.free_layout(layout).about("result", 1)?.size();
+            layout = DenseShape { form: Form::Matrix, rows, columns };
+            let needed = transform.free_shape(layout).about("result", 1)?.size();
             must_match(given, ("the number of free values in the result", needed), 0)?;
         }
         let (down, across) = transform.lost(layout.form);
         let layout =
-            Layout { rows: layout.rows + down, columns: layout.columns + across, ..layout };
+            DenseShape { rows: layout.rows + down, columns: layout.columns + across, ..layout };
         let matrix =
             transform.constrain_part(layout, &free.numbers(), log_jacobian).about("value", 0)?;
         Ok(Value::dense(layout.form, matrix))
@@ -109,7 +109,8 @@ fn unconstrain(transform: &Transform, value: &Value) -> Outcome {
     }
     through_arrays(value, &mut |part| {
         let free = transform.unconstrain(part)?;
-        let Layout { form, rows, columns } = transform.free_layout(Layout::of(&Shape::of(part)))?;
+        let DenseShape { form, rows, columns } =
+            transform.free_shape(DenseShape::of(&Shape::of(part)))?;
         Ok(Value::dense(form, Matrix::new(rows, columns, free)))
     })
 }

@@ -19,7 +19,7 @@ use stan_value::{Form, Shape, Value};
 
 pub(crate) use builtins::register;
 use scalars::Limits;
-use structured::Layout;
+use structured::DenseShape;
 
 /// A constraint at run time. Its bounds, offsets and multipliers are scalars, or containers of the
 /// variable's shape.
@@ -38,7 +38,7 @@ impl Transform {
                     "has size {size}, but a unit vector needs at least 2 elements to vary"
                 )))
             }
-            _ => self.free_layout(Layout::of(shape)).map(Layout::size),
+            _ => self.free_shape(DenseShape::of(shape)).map(DenseShape::size),
         }
     }
 
@@ -53,7 +53,7 @@ impl Transform {
             Some(limits) => limits.map(free, |limit, x| limit.constrain(x, log_jacobian))?,
             None => {
                 let (count, layout) = parts(shape);
-                let each = self.free_layout(layout)?.size();
+                let each = self.free_shape(layout)?.size();
                 let mut numbers = Vec::with_capacity(shape.numbers());
                 for k in 0..count {
                     let part = self.constrain_part(layout, &free[k * each..][..each], log_jacobian);
@@ -106,13 +106,13 @@ impl Transform {
 }
 
 /// How many vectors or matrices lie under the arrays, and the layout of each.
-fn parts(shape: &Shape) -> (usize, Layout) {
+fn parts(shape: &Shape) -> (usize, DenseShape) {
     match shape {
         Shape::Array(size, element) => {
             let (count, layout) = parts(element);
             (size * count, layout)
         }
-        _ => (1, Layout::of(shape)),
+        _ => (1, DenseShape::of(shape)),
     }
 }
 

@@ -10,22 +10,22 @@ use super::{Transform, vectors};
 
 /// The form and size of one vector or matrix.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct DenseShape {
     pub form: Form,
     pub rows: usize,
     pub columns: usize,
 }
 
-impl Layout {
-    pub fn of(shape: &Shape) -> Layout {
+impl DenseShape {
+    pub fn of(shape: &Shape) -> DenseShape {
         match *shape {
-            Shape::Dense { form, rows, columns, .. } => Layout { form, rows, columns },
-            _ => Layout::vector(shape.numbers()),
+            Shape::Dense { form, rows, columns, .. } => DenseShape { form, rows, columns },
+            _ => DenseShape::vector(shape.numbers()),
         }
     }
 
-    pub fn vector(size: usize) -> Layout {
-        Layout { form: Form::Vector, rows: size, columns: 1 }
+    pub fn vector(size: usize) -> DenseShape {
+        DenseShape { form: Form::Vector, rows: size, columns: 1 }
     }
 
     pub fn size(self) -> usize {
@@ -69,24 +69,24 @@ impl Transform {
         }
     }
 
-    pub(super) fn free_layout(
+    pub(super) fn free_shape(
         &self,
-        Layout { form, rows, columns }: Layout,
-    ) -> Result<Layout, Fault> {
+        DenseShape { form, rows, columns }: DenseShape,
+    ) -> Result<DenseShape, Fault> {
         let below_diagonal = columns * columns.saturating_sub(1) / 2;
         match self.0 {
             Constraint::CholeskyCorr | Constraint::Correlation => {
-                Ok(Layout::vector(below_diagonal))
+                Ok(DenseShape::vector(below_diagonal))
             }
             Constraint::CholeskyCov if rows < columns => Err(Fault::size(format!(
                 "is {rows} by {columns}, but a Cholesky factor has no more columns than rows"
             ))),
             Constraint::CholeskyCov | Constraint::Covariance => {
-                Ok(Layout::vector(rows * columns - below_diagonal))
+                Ok(DenseShape::vector(rows * columns - below_diagonal))
             }
             _ => match self.lost(form) {
                 (down, across) if down <= rows && across <= columns => {
-                    Ok(Layout { form, rows: rows - down, columns: columns - across })
+                    Ok(DenseShape { form, rows: rows - down, columns: columns - across })
                 }
                 _ => Err(Fault::size("is empty, but must have an element to meet its constraint")),
             },
@@ -95,11 +95,11 @@ impl Transform {
 
     pub(super) fn constrain_part(
         &self,
-        layout: Layout,
+        layout: DenseShape,
         free: &[Real],
         log_jacobian: &mut Vec<Real>,
     ) -> Result<Matrix, Fault> {
-        let (Layout { form, rows, columns }, inner) = (layout, self.free_layout(layout)?);
+        let (DenseShape { form, rows, columns }, inner) = (layout, self.free_shape(layout)?);
         let block = || Matrix::new(inner.rows, inner.columns, free.to_vec());
         let vector = |items| Matrix::new(rows, 1, items);
         Ok(match self.0 {
@@ -146,7 +146,7 @@ impl Transform {
     /// The value must have passed its check.
     pub(super) fn unconstrain_part(&self, form: Form, matrix: &Matrix) -> Result<Vec<Real>, Fault> {
         let inner =
-            self.free_layout(Layout { form, rows: matrix.rows, columns: matrix.columns })?;
+            self.free_shape(DenseShape { form, rows: matrix.rows, columns: matrix.columns })?;
         Ok(match self.0 {
             Constraint::None
             | Constraint::Bounds { .. }

@@ -58,7 +58,7 @@ impl Default for Settings {
     }
 }
 
-pub(crate) struct Code {
+pub(crate) struct PreparedProgram {
     pub program: Arc<Program>,
     pub sources: Sources,
     pub settings: Settings,
@@ -71,8 +71,8 @@ pub(crate) struct Code {
     steps: AtomicUsize,
 }
 
-impl Code {
-    pub fn new(program: Arc<Program>, sources: Sources, settings: Settings) -> Code {
+impl PreparedProgram {
+    pub fn new(program: Arc<Program>, sources: Sources, settings: Settings) -> PreparedProgram {
         let mut slots: Vec<u32> = (0..program.variables.len() as u32).collect();
         let frame_sizes = program.functions.iter().map(|function| {
             let mut variables = function.arguments.clone();
@@ -87,7 +87,7 @@ impl Code {
         let builtins = resolve_calls(&program);
         let mut moving_loops = FxHashSet::default();
         program.walk(&mut |stmt| moving_loops.extend(moving_loop(stmt)));
-        Code {
+        PreparedProgram {
             program,
             sources,
             settings,

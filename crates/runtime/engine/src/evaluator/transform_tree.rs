@@ -8,36 +8,36 @@ use super::Evaluated;
 use crate::names::element_indices;
 
 /// A declared type with its sizes and bounds evaluated.
-pub(super) enum Layout {
+pub(super) enum TransformTree {
     Leaf(Shape, Transform),
     /// Only an array of tuples, since a transform covers any other.
-    Array(usize, Box<Layout>),
-    Tuple(Vec<Layout>),
+    Array(usize, Box<TransformTree>),
+    Tuple(Vec<TransformTree>),
 }
 
-impl Layout {
+impl TransformTree {
     pub fn free_size(&self) -> Evaluated<usize> {
         match self {
-            Layout::Leaf(shape, transform) => transform.free_size(shape),
-            Layout::Array(size, element) => Ok(size * element.free_size()?),
-            Layout::Tuple(members) => members.iter().map(Layout::free_size).sum(),
+            TransformTree::Leaf(shape, transform) => transform.free_size(shape),
+            TransformTree::Array(size, element) => Ok(size * element.free_size()?),
+            TransformTree::Tuple(members) => members.iter().map(TransformTree::free_size).sum(),
         }
     }
 
     pub fn constrain(&self, free: &mut &[Real], log_jacobian: &mut Vec<Real>) -> Evaluated {
         match self {
-            Layout::Leaf(shape, transform) => {
+            TransformTree::Leaf(shape, transform) => {
                 let (own, rest) = free.split_at(transform.free_size(shape)?);
                 *free = rest;
                 transform.constrain(shape, own, log_jacobian)
             }
-            Layout::Array(..) => {
+            TransformTree::Array(..) => {
                 let (sizes, cell) = self.grid();
                 let cells =
                     (0..sizes.iter().product()).map(|_: usize| cell.constrain(free, log_jacobian));
                 Ok(nest(&cells.collect::<Evaluated<Vec<_>>>()?, &sizes, 0, 1))
             }
-            Layout::Tuple(members) => Ok(Value::tuple(
+            TransformTree::Tuple(members) => Ok(Value::tuple(
                 members
                     .iter()
                     .map(|member| member.constrain(free, log_jacobian))
@@ -48,27 +48,27 @@ impl Layout {
 
     /// An array's sizes and its tuple. Unlike other elements, Stan lays tuples out with the first
     /// index running fastest.
-    fn grid(&self) -> (Vec<usize>, &Layout) {
+    fn grid(&self) -> (Vec<usize>, &TransformTree) {
         let (mut sizes, mut cell) = (Vec::new(), self);
-        while let Layout::Array(size, element) = cell {
+        while let TransformTree::Array(size, element) = cell {
             sizes.push(*size);
             cell = element;
         }
         (sizes, cell)
     }
 
-    fn part(&self, index: usize) -> &Layout {
+    fn part(&self, index: usize) -> &TransformTree {
         match self {
-            Layout::Leaf(..) => self,
-            Layout::Array(_, element) => element,
-            Layout::Tuple(members) => &members[index],
+            TransformTree::Leaf(..) => self,
+            TransformTree::Array(_, element) => element,
+            TransformTree::Tuple(members) => &members[index],
         }
     }
 
     pub fn unconstrain(&self, value: &Value) -> Evaluated<Vec<Real>> {
         let parts: Evaluated<Vec<_>> = match self {
-            Layout::Leaf(_, transform) => return transform.unconstrain(value),
-            Layout::Array(..) => {
+            TransformTree::Leaf(_, transform) => return transform.unconstrain(value),
+            TransformTree::Array(..) => {
                 let (sizes, cell) = self.grid();
                 let unconstrain_cell = |mut counter: usize| {
                     let mut item = value;
@@ -79,7 +79,7 @@ impl Layout {
                 };
                 (0..sizes.iter().product()).map(unconstrain_cell).collect()
             }
-            Layout::Tuple(members) => members
+            TransformTree::Tuple(members) => members
                 .iter()
                 .zip(value.items())
                 .map(|(member, item)| member.unconstrain(item))
@@ -89,7 +89,7 @@ impl Layout {
     }
 
     pub fn check(&self, value: &Value, indices: &mut Vec<usize>) -> Evaluated<()> {
-        if let Layout::Leaf(shape, transform) = self {
+        if let TransformTree::Leaf(shape, transform) = self {
             return transform.check(value).inspect_err(|fault| {
                 let is_whole_container = fault.argument.is_some();
                 indices.extend(fault.element.map_or(Vec::new(), |element| {
