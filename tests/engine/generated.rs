@@ -244,3 +244,9 @@ fn a_gaussian_keeps_tiny_coefficients() {
     assert_eq!(valid_points("log(x) ~ normal(a + (1e-170 * x) * exp(b + 391), 1);"), 8);
     assert_eq!(valid_points("1e-170 * log(x) ~ normal(1e-170 * a, 1e-170 * exp(b));"), 8);
 }
+
+#[test]
+fn exact_powers_of_one_base_are_the_evaluators() {
+    let statements = "for (n in 1:80) target += floor(1e3 * inv_logit(a) ^ (n % 9 * 0.5 - 1) + n);";
+    assert_eq!(valid_points(statements), 8);
+}

@@ -59,9 +59,9 @@ fn memory_that_is_shared_or_freed_counts_once() {
 #[test]
 fn a_plan_is_not_blamed_where_only_the_evaluator_runs_out_of_memory() {
     // Folded, the trace fits. The evaluator's list of terms does not.
-    let model = model("for (i in 1:600000) target += a;", Some(2000));
+    let model = model("for (i in 1:600000) target += a * i;", Some(2000));
     let (mut worker, mut gradient) = (model.worker(), [0.0]);
     worker.compare_soon();
-    assert_eq!(worker.log_density(&[0.5], &mut gradient).unwrap(), 300_000.0);
+    assert_eq!(worker.log_density(&[0.5], &mut gradient).unwrap(), 0.25 * 600_000.0 * 600_001.0);
     assert!(model.disagreements().is_empty());
 }
