@@ -268,9 +268,8 @@ fn total(terms: &Expr) -> Expr {
 /// A constant that `~` may drop can differ between the states, so the tables need whole densities.
 fn normalise(expr: &mut Expr) {
     match &mut expr.kind {
-        ExprKind::Call(Callee::User { effect: effect @ Effect::Unnormalized, .. }, _) => {
-            *effect = Effect::Density
-        }
+        ExprKind::Call(Callee::User { effect: effect @ Effect::Unnormalized, .. }, _)
+        | ExprKind::Function(_, effect @ Effect::Unnormalized) => *effect = Effect::Density,
         ExprKind::Call(Callee::Builtin(name), _) => {
             *name = stan_signatures::normalized(name).into()
         }

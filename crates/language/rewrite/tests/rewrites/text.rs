@@ -85,19 +85,19 @@ fn a_translation_has_the_users_spans_and_names() {
 }
 
 #[test]
-fn a_function_passed_to_reduce_sum_keeps_its_suffix() {
-    for suffix in ["lupmf", "lpmf"] {
-        let program = format!(
-            "functions {{
-               real part_lpmf(array[] int y, int first, int last, real rate) {{
-                 return poisson_lupmf(y | rate);
-               }}
-             }}
-             parameters {{ real<lower=0> rate; int<lower=0, upper=1> z; }}
-             model {{ target += reduce_sum(part_{suffix}, events, 1, rate + z); }}"
-        );
-        let rewritten = marginalize(&with_data(&program)).unwrap();
-        let model = rewritten.split("generated quantities").next().unwrap();
-        assert!(model.contains(&format!("reduce_sum(part_{suffix},")), "{rewritten}");
+fn a_function_passed_to_reduce_sum_keeps_lupmf_unless_it_is_given_a_state() {
+    let program = "functions {
+      real part_lpmf(array[] int y, int first, int last, real rate) {
+        return poisson_lupmf(y | rate);
+      }
     }
+    parameters { real<lower=0> rate; int<lower=0, upper=1> z; }
+    model {
+      target += reduce_sum(part_lupmf, seen, 1, rate);
+      target += reduce_sum(part_lupmf, events, 1, rate + z);
+    }";
+    let rewritten = marginalize(&with_data(program)).unwrap();
+    assert!(rewritten.contains("reduce_sum(part_lupmf, seen,"), "{rewritten}");
+    // What `_lupmf` drops could differ between the states.
+    assert_eq!(rewritten.matches("reduce_sum(part_lpmf, events,").count(), 2, "{rewritten}");
 }
