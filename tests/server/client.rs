@@ -161,8 +161,11 @@ impl Editor {
                 panic!("no such message came; only {:#}", Value::from(self.unread.clone()))
             };
             if message.get("method").is_some() && message.get("id").is_some() {
-                let shown = message["method"] == "window/showDocument";
-                let result = if shown { json!({"success": true}) } else { Value::Null };
+                let result = match string(&message["method"]) {
+                    "window/showDocument" => json!({"success": true}),
+                    "workspace/applyEdit" => json!({"applied": true}),
+                    _ => Value::Null,
+                };
                 self.write(json!({"id": message["id"], "result": result}));
             }
             if fits(&message) {

@@ -19,13 +19,39 @@ fn hints_and_hover_gain_the_numbers_and_keep_them_through_a_mistake() {
     let hints = editor.hints(&model);
     for wanted in [
         "int<lower=0> N«= 3»",
-        "matrix[N, K] X«: matrix[N=3, K=2]»",
+        "matrix[N«=3»",
+        "matrix[N, K«=2»",
         "centred(y) ~ normal(X * beta«→ vector[N=3]»",
     ] {
         assert!(hints.contains(&wanted.to_owned()), "{hints:?}");
     }
     let hover = editor.hover(&model, "$X * beta");
     assert!(hover.contains("matrix[N=3, K=2]") && hover.contains("from -0.5 to 2.25"), "{hover}");
+}
+
+#[test]
+fn a_declaration_gets_only_the_numbers_that_it_does_not_show() {
+    let text = "data { int K; }
+parameters {
+  cov_matrix[K] S;
+  array[2] tuple(real, vector[K - 1]) t;
+  vector[K] a, b;
+}
+transformed parameters {
+  vector[K] c = S * a;
+}
+";
+    let mut editor = Editor::start(&[("model.stan", text), ("model.data.json", r#"{"K": 3}"#)]);
+    let model = editor.open("model.stan");
+    editor.received("workspace/inlayHint/refresh");
+    let wanted = [
+        "data { int K«= 3»",
+        "cov_matrix[K«=3»",
+        "array[2] tuple(real, vector[K - 1«= 2»",
+        "vector[K«=3»",
+        "vector[K«=3»",
+    ];
+    assert_eq!(editor.hints(&model), wanted);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod pictures;
 mod protocol;
 mod rewrites;
 mod runs;
+mod tables;
 
 const REGRESSION: &str = "functions {
   /**

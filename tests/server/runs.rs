@@ -24,7 +24,7 @@ fn the_occupancy_example_has_hover_and_hints_and_its_code_action_gives_the_table
     editor.received("workspace/inlayHint/refresh");
     let sites = serde_json::from_str::<Value>(&data).unwrap()["sites"].take();
     assert!(editor.hover(&model, "$p ~").contains("real<lower=0, upper=1> p"));
-    let hint = format!("vector[sites] logit_psi = X * beta«→ vector[sites={sites}]»");
+    let hint = format!("vector[sites«={sites}»");
     assert!(editor.hints(&model).contains(&hint), "{:?}", editor.hints(&model));
 
     let command = editor.action(&model, "$model", "Run model")["command"].take();

@@ -41,13 +41,17 @@ vim.api.nvim_create_user_command("StanCancel", function()
   require("stan-ls").cancel()
 end, { desc = "Cancel the run" })
 
-vim.api.nvim_create_user_command("StanData", function(command)
-  if command.bang then
-    require("stan-ls").data(false)
-  else
-    require("stan-ls").data(command.fargs[1])
-  end
-end, { desc = "Show or choose the model's data file", nargs = "?", bang = true, complete = "file" })
+vim.api.nvim_create_user_command(
+  "StanData",
+  function(command)
+    if command.bang then
+      require("stan-ls").data(false)
+    else
+      require("stan-ls").data(command.fargs[1] and command.fargs)
+    end
+  end,
+  { desc = "Show or choose the model's data files", nargs = "*", bang = true, complete = "file" }
+)
 
 vim.api.nvim_create_user_command("StanGraph", function(command)
   require("stan-ls").graph(command.fargs[1])

@@ -1,4 +1,4 @@
-// Shows and chooses the data file of a model.
+// Shows and chooses the data files of a model.
 
 import path from "node:path";
 import * as vscode from "vscode";
@@ -7,10 +7,12 @@ import { fileName } from "./messages.ts";
 import type { Server } from "./server.ts";
 
 const MOST_FILES_OFFERED = 200;
+const TABLE_ENDINGS = ["csv", "CSV", "tsv", "tab", "xlsx", "xlsm", "xls", "ods"];
+const TABLES = TABLE_ENDINGS.map((ending) => `*.${ending}`).join(",");
 /** R dumps end like R scripts, so only those whose name or folder suggests data are offered. */
-const DATA_FILES = "**/{*.json,*.Rdump,*.rdump,*data*.R,*dump*.R,data/*.R}";
-/** The last are the records that lie beside saved draws. */
-const OTHER_FILES = "**/{.*/**,node_modules/**,renv/**,*_config.json}";
+const DATA_FILES = `**/{${TABLES},*.json,*.Rdump,*.rdump,*data*.R,*dump*.R,data/*.R}`;
+/** The last two are the locks of open workbooks, and the records that lie beside saved draws. */
+const OTHER_FILES = "**/{.*/**,node_modules/**,renv/**,~$*,*_config.json}";
 
 interface Choice extends vscode.QuickPickItem {
   /** Answers whether the model now has data that is ready to use. */
@@ -31,10 +33,20 @@ export class DataFiles implements vscode.Disposable {
   ) {
     this.status.name = "Stan Data File";
     this.status.command = "stan.chooseData";
+    const files = vscode.workspace.createFileSystemWatcher(DATA_FILES, false, true, false);
+    const settings = vscode.workspace.createFileSystemWatcher("**/stan-ls.toml");
+    const lookAgain = () => server.noteChangesOnDisk().then(() => this.showStatus());
     this.listeners = vscode.Disposable.from(
       this.status,
+      files,
+      settings,
+      settings.onDidChange(lookAgain),
+      ...[files, settings].flatMap((each) => [
+        each.onDidCreate(lookAgain),
+        each.onDidDelete(lookAgain),
+      ]),
       current.onChange(() => this.showStatus()),
-      // These arrive when the server starts, and when a data file appears or goes.
+      // These arrive when the server starts, and after a code action has chosen a table.
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
         if (uris.some((uri) => uri.toString() === current.uri?.toString())) {
           void this.showStatus();
@@ -55,8 +67,8 @@ export class DataFiles implements vscode.Disposable {
     return isChosen;
   }
 
-  async inUse(model: vscode.Uri): Promise<string | null> {
-    return (await this.server.execute("stan.setData", { uri: model.toString() })).data;
+  async inUse(model: vscode.Uri): Promise<string[]> {
+    return (await this.server.execute("stan.setData", { uri: model.toString() })).files;
   }
 
   private async choices(model: vscode.Uri): Promise<Choice[]> {
@@ -64,12 +76,16 @@ export class DataFiles implements vscode.Disposable {
     const data = await this.inUse(model);
     const files = (await filesNear(model)).map((file) => ({
       label: `$(file) ${path.relative(path.dirname(model.fsPath), file.fsPath)}`,
-      description: file.fsPath === data ? "in use" : "",
-      choose: () => this.set(model, file.toString()),
+      description: data.includes(file.fsPath) ? "in use" : "",
+      choose: () => this.set(model, [file.toString()]),
     }));
     const others: Choice[] = [
       { label: "", kind: vscode.QuickPickItemKind.Separator },
-      { label: "$(folder-opened) Browse…", choose: () => this.browse(model) },
+      {
+        label: "$(folder-opened) Browse…",
+        description: "several files are joined",
+        choose: () => this.browse(model),
+      },
     ];
     if (this.chosenData.get(model.toString())) {
       others.push({
@@ -78,7 +94,7 @@ export class DataFiles implements vscode.Disposable {
         choose: () => this.set(model, null),
       });
     }
-    if (data === null) {
+    if (data.length === 0) {
       others.push({
         label: "$(new-file) Write a data file to fill in",
         choose: () => this.server.execute("stan.writeDataSkeleton", { uri }).then(() => false),
@@ -88,15 +104,18 @@ export class DataFiles implements vscode.Disposable {
   }
 
   private async browse(model: vscode.Uri): Promise<boolean> {
-    const [file] =
-      (await vscode.window.showOpenDialog({
-        title: `The data for ${fileName(model)}`,
-        filters: { "JSON or R dump": ["json", "R", "r"], "All files": ["*"] },
-      })) ?? [];
-    return file !== undefined && this.set(model, file.toString());
+    const files = await vscode.window.showOpenDialog({
+      title: `The data for ${fileName(model)}`,
+      canSelectMany: true,
+      filters: {
+        "Table, JSON or R dump": [...TABLE_ENDINGS, "json", "R", "r"],
+        "All files": ["*"],
+      },
+    });
+    return files !== undefined && this.set(model, files.map(String));
   }
 
-  private async set(model: vscode.Uri, data: string | null): Promise<boolean> {
+  private async set(model: vscode.Uri, data: string[] | null): Promise<boolean> {
     await this.server.execute("stan.setData", { uri: model.toString(), data });
     await this.chosenData.update(model.toString(), data ?? undefined);
     return data !== null;
@@ -111,7 +130,8 @@ export class DataFiles implements vscode.Disposable {
     if (!model || data === undefined) {
       return this.status.hide();
     }
-    this.status.text = `$(database) ${data ? path.basename(data) : "No data file"}`;
+    const names = data.map((file) => path.basename(file)).join(", ");
+    this.status.text = `$(database) ${names || "No data file"}`;
     this.status.tooltip = `Choose the data file of ${fileName(model)}`;
     this.status.show();
   }

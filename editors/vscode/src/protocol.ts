@@ -17,7 +17,7 @@ export interface RunReply {
 
 export interface Commands {
   "stan.runModel": { argument: Target & { html: boolean; outputDir: string }; reply: RunReply };
-  "stan.setData": { argument: Target & { data?: string | null }; reply: { data: string | null } };
+  "stan.setData": { argument: Target & { data?: string[] | null }; reply: { files: string[] } };
   "stan.writeDataSkeleton": { argument: Target; reply: Target };
   "stan.showGraph": { argument: Target; reply: { graph: string } };
 }

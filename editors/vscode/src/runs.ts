@@ -42,7 +42,7 @@ export class Runs implements vscode.Disposable {
     }
     draws.dispose();
     const needsData = reply.diagnostics.some(({ code }) => code === "data-missing");
-    if (!needsData || (await this.dataFiles.inUse(model))) {
+    if (!needsData || (await this.dataFiles.inUse(model)).length > 0) {
       this.explainFailure(model, reply);
     } else if (await this.dataFiles.choose(model, `${fileName(model)} needs a data file to run`)) {
       await this.run(model);

@@ -13,7 +13,7 @@ const TAKEN_OVER: Record<string, string> = {
   "stan.showGraph": "stan.graph",
 };
 
-const DATA_FILES = [{ scheme: "file", pattern: "**/*.{json,R}" }];
+const DATA_FILES = [{ scheme: "file", pattern: "**/*.{json,R,csv,CSV,tsv,tab}" }];
 
 export interface Following {
   cancellation: vscode.CancellationToken;
@@ -29,7 +29,7 @@ export class Server {
 
   readonly onPrint = this.printed.event;
 
-  /** `chosenData` has a data file by a model's URI. The server forgets them when it stops. */
+  /** `chosenData` has the data files by a model's URI. The server forgets them when it stops. */
   constructor(
     private readonly extensionFolder: string,
     private readonly chosenData: vscode.Memento,
@@ -79,9 +79,15 @@ export class Server {
       .finally(() => listener.dispose());
   }
 
+  /** The server would notice by itself, but perhaps only after the next command. */
+  async noteChangesOnDisk(): Promise<void> {
+    const client = await this.client;
+    await client?.sendNotification(lsp.DidChangeWatchedFilesNotification.type, { changes: [] });
+  }
+
   private async restoreData(client: lsp.LanguageClient, model: vscode.Uri): Promise<void> {
     const uri = model.toString();
-    const data = this.chosenData.get<string>(uri);
+    const data = this.chosenData.get<string | string[]>(uri);
     if (data) {
       const request = { command: "stan.setData", arguments: [{ uri, data }] };
       await client.sendRequest(lsp.ExecuteCommandRequest.type, request);
@@ -125,10 +131,15 @@ export class Server {
             (await next(document, range, context, token))?.filter(
               ({ command }) => !(typeof command === "object" && command.command in TAKEN_OVER),
             ),
-          executeCommand: (name, args, next) => {
+          executeCommand: async (name, args, next) => {
+            const { uri, data } = (args[0] ?? {}) as Target & { data?: string };
+            // The action that writes a data block for a table also chooses that table.
+            if (name === "stan.writeDataBlock" && data) {
+              await this.chosenData.update(uri, [data]);
+            }
             const ours = TAKEN_OVER[name];
             return ours
-              ? vscode.commands.executeCommand(ours, vscode.Uri.parse((args[0] as Target).uri))
+              ? vscode.commands.executeCommand(ours, vscode.Uri.parse(uri))
               : next(name, args);
           },
         },

@@ -33,6 +33,8 @@ before(async () => {
   editor.write("coin.data.json", '{"N": 10, "heads": 2}');
   editor.write("new models/toss.stan", COIN);
   editor.write("data/tosses.R", "N <- 8\nheads <- 4\n");
+  editor.write("new models/birds.stan", "data {\n  int N;\n  vector<lower=0>[N] mass;\n}\n");
+  editor.write("new models/masses.csv", "site,mass\nSkye,2\nRoss,3");
   editor.write("more-tosses.json", '{"heads": 18, "N": 20}');
   editor.write(
     "flat.stan",
@@ -187,6 +189,19 @@ test("a model without data asks for it, and then runs", async () => {
   await window.row("../data/tosses.R").click();
   await seesCoinPosterior(4, 8);
   await window.panel.getByText("toss.stan with tosses.R").waitFor();
+});
+
+test("a table can be chosen, and a mistake is underlined in its unsaved text", async () => {
+  await window.open("birds.stan");
+  await window.page.locator(".statusbar-item", { hasText: "No data file" }).click();
+  await window.row("masses.csv").click();
+  await window.sees(".view-line", /N=2/);
+  await window.open("masses.csv");
+  await window.append(3, " g");
+  const underline = window.page.locator(".squiggly-error").first();
+  await underline.waitFor({ state: "attached" });
+  assert.match(await window.hover(underline), /not a number/);
+  await window.command("File: Revert File");
 });
 
 test("a warning in the results leads to its line", async () => {

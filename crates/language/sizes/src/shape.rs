@@ -135,6 +135,12 @@ impl<'a> Shape<'a> {
         if outer.is_empty() { element } else { format!("array[{}] {element}", outer.join(", ")) }
     }
 
+    /// Each size that follows from `values`: its own, and then those of a tuple's members.
+    pub fn numbers(&self, values: Values) -> Vec<Option<i64>> {
+        let own = self.dimensions().map(|each| self.sizes.symbols.evaluate(each.size?, values));
+        own.chain(self.members().flat_map(|member| member.numbers(values))).collect()
+    }
+
     fn dimensions(&self) -> impl Iterator<Item = Dimension> {
         self.sizes.store.dimensions(self.value, 0..rank(self.ty))
     }

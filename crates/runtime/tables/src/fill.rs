@@ -187,7 +187,8 @@ impl<'a> Filler<'a> {
         (*ty.without_arrays().1 == Type::Int && !ty.is_scalar()).then_some(())?;
         let is_data =
             |size: VariableId| self.program[size].origin == Origin::Block(BlockKind::Data);
-        let usage = indices.use_of(found.declaration);
+        let is_text = self.tables[found.table].starts_with_text(found.columns[0]);
+        let usage = indices.use_of(found.declaration, is_text);
         let has_levels = self.options.levels.contains_key(self.name(variable));
         let [lower, upper] = bounds(&found.declaration.ty).map(Option::flatten);
         let first = if usage.is_none() && lower == Some(Size::Literal(0)) { 0 } else { 1 };

@@ -89,10 +89,12 @@ impl<'a> Indices<'a> {
     }
 
     /// Nothing where the variable indexes nothing, and is not the outcome of a choice among categories.
-    pub fn use_of(&self, declaration: &Declaration) -> Option<IndexUse> {
+    /// A column of text needs only the bounds of an index, as in a model that is still being written.
+    pub fn use_of(&self, declaration: &Declaration, is_text: bool) -> Option<IndexUse> {
         let [lower, upper] = bounds(&declaration.ty);
         let mut uses = self.uses(&self.with_copies([declaration.variable]));
-        let size = upper.flatten().or(uses.size).filter(|_| uses.is_index)?;
+        let awaits_use = is_text && uses.need.is_none() && lower == Some(Some(Size::Literal(1)));
+        let size = upper.flatten().or(uses.size).filter(|_| uses.is_index || awaits_use)?;
         if lower.is_some_and(|lower| !matches!(lower, Some(Size::Literal(0 | 1)))) {
             uses.needs(Need::Values(declaration.type_span));
         }

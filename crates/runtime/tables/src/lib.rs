@@ -18,6 +18,7 @@ mod table;
 pub use codes::{CODES, TABLE_FORM};
 pub use columns::{ColumnKind, ColumnSummary};
 pub use fill::fill;
+pub use matching::numbered;
 pub use options::{Columns, Decimal, Label, Missing, TableOptions};
 pub use sheet::{Sheet, TableFormat};
 pub use table::Table;

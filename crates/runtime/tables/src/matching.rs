@@ -33,7 +33,7 @@ pub struct Matcher<'a> {
 }
 
 /// `X` and 2 for `X2`, `X.2`, `X_2` and `X[2]`, given the length of `X`.
-fn numbered(column: &str, stem: usize) -> Option<(&str, usize)> {
+pub fn numbered(column: &str, stem: usize) -> Option<(&str, usize)> {
     let (stem, rest) = column.split_at_checked(stem)?;
     let digits = rest.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     let digits = digits.or(rest.strip_prefix(['.', '_'])).unwrap_or(rest);

@@ -6,6 +6,7 @@ use csv::StringRecord;
 use stan_data::{DATA_LIMIT, MOST_BYTES};
 use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize, is_utf16};
 
+use crate::cells::{self, Cell};
 use crate::codes::TABLE_FORM;
 use crate::{Outcome, Sheet, listed};
 
@@ -193,6 +194,17 @@ impl Table {
             return Err(Box::new(Diagnostic::error(&TABLE_FORM, self.place(last, 0), message)));
         }
         Ok(())
+    }
+
+    /// Whether the first value in a column is no number.
+    pub(crate) fn starts_with_text(&self, column: usize) -> bool {
+        let records = reader(&self.text[self.body as usize..], self.delimiter).into_records();
+        let cell = |record: StringRecord| {
+            cells::read(
+                Row { start: 0, record: &record, unnamed_cells: self.unnamed_cells }.cell(column),
+            )
+        };
+        records.flatten().map(cell).find(|cell| *cell != Cell::Missing) == Some(Cell::Text)
     }
 
     /// A reader's position may lie before the line breaks that it skipped.

@@ -106,5 +106,11 @@ fn estimate(row: &Row) -> Option<Estimate> {
     let interval = [*row.quantiles.first()?, *row.quantiles.last()?];
     let sd = if row.sd.is_finite() { row.sd } else { 0.0 };
     let is_finite = interval.iter().chain([&row.mean]).all(|number| number.is_finite());
-    is_finite.then(|| Estimate { name: row.name.clone(), mean: row.mean, sd, interval })
+    is_finite.then(|| Estimate {
+        name: row.name.clone(),
+        label: row.label.clone(),
+        mean: row.mean,
+        sd,
+        interval,
+    })
 }

@@ -1,7 +1,8 @@
 //! What can be done at a place: fixes, and commands for the server to carry out.
 
+use std::path::PathBuf;
+
 use stan_diagnostics::{Diagnostic, Edit, Span, TextRange};
-use stan_program::BlockKind;
 use stan_syntax::SyntaxKind;
 
 use crate::Model;
@@ -32,15 +33,16 @@ pub enum Effect {
     Refusal(String),
 }
 
-#[derive(Clone, Copy)]
 pub enum Command {
     RunModel,
     ShowGraph,
     WriteDataSkeleton,
+    /// For this table, or else for the model's own.
+    WriteDataBlock(Option<PathBuf>),
 }
 
 impl Action<'_> {
-    fn new(title: impl Into<String>, kind: ActionKind, effect: Effect) -> Self {
+    pub(crate) fn new(title: impl Into<String>, kind: ActionKind, effect: Effect) -> Self {
         Action { title: title.into(), kind, effect, fixes: None, is_preferred: false }
     }
 }
@@ -54,12 +56,13 @@ impl<'a> Model<'a> {
     pub fn actions(
         &self,
         selection: Span,
-        has_data_file: bool,
+        data_paths: &[PathBuf],
         from_run: &'a [Diagnostic],
     ) -> Vec<Action<'a>> {
         let mut actions = self.quick_fixes(selection, from_run);
         actions.extend(self.rewrites(selection, from_run));
-        actions.extend(self.data_skeleton(selection).filter(|_| !has_data_file));
+        actions.extend(self.data_skeleton(selection).filter(|_| data_paths.is_empty()));
+        actions.extend(self.data_block_actions(selection, data_paths));
         actions.extend(self.run());
         actions.extend(self.graph(selection));
         actions.extend(self.fix_all(selection));
@@ -94,9 +97,8 @@ impl<'a> Model<'a> {
     fn data_skeleton(&self, selection: Span) -> Option<Action<'a>> {
         let block = self.parse.root().node(SyntaxKind::DataBlock)?.range();
         let offset = self.parse.offset(selection.file, selection.range.start())?;
-        let has_variables = self.program.declarations(BlockKind::Data).next().is_some();
         let effect = Effect::Command(Command::WriteDataSkeleton);
-        (has_variables && block.contains_inclusive(offset))
+        (self.declares_data() && block.contains_inclusive(offset))
             .then(|| Action::new("Write a data file to fill in", ActionKind::Other, effect))
     }
 

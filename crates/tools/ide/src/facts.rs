@@ -1,4 +1,4 @@
-//! The numbers that a data file gives to hints and hover.
+//! The numbers and labels that a data file gives to hints and hover.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use stan_project::DataValues;
 use stan_sizes::Shape;
 
 use crate::Model;
+use crate::levels::MOST_IN_HINT;
 
 /// Keyed by name, so that they outlive edits, and stay in view while the program has a mistake.
 #[derive(Default)]
@@ -32,14 +33,20 @@ impl DataFacts {
         self.variables.retain(|(_, origin), _| *origin == Origin::Block(BlockKind::Data));
     }
 
-    pub fn has_integers_of(&self, other: &DataFacts) -> bool {
+    pub fn has_hints_of(&self, other: &DataFacts) -> bool {
         let is_same = |(key, &id): (_, &VariableId)| {
             other
                 .variables
                 .get(key)
                 .is_some_and(|&theirs| other.values.integer(theirs) == self.values.integer(id))
         };
-        self.variables.len() == other.variables.len() && self.variables.iter().all(is_same)
+        self.variables.len() == other.variables.len()
+            && self.variables.iter().all(is_same)
+            && self.hinted_levels().eq(other.hinted_levels())
+    }
+
+    fn hinted_levels(&self) -> impl Iterator<Item = &String> {
+        self.values.levels().values().flat_map(|levels| levels.iter().take(MOST_IN_HINT))
     }
 
     fn id(&self, variable: &Variable) -> Option<VariableId> {
@@ -50,6 +57,11 @@ impl DataFacts {
         self.values.integer(self.id(variable)?)
     }
 
+    pub(crate) fn levels(&self, variable: &Variable) -> Option<&[String]> {
+        let levels = self.id(variable).and_then(|_| self.values.levels().get(&*variable.name));
+        levels.map(Vec::as_slice)
+    }
+
     pub(crate) fn range(&self, variable: &Variable) -> Option<(f64, f64)> {
         self.values.range(self.id(variable)?)
     }
@@ -58,6 +70,10 @@ impl DataFacts {
 impl Model<'_> {
     /// As `matrix[N=919, K=3]`, or without the numbers where the data does not give them.
     pub(crate) fn numbered(&self, shape: Shape) -> String {
-        shape.with_values(&|variable| self.facts.integer(&self.program[variable]).map(i64::from))
+        shape.with_values(&|variable| self.value(variable))
+    }
+
+    pub(crate) fn value(&self, variable: VariableId) -> Option<i64> {
+        self.facts.integer(&self.program[variable]).map(i64::from)
     }
 }

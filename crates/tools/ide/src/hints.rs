@@ -1,13 +1,17 @@
 //! Inlay hints: sizes that the source does not spell out, and a run's estimates.
 
 use stan_diagnostics::{Span, TextSize};
-use stan_program::{BinaryOp, Declaration, Expr, ExprKind, Index, Origin, Stmt, StmtKind};
+use stan_program::{
+    BinaryOp, Declaration, Expr, ExprKind, Index, Origin, SizedType, Stmt, StmtKind,
+};
 
 use crate::Model;
 
 pub struct Hint {
     pub offset: TextSize,
     pub label: String,
+    /// Whether a space comes before it.
+    pub is_set_off: bool,
     pub tooltip: Option<&'static str>,
 }
 
@@ -33,6 +37,19 @@ fn is_plain(expression: &Expr) -> bool {
     }
 }
 
+/// The sizes that are written in a type, in the order of a shape's numbers.
+fn written_sizes(ty: &SizedType) -> Vec<&Expr> {
+    let mut element = ty;
+    while let SizedType::Array { element: inner, .. } = element {
+        element = inner;
+    }
+    let members = match element {
+        SizedType::Tuple(members) => &members[..],
+        _ => &[],
+    };
+    ty.sizes().into_iter().chain(members.iter().flat_map(written_sizes)).collect()
+}
+
 impl Model<'_> {
     fn hints(&self, within: Span, hint: impl Fn(&Stmt, &mut Vec<(Span, Hint)>)) -> Vec<Hint> {
         let is_near =
@@ -52,11 +69,14 @@ impl Model<'_> {
         found.into_iter().map(|(_, hint)| hint).collect()
     }
 
-    /// Sizes from the data after declared names, and sizes after computed containers.
+    /// Numbers from the data in declarations, and sizes after computed containers.
     pub fn size_hints(&self, within: Span) -> Vec<Hint> {
         self.hints(within, |statement, hints| {
-            let mut add = |span: Span, label| {
-                hints.push((span, Hint { offset: span.range.end(), label, tooltip: None }))
+            let mut add = |span: Span, label: String| {
+                // A number joins the name of its size, as in `vector[N=83]`.
+                let is_set_off = label.contains(' ');
+                let hint = Hint { offset: span.range.end(), label, is_set_off, tooltip: None };
+                hints.push((span, hint));
             };
             match &statement.kind {
                 StmtKind::Declare(declaration) => self.declaration_hints(declaration, &mut add),
@@ -79,18 +99,27 @@ impl Model<'_> {
         let is_literal = matches!(declaration.initial, Some(Expr { kind: ExprKind::Int(_), .. }));
         if let Some(value) = self.facts.integer(variable).filter(|_| !is_literal) {
             let place = declaration.initial.as_ref().map_or(variable.span, |initial| initial.span);
-            add(place, format!("= {value}"));
+            add(place, format!("= {value}{}", self.levels_hint(declaration.variable)));
         }
-        let numbered = shape.filter(|&shape| self.numbered(shape) != shape.to_string());
-        let mut on_name = numbered.map(|shape| format!(": {}", self.numbered(shape)));
-        if let Some(value) = &declaration.initial {
-            self.value_hints(value, shape, &mut |span, label| {
-                // One line need not say the same thing twice.
-                on_name.take_if(|own| own.strip_prefix(':') == label.strip_prefix('→'));
-                add(span, label);
-            });
+        let numbers =
+            shape.map(|shape| shape.numbers(&|each| self.value(each))).unwrap_or_default();
+        for (size, number) in written_sizes(&declaration.ty).into_iter().zip(numbers) {
+            match (&size.kind, number) {
+                (ExprKind::Int(_), _) | (_, None) => {}
+                (ExprKind::Variable(_), Some(number)) => add(size.span, format!("={number}")),
+                (_, Some(number)) => add(size.span, format!("= {number}")),
+            }
         }
-        on_name.into_iter().for_each(|label| add(variable.span, label));
+        // The declaration has the size of a value that fits it.
+        if let Some(value) = declaration.initial.as_ref().filter(|value| !self.fits(value, shape)) {
+            self.value_hints(value, None, add);
+        }
+    }
+
+    fn fits(&self, value: &Expr, place: Option<stan_sizes::Shape>) -> bool {
+        let shape = self.analysis.sizes().of_expression(value.unpromoted().span);
+        let both = shape.filter(|shape| shape.is_known()).zip(place);
+        both.is_some_and(|(shape, place)| shape.to_string() == place.to_string())
     }
 
     /// Hints only the outermost containers, and not one that plainly fits the place it is given to.
@@ -103,8 +132,7 @@ impl Model<'_> {
         let value = value.unpromoted();
         match self.analysis.sizes().of_expression(value.span).filter(|shape| shape.is_known()) {
             Some(shape) => {
-                let fits = place.is_some_and(|place| place.to_string() == shape.to_string());
-                if !is_plain(value) && (!fits || has_matrix_product(value)) {
+                if !is_plain(value) && (!self.fits(value, place) || has_matrix_product(value)) {
                     // A `:` would seem to give the type of the last name in the value.
                     add(value.span, format!("→ {}", self.numbered(shape)));
                 }
@@ -125,7 +153,7 @@ impl Model<'_> {
                 let tooltip = Some("The posterior mean and 90% interval in the last run");
                 hints.push((
                     variable.span,
-                    Hint { offset: statement.span.range.end(), label, tooltip },
+                    Hint { offset: statement.span.range.end(), label, is_set_off: true, tooltip },
                 ));
             }
         })

@@ -154,6 +154,7 @@ impl<'a> Model<'a> {
         paragraphs([
             Some(code_block(&format!("{ty} {}", variable.name))),
             Some(summary),
+            self.levels_in_hover(id),
             self.comment(variable.span),
             self.posterior
                 .filter(|_| is_sampled)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use stan_posterior::table::rounded;
 use stan_posterior::variable_of;
 
+use crate::levels::short_label;
 use crate::markdown::escape;
 
 /// A container with more elements is summed up in its hint.
@@ -21,6 +22,8 @@ pub struct Posterior(HashMap<String, Vec<Estimate>>);
 pub struct Estimate {
     /// Such as `beta[2]`.
     pub name: String,
+    /// Such as `beta[rainfall]`, where a table labels an index.
+    pub label: Option<String>,
     pub mean: f64,
     pub sd: f64,
     /// The 5% and 95% quantiles.
@@ -31,6 +34,13 @@ impl Estimate {
     /// To two significant digits of the uncertainty.
     fn show(&self, value: f64) -> String {
         rounded(value, if self.sd > 0.0 { 10.0 * self.sd } else { value })
+    }
+
+    fn in_hint(&self) -> String {
+        let indices =
+            self.label.as_ref().and_then(|label| label.strip_suffix(']')?.split_once('['));
+        let label = indices.map_or(String::new(), |(_, indices)| short_label(indices) + ": ");
+        format!("{label}{} {}", self.show(self.mean), self.interval())
     }
 
     fn interval(&self) -> String {
@@ -52,15 +62,14 @@ impl Posterior {
     pub(crate) fn hint(&self, variable: &str) -> Option<String> {
         let elements = self.0.get(variable)?;
         if elements.len() <= MOST_IN_HINT {
-            let show = |each: &Estimate| format!("{} {}", each.show(each.mean), each.interval());
             return Some(format!(
                 "{variable} ≈ {}",
-                elements.iter().map(show).collect::<Vec<_>>().join("; ")
+                elements.iter().map(Estimate::in_hint).collect::<Vec<_>>().join("; ")
             ));
         }
         let by_mean = |a: &&Estimate, b: &&Estimate| a.mean.total_cmp(&b.mean);
         let [least, most] = [elements.iter().min_by(by_mean)?, elements.iter().max_by(by_mean)?]
-            .map(|each| format!("{} {}", each.show(each.mean), each.interval()));
+            .map(Estimate::in_hint);
         Some(format!("{variable} ≈ from {least} to {most}"))
     }
 
@@ -69,7 +78,8 @@ impl Posterior {
         let elements = self.0.get(variable)?;
         let mut table = "| Posterior | Mean | SD | 90% interval |\n|---|--:|--:|---|".to_owned();
         for each in elements.iter().take(MOST_IN_TABLE) {
-            let (name, interval) = (escape(&each.name), escape(&each.interval()));
+            let name = escape(each.label.as_ref().unwrap_or(&each.name));
+            let interval = escape(&each.interval());
             table += &format!(
                 "\n| {name} | {} | {} | {interval} |",
                 each.show(each.mean),
@@ -90,6 +100,7 @@ mod tests {
     fn posterior(means: &[f64], sd: f64) -> Posterior {
         let estimate = |(index, &mean): (usize, &f64)| Estimate {
             name: format!("b[{}]", index + 1),
+            label: None,
             mean,
             sd,
             interval: [mean - sd, mean + sd],

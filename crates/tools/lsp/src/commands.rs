@@ -1,6 +1,5 @@
 //! `workspace/executeCommand`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -21,16 +20,25 @@ const RUN_MODEL: &str = "stan.runModel";
 const CANCEL_RUN: &str = "stan.cancelRun";
 const SET_DATA: &str = "stan.setData";
 const WRITE_DATA_SKELETON: &str = "stan.writeDataSkeleton";
+const WRITE_DATA_BLOCK: &str = "stan.writeDataBlock";
 const SHOW_GRAPH: &str = "stan.showGraph";
-pub const ALL: &[&str] = &[RUN_MODEL, CANCEL_RUN, SET_DATA, WRITE_DATA_SKELETON, SHOW_GRAPH];
+pub const ALL: &[&str] =
+    &[RUN_MODEL, CANCEL_RUN, SET_DATA, WRITE_DATA_SKELETON, WRITE_DATA_BLOCK, SHOW_GRAPH];
 
 pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command {
+    let mut argument = json!({"uri": uri});
     let name = match command {
         stan_ide::Command::RunModel => RUN_MODEL,
         stan_ide::Command::ShowGraph => SHOW_GRAPH,
         stan_ide::Command::WriteDataSkeleton => WRITE_DATA_SKELETON,
+        stan_ide::Command::WriteDataBlock(table) => {
+            if let Some(table) = table {
+                argument["data"] = table.to_string_lossy().into();
+            }
+            WRITE_DATA_BLOCK
+        }
     };
-    Command::new(title, name.to_owned(), Some(vec![json!({"uri": uri})]))
+    Command::new(title, name.to_owned(), Some(vec![argument]))
 }
 
 pub fn read<T: DeserializeOwned>(argument: &Value) -> Result<T> {
@@ -66,6 +74,7 @@ impl Server {
         let token = params.work_done_progress_params.work_done_token;
         let result = match params.command.as_str() {
             RUN_MODEL => return self.run_model(argument, token, reply),
+            WRITE_DATA_BLOCK => return self.write_data_block(argument, reply),
             CANCEL_RUN => self.cancel_run(argument),
             SET_DATA => self.set_data(argument),
             WRITE_DATA_SKELETON => self.write_data_skeleton(argument),
@@ -90,38 +99,6 @@ impl Server {
         let root = argument.get("uri").map(|_| self.named_root(argument)).transpose()?;
         self.cancel_runs(|running, _| root.as_ref().is_none_or(|root| root == running));
         Ok(Value::Null)
-    }
-
-    fn set_data(&mut self, argument: &Value) -> Result<Value> {
-        let root = self.named_root(argument)?;
-        if let Some(data) = argument.get("data") {
-            let data = read::<Option<String>>(data)?.map(|written| resolve(&root, &written));
-            if let Some(absent) =
-                data.as_ref().filter(|path| !path.is_file() && !self.documents.contains_key(*path))
-            {
-                return Err(failure(format!("There is no file {}.", absent.display())));
-            }
-            self.workspace.set_data(&root, data);
-            self.file_changed(&root);
-            self.refresh_views();
-        }
-        let data_path = self.analyse(&root).and_then(|root| root.data_path.as_ref());
-        Ok(json!({"data": data_path.map(|path| path.display().to_string())}))
-    }
-
-    fn write_data_skeleton(&mut self, argument: &Value) -> Result<Value> {
-        let root = self.named_root(argument)?;
-        if !root.exists() {
-            return Err(failure("Save the model first, so that its data file can go beside it."));
-        }
-        let text = stan_project::data_skeleton(self.roots[&root].analysis.program());
-        let path = root.with_extension("data.json");
-        let written =
-            std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
-        written.map_err(|error| failure(format!("Cannot write {}: {error}", path.display())))?;
-        self.look_at_disk();
-        self.show_file(&path, format!("Wrote {}. Fill in its values.", path.display()));
-        Ok(json!({"uri": self.uri(&path)}))
     }
 
     fn show_graph(&mut self, argument: &Value) -> Result<Value> {
@@ -152,7 +129,7 @@ impl Server {
         }
     }
 
-    fn show_file(&self, path: &Path, otherwise: String) {
+    pub fn show_file(&self, path: &Path, otherwise: String) {
         let Some(uri) = self.uri(path).filter(|_| self.client.shows_documents) else {
             return self.outbox.show(MessageType::INFO, otherwise);
         };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use stan_project::TableFormat;
 use tower_lsp_server::ls_types::{Diagnostic, Uri};
 
 use crate::positions::Lines;
@@ -37,6 +38,7 @@ pub fn is_stan(path: &Path, language: &str) -> bool {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("stan" | "stanfunctions") => true,
         Some("json" | "R" | "r" | "toml") => false,
-        _ => !matches!(language, "json" | "r" | "toml"),
+        _ if TableFormat::of(path).is_some() => false,
+        _ => !matches!(language, "json" | "r" | "toml" | "csv" | "tsv"),
     }
 }

@@ -8,6 +8,7 @@ mod backend;
 mod capabilities;
 mod commands;
 mod data_checks;
+mod data_commands;
 mod documents;
 mod handlers;
 mod outbox;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use stan_diagnostics::{Edit, FileId, Source, Sources, Span};
+use stan_project::TableFormat;
 use tower_lsp_server::ls_types::{Location, TextEdit, Uri, WorkspaceEdit};
 
 use crate::positions::Lines;
@@ -26,10 +27,17 @@ impl Server {
     }
 
     pub fn lines(&self, source: &Source) -> Arc<Lines> {
-        match self.documents.get(&source.path).filter(|open| open.lines.text == source.text) {
-            Some(open) => Arc::clone(&open.lines),
-            None => Arc::new(Lines::of_closed_file(Arc::clone(&source.text), self.client.encoding)),
-        }
+        // The pointers are compared first, since a data file may be very long.
+        let is_it = |lines: &Arc<Lines>| Arc::ptr_eq(&lines.text, &source.text);
+        let open = self.documents.get(&source.path).map(|open| &open.lines);
+        let of_data = || {
+            let mut indexed = self.roots.values().map(|root| root.data_cache.lines.get());
+            indexed.find_map(|all| all.iter().find(|lines| is_it(lines)).cloned())
+        };
+        let known = open.filter(|lines| is_it(lines) || lines.text == source.text).cloned();
+        known.or_else(of_data).unwrap_or_else(|| {
+            Arc::new(Lines::of_closed_file(Arc::clone(&source.text), self.client.encoding))
+        })
     }
 }
 
@@ -41,8 +49,13 @@ impl<'a> Places<'a> {
     pub fn location(&self, span: Span) -> Option<Location> {
         let mut files = self.files.borrow_mut();
         let file = files.entry(span.file).or_insert_with(|| {
-            let source = self.sources.get(span.file)?;
-            Some((self.server.uri(&source.path)?, self.server.lines(source)))
+            let source = self.sources.get(span.file).filter(|source| source.path.is_absolute())?;
+            // No editor shows the text that a workbook is read as, so its places are all its start.
+            let lines = match is_workbook(&source.path) {
+                true => Arc::new(Lines::new("".into(), self.server.client.encoding)),
+                false => self.server.lines(source),
+            };
+            Some((self.server.uri(&source.path)?, lines))
         });
         file.as_ref().map(|(uri, lines)| Location::new(uri.clone(), lines.range(span.range)))
     }
@@ -61,6 +74,10 @@ pub fn workspace_edit(edits: impl IntoIterator<Item = (Uri, TextEdit)>) -> Works
         whole.changes.get_or_insert_default().entry(uri).or_default().push(edit);
     }
     whole
+}
+
+pub fn is_workbook(path: &Path) -> bool {
+    TableFormat::of(path) == Some(TableFormat::Workbook)
 }
 
 pub fn file_of(sources: &Sources, path: &Path) -> Option<FileId> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use stan_diagnostics::{Group, Severity};
+use stan_diagnostics::{Group, Related, Severity};
+use stan_project::is_data_file;
 use tower_lsp_server::ls_types::notification::PublishDiagnostics;
 use tower_lsp_server::ls_types::*;
 
-use crate::places::Places;
+use crate::places::{Places, is_workbook};
 use crate::server::Server;
 
 /// For each open document, the diagnostics that its program has in other files.
@@ -35,6 +36,19 @@ pub fn diagnostic(places: &Places, found: &stan_diagnostics::Diagnostic) -> Opti
         related_information: Some(related.collect::<Vec<_>>()).filter(|all| !all.is_empty()),
         tags: (found.code.group == Group::Removed).then(|| vec![DiagnosticTag::DEPRECATED]),
         ..Default::default()
+    })
+}
+
+/// An error or a warning again at each of its places in a data file, pointing back at the program.
+fn in_data_files(
+    found: &stan_diagnostics::Diagnostic,
+) -> impl Iterator<Item = stan_diagnostics::Diagnostic> {
+    let is_marked =
+        |place: &&Related| found.severity != Severity::Hint && is_data_file(place.span.file);
+    found.related.iter().filter(is_marked).map(|place| {
+        let mut moved = stan_diagnostics::Diagnostic { span: place.span, ..found.clone() };
+        moved.related.retain(|other| other.span != place.span);
+        moved.with_related(found.span, "in the model")
     })
 }
 
@@ -76,11 +90,14 @@ impl Server {
     fn gather(&self, root: &Path, path: &Path) -> Option<(Vec<Diagnostic>, ByFile)> {
         let view = self.view_in(root, path)?;
         let on_includes = view.model.errors_behind_includes(view.file);
+        let in_data: Vec<_> = view.root.diagnostics().flat_map(in_data_files).collect();
         let (mut own, mut by_file) = (Vec::new(), ByFile::new());
-        for found in view.root.diagnostics().chain(&on_includes) {
+        for found in view.root.diagnostics().chain(&on_includes).chain(&in_data) {
             if found.span.file == view.file {
                 own.extend(diagnostic(&view.places, found));
-            } else if let Some(source) = view.root.sources().get(found.span.file) {
+            } else if let Some(source) = view.root.sources().get(found.span.file)
+                && !is_workbook(&source.path)
+            {
                 by_file
                     .entry(source.path.clone())
                     .or_default()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, FileId, Sources};
 use stan_ide::{DataFacts, Model, Posterior};
-use stan_project::{Analysis, DataFindings};
+use stan_project::{Analysis, DataFindings, TableFormat};
 use tower_lsp_server::ls_types::Uri;
 
-use crate::data_checks::Ticket;
+use crate::data_checks::{DataCache, Ticket};
 use crate::places::{Places, file_of};
 use crate::positions::Lines;
 use crate::server::Server;
@@ -21,12 +21,13 @@ pub struct Root {
     pub with_data: Option<DataFindings>,
     /// Kept through edits, so that hints do not flicker.
     pub facts: DataFacts,
-    pub data_path: Option<PathBuf>,
+    pub data_cache: Arc<DataCache>,
+    pub data_paths: Vec<PathBuf>,
     pub last_run: Option<LastRun>,
 }
 
 pub struct LastRun {
-    pub data_path: Option<PathBuf>,
+    pub data_paths: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
     pub posterior: Posterior,
 }
@@ -58,6 +59,10 @@ impl Root {
         file_of(&self.analysis.sources, path).is_some()
     }
 
+    pub fn has_table(&self) -> bool {
+        self.data_paths.iter().any(|path| TableFormat::of(path).is_some())
+    }
+
     pub fn model(&self) -> Model<'_> {
         let posterior = self.last_run.as_ref().map(|run| &run.posterior);
         Model::new(&self.analysis, self.checked(), &self.facts, posterior)
@@ -81,18 +86,19 @@ impl Server {
     /// Brings the analysis of a file as a whole program up to date.
     pub fn analyse(&mut self, path: &Path) -> Option<&mut Root> {
         if self.roots.get(path).is_none_or(|root| root.is_outdated) {
-            let old =
-                self.roots.remove(path).map(|old| (Some(old.analysis), old.facts, old.last_run));
-            let (facts, last_run);
-            (self.retired, facts, last_run) = old.unwrap_or_default();
+            let kept = |old: Root| (Some(old.analysis), old.facts, old.data_cache, old.last_run);
+            let (facts, data_cache, last_run);
+            (self.retired, facts, data_cache, last_run) =
+                self.roots.remove(path).map(kept).unwrap_or_default();
             let analysis = self.workspace.analyse(path).ok()?;
             let root = Root {
-                data_path: self.workspace.data_path(&analysis),
+                data_paths: self.workspace.data_paths(&analysis),
                 analysis,
                 is_outdated: false,
                 data_check: None,
                 with_data: None,
                 facts,
+                data_cache,
                 last_run,
             };
             self.roots.insert(path.to_owned(), root);
@@ -153,19 +159,19 @@ impl Server {
 
     /// Forgets what rested on a file's earlier text.
     pub fn file_changed(&mut self, path: &Path) {
-        let is_path = |other: &Option<PathBuf>| other.as_deref() == Some(path);
+        let is_among = |paths: &[PathBuf]| paths.iter().any(|other| other == path);
         let is_other_buffer = self.documents.get(path).is_some_and(|open| !open.is_stan);
         self.runs.file_changed(path);
         let (mut affected, mut changes_other_views) = (Vec::new(), false);
         for (root_path, root) in &mut self.roots {
-            let is_data = is_path(&root.data_path);
+            let is_data = is_among(&root.data_paths);
             let is_used = is_data || root.contains(path);
             if is_data {
                 root.facts = DataFacts::default();
             }
-            root.last_run.take_if(|run| is_used || is_path(&run.data_path));
+            root.last_run.take_if(|run| is_used || is_among(&run.data_paths));
             let may_become_used = match is_other_buffer {
-                true => root.data_path.is_none() || path.ends_with("stan-ls.toml"),
+                true => root.data_paths.is_empty() || path.ends_with("stan-ls.toml"),
                 false => root.model().lacks_include(path),
             };
             if is_used || may_become_used {

@@ -7,6 +7,7 @@
 mod analysis;
 pub mod catalogue;
 mod data;
+mod data_block;
 mod data_check;
 mod data_settings;
 mod disk;
@@ -20,6 +21,7 @@ mod settings;
 mod silence;
 mod skeleton;
 mod summed_out;
+mod table_columns;
 mod workspace;
 
 pub use analysis::Analysis;
@@ -35,5 +37,7 @@ pub use loading::{Loaded, Loading};
 pub use policy::{Policy, Selector};
 pub use settings::Settings;
 pub use skeleton::data_skeleton;
+pub use stan_tables::TableFormat;
 pub use stan_typecheck::absolute;
+pub use table_columns::{ColumnVariable, TableColumns, TableRequest};
 pub use workspace::{Options, Workspace};

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, Source};
-use stan_tables::Table;
 use stan_typecheck::{Database, Files, absolute};
 
 use crate::analysis::Analysis;
@@ -36,7 +35,7 @@ pub struct Workspace {
     pub(crate) files: Arc<FileCache>,
     pub(crate) database: Database,
     /// By the model's absolute path.
-    chosen_data: HashMap<PathBuf, PathBuf>,
+    chosen_data: HashMap<PathBuf, Vec<PathBuf>>,
 }
 
 /// A model's settings, with their file and its mistakes.
@@ -72,11 +71,11 @@ impl Workspace {
         self.database.reload(&path);
     }
 
-    /// Chooses a model's data file, or goes back to the usual one.
-    pub fn set_data(&mut self, model: &Path, data: Option<PathBuf>) {
-        match data {
-            Some(data) => self.chosen_data.insert(absolute(model), data),
-            None => self.chosen_data.remove(&absolute(model)),
+    /// Chooses a model's data files, or with none goes back to the usual ones.
+    pub fn set_data(&mut self, model: &Path, files: Vec<PathBuf>) {
+        match files.is_empty() {
+            true => self.chosen_data.remove(&absolute(model)),
+            false => self.chosen_data.insert(absolute(model), files),
         };
     }
 
@@ -93,20 +92,9 @@ impl Workspace {
         self.database.free_replaced();
     }
 
-    /// The first of a model's data files.
-    pub fn data_path(&mut self, analysis: &Analysis) -> Option<PathBuf> {
-        self.data_paths(analysis).into_iter().next()
-    }
-
     pub fn data_paths(&mut self, analysis: &Analysis) -> Vec<PathBuf> {
         let request = self.data_request(&analysis.path, &analysis.settings);
         request.map_or(Vec::new(), |request| request.options.files)
-    }
-
-    /// Those of a model's data files that are tables and can be read.
-    pub fn tables(&mut self, analysis: &Analysis) -> Vec<Table> {
-        let request = self.data_request(&analysis.path, &analysis.settings);
-        request.and_then(|request| request.tables(analysis.program()).ok()).unwrap_or_default()
     }
 
     /// The formatter's line width, where a file's settings give one.
@@ -127,7 +115,7 @@ impl Workspace {
             self.options.data.or(settings.data.get(&key).cloned().unwrap_or_default());
         // A named file is an error while it is absent.
         if let Some(chosen) = self.chosen_data.get(&key) {
-            options.files = vec![chosen.clone()];
+            options.files.clone_from(chosen);
         } else if options.files.is_empty() {
             let mut beside = USUAL_ENDINGS.iter().map(|ending| model.with_extension(ending));
             options.files.extend(beside.find(|path| self.files.exists(path)));

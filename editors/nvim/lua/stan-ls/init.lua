@@ -17,21 +17,27 @@ function M.cancel()
   require("stan-ls.run").cancel()
 end
 
---- Says which data file is in use, after changing it where a path is given.
----@param path? string|false `false` goes back to the usual file
+--- Says which data files are in use, after changing them where paths are given.
+---@param paths? string|string[]|false `false` goes back to the usual files
 ---@param buffer? integer
-function M.data(path, buffer)
+function M.data(paths, buffer)
   local model = server.model(buffer)
   if not model then
     return
   end
   local fields = {}
-  if path ~= nil then
-    fields.data = path and require("stan-ls.options").absolute(path) or vim.NIL
+  if paths then
+    local list = type(paths) == "table" and paths or { paths }
+    fields.data = vim.tbl_map(require("stan-ls.options").absolute, list)
+  elseif paths == false then
+    fields.data = vim.NIL
   end
   server.execute(model, "stan.setData", fields, function(reply)
-    if type(reply.data) == "string" then
-      vim.notify(("%s uses %s"):format(model.name, vim.fn.fnamemodify(reply.data, ":~:.")))
+    local names = vim.tbl_map(function(file)
+      return vim.fn.fnamemodify(file, ":~:.")
+    end, reply.files)
+    if #names > 0 then
+      vim.notify(("%s uses %s"):format(model.name, table.concat(names, ", ")))
     else
       vim.notify(model.name .. " has no data file.")
     end

@@ -3,7 +3,7 @@
 local M = {}
 
 ---@class stan_ls.RunOptions
----@field data? string
+---@field data? string|string[]
 ---@field chains? integer
 ---@field warmup? integer
 ---@field draws? integer
@@ -55,7 +55,11 @@ function M.parse(words)
     elseif option.least and (value < option.least or value % 1 ~= 0) then
       return nil, ("`%s` needs a whole number from %d up."):format(name, option.least)
     end
-    options[option.field] = value
+    if name == "data" then
+      options.data = vim.list_extend(options.data or {}, { value })
+    else
+      options[option.field] = value
+    end
   end
   return options
 end

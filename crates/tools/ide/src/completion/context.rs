@@ -16,6 +16,8 @@ pub(super) enum Expected {
     Statement,
     /// Of an array's elements or a function's argument.
     Type,
+    /// A new name, after its type.
+    Name,
     Constraint,
     Distribution,
     Value,
@@ -30,7 +32,7 @@ pub(super) struct Context<'a> {
     pub is_local: bool,
 }
 
-/// `offset` is the start of the word being typed. `None` in a comment, in text or at a new name.
+/// `offset` is the start of the word being typed. `None` in a comment, in text or at a loop's variable.
 pub(super) fn context(parse: &Parse, offset: TextSize) -> Option<Context<'_>> {
     let mut tokens = tokens_before(parse.root(), offset);
     let holds_cursor = |token: &Token| match token.kind {
@@ -98,10 +100,9 @@ fn expected(item: Expected, tokens: &[Token], path: &[Node]) -> Option<Expected>
         }
         [.., LeftParen | Comma | Keyword] if is_in(ParameterList) => Expected::Type,
         [.., LeftParen | Comma] if is_in(TupleType) && !is_in(Sizes) => Expected::Type,
-        [.., For, LeftParen] | [.., TypeName | Void | Ident | RightBracket | RightParen] => {
-            return None;
-        }
-        [.., Greater] if tokens_end_a_type(&kinds) => return None,
+        [.., For, LeftParen] | [.., Void | Ident] => return None,
+        [.., TypeName | RightBracket | RightParen] => Expected::Name,
+        [.., Greater] if tokens_end_a_type(&kinds) => Expected::Name,
         _ if item == Expected::Function => return None,
         _ => Expected::Value,
     })

@@ -1,5 +1,6 @@
 //! Completion that knows the scope and what can stand at the cursor.
 
+mod columns;
 mod context;
 mod includes;
 mod snippets;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use stan_diagnostics::{FileId, TextRange, TextSize};
 use stan_program::Effect;
+use stan_project::ColumnVariable;
 use stan_syntax::SyntaxKind::*;
 use stan_syntax::{BLOCKS, TYPE_NAMES};
 
@@ -129,12 +131,14 @@ fn is_name_character(character: char) -> bool {
 }
 
 impl Model<'_> {
-    /// `folders` are those that are searched for includes.
+    /// `folders` are those that are searched for includes. `columns` are those of the model's tables,
+    /// where it has any, and are empty until the tables have been read.
     pub fn complete(
         &self,
         file: FileId,
         offset: TextSize,
         folders: &[PathBuf],
+        columns: Option<&[ColumnVariable]>,
     ) -> Option<Completions> {
         let source = self.sources.get(file)?;
         let (before, after) = source.text.split_at_checked(offset.into())?;
@@ -142,6 +146,7 @@ impl Model<'_> {
         let word = &line[line.trim_end_matches(is_name_character).len()..];
         let has_arguments = after.trim_start_matches(is_name_character).starts_with('(');
         let mut offers = Offers { typed: word, has_arguments, matches: Default::default() };
+        let mut awaits_columns = false;
 
         if let Some(path) = includes::typed_path(line) {
             let (subfolder, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -157,12 +162,21 @@ impl Model<'_> {
             {
                 offers.typed = header;
             }
+            let has_type = context.expected == Expected::Name;
+            match columns.filter(|_| context.block == Some(DataBlock)) {
+                Some(columns) if has_type || context.expected == Expected::Declaration => {
+                    awaits_columns = columns.is_empty();
+                    self.offer_columns(&mut offers, columns, start, has_type);
+                }
+                _ if has_type => return None,
+                _ => {}
+            }
             self.offer(&mut offers, &context, start);
         }
 
         let range = TextRange::new(offset - TextSize::of(offers.typed), offset);
         let mut items: Vec<Completion> = offers.matches.into_iter().flatten().collect();
-        let is_incomplete = items.len() > MOST_ITEMS;
+        let is_incomplete = awaits_columns || items.len() > MOST_ITEMS;
         items.truncate(MOST_ITEMS);
         Some(Completions { range, items, is_incomplete })
     }
@@ -170,6 +184,7 @@ impl Model<'_> {
     fn offer(&self, offers: &mut Offers, context: &Context, offset: TextSize) {
         match context.expected {
             Expected::Block => self.offer_blocks(offers),
+            Expected::Name => {}
             Expected::Constraint => offers.snippets(snippets::CONSTRAINTS),
             Expected::Distribution => self.offer_distributions(offers),
             Expected::Type => offer_types(offers, context),

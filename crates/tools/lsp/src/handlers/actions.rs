@@ -63,7 +63,7 @@ impl Server {
         };
         let selection = Span::new(view.file, view.lines.offsets(params.range));
         let from_run: Vec<_> = view.root.only_from_run().cloned().collect();
-        let actions = view.model.actions(selection, view.root.data_path.is_some(), &from_run);
+        let actions = view.model.actions(selection, &view.root.data_paths, &from_run);
         Some(actions.into_iter().filter(is_wanted).filter_map(convert).collect())
     }
 

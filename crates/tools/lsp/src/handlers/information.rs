@@ -31,7 +31,7 @@ impl Server {
         let posterior = wanted.posterior.is_on().then(|| view.model.posterior_hints(span));
         let hint = |hint: stan_ide::Hint, kind| InlayHint {
             position: view.lines.position(hint.offset),
-            padding_left: Some(!hint.label.starts_with(':')),
+            padding_left: Some(hint.is_set_off),
             label: hint.label.into(),
             kind,
             text_edits: None,
@@ -53,7 +53,10 @@ impl Server {
         folders.extend(view.root.analysis.path.parent().map(Into::into));
         folders.extend_from_slice(&view.root.analysis.settings.include_paths);
         let trigger = params.context.and_then(|context| context.trigger_character);
-        let found = view.model.complete(view.file, view.lines.offset(place.position), &folders)?;
+        let tables = view.root.has_table().then(|| view.root.data_cache.columns.get());
+        let columns = tables.as_ref().map(|tables| &tables.variables[..]);
+        let offset = view.lines.offset(place.position);
+        let found = view.model.complete(view.file, offset, &folders, columns)?;
         // `<` and `/` are operators too, and then should not open a list.
         let is_value = |item: &stan_ide::Completion| {
             matches!(item.kind, CompletionKind::Variable | CompletionKind::Function)

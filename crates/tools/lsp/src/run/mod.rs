@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use stan_project::TableFormat;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::notification::Notification;
 use tower_lsp_server::ls_types::request::WorkDoneProgressCreate;
@@ -19,6 +20,7 @@ use self::progress::Bar;
 use self::wire::{RunEvent, RunRequest, RunResult};
 use crate::backend::{Reply, failure};
 use crate::commands::{read, resolve};
+use crate::data_commands::data_files;
 use crate::roots::LastRun;
 use crate::server::Server;
 use crate::settings::ProtocolOptions;
@@ -38,7 +40,7 @@ pub struct Runs {
 
 pub struct Run {
     root: PathBuf,
-    data_path: Option<PathBuf>,
+    data_paths: Vec<PathBuf>,
     /// The program's files.
     files: Vec<PathBuf>,
     /// Whether the program or its data has changed since it started.
@@ -61,7 +63,7 @@ impl Run {
 impl Runs {
     pub fn file_changed(&mut self, path: &Path) {
         for run in self.running.values_mut() {
-            run.is_outdated |= run.files.iter().chain(&run.data_path).any(|used| used == path);
+            run.is_outdated |= run.files.iter().chain(&run.data_paths).any(|used| used == path);
         }
     }
 }
@@ -84,14 +86,14 @@ impl Server {
                 process.map_err(|error| failure(format!("Cannot start the run: {error}")))?,
             ))
         });
-        let (RunRequest { model: root, data: data_path, .. }, _process) = match started {
+        let (RunRequest { model: root, data: data_paths, .. }, _process) = match started {
             Ok(started) => started,
             Err(error) => return drop(reply.send(Err(error))),
         };
         self.cancel_runs(|running, _| *running == root);
         let sources = self.roots[&root].analysis.sources.iter();
         let files = sources.map(|(_, source)| source.path.clone()).collect();
-        let run = Run { root, data_path, files, is_outdated: false, reply, bar: None, _process };
+        let run = Run { root, data_paths, files, is_outdated: false, reply, bar: None, _process };
         self.runs.running.insert(id, run);
         match token {
             Some(token) => self.begin_progress(id, token),
@@ -104,7 +106,6 @@ impl Server {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Files {
-            data: Option<String>,
             report: Option<String>,
             html: Option<bool>,
         }
@@ -115,12 +116,18 @@ impl Server {
             options.resolve_paths(|written| resolve(&model, &written.to_string_lossy()));
             options
         };
-        let used =
-            self.documents.iter().filter(|(path, open)| !open.is_stan || root.contains(path));
+        let mut data = data_files(&model, &argument["data"])?;
+        if data.is_empty() {
+            data.clone_from(&root.data_paths);
+        }
+        let used = self.documents.iter().filter(|(path, open)| match TableFormat::of(path) {
+            Some(_) => data.contains(path),
+            None => !open.is_stan || root.contains(path),
+        });
         Ok(RunRequest {
             buffers: used.map(|(path, open)| (path.clone(), open.lines.text.to_string())).collect(),
             include_paths: self.include_paths(),
-            data: path(files.data).or_else(|| root.data_path.clone()),
+            data,
             chosen: options(read(argument)?),
             usual: options(self.settings.run.clone()),
             report: path(files.report),
@@ -178,14 +185,14 @@ impl Server {
 
     fn finish_run(&mut self, id: u64, RunResult { reply, findings, posterior }: RunResult) {
         let run = &self.runs.running[&id];
-        let (path, data_path) = (run.root.clone(), run.data_path.clone());
+        let (path, data_paths) = (run.root.clone(), run.data_paths.clone());
         if !run.is_outdated
             && let Some(root) = self.roots.get_mut(&path)
         {
             let diagnostics =
                 findings.into_iter().filter_map(|found| found.diagnostic(root.sources()));
             root.last_run =
-                Some(LastRun { data_path, diagnostics: diagnostics.collect(), posterior });
+                Some(LastRun { data_paths, diagnostics: diagnostics.collect(), posterior });
             self.review_parts(&path);
             self.refresh_views();
         }

@@ -17,7 +17,7 @@ pub struct RunRequest {
     /// The editor's text of files, to be used in place of that on disk.
     pub buffers: Vec<(PathBuf, String)>,
     pub include_paths: Vec<PathBuf>,
-    pub data: Option<PathBuf>,
+    pub data: Vec<PathBuf>,
     /// From the command; these come before `stan-ls.toml`.
     pub chosen: RunOptions,
     /// From the editor's settings; these come after it.
