@@ -27,6 +27,7 @@ pub struct Loader {
     usual: RunOptions,
     engine: stan_engine::Settings,
     cancel: Arc<AtomicBool>,
+    are_outcomes_optional: bool,
 }
 
 impl Loader {
@@ -40,6 +41,7 @@ impl Loader {
             usual: RunOptions::default(),
             engine: stan_engine::Settings::default(),
             cancel: Arc::default(),
+            are_outcomes_optional: false,
         }
     }
 
@@ -83,6 +85,12 @@ impl Loader {
     pub fn fitted_levels(mut self, levels: Levels) -> Loader {
         self.files.data.tables.fitted = levels;
         self
+    }
+
+    /// Lets the data lack observed variables, in order to predict or simulate them. Such a model
+    /// is not one to sample from.
+    pub fn outcomes_optional(self) -> Loader {
+        Loader { are_outcomes_optional: true, ..self }
     }
 
     /// Also searches these folders for includes.
@@ -136,7 +144,7 @@ impl Loader {
         let mut loaded = workspace.load_as(&path, self.loading)?;
         loaded.run = chosen.or(loaded.run).or(self.usual);
         engine.seed = loaded.run.fix_seed();
-        match prepare(&path, &mut loaded, engine) {
+        match prepare(&path, &mut loaded, engine, self.are_outcomes_optional) {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
                 let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone());
@@ -163,10 +171,15 @@ fn prepare(
     path: &Path,
     loaded: &mut Loaded,
     settings: stan_engine::Settings,
+    are_outcomes_optional: bool,
 ) -> Option<stan_engine::Model> {
     let (program, data) = (loaded.program.clone()?, std::mem::take(&mut loaded.data));
     let (sources, mut found) = (loaded.sources.clone(), Vec::new());
-    let model = stan_engine::Model::new(program.clone(), sources, &data, settings, &mut found);
+    let load = match are_outcomes_optional {
+        true => stan_engine::Model::with_optional_outcomes,
+        false => stan_engine::Model::new,
+    };
+    let model = load(program.clone(), sources, &data, settings, &mut found);
     if model.is_none() && !found.iter().any(Diagnostic::is_error) {
         found.push(stan_fit::interruption(&program, &loaded.run, 0));
     }

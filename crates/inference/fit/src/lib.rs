@@ -19,6 +19,6 @@ pub use observed::{fingerprints, observations};
 pub use outcome::{Effort, Fit, RunOutcome, labelled};
 pub use output::FileError;
 pub use run::{interruption, output_variables, run};
-pub use saved::summarise_files;
+pub use saved::{read_draws, summarise_files};
 use stan_run_options::codes;
 pub use warnings::{ESS_PER_CHAIN, GOOD_E_BFMI, GOOD_R_HAT};

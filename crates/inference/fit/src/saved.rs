@@ -49,6 +49,21 @@ pub fn summarise_files(
     Ok((outcome, sources))
 }
 
+/// Each file of draws at these paths as it is, without the logs that CmdStan writes beside them.
+pub fn read_draws(paths: &[PathBuf]) -> Result<Vec<(PathBuf, File)>, FileError> {
+    let paths = paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    let contents: Vec<_> = paths.par_iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    let has_draws = contents.iter().any(Result::is_ok);
+    let file = |(path, content): (PathBuf, _)| match content {
+        Ok(file) => Some(Ok((path, file))),
+        Err(NotDraws { is_log: true, .. }) if has_draws => None,
+        Err(NotDraws { line, message, .. }) => {
+            Some(Err(FileError(format!("{}:{line}: {message}", path.display()))))
+        }
+    };
+    paths.into_iter().zip(contents).filter_map(file).collect()
+}
+
 fn files_in(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);

@@ -43,6 +43,8 @@ pub enum Trait {
     Nonlinear,
     /// Each row of its second argument must be a simplex.
     TakesTransitions,
+    /// It adds up the elements of its argument, or the products of its two arguments' elements.
+    AddsUp,
     /// It adds up probabilities that are held as logs.
     Mixes,
     /// Of a distribution: the outcome, or its log, is normal.

@@ -160,6 +160,10 @@ impl Plan {
         })
     }
 
+    pub fn output_count(&self) -> usize {
+        self.parts.outputs.len()
+    }
+
     pub fn workspace(&self) -> Workspace {
         let mut memory = Aligned::zeroed(self.parts.memory_size);
         self.parts

@@ -3,8 +3,14 @@
 use stan_autodiff::{Fault, FaultKind};
 use stan_diagnostics::{Code, Diagnostic, Group, Severity};
 
-pub static CODES: &[&Code] =
-    &[&SIZE_AT_RUN_TIME, &DATA_CONSTRAINT, &INVALID_VALUE, &RUN_STOPPED, &FAST_PATH_FAULT];
+pub static CODES: &[&Code] = &[
+    &SIZE_AT_RUN_TIME,
+    &DATA_CONSTRAINT,
+    &INVALID_VALUE,
+    &RUN_STOPPED,
+    &FAST_PATH_FAULT,
+    &UNCLEAR_OBSERVATIONS,
+];
 
 pub(crate) static SIZE_AT_RUN_TIME: Code = Code {
     name: "size-at-run-time",
@@ -52,6 +58,16 @@ pub(crate) static FAST_PATH_FAULT: Code = Code {
         evaluator that defines the language. Here they differed, so the run started again with the \
         evaluator. Its results are right, but took longer. The fault is in stan-ls and not in the \
         model: please report it.",
+};
+
+pub(crate) static UNCLEAR_OBSERVATIONS: Code = Code {
+    name: "unclear-observations",
+    group: Group::Runtime,
+    summary: "A statement's observations cannot be told apart, or cannot be replicated.",
+    explanation: "Log likelihoods and replicates are worked out from the model's own terms. That fails where all \
+        the data share one sum, as in the forward pass of a hidden Markov model, or where the terms of \
+        an observation are not a whole distribution, as when a formula leaves out its constants. The \
+        other observations are still given. A `log_lik` or a `y_rep` of the program's own is always kept.",
 };
 
 pub(crate) fn diagnostic(fault: &Fault, severity: Severity) -> Diagnostic {

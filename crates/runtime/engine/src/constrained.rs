@@ -35,8 +35,26 @@ impl Model {
     /// The point at which the parameters have these columns. It is infinite where a value lies on
     /// the edge of its constraint.
     pub fn unconstrain(&self, columns: &[f64]) -> Result<Vec<f64>, Box<Diagnostic>> {
+        self.unconstrain_at(columns, &self.column_positions(), false)
+    }
+
+    /// As [`Model::unconstrain`] for many draws, which may have been saved with few digits.
+    pub fn unconstrainer(&self) -> impl Fn(&[f64]) -> Result<Vec<f64>, Box<Diagnostic>> + Sync {
+        let positions = self.column_positions();
+        move |columns| {
+            self.unconstrain_at(columns, &positions, false)
+                .or_else(|_| self.unconstrain_at(columns, &positions, true))
+        }
+    }
+
+    fn unconstrain_at(
+        &self,
+        columns: &[f64],
+        positions: &[usize],
+        is_rounded: bool,
+    ) -> Result<Vec<f64>, Box<Diagnostic>> {
         let mut numbers = vec![Real::NAN; columns.len()];
-        for (&column, position) in columns.iter().zip(self.column_positions()) {
+        for (&column, &position) in columns.iter().zip(positions) {
             numbers[position] = Real::constant(column);
         }
         let (mut rng, mut numbers, mut point) = (self.fixed_rng(), numbers.into_iter(), Vec::new());
@@ -44,7 +62,10 @@ impl Model {
         for (declaration, (_, shape)) in
             self.program().declarations(BlockKind::Parameters).zip(&self.outputs)
         {
-            let value = shape.fill(&mut || numbers.next().unwrap_or(Real::NAN));
+            let mut value = shape.fill(&mut || numbers.next().unwrap_or(Real::NAN));
+            if is_rounded {
+                value = crate::rounded::restored(&value, declaration.ty.constraint());
+            }
             evaluator.set(declaration.variable, value.clone());
             if let Some(broken) = evaluator.broken_constraint(declaration).map_err(as_error)? {
                 return Err(as_error(broken.fault));

@@ -13,8 +13,10 @@ pub mod library;
 mod load;
 mod model;
 mod names;
+mod observations;
 mod prepared;
 mod resolved;
+mod rounded;
 mod trace;
 mod trial;
 mod unassigned;
@@ -22,6 +24,10 @@ mod worker;
 
 pub use codes::CODES;
 pub use model::{Column, Model, Parameter};
+pub use observations::{
+    Gap, Lack, Observation, Observations, Observed, Prediction, Predictor, PriorStatement, Wanted,
+    in_parallel,
+};
 pub use prepared::{Settings, Terms};
 pub use stan_autodiff::Rng;
 pub use trial::Trial;

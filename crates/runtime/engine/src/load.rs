@@ -9,6 +9,7 @@ use stan_program::{BlockKind, Declaration, Program, VariableId};
 use crate::codes::{DATA_CONSTRAINT, diagnostic};
 use crate::evaluator::{BrokenConstraint, Evaluator};
 use crate::model::{Model, Parameter};
+use crate::observations::Placeholders;
 
 /// How often the parameters that a file of initial values leaves out are drawn again.
 const REDRAWS: usize = 100;
@@ -18,6 +19,7 @@ pub(crate) fn read_data(
     evaluator: &mut Evaluator<'_>,
     program: &Program,
     file: &DataFile,
+    placeholders: &Placeholders,
     findings: &mut Vec<Diagnostic>,
 ) -> bool {
     let mut unread: Vec<VariableId> = Vec::new();
@@ -29,11 +31,15 @@ pub(crate) fn read_data(
                 is_unknowable |= part.root_variable().is_some_and(|id| unread.contains(&id))
             });
         });
-        let is_read = !is_unknowable
-            && read(evaluator, program, declaration, file, findings).unwrap_or_else(|fault| {
-                report(&fault, findings);
-                false
-            });
+        let variable = declaration.variable;
+        let outcome = if is_unknowable {
+            Ok(false)
+        } else if placeholders.variables.contains(&variable) {
+            placeholders.fill(evaluator, declaration, &program[variable].ty).map(|()| true)
+        } else {
+            read(evaluator, program, declaration, file, findings)
+        };
+        let is_read = outcome.inspect_err(|fault| report(fault, findings)).unwrap_or(false);
         if !is_read {
             unread.push(declaration.variable);
         }

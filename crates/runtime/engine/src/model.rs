@@ -14,6 +14,7 @@ use crate::evaluator::{Evaluator, Mode};
 use crate::guard::GuardedPlan;
 use crate::load::{read_data, report};
 use crate::names::for_each_column;
+use crate::observations::{Omission, Placeholders};
 use crate::prepared::{PreparedProgram, Settings};
 
 const OUTPUT_BLOCKS: [BlockKind; 3] =
@@ -25,6 +26,10 @@ pub struct Model {
     frame: Vec<Value>,
     parameters: Vec<Parameter>,
     pub(crate) outputs: Vec<(VariableId, Shape)>,
+    /// The observations that its log density leaves out.
+    pub(crate) omission: Option<Arc<Omission>>,
+    /// The variables that the data lacked, which hold placeholders.
+    pub(crate) absent: Vec<VariableId>,
     pub(crate) density_plan: Option<GuardedPlan>,
     pub(crate) values_plan: Option<GuardedPlan>,
 }
@@ -44,19 +49,35 @@ pub struct Column {
     pub block: BlockKind,
 }
 
+/// For the random numbers of transformed data, on a stream that no chain uses.
+fn data_rng(settings: &Settings) -> Rng {
+    let mut rng = Rng::seed_from_u64(settings.seed);
+    rng.set_stream(u64::MAX);
+    rng
+}
+
 impl Model {
     /// Reads the data, runs transformed data and sizes the parameters. The program must be free of
     /// errors. `None` with no new error among the findings means that the settings stopped it.
     pub fn new(
         program: Arc<Program>,
-        mut sources: Sources,
+        sources: Sources,
         data: &DataFile,
         settings: Settings,
         findings: &mut Vec<Diagnostic>,
     ) -> Option<Model> {
-        let mut rng = Rng::seed_from_u64(settings.seed);
-        // No chain uses this stream.
-        rng.set_stream(u64::MAX);
+        Model::load(program, sources, data, &Placeholders::default(), settings, findings)
+    }
+
+    pub(crate) fn load(
+        program: Arc<Program>,
+        mut sources: Sources,
+        data: &DataFile,
+        placeholders: &Placeholders,
+        settings: Settings,
+        findings: &mut Vec<Diagnostic>,
+    ) -> Option<Model> {
+        let mut rng = data_rng(&settings);
         data.withdraw(&mut sources, &[]);
         let code = Arc::new(PreparedProgram::new(program, sources, settings));
         let mut evaluator = Evaluator::new(
@@ -65,7 +86,7 @@ impl Model {
             vec![Value::Int(0); code.program.variables.len()],
             &mut rng,
         );
-        if !read_data(&mut evaluator, &code.program, data, findings) {
+        if !read_data(&mut evaluator, &code.program, data, placeholders, findings) {
             return None;
         }
         Model::prepare(&code, evaluator).inspect_err(|fault| report(fault, findings)).ok()
@@ -73,6 +94,14 @@ impl Model {
 
     fn prepare(code: &Arc<PreparedProgram>, mut evaluator: Evaluator<'_>) -> Result<Model, Fault> {
         evaluator.run_block(BlockKind::TransformedData)?;
+        Model::sized(code, evaluator)
+    }
+
+    /// The model whose data and transformed data the evaluator holds.
+    pub(crate) fn sized(
+        code: &Arc<PreparedProgram>,
+        mut evaluator: Evaluator<'_>,
+    ) -> Result<Model, Fault> {
         let (mut parameters, mut outputs, mut dimension) = (Vec::new(), Vec::new(), 0);
         for block in OUTPUT_BLOCKS {
             for declaration in code.program.declarations(block) {
@@ -94,6 +123,8 @@ impl Model {
             frame: evaluator.frame,
             parameters,
             outputs,
+            omission: None,
+            absent: Vec::new(),
             density_plan: None,
             values_plan: None,
         })
@@ -105,6 +136,15 @@ impl Model {
         let PreparedProgram { program, sources, .. } = &*self.code;
         Model {
             code: Arc::new(PreparedProgram::new(program.clone(), sources.clone(), settings)),
+            ..self.copy()
+        }
+    }
+
+    pub(crate) fn copy(&self) -> Model {
+        Model {
+            code: self.code.clone(),
+            omission: self.omission.clone(),
+            absent: self.absent.clone(),
             frame: self.frame.clone(),
             parameters: self.parameters.clone(),
             outputs: self.outputs.clone(),
@@ -158,6 +198,15 @@ impl Model {
         columns
     }
 
+    /// The columns of a draw that hold the variable of this name.
+    pub fn columns_of(&self, name: &str) -> Option<Range<usize>> {
+        let mut columns = 0..0;
+        self.outputs.iter().find_map(|(variable, shape)| {
+            columns = columns.end..columns.end + shape.numbers();
+            (*self.program()[*variable].name == *name).then(|| columns.clone())
+        })
+    }
+
     /// For each column, its position among the outputs' numbers in the order of storage.
     pub(crate) fn column_positions(&self) -> Vec<usize> {
         let mut positions = Vec::with_capacity(self.column_count());
@@ -177,6 +226,10 @@ impl Model {
         let mut evaluator = self.evaluator(Mode::Plain, rng);
         evaluator.prints = false;
         evaluator
+    }
+
+    pub(crate) fn data_rng(&self) -> Rng {
+        data_rng(self.settings())
     }
 
     /// For evaluations whose random numbers never reach the draws.
@@ -204,6 +257,26 @@ impl Model {
         point: &[Real],
     ) -> Result<(), Fault> {
         evaluator.drop_constants = !self.settings().terms.constants;
+        self.run_kept_terms(evaluator, point)
+    }
+
+    /// Leaves out the observations that are switched off.
+    pub(crate) fn run_kept_terms(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        point: &[Real],
+    ) -> Result<(), Fault> {
+        match self.omission.as_ref().filter(|_| evaluator.can_omit_terms()) {
+            Some(omission) => omission.run(self, evaluator, point),
+            None => self.run_terms(evaluator, point),
+        }
+    }
+
+    pub(crate) fn run_terms(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        point: &[Real],
+    ) -> Result<(), Fault> {
         self.run_parameters(evaluator, point)?;
         evaluator.run(self.program().body(BlockKind::Model))?;
         evaluator.check_memory().map_err(|mut fault| {

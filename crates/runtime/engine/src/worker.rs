@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use stan_autodiff::{Fault, FaultKind, Graph, Real, Rng, input};
 use stan_diagnostics::{Diagnostic, Severity};
 use stan_plan::{Plan, Refusal, Workspace};
-use stan_program::BlockKind;
 
 use crate::codes::diagnostic;
 use crate::evaluator::Mode;
@@ -107,8 +106,7 @@ impl Model {
         let mut rng = self.fixed_rng();
         let mut evaluator = self.evaluator(Mode::Plain, &mut rng);
         evaluator.prints = prints;
-        self.run_parameters(&mut evaluator, &Real::constants(point))?;
-        evaluator.run(self.program().body(BlockKind::Model))?;
+        self.run_kept_terms(&mut evaluator, &Real::constants(point))?;
         Ok(Real::total(&evaluator.terms).current())
     }
 

@@ -10,6 +10,7 @@ mod format;
 mod graph;
 mod log_density;
 mod marginalize;
+mod predict;
 mod run;
 pub mod serve;
 mod summary;
@@ -26,6 +27,8 @@ pub enum Command {
     Run(Box<run::Arguments>),
     /// Summarise Stan CSV files
     Summary(summary::Arguments),
+    /// Compute log likelihoods, replicates and generated quantities for saved draws
+    Predict(predict::Arguments),
     /// Rank saved runs by leave-one-out cross-validation
     Compare(compare::Arguments),
     /// Print a model's data as Stan JSON, from tables or any other source
@@ -52,6 +55,7 @@ impl Command {
             Command::Format(arguments) => format::run(arguments),
             Command::Run(arguments) => run::run(*arguments),
             Command::Summary(arguments) => summary::run(arguments),
+            Command::Predict(arguments) => predict::run(arguments),
             Command::Compare(arguments) => compare::run(arguments),
             Command::Data(arguments) => data::run(arguments),
             Command::LogDensity(arguments) => log_density::run(arguments),

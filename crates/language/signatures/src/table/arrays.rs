@@ -22,7 +22,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
         &[
             entry("min", "The smallest element, or the smaller of two integers.", EXTREME).is(&[TreatsIntsAsReals]),
             entry("max", "The largest element, or the larger of two integers.", EXTREME).is(&[TreatsIntsAsReals]),
-            entry("sum", "The sum of the elements.", TOTAL).is(&[TreatsIntsAsReals]),
+            entry("sum", "The sum of the elements.", TOTAL).is(&[TreatsIntsAsReals, AddsUp]),
             entry("prod", "The product of the elements.", TOTAL),
             entry("mean", "The average of the elements.", STATISTIC),
             entry(

@@ -33,7 +33,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
                     "vector[n]|row_vector[n] x, vector[n]|row_vector[n] y -> real; complex too",
                     "array[n] real x, array[n] real y -> real; complex too",
                 ],
-            ),
+            ).is(&[AddsUp]),
             entry(
                 "dot_self",
                 "The sum of the squared elements.",

@@ -51,7 +51,11 @@ impl Evaluator<'_> {
             .map_err(|misfit| self.misfit(misfit, place, source, span))
     }
 
-    fn resolve(&mut self, place: &Expr, selectors: &mut Vec<Selector>) -> Evaluated<VariableId> {
+    pub(super) fn resolve(
+        &mut self,
+        place: &Expr,
+        selectors: &mut Vec<Selector>,
+    ) -> Evaluated<VariableId> {
         match &place.kind {
             ExprKind::Variable(id) => Ok(*id),
             ExprKind::Index(base, indices) => {
@@ -129,7 +133,7 @@ fn first_difference(place: &Value, value: &Value) -> Misfit {
 }
 
 /// The sizes from the outermost array inwards, up to any tuple.
-pub(super) fn sizes(value: &Value) -> Vec<usize> {
+pub(crate) fn sizes(value: &Value) -> Vec<usize> {
     match value {
         Value::Dense(form, matrix) => dense_sizes(*form, matrix.rows, matrix.columns),
         Value::ComplexDense(form, matrix) => dense_sizes(*form, matrix.rows, matrix.columns),
@@ -157,7 +161,7 @@ pub(super) fn same_sizes(a: &Value, b: &Value) -> bool {
     }
 }
 
-fn store(
+pub(super) fn store(
     target: &mut Value,
     selectors: &[Selector],
     value: &Value,

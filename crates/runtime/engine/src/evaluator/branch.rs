@@ -162,7 +162,7 @@ impl Evaluator<'_> {
     }
 
     /// `None` where the plan will not go this way, because the arm rejects or cannot be traced.
-    fn arm<T>(
+    pub(super) fn arm<T>(
         &mut self,
         condition: Real,
         work: impl FnOnce(&mut Self) -> Evaluated<T>,
@@ -242,7 +242,7 @@ impl Evaluator<'_> {
 
 /// Ends the enclosing arm, which this point skips, where the plan follows neither arm inside it.
 /// That reads as a rejection, but a plan with an assumption leaves every refusal to the evaluator.
-fn no_arm_left() -> Fault {
+pub(super) fn no_arm_left() -> Fault {
     Fault::domain("both arms of a branch fail")
 }
 

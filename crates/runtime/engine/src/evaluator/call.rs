@@ -42,6 +42,10 @@ impl Evaluator<'_> {
         }
     }
 
+    pub(super) fn drop_constants_within(&self, call: Effect) -> bool {
+        self.drop_constants && (call == Effect::Unnormalized || call.changes_target())
+    }
+
     fn call_user(
         &mut self,
         function: FunctionId,
@@ -51,8 +55,7 @@ impl Evaluator<'_> {
     ) -> Evaluated {
         let name = &self.code.program[function].name;
         let adds_to_target = effect.changes_target();
-        let drop_constants =
-            self.drop_constants && (effect == Effect::Unnormalized || adds_to_target);
+        let drop_constants = self.drop_constants_within(effect);
         let outcome = if self.mode == Mode::Tracing && !adds_to_target {
             match attempt(|| self.run_function(function, drop_constants, values.clone())) {
                 (outcome, true) => outcome,

@@ -90,7 +90,7 @@ pub(super) fn promote(value: Value, ty: &Type) -> Value {
     }
 }
 
-fn row_literal(items: &[Value], ty: &Type) -> Evaluated {
+pub(super) fn row_literal(items: &[Value], ty: &Type) -> Evaluated {
     match ty {
         Type::Matrix => {
             Ok(Value::matrix(stack(items.iter().map(|row| row.numbers().into_owned()).collect())?))

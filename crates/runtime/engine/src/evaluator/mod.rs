@@ -20,6 +20,7 @@ mod rowwise;
 mod statement;
 mod target;
 mod traced_index;
+mod tracking;
 mod transform_tree;
 mod witness;
 mod wording;
@@ -32,7 +33,9 @@ use stan_functions::memory_limit;
 use stan_program::VariableId;
 use stan_value::{Shape, Value};
 
+pub(crate) use assign::sizes;
 pub(crate) use declare::BrokenConstraint;
+pub(crate) use tracking::{Tagged, Tracker};
 
 use crate::prepared::PreparedProgram;
 
@@ -71,6 +74,8 @@ pub(crate) struct Evaluator<'a> {
     /// Whether `print` is heard.
     pub prints: bool,
     branches: branch::Branches,
+    /// Present while the terms are told apart by observation.
+    tracker: Option<Box<Tracker>>,
     has_traced_ints: bool,
     /// How much the opaque loops of a trace have taken as input.
     numbers_copied: usize,
@@ -111,6 +116,7 @@ impl<'a> Evaluator<'a> {
             drop_constants: false,
             prints: mode == Mode::Plain,
             branches: branch::Branches::default(),
+            tracker: None,
             has_traced_ints: false,
             numbers_copied: 0,
             shapes,

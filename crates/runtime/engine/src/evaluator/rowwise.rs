@@ -48,7 +48,7 @@ impl Rowwise<'_> {
     }
 }
 
-fn length(container: &Value) -> usize {
+pub(super) fn length(container: &Value) -> usize {
     match container {
         Value::Dense(Form::RowVector, row) => row.columns,
         Value::Dense(_, matrix) => matrix.rows,
@@ -57,7 +57,7 @@ fn length(container: &Value) -> usize {
     }
 }
 
-fn slice(container: &Value, rows: Range<usize>) -> Value {
+pub(super) fn slice(container: &Value, rows: Range<usize>) -> Value {
     match container {
         Value::Dense(Form::RowVector, row) => Value::row_vector(row.items[rows].to_vec()),
         Value::Dense(form, matrix) => Value::dense(

@@ -38,7 +38,11 @@ impl Evaluator<'_> {
 
     #[inline]
     pub(super) fn execute(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
-        self.execute_strictly(stmt).or_else(|fault| {
+        let outcome = match self.tracker {
+            None => self.execute_strictly(stmt),
+            Some(_) => self.execute_tracked(stmt),
+        };
+        outcome.or_else(|fault| {
             // A full tape gives NaN, which may be all that a rejection means.
             if fault.kind == FaultKind::Domain {
                 self.check_memory().map_err(|fault| at(fault, stmt.span))?;
@@ -82,7 +86,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn execute_strictly(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
+    pub(super) fn execute_strictly(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
         match &stmt.kind {
             StmtKind::Declare(declaration) => self.declare(declaration, stmt.span)?,
             StmtKind::Assign { place, operator, value } => {
@@ -184,7 +188,11 @@ impl Evaluator<'_> {
 
     /// Runs a loop's body once, and says where control goes if it leaves the loop.
     #[inline]
-    fn pass(&mut self, body: &Stmt, stretch: &mut Option<Stretch>) -> Evaluated<Option<Flow>> {
+    pub(super) fn pass(
+        &mut self,
+        body: &Stmt,
+        stretch: &mut Option<Stretch>,
+    ) -> Evaluated<Option<Flow>> {
         self.spend(1)?;
         let exit = match self.execute(body)? {
             Flow::Next | Flow::Continue => None,
@@ -227,7 +235,7 @@ impl Evaluator<'_> {
 }
 
 /// A matrix is walked row by row, as in CmdStan, though Stan's manual says column by column.
-fn item_at(container: &Value, position: usize) -> Option<Value> {
+pub(super) fn item_at(container: &Value, position: usize) -> Option<Value> {
     fn by_rows<T: Copy + Into<Value>>(matrix: &Matrix<T>, position: usize) -> Option<Value> {
         (position < matrix.items.len())
             .then(|| matrix[(position / matrix.columns, position % matrix.columns)].into())

@@ -49,7 +49,13 @@ impl Evaluator<'_> {
         self.increment(&tilde.density, place)?;
         match (&tilde.truncation, &tilde.density.kind) {
             (Some(truncation), ExprKind::Call(_, arguments)) => {
-                let term = self.truncation(truncation, &arguments[0])?;
+                let masses = self.truncation_masses(truncation, &arguments[0])?;
+                let term = masses.map_or(Real::NEG_INFINITY, |masses| match &masses[..] {
+                    [first, rest @ ..] if rest.iter().all(|mass| mass == first) => {
+                        *first * -(masses.len() as f64)
+                    }
+                    _ => -Real::total(&masses),
+                });
                 if self.mode == Mode::Explaining && !term.current().is_finite() {
                     let message = "the truncation's bounds leave no probability between them";
                     return Err(Fault::domain(message));
@@ -61,8 +67,12 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Minus the logarithm of the mass between the bounds, for each outcome; log(0) outside them.
-    fn truncation(&mut self, truncation: &Truncation, outcome: &Expr) -> Evaluated<Real> {
+    /// The logarithm of the mass between the bounds, for each outcome. None if one is outside them.
+    pub(super) fn truncation_masses(
+        &mut self,
+        truncation: &Truncation,
+        outcome: &Expr,
+    ) -> Evaluated<Option<Vec<Real>>> {
         let value = self.evaluate(outcome)?;
         let outcomes = value.numbers();
         for (side, sign) in [(&truncation.lower, 1.0), (&truncation.upper, -1.0)] {
@@ -74,7 +84,7 @@ impl Evaluator<'_> {
                 Some(element) if self.mode == Mode::Explaining => {
                     return Err(self.outside_truncation(outcome, &value, element, bound.current()));
                 }
-                Some(_) => return Ok(Real::NEG_INFINITY),
+                Some(_) => return Ok(None),
                 None => {}
             }
         }
@@ -91,10 +101,9 @@ impl Evaluator<'_> {
             }
             (Some((_, above_lower)), ..) => self.tails(above_lower, below)?,
             (_, Some((_, at_upper)), _) => self.tails(at_upper, 0)?,
-            _ => return Ok(Real::ZERO),
+            _ => Vec::new(),
         };
-        let repeats = if masses.len() == 1 { outcomes.len() } else { 1 };
-        Ok(Real::total(&masses) * -(repeats as f64))
+        Ok(Some(if masses.len() == 1 { masses.repeat(outcomes.len()) } else { masses }))
     }
 
     /// A `_lcdf` or `_lccdf` call, with its bound lowered, for each element of its vectorised arguments.
@@ -121,11 +130,15 @@ pub(super) fn elementwise(arguments: &[Value]) -> Vec<Vec<Value>> {
         Value::Array(items) => Some(items.len()),
         _ => None,
     };
-    let element = |value: &Value, row: usize| match value {
+    let rows = arguments.iter().filter_map(length).min().unwrap_or(1);
+    (0..rows).map(|row| arguments.iter().map(|each| element_at(each, row)).collect()).collect()
+}
+
+/// A scalar stands for every row.
+pub(super) fn element_at(argument: &Value, row: usize) -> Value {
+    match argument {
         Value::Dense(_, matrix) => matrix.items[row].into(),
         Value::Array(items) => items[row].clone(),
-        _ => value.clone(),
-    };
-    let rows = arguments.iter().filter_map(length).min().unwrap_or(1);
-    (0..rows).map(|row| arguments.iter().map(|argument| element(argument, row)).collect()).collect()
+        _ => argument.clone(),
+    }
 }
