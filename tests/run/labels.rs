@@ -56,6 +56,23 @@ fn labels_reach_the_summary_the_warnings_and_the_report_and_stay_with_a_saved_ch
     assert!(status == 1 && finding(&joined, "bad-draws-file").1.contains("other labels"));
 }
 
+#[test]
+fn new_rows_are_numbered_as_those_of_the_fit_were() {
+    let folder = sites();
+    run(&folder, "--draws 50 --chains 1 --output-dir out");
+    // On its own, this table would make Ross the first of one site.
+    folder.write("new.csv", "site\n\"Ross, \"\"N\"\"\"\n");
+    let predict = "predict model.stan --data new.csv --from out --output-dir new";
+    printed(&folder, &predict.split(' ').collect::<Vec<_>>());
+    let (_, report) = folder.json(&["summary", "new"]);
+    assert!((figure(&report, "mass_rep[1]", "mean") - 3.0).abs() < 0.2);
+    assert_eq!(report["summary"][2]["label"], "twice[Ross, \"N\",1]");
+
+    folder.write("model.data.csv", TABLE.replace("Ross", "Sand"));
+    run(&folder, "--draws 50 --chains 1 --output-dir out --first-chain-id 2");
+    assert!(refusal(&folder, predict).contains("model_2.csv has other labels"));
+}
+
 /// Two chains of two draws, with a label that a spreadsheet would compute.
 fn saved() -> Folder {
     let head = "# index_levels = J:%3D1,a%2C%7Cb\n# index_sizes = u:J,\nlp__,s,u.1.1,u.2.1\n";

@@ -50,9 +50,10 @@ impl Labels {
     }
 
     /// Gives a variable that the program does not declare, such as `y_rep`, the labels of another.
+    /// A variable with sizes of its own keeps them.
     pub fn label_like(&mut self, variable: &str, other: &str) {
-        if let Some(sizes) = self.sizes.get(other) {
-            self.sizes.insert(variable.to_owned(), sizes.clone());
+        if let Some(sizes) = self.sizes.get(other).cloned() {
+            self.sizes.entry(variable.to_owned()).or_insert(sizes);
         }
     }
 

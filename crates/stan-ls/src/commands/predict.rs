@@ -13,7 +13,7 @@ use stan_posterior::{Fingerprints, Method, Provenance, variable_of};
 
 use super::summary::Format;
 use crate::inputs::Inputs;
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{complain, emit, remark};
 
 /// About how many numbers are computed before they are written.
@@ -61,11 +61,17 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { model, from, output_dir, inputs, seed, format } = arguments;
     let files = stan_fit::read_draws(&from)?;
     let seed = RunOptions { seed, ..RunOptions::default() }.fix_seed();
-    let first = &files[0].1;
+    let (first_path, first) = &files[0];
+    let levels = first.labels.levels();
+    if let Some((path, _)) = files.iter().find(|(_, file)| file.labels.levels() != levels) {
+        let (path, first_path) = (path.display(), first_path.display());
+        let message = format!("{path} has other labels than {first_path}; predict from each alone");
+        return Err(Misuse::new(message));
+    }
     // Transformed data must draw the random numbers that it drew for the fit.
     let options = RunOptions { seed: first.seed.or(Some(seed)), ..RunOptions::default() };
     let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let loader = inputs.loader(model).options(options).fitted_levels(first.labels.levels().clone());
+    let loader = inputs.loader(model).options(options).fitted_levels(levels.clone());
     let loaded = loader.outcomes_optional().without_lints().on_print(remark).load();
     let (written, Findings { diagnostics, sources }) =
         match loaded.and_then(|model| predict(&model, &name, &files, &output_dir, seed)) {
@@ -161,7 +167,9 @@ fn predict(
 fn labels(model: &Model, predictions: &Predictions<'_>) -> Labels {
     let mut labels = model.labels().clone();
     for observed in predictions.observations().variables() {
-        labels.label_like(&format!("{}_rep", observed.name), &observed.name);
+        for suffix in ["rep", "log_lik"] {
+            labels.label_like(&format!("{}_{suffix}", observed.name), &observed.name);
+        }
     }
     labels
 }
