@@ -109,9 +109,9 @@ impl Model {
 
     /// What the HTML report says of the model.
     #[doc(hidden)]
-    pub fn for_report(&self) -> Option<stan_html_report::Model<'_>> {
+    pub fn for_report(&self) -> Option<stan_html_report::SampledProgram<'_>> {
         let Parts { path, loaded, .. } = &*self.0;
-        stan_html_report::Model::of(path, &loaded.written, &loaded.data_path)
+        stan_html_report::SampledProgram::of(path, &loaded.written, &loaded.data_path)
     }
 
     pub(crate) fn path(&self) -> &Path {

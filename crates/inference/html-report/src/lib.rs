@@ -19,25 +19,25 @@ pub struct Page<'a> {
     fit: &'a Fit,
     diagnostics: &'a [Diagnostic],
     sources: &'a Sources,
-    model: Option<Model<'a>>,
+    model: Option<SampledProgram<'a>>,
     choices: &'a [String],
 }
 
 /// The program that was run, which saved draws lack.
 #[derive(Clone, Copy)]
-pub struct Model<'a> {
+pub struct SampledProgram<'a> {
     path: &'a Path,
     program: &'a Program,
     data_path: Option<&'a Path>,
 }
 
-impl<'a> Model<'a> {
+impl<'a> SampledProgram<'a> {
     pub fn of(
         path: &'a Path,
         program: &'a Option<Arc<Program>>,
         data_path: &'a Option<PathBuf>,
     ) -> Option<Self> {
-        Some(Model { path, program: program.as_deref()?, data_path: data_path.as_deref() })
+        Some(SampledProgram { path, program: program.as_deref()?, data_path: data_path.as_deref() })
     }
 }
 
@@ -47,7 +47,7 @@ impl<'a> Page<'a> {
     pub fn of(
         report: &'a RunOutcome,
         sources: &'a Sources,
-        model: Option<Model<'a>>,
+        model: Option<SampledProgram<'a>>,
         choices: &'a [String],
     ) -> Option<Self> {
         let fit = report.fit.as_ref()?;

@@ -6,7 +6,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use stan_diagnostic_formats::{condense, printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_fit::{Fit, RunOutcome};
-use stan_html_report::{Model, Page};
+use stan_html_report::{Page, SampledProgram};
 use stan_posterior::{Labels, USUAL_PROBABILITIES, export, selects, statistic, table, variable_of};
 
 use crate::destination::{Destination, TidyFile};
@@ -104,7 +104,7 @@ impl Presentation {
         &self,
         outcome: &RunOutcome,
         sources: &Sources,
-        model: Option<Model>,
+        model: Option<SampledProgram>,
         draw: fn(&[Diagnostic], &Sources, bool) -> String,
     ) -> Outcome {
         let checked = outcome.fit.as_ref().map_or(Ok(()), |fit| self.check_elements(fit));
