@@ -133,3 +133,16 @@ fn each_crate_depends_only_on_those_that_the_architecture_names_before_it() {
         }
     }
 }
+
+#[test]
+fn the_architectures_model_has_the_plan_that_it_shows() {
+    let page = read_to_string(repository("docs/architecture.md")).unwrap();
+    let folder = Folder::with(&[("counts.stan", blocks(&page, "stan")[0])]);
+    let model = stan_ls::Loader::from_file(folder.path("counts.stan")).load().unwrap();
+    let mut density = model.density(stan_ls::Terms::default()).unwrap();
+    let log_density = density.gradient(&[0.0; 2], &mut [0.0; 2]).unwrap();
+    assert!(page.contains(&format!("log density: {log_density}\n")));
+    for step in density.describe_plans().lines().take_while(|line| *line != "values:") {
+        assert!(page.contains(step), "{step}");
+    }
+}
