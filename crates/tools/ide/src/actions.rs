@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use stan_diagnostics::{Diagnostic, Edit, Span, TextRange};
 use stan_syntax::SyntaxKind;
 
-use crate::Model;
+use crate::AnalysedProgram;
 use crate::structure::block_header;
 
 pub const RUN_MODEL: &str = "Run model";
@@ -51,7 +51,7 @@ pub(crate) fn touches(one: Span, other: Span) -> bool {
     one.file == other.file && one.range.intersect(other.range).is_some()
 }
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     /// The likeliest first. They are asked for at each move of the cursor, so each must be cheap.
     pub fn actions(
         &self,

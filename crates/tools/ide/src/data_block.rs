@@ -9,7 +9,7 @@ use stan_syntax::Entry;
 use stan_syntax::SyntaxKind::{DataBlock, FunctionsBlock, LeftBrace, RightBrace};
 use stan_syntax::view::Node;
 
-use crate::Model;
+use crate::AnalysedProgram;
 use crate::actions::{Action, ActionKind, Command, Effect, touches};
 use crate::structure::block_header;
 
@@ -31,7 +31,7 @@ fn tables_near(model: &Path) -> Vec<PathBuf> {
     tables.into_iter().filter(is_data).take(MOST_TABLES_OFFERED).collect()
 }
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     /// For the model's own tables, or where it has no data, for each table near it.
     pub(crate) fn data_block_actions(
         &self,

@@ -7,7 +7,7 @@ use stan_program::{BlockKind, Origin, Program, Variable, VariableId};
 use stan_project::DataValues;
 use stan_sizes::Shape;
 
-use crate::Model;
+use crate::AnalysedProgram;
 use crate::levels::MOST_IN_HINT;
 
 /// Keyed by name, so that they outlive edits, and stay in view while the program has a mistake.
@@ -67,7 +67,7 @@ impl DataFacts {
     }
 }
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     /// As `matrix[N=919, K=3]`, or without the numbers where the data does not give them.
     pub(crate) fn numbered(&self, shape: Shape) -> String {
         shape.with_values(&|variable| self.value(variable))

@@ -5,7 +5,7 @@ use stan_program::{
     BinaryOp, Declaration, Expr, ExprKind, Index, Origin, SizedType, Stmt, StmtKind,
 };
 
-use crate::Model;
+use crate::AnalysedProgram;
 
 pub struct Hint {
     pub offset: TextSize,
@@ -50,7 +50,7 @@ fn written_sizes(ty: &SizedType) -> Vec<&Expr> {
     ty.sizes().into_iter().chain(members.iter().flat_map(written_sizes)).collect()
 }
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     fn hints(&self, within: Span, hint: impl Fn(&Stmt, &mut Vec<(Span, Hint)>)) -> Vec<Hint> {
         let is_near =
             |span: Span| span.file == within.file && span.range.intersect(within.range).is_some();

@@ -10,7 +10,7 @@ use stan_typecheck::Target;
 use crate::cursor::covering;
 use crate::markdown::{code_block, escape};
 use crate::signatures::{builtin_signatures, distribution_signatures, explain};
-use crate::{Model, comments, scope};
+use crate::{AnalysedProgram, comments, scope};
 
 const MOST_FORMS: usize = 12;
 
@@ -74,7 +74,7 @@ fn builtin(function: &stan_signatures::Function, written: &str) -> String {
     ])
 }
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     pub fn hover(&self, file: FileId, offset: TextSize) -> Option<Hover> {
         let is_on_name = |found: &&stan_typecheck::Occurrence| found.span.range.contains(offset);
         if let Some(found) = self.occurrence(file, offset).filter(is_on_name) {

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use stan_diagnostics::{Diagnostic, FileId, Span, TextRange, TextSize};
 
-use crate::Model;
+use crate::AnalysedProgram;
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     /// Whether an `#include` that finds nothing could mean this file.
     pub fn lacks_include(&self, path: &Path) -> bool {
         let mut missing = self.parse.includes.iter().filter(|include| include.target.is_none());

@@ -2,7 +2,7 @@
 
 use stan_program::{Constraint, ExprKind, StmtKind, VariableId};
 
-use crate::Model;
+use crate::AnalysedProgram;
 use crate::markdown::escape;
 
 pub(crate) const MOST_IN_HINT: usize = 3;
@@ -20,7 +20,7 @@ fn listed(levels: &[String], most: usize) -> String {
     shown.join(", ") + if levels.len() > most { ", …" } else { "" }
 }
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     /// Empty unless the variable is a size with labels.
     pub(crate) fn levels_hint(&self, size: VariableId) -> String {
         let levels = self.facts.levels(&self.program[size]);

@@ -38,7 +38,7 @@ pub use structure::{Fold, Outline, OutlineKind, folds, outline, selections};
 
 /// All that is known about one program with its includes. It may have any number of mistakes.
 #[derive(Clone, Copy)]
-pub struct Model<'a> {
+pub struct AnalysedProgram<'a> {
     analysis: &'a Analysis,
     root: FileId,
     parse: &'a Parse,
@@ -50,7 +50,7 @@ pub struct Model<'a> {
     posterior: Option<&'a Posterior>,
 }
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     /// `diagnostics` are the analysis's own, or those of its trial with data.
     pub fn new(
         analysis: &'a Analysis,
@@ -58,7 +58,7 @@ impl<'a> Model<'a> {
         facts: &'a DataFacts,
         posterior: Option<&'a Posterior>,
     ) -> Self {
-        Model {
+        AnalysedProgram {
             analysis,
             root: analysis.front.root,
             parse: &analysis.front.parse,

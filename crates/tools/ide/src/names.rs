@@ -6,7 +6,7 @@ use stan_diagnostics::{FileId, Span, TextRange, TextSize};
 use stan_program::{Expr, ExprKind, FunctionId, Origin, StmtKind, VariableId};
 use stan_typecheck::{Occurrence, Role, Target};
 
-use crate::Model;
+use crate::AnalysedProgram;
 
 pub struct Reference {
     pub span: Span,
@@ -52,7 +52,7 @@ fn note_assigned(place: &Expr, starts: &mut HashSet<(FileId, TextSize)>) {
     }
 }
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     /// A cursor just after a name is on it too.
     pub(crate) fn occurrence(&self, file: FileId, offset: TextSize) -> Option<&'a Occurrence> {
         self.analysis.front.occurrence_at(file, offset)

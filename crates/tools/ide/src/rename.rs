@@ -6,9 +6,9 @@ use stan_syntax::{SyntaxKind, is_reserved, tokenize};
 use stan_typecheck::{Occurrence, Target};
 
 use crate::names::Identity;
-use crate::{Model, scope, suffixes};
+use crate::{AnalysedProgram, scope, suffixes};
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     /// The part of the name at an offset that can be renamed, or why there is none.
     pub fn renamable(&self, file: FileId, offset: TextSize) -> Result<TextRange, String> {
         self.renamed(file, offset).map(|found| self.stem(found).range)

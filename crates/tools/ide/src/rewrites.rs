@@ -4,10 +4,10 @@ use stan_diagnostics::{Diagnostic, Group, Span};
 use stan_rewrite::Rewrite;
 use stan_typecheck::INTEGER_PARAMETER;
 
-use crate::Model;
+use crate::AnalysedProgram;
 use crate::actions::{Action, ActionKind, Effect, touches};
 
-impl<'a> Model<'a> {
+impl<'a> AnalysedProgram<'a> {
     /// `from_run` are the warnings of the program's last run.
     pub(crate) fn rewrites(&self, selection: Span, from_run: &'a [Diagnostic]) -> Vec<Action<'a>> {
         let is_mistake = |found: &Diagnostic| {

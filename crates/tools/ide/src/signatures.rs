@@ -6,7 +6,7 @@ use stan_signatures::{Argument, Distribution, Form, Suffix};
 use stan_syntax::SyntaxKind::*;
 
 use crate::cursor::tokens_before;
-use crate::{Model, suffixes};
+use crate::{AnalysedProgram, suffixes};
 
 pub struct SignatureHelp {
     pub signatures: Vec<Signature>,
@@ -77,7 +77,7 @@ pub(crate) fn has_density(distribution: &&Distribution) -> bool {
     distribution.has(Suffix::Lpdf) || distribution.has(Suffix::Lpmf)
 }
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     pub(crate) fn signature(&self, function: &Function) -> Signature {
         let parameters = function.arguments.iter().map(|&argument| {
             let variable = &self.program[argument];

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, FileId, Sources};
-use stan_ide::{DataFacts, Model, Posterior};
+use stan_ide::{AnalysedProgram, DataFacts, Posterior};
 use stan_project::{Analysis, DataFindings, TableFormat};
 use tower_lsp_server::ls_types::Uri;
 
@@ -63,9 +63,9 @@ impl Root {
         self.data_paths.iter().any(|path| TableFormat::of(path).is_some())
     }
 
-    pub fn model(&self) -> Model<'_> {
+    pub fn model(&self) -> AnalysedProgram<'_> {
         let posterior = self.last_run.as_ref().map(|run| &run.posterior);
-        Model::new(&self.analysis, self.checked(), &self.facts, posterior)
+        AnalysedProgram::new(&self.analysis, self.checked(), &self.facts, posterior)
     }
 
     fn outdate(&mut self) {
@@ -76,7 +76,7 @@ impl Root {
 /// One document as a part of one program.
 pub struct View<'a> {
     pub root: &'a Root,
-    pub model: Model<'a>,
+    pub model: AnalysedProgram<'a>,
     pub file: FileId,
     pub lines: Arc<Lines>,
     pub places: Places<'a>,

@@ -9,9 +9,9 @@ use stan_syntax::SyntaxKind::{DataBlock, Declaration};
 
 use super::{CompletionKind, Offers};
 use crate::markdown::escape;
-use crate::{Model, scope};
+use crate::{AnalysedProgram, scope};
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     /// Those that are not declared yet: as whole declarations, or after a type as names alone.
     /// `offset` is the start of the word being typed.
     pub(super) fn offer_columns(

@@ -15,7 +15,7 @@ use stan_syntax::{BLOCKS, TYPE_NAMES};
 
 use self::context::{Context, Expected};
 use crate::signatures::{Signature, builtin_signatures, distribution_signatures, has_density};
-use crate::{Model, scope, suffixes};
+use crate::{AnalysedProgram, scope, suffixes};
 
 /// More would only slow the editor: the list is asked for again as the word grows.
 const MOST_ITEMS: usize = 150;
@@ -130,7 +130,7 @@ fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
-impl Model<'_> {
+impl AnalysedProgram<'_> {
     /// `folders` are those that are searched for includes. `columns` are those of the model's tables,
     /// where it has any, and are empty until the tables have been read.
     pub fn complete(
