@@ -1,5 +1,6 @@
 //! The `run`, `summary` and `compare` commands.
 
+mod assess;
 mod files;
 mod labels;
 mod methods;

@@ -19,6 +19,8 @@
 //! # Ok::<(), stan_ls::Error>(())
 //! ```
 
+mod assess;
+mod cross_validation;
 mod density;
 mod error;
 mod loader;
@@ -28,12 +30,15 @@ mod predictions;
 mod sample;
 mod stack;
 
+pub use assess::Assessed;
+pub use cross_validation::{Scheme, Validation};
 pub use density::Density;
 pub use error::{Error, Findings};
 pub use loader::Loader;
 pub use model::Model;
 pub use predictions::Predictions;
 pub use sample::Sample;
+pub use stan_assess::Assessment;
 pub use stan_data::{Data, Datum, Levels};
 pub use stan_diagnostics::{Diagnostic, Severity};
 pub use stan_engine::{Gap, Lack, Observation, Observations, Observed, Prediction, Terms, Wanted};

@@ -42,6 +42,19 @@ impl Console {
             .on_print(move |line| printer.suspend(|| remark(line))))
     }
 
+    /// One bar for steps of any kind. The function takes the step's number, and how many there are.
+    pub fn counter(&self, title: String) -> impl Fn(usize, usize) + Sync {
+        let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {elapsed}");
+        let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+        let bar = self.display.add(bar.with_prefix(title));
+        move |step, count| {
+            if self.started.elapsed() > PATIENCE {
+                bar.set_length(count as u64);
+                bar.set_position(step as u64);
+            }
+        }
+    }
+
     /// Shows a bar for each chain that the work reports.
     pub fn with_bars<T>(&self, work: impl FnOnce(&mut dyn FnMut(&[Progress])) -> T) -> T {
         let mut bars = Vec::new();

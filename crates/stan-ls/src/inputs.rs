@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use stan_ls::{Loader, Missing};
 use stan_project::Options;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Includes {
     /// Also search this folder for includes
     #[arg(long = "include-path", value_name = "DIR")]
@@ -18,7 +18,7 @@ impl Includes {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Inputs {
     /// The data, as CSV, a spreadsheet, JSON or an R dump; repeat it to join several files
     /// [default: from stan-ls.toml, or NAME.data.csv or NAME.data.json beside NAME.stan]

@@ -15,6 +15,9 @@ pub static CODES: &[&Code] = &[
     &HIGH_PARETO_K,
     &LOG_LIK_NOT_FINITE,
     &NOT_CHAINS,
+    &POOR_REFITS,
+    &POOR_PREDICTIONS,
+    &PRIOR_CONFLICT,
     &NO_START,
     &TOO_MANY_DRAWS,
     &INTERRUPTED,
@@ -139,6 +142,34 @@ pub static NOT_CHAINS: Code = Code {
         draws have an R-hat of 1 however wrong the approximation is, so the summary leaves it out, \
         with ESS, MCSE and the leave-one-out estimate. The output of `generate_quantities` may \
         come from either kind of fit, and does not say which.",
+};
+
+pub static POOR_REFITS: Code = Code {
+    name: "poor-refits",
+    group: Group::Sampler,
+    summary: "The sampler had trouble where cross-validation left observations out.",
+    explanation: "The scores of those observations may be wrong. Often a parameter is informed \
+        only by what was left out, and has no prior to fall back on. Give it one, or take more \
+        draws.",
+};
+
+pub static POOR_PREDICTIONS: Code = Code {
+    name: "poor-predictions",
+    group: Group::Fit,
+    summary: "Data simulated from the fitted model are unlike the real data.",
+    explanation: "`stan-ls assess` simulates the observations again from each draw, and compares \
+        their spread, zeros, extremes, groups and order with those of the data. A difference that \
+        chance does not explain means that the likelihood lacks something, and intervals are then \
+        often too narrow. Counts that vary more than `poisson` allows may suit `neg_binomial_2`.",
+};
+
+pub static PRIOR_CONFLICT: Code = Code {
+    name: "prior-conflict",
+    group: Group::Fit,
+    summary: "A prior rules out the values that the data favour, and moves the estimate.",
+    explanation: "With `mu ~ normal(0, 0.1)` and data near 1, the posterior is a compromise that \
+        neither supports. Check the units of the data, and that the prior's scale is a standard \
+        deviation. If it was meant to be weak, widen it.",
 };
 
 pub static NO_START: Code = Code {

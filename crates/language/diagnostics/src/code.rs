@@ -23,10 +23,11 @@ pub enum Group {
     Lint,
     Runtime,
     Sampler,
+    Fit,
 }
 
 impl Group {
-    pub const ALL: [Group; 8] = [
+    pub const ALL: [Group; 9] = [
         Group::Syntax,
         Group::Type,
         Group::Removed,
@@ -35,6 +36,7 @@ impl Group {
         Group::Lint,
         Group::Runtime,
         Group::Sampler,
+        Group::Fit,
     ];
 
     pub fn name(self) -> &'static str {
@@ -47,6 +49,7 @@ impl Group {
             Group::Lint => "lint",
             Group::Runtime => "runtime",
             Group::Sampler => "sampler",
+            Group::Fit => "fit",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `stan-ls compare`: saved runs, ranked by leave-one-out cross-validation.
+//! `stan-ls compare`: models and saved runs, ranked by cross-validation.
 
 use std::path::{Path, PathBuf};
 
@@ -6,22 +6,39 @@ use serde_json::{Value, json};
 use stan_diagnostic_formats::{number, printable};
 use stan_diagnostics::{Diagnostic, Sources, Span};
 use stan_fit::{Fit, RunOutcome};
+use stan_ls::{Error, Findings, Model, RunOptions, Scheme, Validation};
 use stan_posterior::table::{Line, align};
 use stan_posterior::{Fingerprints, Loo, Method, Standing};
 use stan_run_options::codes::{LOG_LIK_NOT_FINITE, OTHER_OBSERVATIONS};
 
 use super::summary::{Format, without_excerpts};
+use crate::console::Console;
+use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::emit;
 
 #[derive(clap::Args)]
+#[command(mut_arg("output_dir", |it| it.hide(true)), mut_arg("save", |it| it.hide(true)), mut_arg("overwrite", |it| it.hide(true)))]
 pub struct Arguments {
-    /// For each model, the folder that `run --output-dir` wrote, or a single CSV file
-    #[arg(required = true, num_args = 2.., value_name = "RUN")]
+    /// For each model: its program, the folder that `run --output-dir` wrote, or a CSV file
+    #[arg(required = true, num_args = 2.., value_name = "MODEL-OR-RUN")]
     runs: Vec<PathBuf>,
+    /// Refit without each of so many random folds, in place of leave-one-out
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(2..))]
+    folds: Option<u32>,
+    /// Leave out whole groups, given by this integer array of the data
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+    /// Refit a model without at most so many observations whose Pareto k is too high
+    #[arg(long, value_name = "N", default_value_t = 20, conflicts_with_all = ["folds", "by"])]
+    max_refits: usize,
     /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    options: RunOptions,
 }
 
 struct Run {
@@ -29,6 +46,59 @@ struct Run {
     diagnostics: Vec<Diagnostic>,
     sources: Sources,
     observations: Fingerprints,
+    /// Absent for a saved run.
+    refits: Option<usize>,
+}
+
+/// A saved run is a folder or a file of draws, under any name that a program does not have.
+fn is_program(path: &Path) -> bool {
+    let is_known =
+        |ending: &std::ffi::OsStr| ["stan", "bug", "bugs", "jags"].iter().any(|it| ending == *it);
+    !path.is_dir() && path.extension().is_some_and(is_known)
+}
+
+fn scheme(
+    arguments: &Arguments,
+    models: &[Option<Result<Model, Error>>],
+) -> Result<Scheme, Misuse> {
+    let Arguments { runs, folds, by, max_refits, options, .. } = arguments;
+    if folds.is_none() && by.is_none() {
+        return Ok(Scheme::LeaveOneOut { most_refits: *max_refits });
+    }
+    if let Some(saved) = runs.iter().find(|path| !is_program(path)) {
+        let saved = saved.display();
+        return Err(Misuse::new(format!("{saved} is a saved run, and folds need its model")));
+    }
+    let groups = |name: &String| {
+        let mut found = models.iter().flatten().flatten().filter_map(|model| model.groups(name));
+        let first = found.next().ok_or_else(|| {
+            Misuse::new(format!(
+                "--by names `{name}`, which no model has as an integer array of data"
+            ))
+        })?;
+        match found.all(|other| other == first) {
+            true => Ok(first),
+            false => Err(Misuse::new(format!("`{name}` differs between the models"))),
+        }
+    };
+    Ok(Scheme::Folds {
+        count: folds.map_or(usize::MAX, |count| count as usize),
+        groups: by.as_ref().map(groups).transpose()?,
+        seed: options.seed.unwrap_or_default(),
+    })
+}
+
+/// The estimate is absent where the model has errors.
+fn scored(path: &Path, outcome: Result<Validation, Error>) -> Result<(Run, Option<Loo>), Misuse> {
+    let (Findings { diagnostics, sources }, observations, refits, loo) = match outcome {
+        Ok(Validation { loo, refits, fingerprints, findings }) => {
+            (findings, fingerprints, refits, Some(loo))
+        }
+        Err(Error::Model(findings)) => (findings, Fingerprints::default(), 0, None),
+        Err(error) => return Err(error.into()),
+    };
+    let name = path.display().to_string();
+    Ok((Run { name, diagnostics, sources, observations, refits: Some(refits) }, loo))
 }
 
 /// The estimate is absent where the files have errors.
@@ -44,7 +114,7 @@ fn load(path: &Path) -> Result<(Run, Option<Loo>), Misuse> {
             .ok_or_else(|| Misuse::new(format!("{name} cannot be compared: {}", reason())))
     };
     let loo = fit.map(estimate).transpose()?;
-    Ok((Run { name, diagnostics, sources, observations }, loo))
+    Ok((Run { name, diagnostics, sources, observations, refits: None }, loo))
 }
 
 fn why_no_estimate(method: Method, diagnostics: &[Diagnostic]) -> String {
@@ -54,11 +124,7 @@ fn why_no_estimate(method: Method, diagnostics: &[Diagnostic]) -> String {
             method.origin()
         ),
         Some(warning) => warning.message.clone(),
-        None => {
-            "it has no `log_lik`; compute each observation's log likelihood under that name in \
-                 generated quantities"
-                .to_owned()
-        }
+        None => "it has no `log_lik`; give its model in its place".to_owned(),
     }
 }
 
@@ -72,7 +138,7 @@ fn check_observations(runs: &mut [Run], estimates: &[Loo]) -> Result<(), Misuse>
         let [count, other_count] = [first, later].map(|run| estimates[run].pointwise.len());
         if count != other_count {
             return refusal(format!(
-                "`log_lik` has {count} observations in {} and {other_count} in {}",
+                "there are {count} observations in {} and {other_count} in {}",
                 one.name, other.name
             ));
         }
@@ -104,10 +170,14 @@ fn other_observations(run: &Run, earlier: &Run) -> Diagnostic {
     )
 }
 
-const HEADINGS: [&str; 6] = ["elpd_diff", "se_diff", "elpd_loo", "se", "p_loo", "high_k"];
+const HEADINGS: [&str; 7] = ["elpd_diff", "se_diff", "elpd_loo", "se", "p_loo", "high_k", "refits"];
 
 fn figures(standing: &Standing, loo: &Loo) -> [f64; 5] {
     [standing.difference, standing.standard_error, loo.elpd, loo.standard_error, loo.parameters]
+}
+
+fn counts(run: &Run, loo: &Loo) -> [usize; 2] {
+    [loo.unreliable().count(), run.refits.unwrap_or(0)]
 }
 
 fn text(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> String {
@@ -119,7 +189,7 @@ fn text(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> String {
             [name]
                 .into_iter()
                 .chain(figures)
-                .chain([loo.unreliable().count().to_string()])
+                .chain(counts(&runs[standing.index], loo).map(|count| count.to_string()))
                 .collect(),
         )
     };
@@ -130,11 +200,11 @@ fn text(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> String {
         text += "\nThe first predicts best. A difference within 4, or within twice its standard error, says little.\n";
     }
     for run in runs.iter().filter(|run| !run.diagnostics.is_empty()) {
-        text += &format!(
-            "\n{}:\n{}",
-            printable(&run.name),
-            without_excerpts(&run.diagnostics, &run.sources)
-        );
+        let findings = match run.refits {
+            Some(_) => stan_diagnostic_formats::text(&run.diagnostics, &run.sources, false),
+            None => without_excerpts(&run.diagnostics, &run.sources),
+        };
+        text += &format!("\n{}:\n{findings}", printable(&run.name));
     }
     text
 }
@@ -142,8 +212,10 @@ fn text(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> String {
 fn json(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> Value {
     let item = |standing: &Standing| {
         let (name, loo) = (runs[standing.index].name.as_str(), &estimates[standing.index]);
-        let values =
-            figures(standing, loo).map(number).into_iter().chain([loo.unreliable().count().into()]);
+        let values = figures(standing, loo)
+            .map(number)
+            .into_iter()
+            .chain(counts(&runs[standing.index], loo).map(Value::from));
         Value::from_iter([("run", name.into())].into_iter().chain(HEADINGS.into_iter().zip(values)))
     };
     let diagnostics =
@@ -154,9 +226,38 @@ fn json(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> Value {
     })
 }
 
+fn score_all(arguments: &Arguments) -> Result<Vec<(Run, Option<Loo>)>, Misuse> {
+    let Arguments { runs, inputs, options, .. } = arguments;
+    if options.output_dir.is_some() || options.save.is_some() {
+        return Err(Misuse::new("`compare` saves no draws; `run --output-dir` does"));
+    }
+    let (console, mut models) = (Console::new(), Vec::new());
+    // With one seed, transformed data that is random is the same for all.
+    let mut usual = RunOptions::default();
+    usual.fix_seed();
+    for path in runs {
+        let loader = console.loader(inputs.clone().loader(path.clone()), options.clone())?;
+        models.push(is_program(path).then(|| loader.usual_options(usual.clone()).load()));
+    }
+    // A mistake in any model is reported before time is spent on the others.
+    if models.iter().flatten().any(Result::is_err) {
+        let failure = |(path, model): (&PathBuf, Option<Result<Model, Error>>)| {
+            Some(scored(path, Err(model?.err()?)))
+        };
+        return runs.iter().zip(models).filter_map(failure).collect();
+    }
+    let scheme = scheme(arguments, &models)?;
+    let score = |(path, model): (&PathBuf, Option<Result<Model, Error>>)| {
+        let Some(model) = model else { return load(path) };
+        let bar = console.counter(format!("refitting {}", printable(&path.display().to_string())));
+        scored(path, model.and_then(|model| model.cross_validate(&scheme, &bar)))
+    };
+    runs.iter().zip(models).map(score).collect()
+}
+
 pub fn run(arguments: Arguments) -> Outcome {
-    let loaded = arguments.runs.iter().map(|path| load(path));
-    let (mut runs, estimates): (Vec<Run>, Vec<Option<Loo>>) = loaded.collect::<Result<_, _>>()?;
+    let (mut runs, estimates): (Vec<Run>, Vec<Option<Loo>>) =
+        score_all(&arguments)?.into_iter().unzip();
     let estimates: Vec<Loo> = estimates.into_iter().collect::<Option<_>>().unwrap_or_default();
     check_observations(&mut runs, &estimates)?;
     let standings = stan_posterior::compare(&estimates);

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod assess;
 mod check;
 mod compare;
 mod completions;
@@ -29,8 +30,10 @@ pub enum Command {
     Summary(summary::Arguments),
     /// Compute log likelihoods, replicates and generated quantities for saved draws
     Predict(predict::Arguments),
-    /// Rank saved runs by leave-one-out cross-validation
-    Compare(compare::Arguments),
+    /// Check a fit: its predictions against the data, and the influence of its priors
+    Assess(Box<assess::Arguments>),
+    /// Rank models or saved runs by cross-validation
+    Compare(Box<compare::Arguments>),
     /// Print a model's data as Stan JSON, from tables or any other source
     Data(data::Arguments),
     /// Print the log density and its gradient at unconstrained points
@@ -56,7 +59,8 @@ impl Command {
             Command::Run(arguments) => run::run(*arguments),
             Command::Summary(arguments) => summary::run(arguments),
             Command::Predict(arguments) => predict::run(arguments),
-            Command::Compare(arguments) => compare::run(arguments),
+            Command::Assess(arguments) => assess::run(*arguments),
+            Command::Compare(arguments) => compare::run(*arguments),
             Command::Data(arguments) => data::run(arguments),
             Command::LogDensity(arguments) => log_density::run(arguments),
             Command::Marginalize(arguments) => marginalize::run(arguments),

@@ -44,6 +44,7 @@ pub fn describe(group: Group) -> &'static str {
         Group::Lint => "Legal, and probably a mistake",
         Group::Runtime => "Other failures while the model is evaluated",
         Group::Sampler => "Signs that the draws cannot be trusted",
+        Group::Fit => "Signs that the model does not suit the data",
     }
 }
 
