@@ -1,12 +1,14 @@
-//! The `run`, `summary` and `compare` commands.
+//! The `run`, `summary`, `compare`, `simulate` and `calibrate` commands.
 
 mod assess;
 mod files;
 mod labels;
 mod methods;
 mod modes;
+mod prior;
 mod sampling;
 mod saving;
+mod simulating;
 mod warnings;
 
 use serde_json::Value;

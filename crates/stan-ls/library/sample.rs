@@ -1,9 +1,11 @@
 //! Sampling from a model.
 
+use std::path::Path;
 use std::time::Instant;
 
-use stan_diagnostics::FileId;
-use stan_fit::{Fit, Job, Progress, Start};
+use stan_data::DataFile;
+use stan_diagnostics::{Diagnostic, FileId};
+use stan_fit::{DrawsFrom, Fit, Job, Progress, Start};
 use stan_posterior::USUAL_PROBABILITIES;
 use stan_posterior::statistic::LOG_DENSITY;
 use stan_run_options::{Init, RunOptions};
@@ -49,18 +51,55 @@ impl Model {
         probabilities: &[f64],
         progress: &mut dyn FnMut(&[Progress]),
     ) -> Result<Sample, Error> {
+        let sampled = self.with_job(options, probabilities, self.warnings(), |job, diagnostics| {
+            let mut outcome = stan_fit::run(&Job { model, ..job.clone() }, progress)?;
+            let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter().chain(&fit.unsaved));
+            let means = rows.map(|rows| rows.map(|row| (row.name.as_str(), row.mean)));
+            let warnings = self.0.loaded.review(model, means, &mut outcome.diagnostics);
+            diagnostics
+                .extend(stan_fit::labelled(warnings, self.labels()).chain(outcome.diagnostics));
+            Ok(outcome.fit)
+        });
+        sampled.map(|(fit, findings)| Sample { fit, findings })
+    }
+
+    /// As [`Model::sample_with`], without the observations. The draws are exact where the program
+    /// allows, and end with statistics of the data that each predicts.
+    pub fn sample_prior(
+        &self,
+        options: RunOptions,
+        probabilities: &[f64],
+        progress: &mut dyn FnMut(&[Progress]),
+    ) -> Result<Sample, Error> {
+        let options = &options.or(self.0.loaded.run.clone());
+        let sampled = self.with_job(options, probabilities, self.warnings(), |job, diagnostics| {
+            let outcome = stan_fit::run_prior(job, progress)?;
+            diagnostics.extend(outcome.diagnostics);
+            Ok(outcome.fit)
+        });
+        sampled.map(|(fit, findings)| Sample { fit, findings })
+    }
+
+    /// Runs `work` on a deep stack, and adds what it finds. Where it gives nothing, that is the error.
+    pub(crate) fn with_job<T>(
+        &self,
+        options: &RunOptions,
+        probabilities: &[f64],
+        mut findings: Findings,
+        work: impl FnOnce(&Job, &mut Vec<Diagnostic>) -> Result<Option<T>, Error>,
+    ) -> Result<(T, Findings), Error> {
         let now = Instant::now();
         options.mistakes().next().map_or(Ok(()), Err)?;
         if !probabilities.iter().all(|probability| (0.0..=1.0).contains(probability)) {
             return Err(Error::Call("a quantile's probability lies from 0 to 1".to_owned()));
         }
         self.require_variables(options.save.as_deref().unwrap_or_default())?;
-        let mut findings = self.warnings();
         let Some(start) = start(options.init.as_ref(), &mut findings)? else {
             return Err(Error::Model(findings));
         };
         let job = Job {
-            model,
+            model: &self.0.engine,
+            draws_from: DrawsFrom::Posterior,
             name: &self.path().file_stem().unwrap_or_default().to_string_lossy(),
             labels: self.labels(),
             sources: &self.0.loaded.program_files,
@@ -71,17 +110,11 @@ impl Model {
             cancel: self.0.cancel.clone(),
             started: now.checked_sub(self.0.loading_time).unwrap_or(now),
         };
-        let outcome = DeepStack::new()?.run(|| {
-            let mut outcome = stan_fit::run(&job, progress)?;
-            let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter().chain(&fit.unsaved));
-            let means = rows.map(|rows| rows.map(|row| (row.name.as_str(), row.mean)));
-            let warnings = self.0.loaded.review(model, means, &mut outcome.diagnostics);
-            outcome.diagnostics.splice(0..0, stan_fit::labelled(warnings, self.labels()));
-            Ok::<_, Error>(outcome)
-        })?;
-        findings.diagnostics.extend(self.findings(outcome.diagnostics).diagnostics);
-        match outcome.fit {
-            Some(fit) => Ok(Sample { fit, findings }),
+        let mut diagnostics = Vec::new();
+        let result = DeepStack::new()?.run(|| work(&job, &mut diagnostics))?;
+        findings.diagnostics.extend(self.findings(diagnostics).diagnostics);
+        match result {
+            Some(result) => Ok((result, findings)),
             None => Err(Error::Model(findings)),
         }
     }
@@ -98,15 +131,23 @@ impl Model {
     }
 }
 
-/// Where a file of initial values has mistakes, they join the findings and there is nothing.
 fn start(init: Option<&Init>, findings: &mut Findings) -> Result<Option<Start>, Error> {
     Ok(match init {
         None => Some(Start::Usual),
         Some(Init::Radius(radius)) => Some(Start::Radius(*radius)),
         Some(Init::File(path)) => {
-            let (source, parsed) = stan_project::read_data(path, INIT_FILE)?;
-            findings.sources.insert(INIT_FILE, source);
-            parsed.map(Start::File).map_err(|errors| findings.diagnostics.extend(errors)).ok()
+            read_values(path, INIT_FILE, findings)?.map(|file| Start::File(file.into()))
         }
     })
+}
+
+/// Where a file of the parameters' values has mistakes, they join the findings and there is nothing.
+pub(crate) fn read_values(
+    path: &Path,
+    id: FileId,
+    findings: &mut Findings,
+) -> Result<Option<DataFile>, Error> {
+    let (source, parsed) = stan_project::read_data(path, id)?;
+    findings.sources.insert(id, source);
+    Ok(parsed.map_err(|errors| findings.diagnostics.extend(errors)).ok())
 }

@@ -65,7 +65,7 @@ pub struct ChainSlot<'a> {
 pub struct Runner<'a> {
     pub slot: ChainSlot<'a>,
     pub target: Target<'a>,
-    /// Absent where the model has no parameters.
+    /// Absent where the model has no parameters, or the draws are exact.
     pub chain: Option<Chain>,
     pub crossings: Crossings,
     /// Of every transition after warm-up, and not only of those that are kept.
@@ -97,7 +97,7 @@ pub fn sample<'a>(
 }
 
 fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped> {
-    if setup.model.dimension() == 0 {
+    if !setup.job.has_sampler() {
         return Ok(Modes::default());
     }
     review_until_settled(setup, runners)?;
@@ -141,7 +141,7 @@ impl<'a> Runner<'a> {
     fn new(&Setup { model, job, halt, .. }: &Setup<'a>, slot: ChainSlot<'a>) -> Runner<'a> {
         let chain = || Chain::new(model.dimension(), job.sampler(), job.seed(), slot.id.into());
         Runner {
-            chain: (model.dimension() > 0).then(chain),
+            chain: job.has_sampler().then(chain),
             target: Target {
                 model,
                 worker: model.worker(),
@@ -179,10 +179,15 @@ impl<'a> Runner<'a> {
             self.target.worker.compare_soon();
         }
         let mut skips = 0;
-        for _ in 0..options.draws() {
+        for iteration in 0..options.draws() {
+            let exact = setup.job.exact_draw(self.slot.id, iteration);
             let transition = match &mut self.chain {
                 Some(chain) => chain.draw(&mut self.target).ok(),
-                None => Some(Transition::default()).filter(|_| !setup.halt.is_set()),
+                None if setup.halt.is_set() => None,
+                None => {
+                    let log_density = exact.map_or(0.0, |draw| draw.log_density);
+                    Some(Transition { log_density, ..Transition::default() })
+                }
             };
             let Some(transition) = transition else { break };
             if let Some(chain) = &self.chain {
@@ -190,7 +195,8 @@ impl<'a> Runner<'a> {
                 self.energies.extend(chain.energies().iter().copied());
             }
             if skips == 0 {
-                let Some(start) = self.keep(&transition, setup, &mut random) else {
+                let point = exact.map_or(&[][..], |draw| &draw.point);
+                let Some(start) = self.keep(&transition, point, setup, &mut random) else {
                     break;
                 };
                 if let Some(file) = &mut self.slot.file {
@@ -207,7 +213,14 @@ impl<'a> Runner<'a> {
     }
 
     /// Appends the chain's state to its draws and says where it starts, unless the run must stop.
-    fn keep(&mut self, transition: &Transition, setup: &Setup, random: &mut Rng) -> Option<usize> {
+    /// `point` serves where there is no chain.
+    fn keep(
+        &mut self,
+        transition: &Transition,
+        point: &[f64],
+        setup: &Setup,
+        random: &mut Rng,
+    ) -> Option<usize> {
         let values = &mut self.slot.values;
         let start = values.len();
         values.extend([transition.log_density, transition.acceptance]);
@@ -223,7 +236,7 @@ impl<'a> Runner<'a> {
         }
         let statistics = values.len();
         values.resize(statistics + setup.model.column_count(), f64::NAN);
-        let position = self.chain.as_ref().map_or(&[][..], Chain::position);
+        let position = self.chain.as_ref().map_or(point, Chain::position);
         let outcome = self.target.worker.values(position, random, &mut values[statistics..]);
         if outcome.is_err_and(|stop| self.target.failure(stop) == Failure::Fatal) {
             values.truncate(start);
@@ -237,6 +250,7 @@ impl<'a> Runner<'a> {
         let (job, options, chain) = (setup.job, setup.job.options, self.chain.as_ref());
         let Some(file) = &mut self.slot.file else { return Ok(()) };
         let sampling = Sampling {
+            method: job.method(),
             // Readers that join chains insist on one length, though a chain may have had more.
             warmup: job.sampler().planned_warmup(),
             draws: options.draws(),

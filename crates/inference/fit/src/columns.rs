@@ -22,7 +22,7 @@ pub struct Columns {
 impl Columns {
     pub fn of(job: &Job, model: &Model) -> Columns {
         // Stan writes only two where there is nothing to sample.
-        let statistics = &statistic::ALL[..if model.dimension() == 0 { 2 } else { 7 }];
+        let statistics = &statistic::ALL[..if job.has_sampler() { 7 } else { 2 }];
         let Some(chosen) = &job.options.save else {
             let all = statistics.len() + model.column_count();
             return Columns { parts: None, statistics, held: all, saved: all };

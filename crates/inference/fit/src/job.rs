@@ -6,12 +6,14 @@ use std::time::Instant;
 
 use stan_data::DataFile;
 use stan_diagnostics::Source;
-use stan_engine::Model;
-use stan_posterior::Labels;
+use stan_engine::{Model, PriorDraw};
+use stan_posterior::{Labels, Method};
 use stan_run_options::{Adaptation, RunOptions};
 
+#[derive(Clone)]
 pub struct Job<'a> {
     pub model: &'a Model,
+    pub draws_from: DrawsFrom<'a>,
     /// Names the files of draws.
     pub name: &'a str,
     pub labels: &'a Labels,
@@ -30,20 +32,49 @@ pub struct Job<'a> {
     pub started: Instant,
 }
 
+/// What the job's model describes.
+#[derive(Clone, Copy)]
+pub enum DrawsFrom<'a> {
+    Posterior,
+    Prior,
+    /// The prior, from which each chain's kept draws have been made already.
+    ExactPrior(&'a [Vec<PriorDraw>]),
+}
+
 /// Where the chains start, with any file already read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum Start {
     /// Within 2 of zero on the unconstrained scale, or nearer where that fails.
     #[default]
     Usual,
     Radius(f64),
     /// Constrained values for some or all of the parameters.
-    File(DataFile),
+    File(Arc<DataFile>),
 }
 
 impl Job<'_> {
     pub(crate) fn seed(&self) -> u64 {
         self.options.seed.unwrap_or(self.model.settings().seed)
+    }
+
+    pub(crate) fn method(&self) -> Method {
+        match self.draws_from {
+            DrawsFrom::Posterior => Method::Sample,
+            DrawsFrom::Prior => Method::Prior,
+            DrawsFrom::ExactPrior(_) => Method::ExactPrior,
+        }
+    }
+
+    /// Whether there is anything for Markov chains to do.
+    pub(crate) fn has_sampler(&self) -> bool {
+        self.model.dimension() > 0 && self.method().has_chains()
+    }
+
+    /// The draw that stands in for a chain's iteration.
+    pub(crate) fn exact_draw(&self, chain: u32, iteration: usize) -> Option<&PriorDraw> {
+        let DrawsFrom::ExactPrior(chains) = self.draws_from else { return None };
+        let chain = (chain - self.options.chain_ids().start) as usize;
+        Some(&chains[chain][iteration / self.options.thin()])
     }
 
     pub(crate) fn sampler(&self) -> stan_nuts::NutsSettings {

@@ -82,7 +82,8 @@ impl Fit {
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         text += &if method.has_chains() {
             let chains = counted(self.draws.chains.len(), "chain");
-            format!("\n{chains} of {}", counted(self.draws.length(), "draw"))
+            let origin = if method.is_prior() { " from the prior" } else { "" };
+            format!("\n{chains} of {}{origin}", counted(self.draws.length(), "draw"))
         } else {
             format!("\n{} {}", counted(self.draws.count(), "draw"), method.origin())
         };

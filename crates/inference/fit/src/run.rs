@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use stan_diagnostics::Diagnostic;
 use stan_engine::Model;
-use stan_posterior::{Draws, Method, Summary};
+use stan_posterior::{Draws, Summary};
 use stan_program::{BlockKind, Origin, Program, STACK_BYTES, Variable};
 use stan_run_options::RunOptions;
 
@@ -136,7 +136,7 @@ fn prepare(
     Some(storage)
 }
 
-fn reserve(
+pub(crate) fn reserve(
     model: &Model,
     columns: &Columns,
     options: &RunOptions,
@@ -176,6 +176,14 @@ fn pool(model: &Model, options: &RunOptions) -> Result<rayon::ThreadPool, FileEr
     } else {
         useful
     };
+    thread_pool(options, useful)
+}
+
+/// With as many threads as the options allow, up to the `useful` number.
+pub(crate) fn thread_pool(
+    options: &RunOptions,
+    useful: usize,
+) -> Result<rayon::ThreadPool, FileError> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = options.threads.unwrap_or_else(cores).min(useful);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
@@ -237,7 +245,7 @@ fn sample(
     let mut diagnostics = warnings::failures(&runners);
     drop(runners);
 
-    let mut draws = Draws { method: Method::Sample, names, labels: job.labels.clone(), chains };
+    let mut draws = Draws { method: job.method(), names, labels: job.labels.clone(), chains };
     let is_interrupted = draws.length() < options.kept_draws();
     let interruption =
         is_interrupted.then(|| interruption(model.program(), options, draws.count()));

@@ -1,6 +1,7 @@
 //! Draws, their summaries and Stan CSV.
 
 mod autocorrelation;
+mod calibration;
 mod column;
 pub mod csv;
 mod draws;
@@ -20,6 +21,7 @@ pub mod table;
 #[cfg(test)]
 mod tests;
 
+pub use calibration::{Calibration, Departure, Recovery, quantiles};
 pub use draws::{Chain, Draws, statistic};
 pub use fingerprints::Fingerprints;
 pub use labels::Labels;

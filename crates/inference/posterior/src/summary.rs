@@ -125,7 +125,7 @@ fn analyse(
             let row =
                 Row { name, label, column, ..analyst.analyse(&values[..count], draws.method) };
             let is_likelihood =
-                variable_of(&row.name) == LOG_LIKELIHOOD && !draws.method.is_approximate();
+                variable_of(&row.name) == LOG_LIKELIHOOD && draws.method.may_be_posterior();
             results.push((row, is_likelihood.then(|| Pointwise::of(column, analyst.sorted()))));
         }
     }

@@ -182,7 +182,7 @@ pub fn rounded(value: f64, precision: f64) -> String {
     }
 }
 
-fn bars(histogram: &Histogram) -> String {
+pub fn bars(histogram: &Histogram) -> String {
     const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let tallest = histogram.counts.iter().fold(1, |tallest, &count| count.max(tallest));
     let bar = |&count: &u32| BARS[(8 * u64::from(count)).div_ceil(u64::from(tallest)) as usize];

@@ -2,5 +2,6 @@
 
 pub mod codes;
 mod options;
+pub mod simulation_codes;
 
 pub use options::{Adaptation, Init, InvalidOption, RunOptions};

@@ -8,6 +8,7 @@ mod codes;
 mod constrained;
 mod evaluator;
 mod explain;
+mod forward;
 mod guard;
 pub mod library;
 mod load;
@@ -23,6 +24,7 @@ mod unassigned;
 mod worker;
 
 pub use codes::CODES;
+pub use forward::{FlatPrior, ForwardSampler, NotForward, PriorDraw};
 pub use model::{Column, Model, Parameter};
 pub use observations::{
     Gap, Lack, Observation, Observations, Observed, Prediction, Predictor, PriorStatement, Wanted,

@@ -119,7 +119,7 @@ fn load(path: &Path) -> Result<(Run, Option<Loo>), Misuse> {
 
 fn why_no_estimate(method: Method, diagnostics: &[Diagnostic]) -> String {
     match diagnostics.iter().find(|found| found.code == &LOG_LIK_NOT_FINITE) {
-        _ if method.is_approximate() => format!(
+        _ if !method.may_be_posterior() => format!(
             "its draws are {}, and leave-one-out needs draws from the posterior",
             method.origin()
         ),

@@ -47,7 +47,9 @@ fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
     let loader = loader.on_print(move |line| print(line, printed.fetch_add(1, Ordering::Relaxed)));
     let model = loader.options(chosen).usual_options(usual).load();
     let (model, report, sources) =
-        super::run::sample(model, &USUAL_PROBABILITIES, &mut |chains| _ = send(&progress(chains)))?;
+        super::run::sample(model, false, &USUAL_PROBABILITIES, &mut |chains| {
+            _ = send(&progress(chains))
+        })?;
 
     let mut reply = report.json(&sources, &[]);
     let mut table = table(&report, &sources);

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod assess;
+mod calibrate;
 mod check;
 mod compare;
 mod completions;
@@ -14,6 +15,7 @@ mod marginalize;
 mod predict;
 mod run;
 pub mod serve;
+mod simulate;
 mod summary;
 
 use crate::outcome::Outcome;
@@ -36,6 +38,10 @@ pub enum Command {
     Compare(Box<compare::Arguments>),
     /// Print a model's data as Stan JSON, from tables or any other source
     Data(data::Arguments),
+    /// Print a data file whose observations are simulated from the model
+    Simulate(simulate::Arguments),
+    /// Fit many simulated data sets, and say how well the parameters are recovered
+    Calibrate(Box<calibrate::Arguments>),
     /// Print the log density and its gradient at unconstrained points
     LogDensity(log_density::Arguments),
     /// Print a program with its integer parameters summed out
@@ -62,6 +68,8 @@ impl Command {
             Command::Assess(arguments) => assess::run(*arguments),
             Command::Compare(arguments) => compare::run(*arguments),
             Command::Data(arguments) => data::run(arguments),
+            Command::Simulate(arguments) => simulate::run(arguments),
+            Command::Calibrate(arguments) => calibrate::run(*arguments),
             Command::LogDensity(arguments) => log_density::run(arguments),
             Command::Marginalize(arguments) => marginalize::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),

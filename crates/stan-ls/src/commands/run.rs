@@ -17,6 +17,9 @@ pub struct Arguments {
     model: PathBuf,
     #[command(flatten)]
     inputs: Inputs,
+    /// Leave the observations out: draw from the prior, and predict from it
+    #[arg(long)]
+    prior: bool,
     #[command(flatten)]
     options: RunOptions,
     #[command(flatten)]
@@ -26,12 +29,14 @@ pub struct Arguments {
 /// Samples from a model, if it has loaded. Its own errors are among the outcome's diagnostics.
 pub fn sample(
     model: Result<Model, Error>,
+    from_prior: bool,
     probabilities: &[f64],
     progress: &mut dyn FnMut(&[Progress]),
 ) -> Result<(Option<Model>, RunOutcome, Sources), Misuse> {
     let (sample, model) = match model {
         Ok(model) => {
-            (model.sample_with(RunOptions::default(), probabilities, progress), Some(model))
+            let sample = if from_prior { Model::sample_prior } else { Model::sample_with };
+            (sample(&model, RunOptions::default(), probabilities, progress), Some(model))
         }
         Err(error) => (Err(error), None),
     };
@@ -44,15 +49,16 @@ pub fn sample(
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { model, inputs, options, presentation } = arguments;
+    let Arguments { model, inputs, prior, options, presentation } = arguments;
     let console = Console::new();
-    let model = console.loader(inputs.loader(model), options)?.load();
+    let loader = console.loader(inputs.loader(model), options)?;
+    let model = if prior { loader.outcomes_optional() } else { loader }.load();
     if let Ok(model) = &model {
         let outputs = model.saved_variables().chain([stan_posterior::statistic::LOG_DENSITY]);
         presentation.check_variables(&outputs.collect::<Vec<_>>(), model.labels())?;
     }
 
-    let sampled = console.with_bars(|progress| sample(model, &presentation.probs, progress));
+    let sampled = console.with_bars(|progress| sample(model, prior, &presentation.probs, progress));
     let (model, outcome, sources) = sampled?;
     let described = model.as_ref().and_then(Model::for_report);
     let verdict = presentation.show(&outcome, &sources, described, stan_diagnostic_formats::text);

@@ -18,6 +18,7 @@ pub fn codes() -> impl Iterator<Item = &'static Code> {
         stan_lints::CODES,
         stan_engine::CODES,
         stan_run_options::codes::CODES,
+        stan_run_options::simulation_codes::CODES,
         stan_rewrite::CODES,
         OWN,
     ]

@@ -8,7 +8,8 @@ use crate::codes::{HIGH_PARETO_K, LOG_LIK_NOT_FINITE};
 
 impl Evidence<'_> {
     pub(super) fn leave_one_out(&self) -> Option<Diagnostic> {
-        self.pareto_k().or_else(|| self.log_lik_not_finite())
+        let missing = || self.log_lik_not_finite().filter(|_| !self.draws.method.is_prior());
+        self.pareto_k().or_else(missing)
     }
 
     fn log_lik_not_finite(&self) -> Option<Diagnostic> {

@@ -12,7 +12,7 @@ mod modes;
 use std::collections::HashMap;
 
 use stan_diagnostics::{Code, Diagnostic, Span, TextRange, TextSize};
-use stan_posterior::{Draws, Row, Summary, variable_of};
+use stan_posterior::{Draws, Method, Row, Summary, variable_of};
 use stan_program::{BlockKind, Program};
 
 pub use dynamics::GOOD_E_BFMI;
@@ -52,6 +52,9 @@ pub fn whole_model(program: &Program) -> Span {
 
 impl Evidence<'_> {
     pub fn warnings(&self) -> Vec<Diagnostic> {
+        if self.draws.method == Method::ExactPrior {
+            return Vec::new();
+        }
         if !self.draws.method.has_chains() {
             return self.unchecked_method().into_iter().chain(self.leave_one_out()).collect();
         }

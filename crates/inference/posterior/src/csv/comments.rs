@@ -11,6 +11,8 @@ use crate::provenance::FORMAT_VERSION;
 use crate::{Fingerprints, Labels, Provenance};
 
 pub const VERSION: &str = "format_version";
+/// Other readers know only CmdStan's methods, so draws from the prior say so in a comment of their own.
+pub const PRIOR_METHOD: &str = "prior_method";
 const PROGRAM: &str = "program_fingerprint";
 const DATA: &str = "data_fingerprint";
 const DERIVED: &str = "derived_variables";

@@ -84,7 +84,7 @@ impl Reader {
 
     fn promised(&self) -> Option<usize> {
         match self.file.method {
-            Method::Sample => self.thinned("num_samples"),
+            Method::Sample | Method::Prior | Method::ExactPrior => self.thinned("num_samples"),
             Method::Laplace => self.setting("draws"),
             Method::Variational => self.setting("output_samples"),
             Method::Pathfinder | Method::GenerateQuantities => None,
@@ -119,7 +119,7 @@ impl Reader {
         }
         let Some((name, value)) = comment.split_once('=') else { return Ok(()) };
         let (name, value) = (name.trim(), value.split_whitespace().next().unwrap_or_default());
-        if name == "method" && !self.settings.contains_key(name) {
+        if matches!(name, "method" | comments::PRIOR_METHOD) && !self.settings.contains_key(name) {
             self.set_method(value)?;
         }
         if name == comments::VERSION && value.parse().is_ok_and(|it: u32| it > FORMAT_VERSION) {

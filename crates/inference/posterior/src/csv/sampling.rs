@@ -3,10 +3,12 @@
 use serde_json::json;
 
 use super::END_OF_WARMUP;
+use super::comments::PRIOR_METHOD;
 use super::write::Inference;
 use crate::Method;
 
 pub struct Sampling<'a> {
+    pub method: Method,
     pub warmup: usize,
     /// Before thinning.
     pub draws: usize,
@@ -44,6 +46,11 @@ algorithm = {algorithm}
 num_chains = 1"
         );
         let nuts = json!({"value": "nuts", "nuts": {"max_depth": max_depth}});
+        let mut additions = vec![
+            ("warmup_done", self.warmup_done.to_string()),
+            ("transitions_per_draw", self.transitions_per_draw.to_string()),
+        ];
+        additions.extend(self.method.is_prior().then(|| (PRIOR_METHOD, self.method.name().into())));
         Inference {
             method: Method::Sample,
             arguments,
@@ -55,10 +62,7 @@ num_chains = 1"
                 "algorithm": {"value": algorithm, "hmc": {"engine": nuts}},
                 "num_chains": 1,
             }),
-            additions: vec![
-                ("warmup_done", self.warmup_done.to_string()),
-                ("transitions_per_draw", self.transitions_per_draw.to_string()),
-            ],
+            additions,
             tuning: self.tuning(),
         }
     }

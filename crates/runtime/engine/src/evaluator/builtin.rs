@@ -29,6 +29,12 @@ impl Evaluator<'_> {
         if builtin.is_discontinuous {
             self.mark_exact_arguments(&mut values);
         }
+        if let (Some(stated), Some(distribution)) = (&mut self.stated, builtin.distribution)
+            && whole.effect() != Effect::LogTail
+        {
+            super::stated::list_rows(stated, whole.span, distribution, values);
+            return Ok(Real::ZERO.into());
+        }
         if builtin.is_unnormalized && self.drop_constants {
             // Which terms are dropped must follow from the types, as in Stan, and never from the point.
             for (value, argument) in values.iter_mut().zip(arguments) {

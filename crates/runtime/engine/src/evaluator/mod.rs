@@ -17,6 +17,7 @@ mod opaque;
 mod opaque_loop;
 mod operator;
 mod rowwise;
+mod stated;
 mod statement;
 mod target;
 mod traced_index;
@@ -35,6 +36,7 @@ use stan_value::{Shape, Value};
 
 pub(crate) use assign::sizes;
 pub(crate) use declare::BrokenConstraint;
+pub(crate) use stated::Stated;
 pub(crate) use tracking::{Tagged, Tracker};
 
 use crate::prepared::PreparedProgram;
@@ -71,6 +73,8 @@ pub(crate) struct Evaluator<'a> {
     pub drop_constants: bool,
     /// When probing, the rejections that were passed over.
     pub rejections: Vec<Fault>,
+    /// If present, built-in densities are listed here and count as 0.
+    pub stated: Option<Vec<Stated>>,
     /// Whether `print` is heard.
     pub prints: bool,
     branches: branch::Branches,
@@ -113,6 +117,7 @@ impl<'a> Evaluator<'a> {
             terms: Vec::new(),
             term_places: Vec::new(),
             rejections: Vec::new(),
+            stated: None,
             drop_constants: false,
             prints: mode == Mode::Plain,
             branches: branch::Branches::default(),
