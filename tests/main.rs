@@ -9,6 +9,7 @@ mod library;
 mod limits;
 #[cfg(unix)]
 mod manual;
+mod predict;
 mod reference;
 mod report;
 mod rewrite;

@@ -3,6 +3,7 @@
 use rand::SeedableRng;
 use stan_diagnostics::Diagnostic;
 use stan_engine::{Gap, Lack, Observations, Predictor, Rng, Stop, Wanted, Worker, in_parallel};
+use stan_posterior::Fingerprints;
 use stan_program::BlockKind;
 
 use crate::stack::{Deep, DeepStack};
@@ -112,6 +113,19 @@ impl<'a> Predictions<'a> {
             replicates,
             warnings,
         }
+    }
+
+    /// Warns of statistics such as `mean(x)` that have changed since the fit to these data. Where
+    /// they are not known, data without an outcome are taken to be new.
+    pub fn compare_with_fitted(&mut self, fitted: &Fingerprints) -> Result<(), Error> {
+        let engine = &self.model.0.engine;
+        let lacks_outcome = self.observations().variables().iter().any(|it| it.is_absent);
+        let has_changed = |variable| match fitted.is_empty() {
+            true => lacks_outcome,
+            false => stan_fit::fingerprints(engine, [variable]).is_disjoint(fitted),
+        };
+        self.warnings.extend(DeepStack::new()?.run(|| engine.recomputed_statistics(has_changed)));
+        Ok(())
     }
 
     /// Such as `y_rep[1,2]`.

@@ -60,7 +60,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Every variable that some of the expressions are computed from.
-    pub(crate) fn all_behind<'e>(
+    pub fn all_behind<'e>(
         &self,
         expressions: impl IntoIterator<Item = (&'e Expr, Frame)>,
     ) -> FxHashSet<VariableId> {

@@ -10,6 +10,7 @@ pub static CODES: &[&Code] = &[
     &RUN_STOPPED,
     &FAST_PATH_FAULT,
     &UNCLEAR_OBSERVATIONS,
+    &RECOMPUTED_STATISTIC,
 ];
 
 pub(crate) static SIZE_AT_RUN_TIME: Code = Code {
@@ -68,6 +69,15 @@ pub(crate) static UNCLEAR_OBSERVATIONS: Code = Code {
         the data share one sum, as in the forward pass of a hidden Markov model, or where the terms of \
         an observation are not a whole distribution, as when a formula leaves out its constants. The \
         other observations are still given. A `log_lik` or a `y_rep` of the program's own is always kept.",
+};
+
+pub(crate) static RECOMPUTED_STATISTIC: Code = Code {
+    name: "recomputed-statistic",
+    group: Group::Runtime,
+    summary: "A prediction for new data uses their mean, or another statistic, in place of the fitted one.",
+    explanation: "With `z = x - mean(x)` in `transformed data`, the intercept was fitted at the mean of the old `x`. \
+        For new data the program centres on another mean, and every prediction is shifted. Declare \
+        `real x_mean` in the `data` block instead, and give it the same value for both.",
 };
 
 pub(crate) fn diagnostic(fault: &Fault, severity: Severity) -> Diagnostic {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use stan_diagnostics::Diagnostic;
-use stan_ls::{Error, Findings, Labels, Model, Predictions, RunOptions};
+use stan_ls::{Error, Findings, Labels, Model, Observation, Predictions, RunOptions};
 use stan_posterior::csv::{File, Header, Inference, Writer};
 use stan_posterior::{Fingerprints, Method, Provenance, variable_of};
 
@@ -114,6 +114,7 @@ fn predict(
     let first =
         points.iter().flatten().next().ok_or(Error::Call("there are no draws".to_owned()))?;
     let mut predictions = model.predictions(Some(first))?;
+    predictions.compare_with_fitted(&files[0].1.provenance.data)?;
     let (names, mut written) = (predictions.names().to_vec(), Written::default());
     if names.is_empty() {
         let Findings { diagnostics, sources } = predictions.warnings();
@@ -166,7 +167,14 @@ fn predict(
 
 fn labels(model: &Model, predictions: &Predictions<'_>) -> Labels {
     let mut labels = model.labels().clone();
-    for observed in predictions.observations().variables() {
+    let observations = predictions.observations();
+    for (position, observed) in observations.variables().iter().enumerate() {
+        let mut own = observations.all().iter().filter(|each| each.variable == position);
+        let leads =
+            |each: &Observation| observed.indices(each.elements[0]).starts_with(&each.indices);
+        if own.all(leads) {
+            labels.label_like(&format!("{}_log_lik", observed.name), &observed.name);
+        }
         for suffix in ["rep", "log_lik"] {
             labels.label_like(&format!("{}_{suffix}", observed.name), &observed.name);
         }

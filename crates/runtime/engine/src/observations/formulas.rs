@@ -2,7 +2,7 @@
 
 use stan_autodiff::{Fault, FaultKind};
 use stan_diagnostics::Span;
-use stan_program::VariableId;
+use stan_program::{Type, VariableId};
 
 use super::gaps::{Gap, Lack};
 use super::outcomes::series_behind;
@@ -31,6 +31,9 @@ impl Surveyor<'_> {
         candidates.retain(|each| !observed(&found).contains(each));
         candidates.sort_unstable();
         candidates.dedup();
+        // Integers are the likelier outcomes, and the quicker to try.
+        candidates
+            .sort_by_key(|&each| *self.model.program()[each].ty.without_arrays().1 != Type::Int);
         let is_sole = candidates.len() == 1 && found.all().is_empty();
         for candidate in candidates.into_iter().take(MOST_CANDIDATES) {
             if self.formulas(&found).is_empty() {

@@ -22,6 +22,7 @@ mod replicates;
 mod route;
 mod search;
 mod split;
+mod statistics;
 mod terms;
 
 use std::ops::Range;

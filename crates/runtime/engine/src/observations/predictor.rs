@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::SeedableRng;
 use stan_autodiff::{Fault, Rng};
+use stan_diagnostics::Severity;
 use stan_distributions::variate::uniform;
 use stan_program::STACK_BYTES;
 
 use super::gaps::{Gap, Lack};
 use super::layout::Method;
 use super::route::Splitter;
-use super::search::Goal;
+use super::search::{Goal, Search};
 use super::split::{FIRST_OBSERVATION, UNASSIGNED};
 use super::{Observations, failure};
 use crate::worker::Stop;
@@ -78,9 +79,7 @@ impl Observations {
         split: &[f64],
         with_generators: impl Iterator<Item = usize>,
         rounds: impl Iterator<Item = &'r Vec<usize>>,
-        mut run: impl FnMut(
-            Vec<(usize, super::search::Search)>,
-        ) -> Result<Vec<(usize, super::search::Search)>, Fault>,
+        mut run: impl FnMut(Vec<(usize, Search)>) -> Result<Vec<(usize, Search)>, Fault>,
         rng: &mut Rng,
         replicates: &mut [f64],
     ) -> Result<(), Fault> {
@@ -191,7 +190,7 @@ impl Predictor<'_> {
         let (observations, layout) = (self.observations, &*self.observations.layout);
         let refuse = |gap: &Gap| {
             let mut error = gap.diagnostic();
-            error.severity = stan_diagnostics::Severity::Error;
+            error.severity = Severity::Error;
             Stop::Failed(Box::new(error))
         };
         let generations = observations.generations().map_err(|gap| refuse(&gap))?;

@@ -13,6 +13,8 @@ const CELL_TOLERANCE: f64 = 2e-5;
 const TOTAL_TOLERANCE: f64 = 5e-4;
 const FIRST_CELLS: usize = 12;
 const MOST_CELLS: usize = 400;
+/// Too few nodes overrate a narrow peak, but not for long.
+const MOST_CELLS_IN_EXCESS: usize = 80;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Support {
@@ -213,7 +215,7 @@ impl Quadrature {
             }
             return Progress::Done;
         } else if !excess.is_finite()
-            || is_settled && excess > 0.05
+            || excess > 0.05 && (is_settled || self.cells.len() > MOST_CELLS_IN_EXCESS)
             || self.cells.len() > MOST_CELLS
         {
             return Progress::Failed;

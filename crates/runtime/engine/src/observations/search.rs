@@ -14,6 +14,9 @@ use super::split::FIRST_OBSERVATION;
 
 /// The most combinations of values that the elements of one observation may have.
 pub(super) const MOST_COMBINATIONS: f64 = 1024.0;
+/// Where the declaration gives them no upper bound, the largest observed value is tried as one if
+/// it is no more than this.
+const MOST_CATEGORIES: f64 = 4.0;
 /// The most turns that observations may need because they are conditioned on each other.
 const MOST_ROUNDS: usize = 16;
 
@@ -74,8 +77,10 @@ impl Layout {
         let mut values = Vec::from_iter(elements.map(|&element| self.elements.values[element]));
         values.sort_by(f64::total_cmp);
         let (least, most) = (values[0], values[values.len() - 1]);
-        if self.elements.variables[self.observations[observations[0]].variable].is_integer {
+        let observed = &self.elements.variables[self.observations[observations[0]].variable];
+        if observed.is_integer {
             let starts = [-INFINITY, 0.0, 1.0].into_iter().filter(|&start| start <= least);
+            let most = if most <= MOST_CATEGORIES { most.max(1.0) } else { INFINITY };
             return starts.map(|least| Extent::Integers { least, most }).collect();
         }
         let middle = values[values.len() * 3 / 4] - values[values.len() / 4];
@@ -84,7 +89,20 @@ impl Layout {
         let intervals = [[-INFINITY, INFINITY], [0.0, INFINITY], [0.0, 1.0]].into_iter();
         let intervals = intervals.filter(|&[lower, upper]| lower <= least && most <= upper);
         let atoms = [[false, false], [true, false], [false, true], [true, true]];
+        // A bound with a probability of its own shows as a value that is repeated, or is round.
+        let may_be_atom = |end: f64| {
+            observed.is_absent
+                || end.fract() == 0.0
+                || values.iter().filter(|&&it| it == end).count() > 1
+        };
+        let is_possible = |support: &Support| {
+            [least, most]
+                .into_iter()
+                .zip(support.atoms)
+                .all(|(end, is_atom)| !is_atom || may_be_atom(end))
+        };
         let supports = intervals.flat_map(|bounds| atoms.map(|atoms| Support { bounds, atoms }));
+        let supports = supports.filter(is_possible);
         supports.map(|support| Extent::Reals { support, spread }).collect()
     }
 

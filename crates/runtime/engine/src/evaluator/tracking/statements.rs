@@ -3,14 +3,18 @@
 use std::mem::{replace, take};
 
 use stan_autodiff::{Real, abandon_trace};
-use stan_dataflow::statements::{assigned_in, bodies, is_loop, written_by};
-use stan_program::{BinaryOp, Declaration, Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
+use stan_dataflow::statements::{
+    Variables, assigned_in, bodies, declared_under, is_loop, written_by,
+};
+use stan_program::{
+    BinaryOp, Declaration, Effect, Expr, ExprKind, Stmt, StmtKind, Type, VariableId,
+};
 use stan_value::Value;
 
 use super::super::assign::store;
 use super::super::expression::promote;
 use super::super::index::{Selector, select};
-use super::super::statement::Flow;
+use super::super::statement::{Flow, item_at};
 use super::super::{Evaluated, Evaluator};
 use super::Tagged;
 use super::tags::list;
@@ -105,7 +109,6 @@ impl Evaluator<'_> {
     }
 
     fn track_items(&mut self, variable: VariableId, all: &Tagged, body: &Stmt) -> Evaluated<Flow> {
-        use super::super::statement::item_at;
         for position in 0.. {
             let Some(item) = item_at(&all.value, position) else { break };
             self.set(variable, item);
@@ -146,18 +149,12 @@ impl Evaluator<'_> {
         }
     }
 
-    fn note_unassigned(
-        &mut self,
-        place: &Expr,
-        outer: &stan_dataflow::statements::Variables,
-        branch: &Stmt,
-        reads: &Reads,
-    ) {
+    fn note_unassigned(&mut self, place: &Expr, outer: &Variables, branch: &Stmt, reads: &Reads) {
         // A running total stays a sum of what was added to it.
         if place.ty != Type::Int {
             return;
         }
-        let inner = stan_dataflow::statements::declared_under(std::slice::from_ref(branch));
+        let inner = declared_under(std::slice::from_ref(branch));
         let (root, mut is_known) = (place.root_variable(), true);
         place.walk(&mut |part| {
             is_known &= match part.kind {
@@ -316,7 +313,7 @@ impl Evaluator<'_> {
             return reads;
         }
         let mut has_effect = false;
-        expr.walk(&mut |part| has_effect |= part.effect() != stan_program::Effect::None);
+        expr.walk(&mut |part| has_effect |= part.effect() != Effect::None);
         if expr.root_variable().is_none() || has_effect {
             expr.for_each_child(&mut |child| reads.add(&self.reads_of(child)));
         } else if let Ok(Tagged { tags: Some(tags), .. }) = self.evaluate_tagged(expr) {
