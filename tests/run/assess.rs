@@ -102,13 +102,16 @@ fn a_prior_is_at_fault_only_where_it_conflicts_with_the_data() {
 }
 
 #[test]
-fn saved_draws_give_the_same_assessment_and_only_for_their_data() {
+fn saved_draws_give_the_same_assessment_and_only_for_their_model_and_data() {
     let folder = simulated("real", "noise", "real mu;", "mu ~ normal(0, 5); y ~ normal(mu, 1);");
     let fresh = call(&folder, "assess model.stan --output-dir out");
     let saved = ["assess", "model.stan", "--from", "out"];
     let difference =
         number(&folder.json(&saved).1["loo"]["elpd_loo"]) - number(&fresh["loo"]["elpd_loo"]);
     assert!(difference.abs() < 1e-3);
+    let program = std::fs::read_to_string(folder.path("model.stan")).unwrap();
+    folder.write("model.stan", program.replace("normal(0, 5)", "normal(1, 0.3)"));
+    assert!(refusal(&folder, &saved.join(" ")).contains("not from this model's posterior"));
     folder.write("model.data.json", format!(r#"{{"site": {:?}}}"#, [1; 60]));
     assert!(refusal(&folder, &saved.join(" ")).contains("other values of `site`"));
 }

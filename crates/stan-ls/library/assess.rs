@@ -4,6 +4,7 @@ use stan_assess::{Assessment, Fitted};
 use stan_diagnostics::{Diagnostic, FileId, Severity, Sources};
 use stan_engine::Gap;
 use stan_fit::{Fit, RunOutcome};
+use stan_posterior::statistic::LOG_DENSITY;
 use stan_program::{BlockKind, STACK_BYTES};
 use stan_run_options::codes::HIGH_PARETO_K;
 
@@ -11,6 +12,7 @@ use crate::{Draws, Error, Findings, Model, RunOptions, Sample};
 
 /// With fewer, no check could fail, and silence would pass for a good fit.
 const FEWEST_DRAWS: usize = 100;
+const COMPARED_DRAWS: usize = 20;
 /// Clear of the numbers of the program's files and its data's.
 const FIRST_FILE_OF_DRAWS: u32 = 1 << 30;
 
@@ -24,6 +26,9 @@ impl Model {
     /// Checks draws from this model's posterior, which must hold all its parameters.
     pub fn assess(&self, fit: &Fit) -> Result<Assessed, Error> {
         self.with_fitted(&fit.draws, |fitted| {
+            if fit.effort.is_none() {
+                self.require_own_draws(fitted)?;
+            }
             let assessment = stan_assess::assess(fitted).map_err(|stop| self.stopped(stop))?;
             let mut diagnostics = assessment.diagnostics();
             // The fit has warned already where the program has a `log_lik` of its own.
@@ -34,6 +39,32 @@ impl Model {
             diagnostics.extend(gaps.map(hint));
             Ok(Assessed { assessment, findings: self.findings(diagnostics) })
         })
+    }
+
+    /// Saved draws of this posterior have an `lp__` that is the model's, but for a constant and rounding.
+    fn require_own_draws(&self, Fitted { draws, points, .. }: Fitted) -> Result<(), Error> {
+        let Some(column) = draws.find(LOG_DENSITY) else { return Ok(()) };
+        let (mut density, mut gradient) = (self.uncompiled_density()?, vec![0.0; self.dimension()]);
+        let (mut saved, mut differences) = (Vec::new(), Vec::new());
+        for (value, point) in
+            draws.column(column).zip(points).step_by(points.len() / COMPARED_DRAWS)
+        {
+            saved.push(value);
+            differences.push(value - density.gradient(point, &mut gradient)?);
+        }
+        let rounding = 1e-5 * saved[0].abs();
+        let [spread, disagreement] = [saved, differences].map(|mut values| {
+            values.sort_by(f64::total_cmp);
+            values[values.len() * 3 / 4] - values[values.len() / 4]
+        });
+        match spread > 0.0 && disagreement > 0.1 * spread + rounding {
+            true => Err(Error::Call(
+                "the draws are not from this model's posterior, since their `lp__` is not its log \
+                 density; the program or the data have changed, or they are draws of the prior"
+                    .to_owned(),
+            )),
+            false => Ok(()),
+        }
     }
 
     /// Options under which a run keeps the parameters, whatever else the model's own leave out.

@@ -10,6 +10,8 @@ const STEPS: i32 = 140;
 const GROWTH: f64 = 0.1;
 /// The share of the prior that may lie in a cell next to where it cannot be evaluated.
 const NEGLIGIBLE: f64 = 1e-4;
+/// The grid ends once a cell's log mass has fallen so far, since absurd values can be slow to evaluate.
+const FALL: f64 = 15.0;
 /// Where the data barely narrow the prior, the mean's variance is too uncertain to divide by.
 const LEAST_NARROWING: f64 = 0.2;
 
@@ -24,12 +26,23 @@ pub fn conflict(draws: &[f64], mut log_prior: impl FnMut(f64) -> Option<f64>) ->
     let (centre, variance) = mean_and_variance(draws);
     let width = variance.sqrt();
     // The sum over cells is the midpoint rule in `t`, where the coordinate is `sinh(t)` widths out.
-    let cell = |step: i32| {
-        let t = f64::from(step) * GROWTH;
-        let log_density = log_prior(centre + width * t.sinh()).filter(|it| !it.is_nan())?;
-        Some(log_density + t.cosh().ln())
-    };
-    let cells: Vec<Option<f64>> = (-STEPS..=STEPS).map(cell).collect();
+    let place = |draw: &f64| ((draw - centre) / width).asinh() / GROWTH;
+    let reach = draws.iter().map(|draw| place(draw).abs()).fold(0.0, f64::max) + 2.0;
+    let mut cells = vec![Some(f64::NEG_INFINITY); 2 * STEPS as usize + 1];
+    for direction in [-1, 1] {
+        let mut highest = f64::NEG_INFINITY;
+        for step in 0..=STEPS {
+            let t = f64::from(direction * step) * GROWTH;
+            let log_density = log_prior(centre + width * t.sinh()).filter(|it| !it.is_nan());
+            let cell = log_density.map(|it| it + t.cosh().ln());
+            cells[(STEPS + direction * step) as usize] = cell;
+            let Some(mass) = cell else { break };
+            highest = highest.max(mass);
+            if mass < highest - FALL && f64::from(step) > reach {
+                break;
+            }
+        }
+    }
     let accumulate = |sum: &mut f64, cell: &Option<f64>| {
         *sum = cell.filter(|it| it.is_finite()).map_or(*sum, |it| log_sum_exp(*sum, it));
         Some(*sum)
@@ -54,7 +67,7 @@ pub fn conflict(draws: &[f64], mut log_prior: impl FnMut(f64) -> Option<f64>) ->
     };
     let borders: Vec<f64> = (0..last).map(score).collect();
     let interpolate = |draw: &f64| {
-        let place = ((draw - centre) / width).asinh() / GROWTH + f64::from(STEPS) - 0.5;
+        let place = place(draw) + f64::from(STEPS) - 0.5;
         let index = (place as usize).min(last - 2);
         borders[index] + (place - index as f64) * (borders[index + 1] - borders[index])
     };

@@ -17,7 +17,7 @@ fn normal(count: usize, mean: f64, deviation: f64) -> Vec<f64> {
 
 #[track_caller]
 fn assert_near(got: f64, wanted: f64, tolerance: f64) {
-    assert!((got - wanted).abs() <= tolerance, "{got} is not {wanted}");
+    assert!(got == wanted || (got - wanted).abs() <= tolerance, "{got} is not {wanted}");
 }
 
 #[test]
@@ -74,6 +74,10 @@ fn a_conflict_is_measured_as_by_the_prior_predictive_distribution() {
         assert_near(z, estimate / 2f64.sqrt(), 0.05);
     }
     let draws = normal(2000, 3.0, 1.0);
+    conflict(&draws, |x| {
+        assert!(x.abs() < 20.0, "the prior is evaluated at {x}");
+        Some(-0.5 * x * x)
+    });
     assert_eq!(conflict(&draws, |x| Some(-0.1 * x)), None);
     assert_eq!(conflict(&draws, |x| (x > 0.5).then_some(-0.5 * x * x)), None);
 }
