@@ -142,3 +142,13 @@ fn what_the_draws_leave_out_or_take_from_the_data_is_said() {
     assert_eq!(messages(&report, "prior-overflow").len(), 1, "{report}");
     assert!(messages(&report, "prior-reads-data")[0].contains("`residual`"));
 }
+
+#[test]
+fn draws_from_the_prior_are_not_assessed_as_a_posterior() {
+    let program = "data { vector[2] y; } parameters { real mu; }
+        model { mu ~ std_normal(); y ~ normal(mu, 1); }";
+    let folder = Folder::with(&[("m.stan", program), ("m.data.json", r#"{"y": [1, 2]}"#)]);
+    folder.call(&["run", "m.stan", "--prior", "--draws=100", "--output-dir=out"]);
+    let refusal = folder.call(&["assess", "m.stan", "--from=out"]).stderr;
+    assert!(String::from_utf8_lossy(&refusal).contains("from the prior"));
+}

@@ -106,7 +106,7 @@ impl Model {
         draws: &Draws,
         work: impl FnOnce(Fitted) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
-        if draws.method.is_approximate() {
+        if !draws.method.may_be_posterior() {
             let origin = draws.method.origin();
             return Err(Error::Call(format!(
                 "these draws are {origin}, and not from the posterior"

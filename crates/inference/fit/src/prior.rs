@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use stan_dataflow::Flow;
 use stan_diagnostics::{Diagnostic, Span};
 use stan_engine::{
-    FlatPrior, ForwardSampler, Model, NotForward, Observations, PriorDraw, Rng, Stop,
+    FlatPrior, ForwardSampler, Gap, Model, NotForward, Observations, PriorDraw, Rng, Stop,
 };
 use stan_posterior::LOG_LIKELIHOOD;
 use stan_program::BlockKind;
@@ -46,7 +46,7 @@ pub fn run_prior(
     let mut prior = observations.prior_model();
     prior.accelerate(None);
     let pool = thread_pool(job.options, usize::MAX)?;
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(formulas_of_data(&observations));
     let exact = job.model.forward_sampler(&prior, &[]).and_then(|sampler| {
         let chains = pool.install(|| draw_chains(job, &sampler, &prior))?;
         notes.extend(overflow(&sampler));
@@ -83,6 +83,18 @@ fn draw_chains(
         (0..job.options.kept_draws()).map(|_| sampler.draw(&mut worker, &mut rng)).collect()
     };
     job.options.chain_ids().into_par_iter().map(chain).collect()
+}
+
+pub(crate) fn is_in_prior(observations: &Observations, gap: &Gap) -> bool {
+    observations.priors().iter().any(|prior| !prior.is_density && prior.statement == gap.statement)
+}
+
+/// The formulas that count as priors, but may be likelihoods.
+pub(crate) fn formulas_of_data(observations: &Observations) -> impl Iterator<Item = Diagnostic> {
+    observations.gaps().iter().filter(|gap| is_in_prior(observations, gap)).map(|gap| {
+        Diagnostic::warning(&PRIOR_READS_DATA, gap.statement, &gap.reason)
+            .with_help("if it is a likelihood, write it as a distribution of its outcome")
+    })
 }
 
 /// Such as residuals, or integer parameters that are recovered from their observations.

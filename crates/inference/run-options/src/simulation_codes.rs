@@ -43,7 +43,7 @@ pub static PRIOR_OVERFLOW: Code = Code {
 
 pub static IMPLAUSIBLE_PRIOR: Code = Code {
     name: "implausible-prior",
-    group: Group::Sampler,
+    group: Group::Fit,
     summary: "The prior predicts data that are nothing like the observations.",
     explanation: "`run --prior` simulates a data set from each draw. If the observed mean or standard \
         deviation lies beyond 99.9% of them, the prior all but rules out the data: check its units. \
@@ -81,7 +81,7 @@ pub static DOUBTFUL_REPLICATES: Code = Code {
 
 pub static PRIOR_READS_DATA: Code = Code {
     name: "prior-reads-data",
-    group: Group::Sampler,
+    group: Group::Fit,
     summary: "A prior, or a quantity drawn with it, depends on the observations.",
     explanation: "With `mu ~ normal(mean(y), 1)`, `calibrate` draws the truth under the real `y` and \
         fits it under the simulated one, so even a right sampler gives uneven ranks. Give the prior's \

@@ -9,7 +9,7 @@ mod outcome;
 use rand::RngExt;
 use stan_data::DataFile;
 use stan_diagnostics::{Diagnostic, Severity};
-use stan_engine::{ForwardSampler, Lack, Model, NotForward, Observations, Rng, Stop};
+use stan_engine::{ForwardSampler, Model, NotForward, Observations, Rng, Stop};
 use stan_posterior::Draws;
 use stan_program::{BlockKind, Origin, VariableId};
 use stan_run_options::RunOptions;
@@ -18,7 +18,7 @@ use stan_value::Value;
 
 use crate::codes::RUNAWAY;
 use crate::job::DrawsFrom;
-use crate::prior::{by_chains, improper, overflow, random, stopped};
+use crate::prior::{by_chains, formulas_of_data, improper, is_in_prior, overflow, random, stopped};
 use crate::warnings::whole_model;
 use crate::{Job, RunOutcome, Start, run};
 pub use outcome::{Replicate, Study};
@@ -82,6 +82,7 @@ impl<'a> Simulator<'a> {
             findings.push(Diagnostic { message, ..obstacle });
             return None;
         }
+        findings.extend(formulas_of_data(&observations));
         let prior = observations.prior_model();
         let mut simulator = Simulator { job, observations, prior, truths: Truths::Chains, given };
         simulator.truths = match point {
@@ -264,8 +265,8 @@ fn read_given(
 /// Why simulated values would not be data from this model. The message has no subject of its own.
 pub(crate) fn obstacle(observations: &Observations) -> Option<Diagnostic> {
     let error = |place, reason: &str| Diagnostic::error(&NOT_SIMULATED, place, reason);
-    let gaps = observations.gaps().iter().chain(observations.replicate_gaps());
-    if let Some(gap) = gaps.min_by_key(|gap| matches!(gap.lacks, Lack::LogLikelihood)) {
+    let unassigned = observations.gaps().iter().filter(|gap| !is_in_prior(observations, gap));
+    if let Some(gap) = observations.replicate_gaps().iter().chain(unassigned).next() {
         return Some(error(gap.statement, &gap.reason));
     }
     let odd = observations.all().iter().find(|each| each.is_censored || each.is_weighted)?;

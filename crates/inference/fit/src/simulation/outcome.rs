@@ -149,8 +149,10 @@ impl Study {
         let fitted = self.fitted().count();
         let message =
             format!("{} of {fitted} fits had warnings: {}", warned.len(), counts.join(", "));
-        let help =
-            format!("`stan-ls simulate --seed {seed} --replicate {number}` prints the data of one");
+        let values = if self.given.is_some() { " with the same --values" } else { "" };
+        let help = format!(
+            "`stan-ls simulate --seed {seed} --replicate {number}`{values} prints the data of one"
+        );
         let severity = if 10 * warned.len() > fitted { Severity::Warning } else { Severity::Hint };
         let finding =
             Diagnostic::new(&DOUBTFUL_REPLICATES, severity, whole_model(program), message);
@@ -193,6 +195,9 @@ impl Study {
             None => ("the prior", "The fits are not calibrated."),
         };
         let (table, fitted) = (align(&lines), self.fitted().count());
+        if fitted == 0 {
+            return String::new();
+        }
         format!("{table}\n{fitted} fits of data simulated from {origin}{seed}. {verdict}\n")
     }
 
