@@ -14,6 +14,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     let summary = Summary::of(&draws, &USUAL_PROBABILITIES);
-    table::summary(&summary.rows.iter().collect::<Vec<_>>(), &USUAL_PROBABILITIES, draws.method, Some(&file.provenance));
+    table::summary(
+        &summary.rows.iter().collect::<Vec<_>>(),
+        &USUAL_PROBABILITIES,
+        draws.method,
+        Some(&file.provenance),
+    );
     summary.loo.as_ref().map(table::loo);
 });

@@ -4,9 +4,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use stan_typecheck::{Database, Options};
 use stan_diagnostics::FileId;
 use stan_fmt::DEFAULT_LINE_WIDTH;
+use stan_typecheck::{Database, Options};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text: Arc<str> = String::from_utf8_lossy(bytes).into();
