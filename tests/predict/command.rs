@@ -105,21 +105,42 @@ fn draws_may_be_rounded_but_must_be_of_the_model() {
     }
 }
 
-#[test]
-fn a_mean_that_new_data_would_change_is_named() {
-    let program =
-        "data { vector[2] x, y; } transformed data { vector[2] z = x - mean(x); real s = sd(y); }
-        parameters { real a; } model { a ~ normal(0, s); y ~ normal(a + z, 1); }";
+const CENTRED: &str = "data { int N; vector[N] x, y; matrix[N, 2] X; }
+    transformed data {
+      vector[N] z = (x - mean(x)) / sd(x);
+      vector[2] means;
+      matrix[N, 2] by_column, by_row;
+      for (k in 1:2) { means[k] = mean(X[, k]); by_column[, k] = X[, k] - means[k]; }
+      for (n in 1:N) by_row[n] = X[n] - mean(X[n]);
+      real largest = max(x);
+    }
+    parameters { real a; } model { a ~ std_normal(); y ~ normal(a + z + by_column[, 1], 1); }
+    generated quantities { vector[4] seen = [z[1], by_column[1, 2], by_row[1, 1], largest]'; }";
+
+fn fitted_to_centred_data() -> Folder {
     let folder = Folder::with(&[
-        ("m.stan", program),
-        ("d.json", r#"{"x": [1, 2], "y": [3, 5]}"#),
-        ("new.json", r#"{"x": [7, 9], "y": [1, 5]}"#),
+        ("m.stan", CENTRED),
+        ("d.json", r#"{"N": 3, "x": [1, 3, 5], "y": [3, 5, 4], "X": [[1, 10], [2, 20], [3, 60]]}"#),
+        ("new.json", r#"{"N": 1, "x": [9], "X": [[4, 8]]}"#),
+        ("foreign.csv", "a\n0.5\n"),
     ]);
     folder.call(&["run", "m.stan", "--data", "d.json", "--chains", "1", "--output-dir", "fit"]);
-    assert_eq!(predict(&folder, "fit", "d.json"), (0, String::new()));
-    let (_, warnings) = predict(&folder, "fit", "new.json");
-    assert!(
-        warnings.contains("`mean` is computed from the new `x`") && !warnings.contains("`sd`"),
-        "{warnings}"
-    );
+    folder
+}
+
+#[test]
+fn new_data_are_centred_and_scaled_as_the_fitted_ones_were() {
+    let folder = fitted_to_centred_data();
+    assert_eq!(predict(&folder, "fit", "new.json"), (0, String::new()));
+    let found = columns(&folder, "m_1.csv");
+    let seen = [1, 2, 3, 4].map(|at| found[&format!("seen.{at}")][0]);
+    assert_eq!(seen, [(9.0 - 3.0) / 2.0, 8.0 - 30.0, 4.0 - 6.0, 9.0]);
+}
+
+#[test]
+fn a_mean_that_the_draws_do_not_record_is_named() {
+    let folder = fitted_to_centred_data();
+    folder.write("new.json", r#"{"N": 2, "x": [9, 7], "X": [[4, 8], [5, 5]]}"#);
+    let (_, warnings) = predict(&folder, "foreign.csv", "new.json");
+    assert!(warnings.contains("`mean` is computed from the new `x`"), "{warnings}");
 }

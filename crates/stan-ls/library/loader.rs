@@ -87,6 +87,12 @@ impl Loader {
         self
     }
 
+    /// Centres and scales the data as an earlier model did, where `transformed data` does so.
+    pub fn fitted_scalings(mut self, scalings: stan_engine::Scalings) -> Loader {
+        self.engine.scalings = scalings;
+        self
+    }
+
     /// Lets the data lack observed variables, in order to predict or simulate them. Such a model
     /// is not one to sample from.
     pub fn outcomes_optional(self) -> Loader {

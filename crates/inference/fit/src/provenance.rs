@@ -26,6 +26,7 @@ pub fn provenance(job: &Job) -> Provenance {
     Provenance {
         derived: derived.map(|variable| variable.name.to_string()).collect(),
         data: fingerprints(job.model, data.map(|declaration| declaration.variable)),
+        scalings: job.model.scalings().clone(),
         program_fingerprint: ProgramFile::fingerprint(&files),
         program: files,
         settings: settings(job, folder),

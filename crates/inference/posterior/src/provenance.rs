@@ -1,5 +1,7 @@
 //! What a saved run says of where it came from.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::fingerprints::hash;
@@ -15,6 +17,8 @@ pub struct Provenance {
     pub derived: Vec<String>,
     /// Of the variables of the `data` block.
     pub data: Fingerprints,
+    /// The means and the like that centre or scale the data, under the text of their calls.
+    pub scalings: BTreeMap<String, Vec<f64>>,
     pub program_fingerprint: Option<u64>,
     /// The program, and then its includes.
     pub program: Vec<ProgramFile>,

@@ -76,7 +76,8 @@ pub(crate) static RECOMPUTED_STATISTIC: Code = Code {
     group: Group::Runtime,
     summary: "A prediction for new data uses their mean, or another statistic, in place of the fitted one.",
     explanation: "With `z = x - mean(x)` in `transformed data`, the intercept was fitted at the mean of the old `x`. \
-        For new data the program centres on another mean, and every prediction is shifted. Declare \
+        A run of stan-ls saves such centres and scales, and `predict` keeps them. Where the draws hold \
+        none, as CmdStan's, new data are centred on another mean, and every prediction is shifted. Declare \
         `real x_mean` in the `data` block instead, and give it the same value for both.",
 };
 

@@ -18,6 +18,7 @@ mod observations;
 mod prepared;
 mod resolved;
 mod rounded;
+mod statistics;
 mod trace;
 mod trial;
 mod unassigned;
@@ -32,5 +33,6 @@ pub use observations::{
 };
 pub use prepared::{Settings, Terms};
 pub use stan_autodiff::Rng;
+pub use statistics::Scalings;
 pub use trial::Trial;
 pub use worker::{Stop, Worker};

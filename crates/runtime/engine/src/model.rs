@@ -16,6 +16,7 @@ use crate::load::{read_data, report};
 use crate::names::for_each_column;
 use crate::observations::{Omission, Placeholders};
 use crate::prepared::{PreparedProgram, Settings};
+use crate::statistics::Scalings;
 
 const OUTPUT_BLOCKS: [BlockKind; 3] =
     [BlockKind::Parameters, BlockKind::TransformedParameters, BlockKind::GeneratedQuantities];
@@ -30,6 +31,7 @@ pub struct Model {
     pub(crate) omission: Option<Arc<Omission>>,
     /// The variables that the data lacked, which hold placeholders.
     pub(crate) absent: Vec<VariableId>,
+    pub(crate) scalings: Scalings,
     pub(crate) density_plan: Option<GuardedPlan>,
     pub(crate) values_plan: Option<GuardedPlan>,
 }
@@ -93,6 +95,7 @@ impl Model {
     }
 
     fn prepare(code: &Arc<PreparedProgram>, mut evaluator: Evaluator<'_>) -> Result<Model, Fault> {
+        evaluator.scalings = Some(Scalings::new());
         evaluator.run_block(BlockKind::TransformedData)?;
         Model::sized(code, evaluator)
     }
@@ -120,6 +123,7 @@ impl Model {
         }
         Ok(Model {
             code: code.clone(),
+            scalings: evaluator.scalings.unwrap_or_default(),
             frame: evaluator.frame,
             parameters,
             outputs,
@@ -145,6 +149,7 @@ impl Model {
             code: self.code.clone(),
             omission: self.omission.clone(),
             absent: self.absent.clone(),
+            scalings: self.scalings.clone(),
             frame: self.frame.clone(),
             parameters: self.parameters.clone(),
             outputs: self.outputs.clone(),

@@ -1,15 +1,16 @@
 //! A program made ready to evaluate: where its variables live and what its calls reach.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stan_autodiff::Fault;
 use stan_dataflow::statements::{assigned_in, declared_under};
-use stan_diagnostics::Sources;
+use stan_diagnostics::{Sources, Span};
 use stan_program::{Effect, ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
 
 use crate::resolved::{Resolved, resolve_calls};
+use crate::statistics::{Scalings, scaling_calls};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -27,6 +28,8 @@ pub struct Settings {
     /// The most bytes that one evaluation may hold in its variables and its tape.
     pub memory_limit: usize,
     pub terms: Terms,
+    /// Those of an earlier fit, to use in place of the ones that these data would give.
+    pub scalings: Scalings,
 }
 
 /// Which terms the log density holds. The default is what a sampler needs.
@@ -54,6 +57,7 @@ impl Default for Settings {
             longest_piece: None,
             memory_limit: 4_000_000_000,
             terms: Terms::default(),
+            scalings: Scalings::new(),
         }
     }
 }
@@ -68,6 +72,7 @@ pub(crate) struct PreparedProgram {
     builtins: FxHashMap<Arc<str>, Resolved>,
     /// The variables of the loops whose end or container may change from pass to pass.
     moving_loops: FxHashSet<VariableId>,
+    scaling_calls: OnceLock<FxHashMap<Span, String>>,
     steps: AtomicUsize,
 }
 
@@ -95,6 +100,7 @@ impl PreparedProgram {
             frame_sizes,
             builtins,
             moving_loops,
+            scaling_calls: OnceLock::new(),
             steps: AtomicUsize::new(0),
         }
     }
@@ -119,6 +125,10 @@ impl PreparedProgram {
     #[inline]
     pub fn is_moving_loop(&self, variable: VariableId) -> bool {
         self.moving_loops.contains(&variable)
+    }
+
+    pub fn scaling_calls(&self) -> &FxHashMap<Span, String> {
+        self.scaling_calls.get_or_init(|| scaling_calls(self))
     }
 
     pub fn must_stop(&self, new_steps: usize) -> bool {

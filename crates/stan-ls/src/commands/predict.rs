@@ -72,6 +72,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let options = RunOptions { seed: first.seed.or(Some(seed)), ..RunOptions::default() };
     let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let loader = inputs.loader(model).options(options).fitted_levels(levels.clone());
+    let loader = loader.fitted_scalings(first.provenance.scalings.clone());
     let loaded = loader.outcomes_optional().without_lints().on_print(remark).load();
     let (written, Findings { diagnostics, sources }) =
         match loaded.and_then(|model| predict(&model, &name, &files, &output_dir, seed)) {

@@ -15,6 +15,7 @@ pub const VERSION: &str = "format_version";
 pub const PRIOR_METHOD: &str = "prior_method";
 const PROGRAM: &str = "program_fingerprint";
 const DATA: &str = "data_fingerprint";
+const SCALINGS: &str = "data_scalings";
 const DERIVED: &str = "derived_variables";
 const LEVELS: &str = "index_levels";
 const SIZES: &str = "index_sizes";
@@ -24,10 +25,14 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'
 /// The name and value of each comment that has something to say.
 pub fn write(labels: &Labels, provenance: &Provenance) -> Vec<(&'static str, String)> {
     let program = provenance.program_fingerprint.map(|hash| format!("0x{hash:016x}"));
+    let scalings = provenance.scalings.iter().map(|(call, values)| {
+        (call.clone(), values.iter().map(|value| format!("{value:?}")).collect())
+    });
     let all = [
         (VERSION, FORMAT_VERSION.to_string()),
         (PROGRAM, program.unwrap_or_default()),
         (DATA, provenance.data.to_string()),
+        (SCALINGS, write_lists(&scalings.collect())),
         (DERIVED, provenance.derived.join(",")),
         (LEVELS, write_lists(labels.levels())),
         (SIZES, write_lists(&labels.sizes)),
@@ -37,7 +42,12 @@ pub fn write(labels: &Labels, provenance: &Provenance) -> Vec<(&'static str, Str
 
 pub fn read(comments: &HashMap<String, String>) -> (Labels, Provenance) {
     let value = |name: &str| comments.get(name).map_or("", String::as_str);
+    let numbers = |words: Vec<String>| words.iter().map_while(|word| word.parse().ok()).collect();
     let provenance = Provenance {
+        scalings: read_lists(value(SCALINGS))
+            .into_iter()
+            .map(|(call, words)| (call, numbers(words)))
+            .collect(),
         derived: value(DERIVED).split_terminator(',').map(str::to_owned).collect(),
         data: Fingerprints::parse(value(DATA)),
         program_fingerprint: u64::from_str_radix(value(PROGRAM).trim_start_matches("0x"), 16).ok(),

@@ -13,6 +13,7 @@ use super::opaque::Routine;
 use super::statement::Flow;
 use super::{Evaluated, Evaluator, Mode, wording};
 use crate::prepared::PreparedProgram;
+use crate::statistics::scaled;
 
 const DEEPEST_RECURSION: usize = 10_000;
 
@@ -38,7 +39,13 @@ impl Evaluator<'_> {
             Callee::User { function, effect } => {
                 self.call_user(*function, *effect, values, whole.span)
             }
-            Callee::Builtin(name) => self.call_named(name, values, arguments, whole),
+            Callee::Builtin(name) => {
+                let own = self.call_named(name, values, arguments, whole);
+                match &mut self.scalings {
+                    Some(used) => scaled(self.code, used, whole.span, own),
+                    None => own,
+                }
+            }
         }
     }
 

@@ -40,6 +40,7 @@ pub(crate) use stated::Stated;
 pub(crate) use tracking::{Tagged, Tracker};
 
 use crate::prepared::PreparedProgram;
+use crate::statistics::Scalings;
 
 pub(crate) type Evaluated<T = Value> = Result<T, Fault>;
 
@@ -75,6 +76,8 @@ pub(crate) struct Evaluator<'a> {
     pub rejections: Vec<Fault>,
     /// If present, built-in densities are listed here and count as 0.
     pub stated: Option<Vec<Stated>>,
+    /// If present, calls that centre or scale data are listed here, and keep their fitted values.
+    pub scalings: Option<Scalings>,
     /// Whether `print` is heard.
     pub prints: bool,
     branches: branch::Branches,
@@ -118,6 +121,7 @@ impl<'a> Evaluator<'a> {
             term_places: Vec::new(),
             rejections: Vec::new(),
             stated: None,
+            scalings: None,
             drop_constants: false,
             prints: mode == Mode::Plain,
             branches: branch::Branches::default(),

@@ -182,7 +182,9 @@ impl Elements {
         }
         tracker.pinned = self.variables.iter().map(|observed| observed.variable).collect();
         let body = program.body(BlockKind::TransformedData);
+        evaluator.scalings = (!model.settings().scalings.is_empty()).then(Default::default);
         let mut tracker = evaluator.tracked(tracker, |evaluator| evaluator.run(body).map(drop))?;
+        evaluator.scalings = None;
         let pinned = std::mem::take(&mut tracker.pinned);
         for each in program.declarations(BlockKind::TransformedData).map(|it| it.variable) {
             if !pinned.contains(&each) && !self.derived.contains(&each) {

@@ -22,7 +22,6 @@ mod replicates;
 mod route;
 mod search;
 mod split;
-mod statistics;
 mod terms;
 
 use std::ops::Range;
