@@ -11,6 +11,7 @@ mod protocol;
 mod rewrites;
 mod runs;
 mod tables;
+mod workflow;
 
 const REGRESSION: &str = "functions {
   /**

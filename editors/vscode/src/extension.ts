@@ -8,6 +8,7 @@ import { inform } from "./messages.ts";
 import { Results } from "./results.ts";
 import { Runs } from "./runs.ts";
 import { Server } from "./server.ts";
+import { workflowCommands } from "./workflow.ts";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -45,6 +46,9 @@ export function activate(context: vscode.ExtensionContext): void {
       "stan.saveGraph": () => graph.save(),
       "stan.restart": () => server.restart(),
     }),
+    ...Object.entries(workflowCommands(runs)).flatMap(([name, action]) =>
+      register({ [name]: onModel(action) }),
+    ),
     // Trusting a workspace that sets the path also fires this.
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("stan.serverPath")) {

@@ -30,6 +30,10 @@ export class Panel<Message = never> implements vscode.Disposable {
     }
   }
 
+  post(message: unknown): void {
+    void this.panel?.webview.postMessage(message);
+  }
+
   dispose(): void {
     this.panel?.dispose();
   }

@@ -13,10 +13,24 @@ export interface RunReply {
   summary?: unknown[];
   table: string;
   html?: string;
+  isAssessing?: boolean;
+}
+
+/** What a run is for. Without a kind it is a fit. */
+export interface Task {
+  kind?: "prior" | "assess" | "compare";
+  against?: string[];
+}
+
+export interface AssessmentReply {
+  table?: string;
+  skipped?: string;
+  html?: string;
 }
 
 export interface Commands {
-  "stan.runModel": { argument: Target & { html: boolean; outputDir: string }; reply: RunReply };
+  "stan.runModel": { argument: Target & Task & { html: boolean; outputDir: string }; reply: RunReply };
+  "stan.awaitAssessment": { argument: Target; reply: AssessmentReply };
   "stan.setData": { argument: Target & { data?: string[] | null }; reply: { files: string[] } };
   "stan.writeDataSkeleton": { argument: Target; reply: Target };
   "stan.showGraph": { argument: Target; reply: { graph: string } };

@@ -17,7 +17,7 @@ export const BUTTONS = {
   "Save report…": ["stan.saveReport"],
 } satisfies Record<string, [command: string, ...string[]]>;
 
-export type PageMessage = { reveal: Place } | { press: keyof typeof BUTTONS };
+export type PageMessage = { reveal: Place } | { press: keyof typeof BUTTONS } | { isLoaded: true };
 
 const TOOLBAR = `<p id="toolbar" style="text-align: right; margin: 0.75em 0">
   <button>${Object.keys(BUTTONS).join("</button> <button>")}</button>
@@ -26,6 +26,8 @@ const TOOLBAR = `<p id="toolbar" style="text-align: right; margin: 0.75em 0">
 const MESSENGER = `{
   const editor = acquireVsCodeApi();
   document.addEventListener("stan-reveal", ({ detail }) => editor.postMessage({ reveal: detail }));
+  addEventListener("message", ({ data }) => document.dispatchEvent(new CustomEvent("stan-assessed", { detail: data })));
+  addEventListener("load", () => editor.postMessage({ isLoaded: true }));
   for (const button of document.querySelectorAll("#toolbar button")) {
     button.onclick = () => editor.postMessage({ press: button.textContent });
   }
@@ -39,6 +41,18 @@ export function reportPage(report: string): string {
     .replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${policy}">`)
     .replace("<main>", `<main>${TOOLBAR}`)
     .replace("<script>", `<script nonce="${nonce}">${MESSENGER}</script><script nonce="${nonce}">`);
+}
+
+/** The part of a report that an assessment changes. */
+export function findingsOf(report: string): string | undefined {
+  return report.match(/id="findings">([^<]*)</)?.[1];
+}
+
+export function textPage(text: string): string {
+  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  return `<!doctype html>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<body><pre style="font-family: var(--vscode-editor-font-family)">${escaped}</pre></body>`;
 }
 
 export async function reveal(model: vscode.Uri, { file, line, column }: Place): Promise<void> {

@@ -6,7 +6,8 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { fileName } from "./messages.ts";
 import { Panel } from "./panel.ts";
-import { BUTTONS, type PageMessage, reportPage, reveal } from "./report-page.ts";
+import type { AssessmentReply } from "./protocol.ts";
+import { BUTTONS, findingsOf, type PageMessage, reportPage, reveal, textPage } from "./report-page.ts";
 import { saveDraws, saveText } from "./saving.ts";
 
 /** A private temporary folder into which one run writes its draws. */
@@ -23,12 +24,15 @@ interface Fit {
   model: vscode.Uri;
   report: string;
   draws: Draws;
+  /** What the assessment added, for a page that was opened before it. */
+  news?: { findings?: string; skipped?: string };
 }
 
 export class Results implements vscode.Disposable {
   private readonly panel = new Panel("stan.results", (message: PageMessage) =>
     this.answer(message),
   );
+  private readonly textPanel = new Panel("stan.text");
   private last: Fit | undefined;
 
   /** Takes over the fit's draws. */
@@ -37,6 +41,22 @@ export class Results implements vscode.Disposable {
     this.last = fit;
     void vscode.commands.executeCommand("setContext", "stan.hasResults", true);
     this.show();
+  }
+
+  /** Adds the assessment to the fit with these draws, if it is still the last, and keeps the reader's place. */
+  amend(draws: Draws, { html, skipped }: AssessmentReply): boolean {
+    if (this.last?.draws !== draws) {
+      return false;
+    }
+    this.last.report = html ?? this.last.report;
+    this.last.news = html ? { findings: findingsOf(html) } : { skipped };
+    this.panel.post(this.last.news);
+    return true;
+  }
+
+  /** For results without draws. */
+  showText(model: vscode.Uri, text: string): void {
+    this.textPanel.show(`Comparison of ${fileName(model)}`, textPage(text));
   }
 
   show(): void {
@@ -57,9 +77,14 @@ export class Results implements vscode.Disposable {
   dispose(): void {
     this.last?.draws.dispose();
     this.panel.dispose();
+    this.textPanel.dispose();
   }
 
-  private answer(message: PageMessage): Thenable<unknown> {
+  private answer(message: PageMessage): Thenable<unknown> | undefined {
+    if ("isLoaded" in message) {
+      this.panel.post(this.fit().news ?? {});
+      return;
+    }
     if ("reveal" in message) {
       return reveal(this.fit().model, message.reveal);
     }

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import type { DataFiles } from "./data.ts";
 import { fileName, inform, withoutLinks } from "./messages.ts";
-import type { RunReply } from "./protocol.ts";
+import type { AssessmentReply, RunReply, Task } from "./protocol.ts";
 import { Draws, type Results } from "./results.ts";
 import type { Server } from "./server.ts";
 
@@ -22,11 +22,11 @@ export class Runs implements vscode.Disposable {
     this.listener = server.onPrint((text) => this.print(text));
   }
 
-  async run(model: vscode.Uri): Promise<void> {
+  async run(model: vscode.Uri, task: Task = {}): Promise<void> {
     this.output.clear();
     this.hasPrinted = false;
     const draws = new Draws();
-    const reply = await this.sample(model, draws).catch((error: unknown) => {
+    const reply = await this.sample(model, task, draws).catch((error: unknown) => {
       draws.dispose();
       if (!isCancellation(error)) {
         throw error;
@@ -38,14 +38,21 @@ export class Runs implements vscode.Disposable {
     this.output.appendLine(this.hasPrinted ? `\n${reply.table}` : reply.table);
     if (reply.html) {
       this.results.keep({ model, report: reply.html, draws });
+      if (reply.isAssessing) {
+        void this.awaitAssessment(model, draws);
+      }
       return;
     }
     draws.dispose();
+    if (!reply.diagnostics.some(({ severity }) => severity === "error")) {
+      this.results.showText(model, reply.table);
+      return;
+    }
     const needsData = reply.diagnostics.some(({ code }) => code === "data-missing");
     if (!needsData || (await this.dataFiles.inUse(model)).length > 0) {
       this.explainFailure(model, reply);
     } else if (await this.dataFiles.choose(model, `${fileName(model)} needs a data file to run`)) {
-      await this.run(model);
+      await this.run(model, task);
     }
   }
 
@@ -63,7 +70,16 @@ export class Runs implements vscode.Disposable {
     this.output.dispose();
   }
 
-  private async sample(model: vscode.Uri, draws: Draws): Promise<RunReply> {
+  private async awaitAssessment(model: vscode.Uri, draws: Draws): Promise<void> {
+    const reply = await this.server
+      .execute("stan.awaitAssessment", { uri: model.toString() })
+      .catch((error: Error): AssessmentReply => ({ skipped: error.message }));
+    if (this.results.amend(draws, reply)) {
+      this.output.appendLine(reply.table ?? reply.skipped ?? "");
+    }
+  }
+
+  private async sample(model: vscode.Uri, task: Task, draws: Draws): Promise<RunReply> {
     const cancellation = new vscode.CancellationTokenSource();
     const options = {
       location: vscode.ProgressLocation.Notification,
@@ -78,7 +94,7 @@ export class Runs implements vscode.Disposable {
         let shown = 0;
         return this.server.execute(
           "stan.runModel",
-          { uri: model.toString(), html: true, outputDir: draws.folder },
+          { ...task, uri: model.toString(), html: true, outputDir: draws.folder },
           {
             cancellation: cancellation.token,
             onProgress: ({ message, percentage = shown }) => {

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
 use stan_diagnostic_formats::{printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_fit::RunOutcome;
-use stan_ls::{Assessed, Assessment, Error, Findings, Model, RunOptions, Sample};
+use stan_ls::{Assessed, Assessment, Error, Findings, Fit, Model, Progress, RunOptions, Sample};
 use stan_posterior::USUAL_PROBABILITIES;
 
 use super::summary::Format;
 use crate::console::Console;
 use crate::inputs::Inputs;
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{complain, emit};
 
 #[derive(clap::Args)]
@@ -30,38 +31,63 @@ pub struct Arguments {
     options: RunOptions,
 }
 
-fn assess(
-    model: &Model,
+type AssessedModel = (Model, Assessment);
+
+/// Fits a model, if it has loaded and nothing is saved, and assesses it unless there are errors.
+pub fn assess(
+    model: Result<Model, Error>,
     saved: Option<(RunOutcome, Sources)>,
-    console: &Console,
-) -> Result<(Sample, Assessment), Error> {
-    let mut sample = match saved {
-        Some((outcome, sources)) => model.saved_sample(outcome, &sources)?,
-        None => console.with_bars(|progress| {
-            model.sample_with(model.saving_parameters(), &USUAL_PROBABILITIES, progress)
-        })?,
+    progress: &mut dyn FnMut(&[Progress]),
+) -> Result<(Option<AssessedModel>, RunOutcome, Sources), Misuse> {
+    let assessed = model.and_then(|model| {
+        let mut sample = match saved {
+            Some((outcome, sources)) => model.saved_sample(outcome, &sources)?,
+            None => model.sample_with(model.saving_parameters(), &USUAL_PROBABILITIES, progress)?,
+        };
+        if sample.findings.diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Error::Model(sample.findings));
+        }
+        let Assessed { assessment, findings } = model.assess(&sample.fit)?;
+        sample.findings.diagnostics.extend(findings.diagnostics);
+        Ok((sample, (model, assessment)))
+    });
+    let (fit, Findings { diagnostics, sources }, assessed) = match assessed {
+        Ok((Sample { fit, findings }, assessed)) => (Some(fit), findings, Some(assessed)),
+        Err(Error::Model(findings)) => (None, findings, None),
+        Err(error) => return Err(error.into()),
     };
-    if sample.findings.diagnostics.iter().any(Diagnostic::is_error) {
-        return Err(Error::Model(sample.findings));
-    }
-    let Assessed { assessment, findings } = model.assess(&sample.fit)?;
-    sample.findings.diagnostics.extend(findings.diagnostics);
-    let summary = &mut sample.fit.summary;
-    summary.loo = summary.loo.take().or_else(|| assessment.loo.clone());
-    Ok((sample, assessment))
+    Ok((assessed, RunOutcome { diagnostics, fit }, sources))
 }
 
-fn text(outcome: &RunOutcome, assessment: &Assessment, sources: &Sources) -> String {
-    let mut verdict = printable(&assessment.verdict()) + "\n";
-    if outcome.diagnostics.iter().any(stan_assess::doubts_draws) {
-        verdict.insert_str(0, "The sampler warned, so what follows may be wrong.\n");
-    }
-    let loo = outcome.fit.as_ref().and_then(|fit| fit.summary.loo.as_ref());
-    let colour = wants_colour(&std::io::stdout());
+/// `found` holds the sampler's warnings.
+pub fn verdict(assessment: &Assessment, found: &[Diagnostic]) -> String {
+    let is_doubtful = found.iter().any(stan_assess::doubts_draws);
+    let doubt =
+        if is_doubtful { "The sampler warned, so what follows may be wrong.\n" } else { "" };
+    format!("{doubt}{}\n", printable(&assessment.verdict()))
+}
+
+pub fn text(
+    outcome: &RunOutcome,
+    assessment: &Assessment,
+    sources: &Sources,
+    colour: bool,
+) -> String {
+    let own = outcome.fit.as_ref().and_then(|fit| fit.summary.loo.as_ref());
+    let tables = assessment.tables(own.or(assessment.loo.as_ref()), sources);
     let warnings = stan_diagnostic_formats::text(&outcome.diagnostics, sources, colour);
-    let mut parts = vec![verdict, assessment.tables(loo, sources), warnings];
+    let mut parts = vec![verdict(assessment, &outcome.diagnostics), tables, warnings];
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
+}
+
+pub fn json(mut outcome: RunOutcome, assessment: &Assessment, sources: &Sources) -> Value {
+    if let Some(Fit { summary, .. }) = &mut outcome.fit {
+        summary.loo = summary.loo.take().or_else(|| assessment.loo.clone());
+    }
+    let mut report = outcome.json(sources, &[]);
+    report["assessment"] = assessment.json(sources);
+    report
 }
 
 pub fn run(Arguments { model, from, format, inputs, mut options }: Arguments) -> Outcome {
@@ -75,24 +101,15 @@ pub fn run(Arguments { model, from, format, inputs, mut options }: Arguments) ->
         loader = loader.fitted_levels(fit.draws.labels.levels().clone());
     }
     let model = console.loader(loader, options)?.load();
-    let (fit, findings, assessment) = match model.and_then(|model| assess(&model, saved, &console))
-    {
-        Ok((Sample { fit, findings }, assessment)) => (Some(fit), findings, Some(assessment)),
-        Err(Error::Model(findings)) => (None, findings, None),
-        Err(error) => return Err(error.into()),
-    };
-    let Findings { diagnostics, sources } = findings;
-    let outcome = RunOutcome { diagnostics, fit };
-    match (format, &assessment) {
-        (Format::Json, _) => {
-            let mut report = outcome.json(&sources, &[]);
-            if let Some(assessment) = &assessment {
-                report["assessment"] = assessment.json(&sources);
-            }
-            emit(format!("{report}\n"))?;
+    let (assessed, outcome, sources) =
+        console.with_bars(|progress| assess(model, saved, progress))?;
+    match (format, &assessed) {
+        (Format::Json, Some((_, it))) => emit(format!("{}\n", json(outcome, it, &sources)))?,
+        (Format::Json, None) => emit(format!("{}\n", outcome.json(&sources, &[])))?,
+        (Format::Human, Some((_, it))) => {
+            emit(text(&outcome, it, &sources, wants_colour(&std::io::stdout())))?;
         }
-        (Format::Human, Some(assessment)) => emit(text(&outcome, assessment, &sources))?,
         (Format::Human, None) => complain(&outcome.diagnostics, &sources),
     }
-    Ok(Verdict::failed_if(assessment.is_none()))
+    Ok(Verdict::failed_if(assessed.is_none()))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use stan_diagnostic_formats::{number, printable};
 use stan_diagnostics::{Diagnostic, Sources, Span};
 use stan_fit::{Fit, RunOutcome};
-use stan_ls::{Error, Findings, Model, RunOptions, Scheme, Validation};
+use stan_ls::{Error, Findings, Loader, Model, RunOptions, Scheme, Validation};
 use stan_posterior::table::{Line, align};
 use stan_posterior::{Fingerprints, Loo, Method, Standing};
 use stan_run_options::codes::{LOG_LIK_NOT_FINITE, OTHER_OBSERVATIONS};
@@ -16,6 +16,8 @@ use crate::console::Console;
 use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::emit;
+
+const USUAL_REFITS: usize = 20;
 
 #[derive(clap::Args)]
 #[command(mut_arg("output_dir", |it| it.hide(true)), mut_arg("save", |it| it.hide(true)), mut_arg("overwrite", |it| it.hide(true)))]
@@ -30,7 +32,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
     /// Refit a model without at most so many observations whose Pareto k is too high
-    #[arg(long, value_name = "N", default_value_t = 20, conflicts_with_all = ["folds", "by"])]
+    #[arg(long, value_name = "N", default_value_t = USUAL_REFITS, conflicts_with_all = ["folds", "by"])]
     max_refits: usize,
     /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Human)]
@@ -226,41 +228,74 @@ fn json(runs: &[Run], estimates: &[Loo], standings: &[Standing]) -> Value {
     })
 }
 
-fn score_all(arguments: &Arguments) -> Result<Vec<(Run, Option<Loo>)>, Misuse> {
-    let Arguments { runs, inputs, options, .. } = arguments;
-    if options.output_dir.is_some() || options.save.is_some() {
-        return Err(Misuse::new("`compare` saves no draws; `run --output-dir` does"));
-    }
-    let (console, mut models) = (Console::new(), Vec::new());
-    // With one seed, transformed data that is random is the same for all.
-    let mut usual = RunOptions::default();
-    usual.fix_seed();
-    for path in runs {
-        let loader = console.loader(inputs.clone().loader(path.clone()), options.clone())?;
-        models.push(is_program(path).then(|| loader.usual_options(usual.clone()).load()));
-    }
+/// Each path comes with its model's loader, and `counter` gives the function that follows its refits.
+fn score_all<'a, Counter: Fn(usize, usize) + Sync>(
+    loaders: Vec<(&'a PathBuf, Loader)>,
+    scheme: impl FnOnce(&[Option<Result<Model, Error>>]) -> Result<Scheme, Misuse>,
+    counter: impl Fn(&Path) -> Counter,
+) -> Result<Vec<(Run, Option<Loo>)>, Misuse> {
+    let load_model =
+        |(path, loader): (&'a PathBuf, Loader)| (path, is_program(path).then(|| loader.load()));
+    let (runs, models): (Vec<&PathBuf>, Vec<_>) = loaders.into_iter().map(load_model).unzip();
     // A mistake in any model is reported before time is spent on the others.
     if models.iter().flatten().any(Result::is_err) {
         let failure = |(path, model): (&PathBuf, Option<Result<Model, Error>>)| {
             Some(scored(path, Err(model?.err()?)))
         };
-        return runs.iter().zip(models).filter_map(failure).collect();
+        return runs.into_iter().zip(models).filter_map(failure).collect();
     }
-    let scheme = scheme(arguments, &models)?;
+    let scheme = scheme(&models)?;
     let score = |(path, model): (&PathBuf, Option<Result<Model, Error>>)| {
         let Some(model) = model else { return load(path) };
-        let bar = console.counter(format!("refitting {}", printable(&path.display().to_string())));
-        scored(path, model.and_then(|model| model.cross_validate(&scheme, &bar)))
+        scored(path, model.and_then(|model| model.cross_validate(&scheme, &counter(path))))
     };
-    runs.iter().zip(models).map(score).collect()
+    runs.into_iter().zip(models).map(score).collect()
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
-    let (mut runs, estimates): (Vec<Run>, Vec<Option<Loo>>) =
-        score_all(&arguments)?.into_iter().unzip();
+/// There are no standings where a model has errors.
+type Ranking = (Vec<Run>, Vec<Loo>, Vec<Standing>);
+
+fn rank(scores: Vec<(Run, Option<Loo>)>) -> Result<Ranking, Misuse> {
+    let (mut runs, estimates): (Vec<Run>, Vec<Option<Loo>>) = scores.into_iter().unzip();
     let estimates: Vec<Loo> = estimates.into_iter().collect::<Option<_>>().unwrap_or_default();
     check_observations(&mut runs, &estimates)?;
     let standings = stan_posterior::compare(&estimates);
+    Ok((runs, estimates, standings))
+}
+
+/// The usual comparison as JSON, with its text as `table`. Names are relative to the first model.
+pub fn for_editor(loaders: Vec<(&PathBuf, Loader)>) -> Result<Value, Misuse> {
+    let folder = loaders[0].0.with_file_name("");
+    let scheme = |_: &[_]| Ok(Scheme::LeaveOneOut { most_refits: USUAL_REFITS });
+    let mut scores = score_all(loaders, scheme, |_| |_, _| {})?;
+    for (Run { name, .. }, _) in &mut scores {
+        if let Ok(inside) = Path::new(name).strip_prefix(&folder) {
+            *name = inside.display().to_string();
+        }
+    }
+    let (runs, estimates, standings) = rank(scores)?;
+    let mut reply = json(&runs, &estimates, &standings);
+    reply["table"] = text(&runs, &estimates, &standings).into();
+    Ok(reply)
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let Arguments { runs, inputs, options, .. } = &arguments;
+    if options.output_dir.is_some() || options.save.is_some() {
+        return Err(Misuse::new("`compare` saves no draws; `run --output-dir` does"));
+    }
+    // With one seed, transformed data that is random is the same for all.
+    let (console, mut usual, mut loaders) = (Console::new(), RunOptions::default(), Vec::new());
+    usual.fix_seed();
+    for path in runs {
+        let loader = console.loader(inputs.clone().loader(path.clone()), options.clone())?;
+        loaders.push((path, loader.usual_options(usual.clone())));
+    }
+    let bar = |path: &Path| {
+        console.counter(format!("refitting {}", printable(&path.display().to_string())))
+    };
+    let (runs, estimates, standings) =
+        rank(score_all(loaders, |models| scheme(&arguments, models), bar)?)?;
     emit(match arguments.format {
         Format::Human => text(&runs, &estimates, &standings),
         Format::Json => format!("{}\n", json(&runs, &estimates, &standings)),

@@ -1,16 +1,20 @@
 //! The hidden command that does a run for the language server, as its child process.
 
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use serde_json::{Value, json};
 use stan_diagnostics::{Diagnostic, Group, Sources};
 use stan_fit::{Progress, RunOutcome};
 use stan_html_report::Page;
 use stan_ide::{Estimate, Posterior};
 use stan_ls::{Loader, Model};
-use stan_lsp::wire::{Finding, RunEvent, RunRequest, RunResult};
+use stan_lsp::wire::{Finding, RunEvent, RunKind, RunRequest, RunResult};
 use stan_posterior::{Row, USUAL_PROBABILITIES};
 
+use super::editor_assessment;
 use crate::destination::Destination;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::emit;
@@ -29,7 +33,11 @@ pub fn run(_: Arguments) -> Outcome {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         std::process::exit(1);
     });
-    send(&RunEvent::Finished(Box::new(sample(request)?)))?;
+    match request.task.kind {
+        RunKind::Sample | RunKind::Prior => sample(&request)?,
+        RunKind::Assess => assess(&request)?,
+        RunKind::Compare => compare(request)?,
+    }
     Ok(Verdict::Passed)
 }
 
@@ -37,38 +45,117 @@ fn send(event: &RunEvent) -> Result<(), Misuse> {
     emit(serde_json::to_string(event)? + "\n")
 }
 
-fn sample(request: RunRequest) -> Result<RunResult, Misuse> {
-    let RunRequest { model, buffers, include_paths, data, chosen, usual, .. } = request;
-    let destination = request.report.map(Destination::new).transpose()?;
-    let loader = Loader::from_file(model).include_paths(include_paths).without_lints();
-    let loader = data.into_iter().fold(loader, Loader::data_file);
+fn loader(request: &RunRequest, model: &Path, data: &[PathBuf]) -> Loader {
+    let RunRequest { buffers, include_paths, chosen, usual, .. } = request;
+    let loader = Loader::from_file(model).include_paths(include_paths.clone()).without_lints();
+    let loader = data.iter().fold(loader, Loader::data_file);
     let loader = buffers.iter().fold(loader, |loader, (path, text)| loader.buffer(path, text));
     let printed = AtomicUsize::new(0);
     let loader = loader.on_print(move |line| print(line, printed.fetch_add(1, Ordering::Relaxed)));
-    let model = loader.options(chosen).usual_options(usual).load();
-    let (model, report, sources) =
-        super::run::sample(model, false, &USUAL_PROBABILITIES, &mut |chains| {
-            _ = send(&progress(chains))
-        })?;
+    loader.options(chosen.clone()).usual_options(usual.clone())
+}
 
-    let mut reply = report.json(&sources, &[]);
-    let mut table = table(&report, &sources);
-    let model = model.as_ref().and_then(Model::for_report);
-    let page = Page::of(&report, &sources, model, &[]);
-    if let Some(html) = page.filter(|_| request.html || destination.is_some()).map(Page::html) {
-        // The results of a long run are not lost with their report.
-        if let Some(Err(error)) = destination.map(|destination| destination.write(&html)) {
-            table = format!("error: {error}\n\n{table}");
+fn sample(request: &RunRequest) -> Result<(), Misuse> {
+    let (report, cancel) = (Report::of(request)?, Arc::new(AtomicBool::new(false)));
+    let from_prior = request.task.kind == RunKind::Prior;
+    let loader = loader(request, &request.model, &request.data).cancel_with(cancel.clone());
+    let model = if from_prior { loader.outcomes_optional() } else { loader }.load();
+    let (model, mut outcome, sources) =
+        super::run::sample(model, from_prior, &USUAL_PROBABILITIES, &mut send_progress)?;
+    let described = model.as_ref().and_then(Model::for_report);
+    let is_assessing = editor_assessment::follows(&request.task, &outcome);
+
+    let mut reply = outcome.json(&sources, &[]);
+    reply["table"] = table(&outcome, &sources).into();
+    reply["isAssessing"] = is_assessing.into();
+    report.add(&mut reply, Page::of(&outcome, &sources, described, &[]));
+    let (findings, posterior) = (findings(&outcome.diagnostics, &sources), posterior(&outcome));
+    send(&RunEvent::Finished(Box::new(RunResult { reply, findings, posterior })))?;
+    let Some(model) = model.as_ref().filter(|_| is_assessing) else { return Ok(()) };
+
+    let assessed =
+        editor_assessment::within_budget(model, &outcome, request.task.assess_seconds, cancel);
+    let (mut reply, found) = match &assessed {
+        Ok(assessed) => {
+            let reply = editor_assessment::reply(assessed, &outcome.diagnostics, &sources);
+            (reply, &assessed.findings.diagnostics[..])
         }
-        if request.html {
+        Err(reason) => (json!({"skipped": reason}), &[][..]),
+    };
+    outcome.diagnostics.extend_from_slice(found);
+    report.add(&mut reply, Page::of(&outcome, &sources, described, &[]));
+    let (findings, posterior) = (self::findings(found, &sources), Posterior::default());
+    send(&RunEvent::Assessed(Box::new(RunResult { reply, findings, posterior })))
+}
+
+fn assess(request: &RunRequest) -> Result<(), Misuse> {
+    let report = Report::of(request)?;
+    let model = loader(request, &request.model, &request.data).load();
+    let (assessed, outcome, sources) = super::assess::assess(model, None, &mut send_progress)?;
+    let (findings, posterior) = (findings(&outcome.diagnostics, &sources), posterior(&outcome));
+    let mut reply = json!({"table": table(&outcome, &sources)});
+    let results = match &assessed {
+        Some((model, assessment)) => {
+            reply["table"] = super::assess::text(&outcome, assessment, &sources, false).into();
+            report.add(&mut reply, Page::of(&outcome, &sources, model.for_report(), &[]));
+            super::assess::json(outcome, assessment, &sources)
+        }
+        None => outcome.json(&sources, &[]),
+    };
+    if let (Value::Object(reply), Value::Object(results)) = (&mut reply, results) {
+        reply.extend(results);
+    }
+    send(&RunEvent::Finished(Box::new(RunResult { reply, findings, posterior })))
+}
+
+fn compare(mut request: RunRequest) -> Result<(), Misuse> {
+    // With one seed, transformed data that is random is the same for all.
+    request.usual.fix_seed();
+    let others = request.task.against.iter().map(|(model, data)| (model, data));
+    let models = [(&request.model, &request.data)].into_iter().chain(others);
+    let loaders = models.map(|(model, data)| (model, loader(&request, model, data)));
+    let reply = super::compare::for_editor(loaders.collect())?;
+    let (findings, posterior) = (Vec::new(), Posterior::default());
+    send(&RunEvent::Finished(Box::new(RunResult { reply, findings, posterior })))
+}
+
+/// Where the HTML report is wanted.
+struct Report {
+    file: Option<Destination>,
+    is_in_reply: bool,
+}
+
+impl Report {
+    fn of(request: &RunRequest) -> Result<Report, Misuse> {
+        let file = request.report.clone().map(Destination::new).transpose()?;
+        Ok(Report { file, is_in_reply: request.html })
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.is_in_reply || self.file.is_some()
+    }
+
+    fn add(&self, reply: &mut Value, page: Option<Page>) {
+        let Some(html) = page.filter(|_| self.is_wanted()).map(Page::html) else { return };
+        // The results of a long run are not lost with their report.
+        if let Some(Err(error)) = self.file.as_ref().map(|file| file.write(&html)) {
+            let table = reply["table"].as_str().unwrap_or_default();
+            reply["table"] = format!("error: {error}\n\n{table}").into();
+        }
+        if self.is_in_reply {
             reply["html"] = html.into();
         }
     }
-    reply["table"] = table.into();
-    let findings = report.diagnostics.iter().filter_map(|found| Finding::new(found, &sources));
-    let rows = report.fit.iter().flat_map(|fit| &fit.summary.rows);
-    let posterior: Posterior = rows.filter_map(estimate).collect();
-    Ok(RunResult { reply, findings: findings.collect(), posterior })
+}
+
+fn findings(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<Finding> {
+    diagnostics.iter().filter_map(|found| Finding::new(found, sources)).collect()
+}
+
+/// Draws from the prior give none, since hints would show them as the posterior.
+fn posterior(outcome: &RunOutcome) -> Posterior {
+    let fits = outcome.fit.iter().filter(|fit| !fit.draws.method.is_prior());
+    fits.flat_map(|fit| &fit.summary.rows).filter_map(estimate).collect()
 }
 
 fn print(line: &str, earlier_lines: usize) {
@@ -82,17 +169,18 @@ fn print(line: &str, earlier_lines: usize) {
     let _ = send(&RunEvent::Printed(line));
 }
 
-fn progress(chains: &[Progress]) -> RunEvent {
+fn send_progress(chains: &[Progress]) {
     let done: usize = chains.iter().map(|chain| chain.done).sum();
     let total: usize = chains.iter().map(|chain| chain.total).sum();
     let is_warming_up = chains.iter().any(|chain| chain.is_warming_up && chain.done > 0);
-    RunEvent::Progress { percentage: (100 * done / total.max(1)) as u32, is_warming_up }
+    let _ =
+        send(&RunEvent::Progress { percentage: (100 * done / total.max(1)) as u32, is_warming_up });
 }
 
 /// Warnings about the source are left out, since the editor shows them already.
 fn table(report: &RunOutcome, sources: &Sources) -> String {
     let is_news = |found: &&Diagnostic| {
-        found.is_error() || matches!(found.code.group, Group::Sampler | Group::Runtime)
+        found.is_error() || matches!(found.code.group, Group::Sampler | Group::Runtime | Group::Fit)
     };
     let news: Vec<Diagnostic> = report.diagnostics.iter().filter(is_news).cloned().collect();
     let news = stan_diagnostic_formats::condense(&news, sources);

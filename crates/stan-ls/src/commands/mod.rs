@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod completions;
 mod data;
+mod editor_assessment;
 mod editor_run;
 mod explain;
 mod format;

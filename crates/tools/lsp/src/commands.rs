@@ -17,13 +17,21 @@ use crate::documents::file_path;
 use crate::server::Server;
 
 const RUN_MODEL: &str = "stan.runModel";
+const AWAIT_ASSESSMENT: &str = "stan.awaitAssessment";
 const CANCEL_RUN: &str = "stan.cancelRun";
 const SET_DATA: &str = "stan.setData";
 const WRITE_DATA_SKELETON: &str = "stan.writeDataSkeleton";
 const WRITE_DATA_BLOCK: &str = "stan.writeDataBlock";
 const SHOW_GRAPH: &str = "stan.showGraph";
-pub const ALL: &[&str] =
-    &[RUN_MODEL, CANCEL_RUN, SET_DATA, WRITE_DATA_SKELETON, WRITE_DATA_BLOCK, SHOW_GRAPH];
+pub const ALL: &[&str] = &[
+    RUN_MODEL,
+    AWAIT_ASSESSMENT,
+    CANCEL_RUN,
+    SET_DATA,
+    WRITE_DATA_SKELETON,
+    WRITE_DATA_BLOCK,
+    SHOW_GRAPH,
+];
 
 pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command {
     let mut argument = json!({"uri": uri});
@@ -74,6 +82,7 @@ impl Server {
         let token = params.work_done_progress_params.work_done_token;
         let result = match params.command.as_str() {
             RUN_MODEL => return self.run_model(argument, token, reply),
+            AWAIT_ASSESSMENT => return self.await_assessment(argument, reply),
             WRITE_DATA_BLOCK => return self.write_data_block(argument, reply),
             CANCEL_RUN => self.cancel_run(argument),
             SET_DATA => self.set_data(argument),
@@ -98,6 +107,7 @@ impl Server {
     fn cancel_run(&mut self, argument: &Value) -> Result<Value> {
         let root = argument.get("uri").map(|_| self.named_root(argument)).transpose()?;
         self.cancel_runs(|running, _| root.as_ref().is_none_or(|root| root == running));
+        self.cancel_assessments(|assessed| root.as_ref().is_none_or(|root| root == assessed));
         Ok(Value::Null)
     }
 

@@ -3,6 +3,8 @@
 local M = {}
 
 ---@class stan_ls.RunOptions
+---@field kind? "sample"|"prior"|"assess"|"compare"
+---@field against? string[] The other models of a comparison
 ---@field data? string|string[]
 ---@field chains? integer
 ---@field warmup? integer

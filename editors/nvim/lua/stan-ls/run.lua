@@ -46,7 +46,7 @@ end
 local function announce_warnings(diagnostics)
   local codes = {}
   for _, found in ipairs(diagnostics) do
-    if found.severity ~= "hint" and (found.group == "sampler" or found.group == "runtime") then
+    if found.severity ~= "hint" and vim.list_contains({ "sampler", "runtime", "fit" }, found.group) then
       codes[found.code] = true
     end
   end
@@ -78,7 +78,11 @@ function M.start(model, options)
     if failure then
       return finish(run, "error: " .. failure.message)
     end
-    finish(run, reply.table, reply.summary ~= nil)
+    local is_shown = run == current
+    finish(run, reply.table, (reply.summary or reply.comparison) ~= nil)
+    if is_shown and reply.isAssessing then
+      require("stan-ls.workflow").await_verdict(model, run.split)
+    end
     if reply.summary then
       announce_warnings(reply.diagnostics)
     end

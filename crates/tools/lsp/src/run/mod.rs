@@ -1,7 +1,9 @@
 //! Runs of models: starting, following and cancelling them.
 
+mod assessing;
 mod process;
 mod progress;
+mod task;
 pub mod wire;
 
 use std::collections::BTreeMap;
@@ -17,7 +19,7 @@ use tower_lsp_server::ls_types::{MessageType, ProgressToken, WorkDoneProgressCre
 
 use self::process::Process;
 use self::progress::Bar;
-use self::wire::{RunEvent, RunRequest, RunResult};
+use self::wire::{RunEvent, RunKind, RunRequest, RunResult};
 use crate::backend::{Reply, failure};
 use crate::commands::{read, resolve};
 use crate::data_commands::data_files;
@@ -36,10 +38,12 @@ impl Notification for Print {
 pub struct Runs {
     running: BTreeMap<u64, Run>,
     started: u64,
+    assessments: assessing::Assessments,
 }
 
 pub struct Run {
     root: PathBuf,
+    kind: RunKind,
     data_paths: Vec<PathBuf>,
     /// The program's files.
     files: Vec<PathBuf>,
@@ -47,7 +51,7 @@ pub struct Run {
     is_outdated: bool,
     reply: Reply<Value>,
     bar: Option<Bar>,
-    _process: Process,
+    process: Process,
 }
 
 impl Run {
@@ -86,14 +90,17 @@ impl Server {
                 process.map_err(|error| failure(format!("Cannot start the run: {error}")))?,
             ))
         });
-        let (RunRequest { model: root, data: data_paths, .. }, _process) = match started {
+        let (RunRequest { model: root, data: data_paths, task, .. }, process) = match started {
             Ok(started) => started,
             Err(error) => return drop(reply.send(Err(error))),
         };
         self.cancel_runs(|running, _| *running == root);
+        self.cancel_assessments(|assessed| assessed == root);
         let sources = self.roots[&root].analysis.sources.iter();
         let files = sources.map(|(_, source)| source.path.clone()).collect();
-        let run = Run { root, data_paths, files, is_outdated: false, reply, bar: None, _process };
+        let kind = task.kind;
+        let run =
+            Run { root, kind, data_paths, files, is_outdated: false, reply, bar: None, process };
         self.runs.running.insert(id, run);
         match token {
             Some(token) => self.begin_progress(id, token),
@@ -120,9 +127,11 @@ impl Server {
         if data.is_empty() {
             data.clone_from(&root.data_paths);
         }
+        let task = self.task(argument, &model, &data)?;
+        let root = &self.roots[&model];
         let used = self.documents.iter().filter(|(path, open)| match TableFormat::of(path) {
-            Some(_) => data.contains(path),
-            None => !open.is_stan || root.contains(path),
+            Some(_) => data.contains(path) || task.against.iter().any(|it| it.1.contains(path)),
+            None => task.kind == RunKind::Compare || !open.is_stan || root.contains(path),
         });
         Ok(RunRequest {
             buffers: used.map(|(path, open)| (path.clone(), open.lines.text.to_string())).collect(),
@@ -133,6 +142,7 @@ impl Server {
             report: path(files.report),
             html: files.html == Some(true),
             model,
+            task,
         })
     }
 
@@ -162,7 +172,9 @@ impl Server {
     }
 
     fn follow_run(&mut self, id: u64, event: RunEvent) {
-        let Some(run) = self.runs.running.get(&id) else { return };
+        let Some(run) = self.runs.running.get(&id) else {
+            return self.follow_assessment(id, event);
+        };
         match event {
             RunEvent::Progress { percentage, is_warming_up } => {
                 run.bar.iter().for_each(|bar| bar.report(percentage, is_warming_up));
@@ -180,6 +192,7 @@ impl Server {
                 self.end_run(id, Err(failure(message)));
             }
             RunEvent::Finished(result) => self.finish_run(id, *result),
+            RunEvent::Assessed(_) => {}
         }
     }
 
@@ -187,6 +200,7 @@ impl Server {
         let run = &self.runs.running[&id];
         let (path, data_paths) = (run.root.clone(), run.data_paths.clone());
         if !run.is_outdated
+            && run.kind != RunKind::Compare
             && let Some(root) = self.roots.get_mut(&path)
         {
             let diagnostics =
@@ -199,7 +213,7 @@ impl Server {
         self.end_progress(id);
         if !self.client.shows_results {
             let table = reply["table"].as_str().unwrap_or_default().to_owned();
-            match reply.get("summary") {
+            match reply.get("summary").or(reply.get("comparison")) {
                 Some(_) => self.show_result(&path.with_extension("summary.txt"), table),
                 None => self.outbox.show(MessageType::ERROR, table),
             }
@@ -208,8 +222,11 @@ impl Server {
     }
 
     fn end_run(&mut self, id: u64, result: Result<Value>) {
-        if let Some(Run { reply, bar, .. }) = self.runs.running.remove(&id) {
+        if let Some(Run { root, reply, bar, process, .. }) = self.runs.running.remove(&id) {
             drop(bar);
+            if result.as_ref().is_ok_and(wire::is_assessing) {
+                self.begin_assessment(root, id, process);
+            }
             let _ = reply.send(result);
         }
     }

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
-use super::wire::{RunEvent, RunRequest};
+use super::wire::{RunEvent, RunRequest, is_assessing};
 
 /// Dropping it ends the run.
 pub struct Process {
@@ -22,7 +22,7 @@ fn own_executable() -> io::Result<PathBuf> {
 }
 
 impl Process {
-    /// Unless the process is dropped first, the last event is `Finished` or `Failed`.
+    /// Unless the process is dropped first, the last event is `Finished`, `Assessed` or `Failed`.
     pub fn start(
         request: &RunRequest,
         mut on_event: impl FnMut(RunEvent) + Send + 'static,
@@ -47,7 +47,10 @@ impl Process {
             let mut ended = false;
             let lines = BufReader::new(output).lines().map_while(Result::ok);
             for event in lines.filter_map(|line| serde_json::from_str(&line).ok()) {
-                ended |= matches!(event, RunEvent::Finished(_));
+                ended |= match &event {
+                    RunEvent::Finished(result) => !is_assessing(&result.reply),
+                    other => matches!(other, RunEvent::Assessed(_)),
+                };
                 on_event(event);
             }
             let status = watched.lock().unwrap_or_else(PoisonError::into_inner).wait();

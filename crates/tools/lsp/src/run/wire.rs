@@ -8,6 +8,7 @@ use stan_diagnostics::{Diagnostic, Edit, Fix, Severity, Sources, Span, TextRange
 use stan_ide::Posterior;
 use stan_run_options::RunOptions;
 
+pub use super::task::{RunKind, Task};
 use crate::places::file_of;
 
 /// The one line on the process's standard input.
@@ -24,6 +25,7 @@ pub struct RunRequest {
     pub usual: RunOptions,
     pub report: Option<PathBuf>,
     pub html: bool,
+    pub task: Task,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -34,6 +36,8 @@ pub enum RunEvent {
     },
     Printed(String),
     Finished(Box<RunResult>),
+    /// Follows a result that [`is_assessing`].
+    Assessed(Box<RunResult>),
     /// Why there is no result, in words for the user.
     Failed(String),
 }
@@ -44,6 +48,10 @@ pub struct RunResult {
     pub reply: Value,
     pub findings: Vec<Finding>,
     pub posterior: Posterior,
+}
+
+pub fn is_assessing(reply: &Value) -> bool {
+    reply["isAssessing"] == true
 }
 
 /// A diagnostic with paths in place of one process's numbers for files.
