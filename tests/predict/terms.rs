@@ -172,3 +172,35 @@ fn what_cannot_be_told_apart_is_named_and_not_guessed() {
     assert_close(&apart.terms().log_likelihoods, &regression_terms());
     assert_close(&[apart.terms().log_unassigned], &[poisson(3, 0.7)]);
 }
+
+#[test]
+fn terms_add_up_to_within_a_solvers_tolerance() {
+    let case = Case::new(
+        "functions { vector decay(real t, vector y, real k) { return -k * y; } }
+         data { array[2] real y; } parameters { real<lower=0> k; }
+         model { y ~ normal(ode_rk45_tol(decay, [9]', 0, {1, 3}, 1e-4, 1e-4, 1000, k)[, 1], 1); }",
+        r#"{"y": [5, 1]}"#,
+        &[0.5],
+    );
+    for (term, (y, time)) in case.terms().log_likelihoods.iter().zip([(5.0, 1.0), (1.0, 3.0)]) {
+        assert!((term - normal(y, 9.0 * f64::exp(-0.5 * time), 1.0)).abs() < 1e-2);
+    }
+}
+
+#[test]
+fn data_that_index_an_assignment_are_tried_as_outcomes_without_harm() {
+    let case = Case::new(
+        "data { array[2] int last, y; } parameters { real<lower=0, upper=1> q; }
+         model {
+           array[2, 2] real p;
+           for (n in 1:2) {
+             for (k in 1:last[n]) p[n, k] = 1 - q;
+             p[n, last[n]] = q;
+             target += log(p[n, y[n]]);
+           }
+         }",
+        r#"{"last": [2, 2], "y": [2, 1]}"#,
+        &[0.3],
+    );
+    assert_close(&case.terms().log_likelihoods, &[0.3_f64.ln(), 0.7_f64.ln()]);
+}

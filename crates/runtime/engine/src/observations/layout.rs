@@ -91,7 +91,17 @@ impl Layout {
         points: &[Vec<f64>],
     ) -> Result<Layout, Fault> {
         let mut first_fault = None;
-        let point = points.iter().find_map(|point| match model.untaped_log_density(point, false) {
+        // On a tape, as the terms will be: a solver takes other steps where it also gives derivatives.
+        let on_tape = |point: &[f64]| {
+            Graph::tape().record(|| {
+                let mut rng = model.fixed_rng();
+                let mut evaluator = model.quiet_evaluator(&mut rng);
+                model
+                    .run_terms(&mut evaluator, &Vec::from_iter(point.iter().map(|&x| input(x))))?;
+                Ok::<_, Fault>(Real::total(&evaluator.terms).current())
+            })
+        };
+        let point = points.iter().find_map(|point| match on_tape(point) {
             Ok(log_density) if log_density.is_finite() => Some(Ok((point, log_density))),
             Err(fault) if fault.kind != FaultKind::Domain => Some(Err(fault)),
             invalid => {

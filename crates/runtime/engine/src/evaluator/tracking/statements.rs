@@ -301,8 +301,12 @@ impl Evaluator<'_> {
             None if new.tags.is_none() => return,
             None => Tagged::from(self.variable(variable).clone()).tags_or_plain(),
         };
-        // The value was written, so the tags fit. A traced index is read here, which ends the trace.
-        _ = store(&mut tags, selectors, &new.tags_or_plain(), true);
+        // Where the tags go would differ from point to point.
+        if selectors.iter().any(|selector| matches!(selector, Selector::Traced(_))) {
+            abandon_trace();
+        }
+        // The value was written, so the tags fit.
+        _ = store(&mut tags, &at_this_point(selectors), &new.tags_or_plain(), true);
         *self.tracker().tags_of(variable) = Some(tags);
     }
 
@@ -326,9 +330,13 @@ impl Evaluator<'_> {
 
 /// The tags that the selectors choose at this point.
 pub(super) fn select_tags(tags: &Value, selectors: &[Selector]) -> Option<Value> {
+    select(tags, &at_this_point(selectors)).ok()
+}
+
+fn at_this_point(selectors: &[Selector]) -> Vec<Selector> {
     let current = |selector: &Selector| match selector {
         Selector::Traced(index) => Selector::One(index.current() as i32),
         other => other.clone(),
     };
-    select(tags, &Vec::from_iter(selectors.iter().map(current))).ok()
+    selectors.iter().map(current).collect()
 }
