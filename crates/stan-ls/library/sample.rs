@@ -106,6 +106,7 @@ impl Model {
             checked: &self.0.loaded.reviewed_variables(),
             options,
             start,
+            control: None,
             probabilities,
             cancel: self.0.cancel.clone(),
             started: now.checked_sub(self.0.loading_time).unwrap_or(now),

@@ -15,7 +15,7 @@ use crate::columns::Columns;
 use crate::output::ChainFile;
 use crate::search::Search;
 use crate::target::{Halt, Target};
-use crate::{FileError, Job, Progress, Start};
+use crate::{FileError, Job, Progress, Recorder, Start};
 
 /// Sets the streams of generated quantities apart from the sampler's.
 const GENERATING_STREAMS: u64 = 1 << 32;
@@ -71,6 +71,7 @@ pub struct Runner<'a> {
     /// Of every transition after warm-up, and not only of those that are kept.
     pub energies: Successive,
     warmup_seconds: f64,
+    recorder: Option<Box<dyn Recorder + 'a>>,
 }
 
 /// Gives the chains with their draws, and the modes that warm-up found.
@@ -89,8 +90,10 @@ pub fn sample<'a>(
     runners.par_iter_mut().with_max_len(1).try_for_each(|runner| {
         runner.draw_all(setup, &modes).map_err(|error| {
             setup.halt.failed.store(true, Ordering::Relaxed);
-            let path = runner.slot.file.as_ref().map(|file| file.path.clone());
-            FileError::new("write", &path.unwrap_or_default(), &error)
+            match &runner.slot.file {
+                Some(file) => FileError::new("write", &file.path, &error),
+                None => FileError(error.to_string()),
+            }
         })
     })?;
     Ok((runners, modes))
@@ -111,6 +114,11 @@ fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped
     if matches!(setup.job.start, Start::Usual)
         && with_chains(runners, |chains, _| survey.move_stranded(chains))
     {
+        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+        review_until_settled(setup, runners)?;
+    }
+    let chains = runners.iter_mut().filter_map(|runner| runner.chain.as_mut());
+    if chains.map(Chain::spend_remaining_warmup).filter(|&has_more| has_more).count() > 0 {
         runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
         review_until_settled(setup, runners)?;
     }
@@ -139,13 +147,13 @@ fn with_chains<T>(
 
 impl<'a> Runner<'a> {
     fn new(&Setup { model, job, halt, .. }: &Setup<'a>, slot: ChainSlot<'a>) -> Runner<'a> {
-        let chain = || Chain::new(model.dimension(), job.sampler(), job.seed(), slot.id.into());
         Runner {
-            chain: job.has_sampler().then(chain),
+            chain: job.has_sampler().then(|| job.chain(slot.id)),
+            recorder: job.control.map(|control| (control.recorder)(model, slot.id)),
             target: Target {
                 model,
                 worker: model.worker(),
-                init: &job.start,
+                init: job.start_of(slot.id),
                 halt,
                 errors: Vec::new(),
             },
@@ -161,7 +169,10 @@ impl<'a> Runner<'a> {
             let (counter, started) = (self.slot.counter, Instant::now());
             counter.warmup.store(chain.warmup() + chain.pending_warmup(), Ordering::Relaxed);
             // A chain that stops has set the halt, and its target knows why.
-            let _ = chain.warm_up(&mut self.target, &mut || counter.advance());
+            let _ = chain.warm_up(&mut self.target, &mut |chain, transition| {
+                self.recorder.iter_mut().for_each(|it| it.warming_up(chain, transition));
+                counter.advance();
+            });
             self.warmup_seconds += started.elapsed().as_secs_f64();
         }
     }
@@ -172,6 +183,9 @@ impl<'a> Runner<'a> {
         }
         let (options, started) = (setup.job.options, Instant::now());
         self.start_file(setup)?;
+        if let (Some(recorder), Some(chain)) = (&mut self.recorder, &self.chain) {
+            recorder.adapted(chain)?;
+        }
         let mut random = Rng::seed_from_u64(setup.job.seed());
         random.set_stream(GENERATING_STREAMS + u64::from(self.slot.id));
         self.target.worker.count_rejections();
@@ -199,17 +213,31 @@ impl<'a> Runner<'a> {
                 let Some(start) = self.keep(&transition, point, setup, &mut random) else {
                     break;
                 };
+                self.record(Some(start))?;
+                let model_start = self.slot.values.len() - setup.model.column_count();
+                setup.columns.select(&mut self.slot.values, model_start);
                 if let Some(file) = &mut self.slot.file {
                     file.draw(&self.slot.values[start..][..setup.columns.saved])?;
                 }
                 skips = options.thin();
+            } else {
+                self.record(None)?;
             }
             skips -= 1;
             self.slot.counter.advance();
         }
         let seconds = started.elapsed().as_secs_f64();
         let phases = [("Warm-up", self.warmup_seconds), ("Sampling", seconds)];
+        self.recorder.as_mut().map_or(Ok(()), |recorder| recorder.finish(&phases))?;
         self.slot.file.as_mut().map_or(Ok(()), |file| file.finish(&phases))
+    }
+
+    /// `start` is where the draw begins among the values, if it is kept.
+    fn record(&mut self, start: Option<usize>) -> std::io::Result<()> {
+        let (Some(recorder), Some(chain)) = (&mut self.recorder, &self.chain) else {
+            return Ok(());
+        };
+        recorder.drawn(chain, start.map(|start| &self.slot.values[start..]))
     }
 
     /// Appends the chain's state to its draws and says where it starts, unless the run must stop.
@@ -225,14 +253,7 @@ impl<'a> Runner<'a> {
         let start = values.len();
         values.extend([transition.log_density, transition.acceptance]);
         if let Some(chain) = &self.chain {
-            let Transition { depth, steps, divergent, energy, halvings, .. } = *transition;
-            values.extend([
-                chain.step_size() / f64::from(1 << halvings),
-                depth.into(),
-                steps.into(),
-                divergent.into(),
-                energy,
-            ]);
+            values.extend(transition.dynamics(chain.step_size()));
         }
         let statistics = values.len();
         values.resize(statistics + setup.model.column_count(), f64::NAN);
@@ -242,7 +263,6 @@ impl<'a> Runner<'a> {
             values.truncate(start);
             return None;
         }
-        setup.columns.select(values, statistics);
         Some(start)
     }
 
@@ -260,6 +280,7 @@ impl<'a> Runner<'a> {
             max_depth: job.sampler().max_depth,
             acceptance: chain.map_or(0.8, Chain::acceptance),
             step_size: chain.map_or(0.0, Chain::step_size),
+            metric_shape: chain.map_or("diagonal", Chain::metric_shape),
             variances: &chain.map_or(Vec::new(), Chain::variances),
         };
         file.start(&Header {

@@ -10,6 +10,8 @@ use stan_engine::{Model, PriorDraw};
 use stan_posterior::{Labels, Method};
 use stan_run_options::{Adaptation, RunOptions};
 
+use crate::Control;
+
 #[derive(Clone)]
 pub struct Job<'a> {
     pub model: &'a Model,
@@ -24,6 +26,7 @@ pub struct Job<'a> {
     /// Free of mistakes. The seed is that of the model where they have none.
     pub options: &'a RunOptions,
     pub start: Start,
+    pub control: Option<&'a Control<'a>>,
     /// The quantiles to summarise.
     pub probabilities: &'a [f64],
     /// Setting it ends the run, which then reports the draws that it has.
@@ -73,18 +76,44 @@ impl Job<'_> {
     /// The draw that stands in for a chain's iteration.
     pub(crate) fn exact_draw(&self, chain: u32, iteration: usize) -> Option<&PriorDraw> {
         let DrawsFrom::ExactPrior(chains) = self.draws_from else { return None };
-        let chain = (chain - self.options.chain_ids().start) as usize;
-        Some(&chains[chain][iteration / self.options.thin()])
+        Some(&chains[self.position_of(chain)][iteration / self.options.thin()])
+    }
+
+    pub(crate) fn chain(&self, id: u32) -> stan_nuts::Chain {
+        let (dimension, seed) = (self.model.dimension(), self.seed());
+        let mut chain = stan_nuts::Chain::new(dimension, self.sampler(), seed, id.into());
+        let Some(control) = self.control else { return chain };
+        if let Some(tuning) = control.tunings.get(self.position_of(id)) {
+            chain.follow(tuning.clone());
+        }
+        if control.keeps_momenta {
+            chain.keep_momenta();
+        }
+        self.options.warmup.into_iter().for_each(|warmup| chain.limit_warmup(warmup));
+        chain
+    }
+
+    pub(crate) fn start_of(&self, id: u32) -> &Start {
+        self.control.map_or(&self.start, |control| &control.starts[self.position_of(id)])
+    }
+
+    fn position_of(&self, chain: u32) -> usize {
+        (chain - self.options.chain_ids().start) as usize
     }
 
     pub(crate) fn sampler(&self) -> stan_nuts::NutsSettings {
         let (options, usual) = (self.options, stan_nuts::NutsSettings::default());
+        let has_room = |warmup: &usize| {
+            self.control.is_some()
+                && options.adaptation != Some(Adaptation::Stan)
+                && *warmup >= usual.planned_warmup()
+        };
         stan_nuts::NutsSettings {
             adaptation: match options.adaptation.unwrap_or_default() {
                 Adaptation::Fisher => stan_nuts::Adaptation::Fisher,
                 Adaptation::Stan => stan_nuts::Adaptation::Stan,
             },
-            warmup: options.warmup,
+            warmup: options.warmup.filter(|warmup| !has_room(warmup)),
             acceptance: options.adapt_delta,
             max_depth: options.max_treedepth.map_or(usual.max_depth, |depth| depth as u32),
         }

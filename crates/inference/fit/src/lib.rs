@@ -2,6 +2,7 @@
 
 mod chains;
 mod columns;
+mod control;
 mod job;
 mod observed;
 mod outcome;
@@ -17,6 +18,7 @@ mod simulation;
 mod target;
 mod warnings;
 
+pub use control::{Control, Recorder};
 pub use job::{DrawsFrom, Job, Progress, Start};
 pub use observed::{fingerprints, observations};
 pub use outcome::{Effort, Fit, RunOutcome, labelled};

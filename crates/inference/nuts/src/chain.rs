@@ -8,9 +8,9 @@ use crate::cost::{Benefit, Costs};
 use crate::history::History;
 use crate::metric::Metric;
 use crate::schedule::{self, Window};
-use crate::step_size::{self, DualAveraging, RobbinsMonro, Tuner};
+use crate::step_size::{self, RobbinsMonro, Tuner};
 use crate::trajectory::Trajectory;
-use crate::{Adaptation, NutsSettings, Transition, fisher};
+use crate::{Adaptation, Iterated, NutsSettings, StanTuning, Transition, fisher};
 
 const USUAL_ACCEPTANCE: f64 = 0.8;
 /// Random starts that a chain climbs from.
@@ -51,6 +51,9 @@ pub struct Chain {
     pub(crate) step_reductions: usize,
     pub(crate) restarts: usize,
     warmup: usize,
+    /// The most warm-up iterations in all.
+    pub(crate) budget: Option<usize>,
+    pub(crate) stan: StanTuning,
     pub(crate) gradients: u64,
 }
 
@@ -80,6 +83,8 @@ impl Chain {
             step_reductions: 0,
             restarts: 0,
             warmup: 0,
+            budget: None,
+            stan: StanTuning::default(),
             gradients: 0,
         }
     }
@@ -104,6 +109,31 @@ impl Chain {
     /// The diagonal of the inverse metric.
     pub fn variances(&self) -> Vec<f64> {
         self.trajectory.metric().variances()
+    }
+
+    /// The whole inverse metric, row by row.
+    pub fn inverse_metric(&self) -> Vec<f64> {
+        self.trajectory.metric().inverse()
+    }
+
+    /// `diagonal`, `dense` or `low_rank`.
+    pub fn metric_shape(&self) -> &'static str {
+        self.trajectory.metric().shape.name()
+    }
+
+    /// Of the log density, at the position.
+    pub fn gradient(&self) -> &[f64] {
+        self.trajectory.gradient()
+    }
+
+    /// Makes later transitions remember [`Chain::momentum`].
+    pub fn keep_momenta(&mut self) {
+        self.trajectory.keep_momenta();
+    }
+
+    /// At the position, where momenta are kept.
+    pub fn momentum(&self) -> Option<Vec<f64>> {
+        self.trajectory.momentum()
     }
 
     pub fn gradient_evaluations(&self) -> u64 {
@@ -163,8 +193,9 @@ impl Chain {
     pub fn warm_up(
         &mut self,
         density: &mut dyn Density,
-        iterated: &mut dyn FnMut(),
+        iterated: &mut Iterated,
     ) -> Result<(), Stopped> {
+        self.keep_within_budget();
         let is_fresh = std::mem::take(&mut self.needs_start);
         if is_fresh {
             self.start(density)?;
@@ -217,7 +248,7 @@ impl Chain {
         } else {
             schedule::extension(iterations)
         };
-        self.adapt_by_fisher(&windows, is_fresh, density, &mut || {})
+        self.adapt_by_fisher(&windows, is_fresh, density, &mut |_, _| {})
     }
 
     fn start(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
@@ -232,7 +263,10 @@ impl Chain {
             None => Summit::at(self.random_start(density)?),
         };
         self.move_to(&summit);
-        self.search_step_size(density)
+        match self.settings.adaptation {
+            Adaptation::Fisher => self.search_step_size(density),
+            Adaptation::Stan => self.begin_as_stan(density),
+        }
     }
 
     /// Only a far better start replaces the first, so that chains still find different modes. That
@@ -289,34 +323,12 @@ impl Chain {
         (self.benefit, self.step_size) = (Benefit::NONE, 1.0);
     }
 
-    fn adapt_as_stan(
-        &mut self,
-        windows: &[Window],
-        density: &mut dyn Density,
-        iterated: &mut dyn FnMut(),
-    ) -> Result<(), Stopped> {
-        let mut tuner = DualAveraging::new(self.step_size, self.acceptance);
-        for window in windows {
-            if window.fits {
-                self.history.forget(self.history.count());
-            }
-            self.explore(window.length, self.settings.max_depth, &mut tuner, density, iterated)?;
-            if window.fits {
-                self.trajectory.set_metric(fisher::from_variances(&self.history));
-                self.search_step_size(density)?;
-                tuner = DualAveraging::new(self.step_size, self.acceptance);
-            }
-        }
-        self.step_size = tuner.settled();
-        Ok(())
-    }
-
     fn adapt_by_fisher(
         &mut self,
         windows: &[Window],
         is_fresh: bool,
         density: &mut dyn Density,
-        iterated: &mut dyn FnMut(),
+        iterated: &mut Iterated,
     ) -> Result<(), Stopped> {
         let (mut previous_draws, mut is_guessing) = (self.history.count(), is_fresh);
         for (index, window) in windows.iter().enumerate() {
@@ -368,17 +380,18 @@ impl Chain {
         benefit.saving / present.saving
     }
 
-    fn explore(
+    pub(crate) fn explore(
         &mut self,
         iterations: usize,
         max_depth: u32,
         tuner: &mut dyn Tuner,
         density: &mut dyn Density,
-        iterated: &mut dyn FnMut(),
+        iterated: &mut Iterated,
     ) -> Result<(), Stopped> {
         let spacing = self.history.expect(iterations);
         for iteration in 0..iterations {
             let transition = self.advance(density, max_depth)?;
+            iterated(self, &transition);
             self.step_size = tuner.learn(transition.acceptance);
             if iteration % spacing == 0 {
                 let (position, gradient) = (self.trajectory.position(), self.trajectory.gradient());
@@ -386,13 +399,12 @@ impl Chain {
                 self.recent.push(transition);
             }
             self.warmup += 1;
-            iterated();
         }
         Ok(())
     }
 
     /// Doubles or halves the step size until one step's acceptance crosses the usual target.
-    fn search_step_size(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
+    pub(crate) fn search_step_size(&mut self, density: &mut dyn Density) -> Result<(), Stopped> {
         let splits = std::mem::take(&mut self.trajectory.splits);
         let was_easy = self.advance(density, 1)?.acceptance > USUAL_ACCEPTANCE;
         let factor = if was_easy { 2.0 } else { 0.5 };

@@ -9,7 +9,7 @@ use stan_linalg::{Matrix, Qr, SymmetricEigen, cholesky, dot, product};
 use crate::cost::{Benefit, Choice, Costs};
 use crate::history::{History, Moments};
 use crate::metric::{Metric, Shape};
-use crate::rows::{LINE, Rows};
+use crate::rows::Rows;
 
 /// Keeps a chain that runs away within the range of numbers.
 const WIDEST_SCALE: f64 = 1e30;
@@ -158,15 +158,7 @@ impl Spectrum {
             Choice::Dense => {
                 let mut lower = weighted_square(self.directions, spread);
                 cholesky(&mut lower.items, dimension).then_some(())?;
-                let entry = |row: usize, column: usize| {
-                    let is_inside = column <= row && row < dimension;
-                    if is_inside { scale[row] * lower.column(column)[row] } else { 0.0 }
-                };
-                let padded = dimension.next_multiple_of(LINE);
-                Some(Shape::Dense {
-                    columns: Rows::from_fn(padded, dimension, |column, row| entry(row, column)),
-                    rows: Rows::from_fn(padded, dimension, entry),
-                })
+                Some(Shape::dense(dimension, |row, column| scale[row] * lower.column(column)[row]))
             }
         }
     }

@@ -5,6 +5,7 @@
 //! draws from each.
 
 mod boundary;
+mod budget;
 mod chain;
 mod cost;
 mod fisher;
@@ -18,6 +19,7 @@ mod rows;
 mod schedule;
 mod search;
 mod split;
+mod stan;
 mod step_size;
 mod trajectory;
 
@@ -27,7 +29,11 @@ mod tests;
 pub use chain::Chain;
 pub use modes::{Crossings, Mode, Modes, Survey};
 pub use review::review;
+pub use stan::{MetricKind, StanTuning};
 pub use trajectory::Transition;
+
+/// Is shown each iteration of warm-up, before the step size changes.
+pub type Iterated<'a> = dyn FnMut(&Chain, &Transition) + 'a;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Adaptation {

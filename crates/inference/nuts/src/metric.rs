@@ -29,6 +29,27 @@ pub enum Shape {
     },
 }
 
+impl Shape {
+    /// `lower` gives the triangle's entry in a row and a column.
+    pub fn dense(dimension: usize, lower: impl Fn(usize, usize) -> f64) -> Shape {
+        let entry =
+            |row, column| if column <= row && row < dimension { lower(row, column) } else { 0.0 };
+        let padded = dimension.next_multiple_of(LINE);
+        Shape::Dense {
+            columns: Rows::from_fn(padded, dimension, |column, row| entry(row, column)),
+            rows: Rows::from_fn(padded, dimension, entry),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Shape::Diagonal => "diagonal",
+            Shape::Dense { .. } => "dense",
+            Shape::LowRank { .. } => "low_rank",
+        }
+    }
+}
+
 impl Metric {
     pub fn diagonal(scale: &[f64]) -> Metric {
         Metric::new(scale, Shape::Diagonal)
@@ -51,6 +72,18 @@ impl Metric {
             }
         };
         self.scale.row(0).iter().enumerate().map(variance).collect()
+    }
+
+    /// The whole inverse metric, row by row.
+    pub fn inverse(&self) -> Vec<f64> {
+        let dimension = self.scale.width();
+        let mut rows = vec![0.0; dimension * dimension];
+        for (index, row) in rows.chunks_exact_mut(dimension).enumerate() {
+            row[index] = 1.0;
+            self.whiten_gradient(row);
+        }
+        let rows = || rows.chunks_exact(dimension);
+        rows().flat_map(|row| rows().map(move |other| dot(row, other))).collect()
     }
 
     /// The logarithm of the determinant of `L`.

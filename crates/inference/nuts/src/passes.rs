@@ -97,6 +97,11 @@ impl<S: Simd> Passes<'_, S> {
     }
 
     #[inline(always)]
+    pub fn momentum(&self, row: usize) -> &[f64] {
+        &cast_slice(&self.momenta[row * self.length..])[..self.dimension]
+    }
+
+    #[inline(always)]
     pub fn copy_momentum(&mut self, from: usize, to: usize) {
         self.momenta.copy_within(from * self.length..(from + 1) * self.length, to * self.length);
     }

@@ -1,9 +1,11 @@
 //! How a warm-up divides into windows.
 
-use crate::{Adaptation, NutsSettings};
+use crate::{Adaptation, NutsSettings, StanTuning};
 
 const FISHER_WARMUP: usize = 400;
 const STAN_WARMUP: usize = 1000;
+/// A shorter warm-up tunes only the step size.
+const LEAST_TO_FIT: usize = 20;
 const RETUNING: usize = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,12 +28,21 @@ impl NutsSettings {
 pub fn first(settings: &NutsSettings) -> Vec<Window> {
     let total = settings.planned_warmup();
     match settings.adaptation {
-        _ if total < 20 => vec![Window { length: total, fits: false }],
+        Adaptation::Fisher if total < LEAST_TO_FIT => vec![Window { length: total, fits: false }],
         Adaptation::Fisher => windows(total, 0, 6, total / 6, |length| length * 5 / 3),
-        Adaptation::Stan if total < 150 => {
-            windows(total, total * 15 / 100, total, total / 10, |length| length)
-        }
-        Adaptation::Stan => windows(total, 75, 25, 50, |length| 2 * length),
+        Adaptation::Stan => of_stan(total, &StanTuning::default()),
+    }
+}
+
+/// Where the buffers and the first window do not fit, they take 15%, 75% and 10%.
+pub fn of_stan(total: usize, tuning: &StanTuning) -> Vec<Window> {
+    let StanTuning { init_buffer, term_buffer, window, .. } = *tuning;
+    if total < LEAST_TO_FIT {
+        vec![Window { length: total, fits: false }]
+    } else if total < init_buffer + window + term_buffer {
+        windows(total, total * 15 / 100, total, total / 10, |length| length)
+    } else {
+        windows(total, init_buffer, window, term_buffer, |length| 2 * length)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Tuning the step size towards a mean acceptance statistic.
 
+use crate::StanTuning;
+
 /// Beyond these the density is flat or broken, and a search would never end.
 pub const SMALLEST: f64 = 1e-30;
 pub const LARGEST: f64 = 1e7;
@@ -7,6 +9,15 @@ pub const LARGEST: f64 = 1e7;
 pub trait Tuner {
     /// Returns the step size to try next.
     fn learn(&mut self, acceptance: f64) -> f64;
+}
+
+/// Leaves the step size as it is.
+pub struct Held(pub f64);
+
+impl Tuner for Held {
+    fn learn(&mut self, _: f64) -> f64 {
+        self.0
+    }
 }
 
 /// Stan's method, which swings widely and so recovers from any start.
@@ -17,12 +28,16 @@ pub struct DualAveraging {
     count: f64,
     shortfall: f64,
     average: f64,
+    gamma: f64,
+    kappa: f64,
+    t0: f64,
 }
 
 impl DualAveraging {
-    pub fn new(step_size: f64, target: f64) -> Self {
+    pub fn new(step_size: f64, target: f64, tuning: &StanTuning) -> Self {
+        let StanTuning { gamma, kappa, t0, .. } = *tuning;
         let (centre, average) = ((10.0 * step_size).ln(), step_size.ln());
-        Self { target, centre, count: 0.0, shortfall: 0.0, average }
+        Self { target, centre, count: 0.0, shortfall: 0.0, average, gamma, kappa, t0 }
     }
 
     pub fn settled(&self) -> f64 {
@@ -33,9 +48,9 @@ impl DualAveraging {
 impl Tuner for DualAveraging {
     fn learn(&mut self, acceptance: f64) -> f64 {
         self.count += 1.0;
-        self.shortfall += (self.target - acceptance - self.shortfall) / (self.count + 10.0);
-        let next = self.centre - self.shortfall * self.count.sqrt() / 0.05;
-        self.average += (next - self.average) * self.count.powf(-0.75);
+        self.shortfall += (self.target - acceptance - self.shortfall) / (self.count + self.t0);
+        let next = self.centre - self.shortfall * self.count.sqrt() / self.gamma;
+        self.average += (next - self.average) * self.count.powf(-self.kappa);
         next.exp().clamp(SMALLEST, LARGEST)
     }
 }

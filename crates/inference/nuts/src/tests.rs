@@ -57,7 +57,7 @@ fn warmed(density: &mut dyn Density, settings: NutsSettings, count: u64) -> Vec<
     let new = |stream| Chain::new(density.dimension(), settings, 7, stream);
     let mut chains: Vec<Chain> = (0..count).map(new).collect();
     loop {
-        chains.iter_mut().for_each(|chain| chain.warm_up(density, &mut || {}).unwrap());
+        chains.iter_mut().for_each(|chain| chain.warm_up(density, &mut |_, _| {}).unwrap());
         if !review(&mut chains.iter_mut().collect::<Vec<_>>()) {
             return chains;
         }
@@ -95,17 +95,12 @@ fn instruction_sets() -> Vec<Arch> {
 
 #[test]
 fn every_metric_gives_the_right_moments_with_every_instruction_set() {
-    let shape = |chain: &Chain| match chain.trajectory.metric().shape {
-        Shape::Diagonal => "diagonal",
-        Shape::Dense { .. } => "dense",
-        Shape::LowRank { .. } => "low rank",
-    };
     let cases =
-        [(3, 0.0, "diagonal"), (3, 0.999, "dense"), (11, 0.9, "dense"), (70, 0.9, "low rank")];
+        [(3, 0.0, "diagonal"), (3, 0.999, "dense"), (11, 0.9, "dense"), (70, 0.9, "low_rank")];
     for (dimension, correlation, expected) in cases {
         let mut density = normal(dimension, correlation);
         let mut chain = warmed(&mut density, NutsSettings::default(), 1).remove(0);
-        assert_eq!(shape(&chain), expected);
+        assert_eq!(chain.metric_shape(), expected);
         for arch in instruction_sets() {
             chain.trajectory.arch = arch;
             let (moments, steps) = sample(&mut chain, &mut density, 600);
@@ -151,7 +146,7 @@ fn rejections_bound_the_draws_and_a_fatal_error_stops_the_chain() {
     let (moments, _) = sample(&mut chain, &mut density, 4000);
     assert!((moments.variances[0] - 1.256).abs() < 0.15, "{}", moments.variances[0]);
     let mut chain = Chain::new(1, NutsSettings::default(), 1, 1);
-    assert_eq!(chain.warm_up(&mut walled(Failure::Fatal), &mut || {}), Err(Stopped));
+    assert_eq!(chain.warm_up(&mut walled(Failure::Fatal), &mut |_, _| {}), Err(Stopped));
 }
 
 #[test]
@@ -169,7 +164,7 @@ fn a_chain_in_a_negligible_mode_starts_again() {
         chain
     };
     let mut chains: Vec<Chain> = (0..).zip([50.0, 50.0, -50.0, 50.0]).map(placed).collect();
-    chains.iter_mut().for_each(|chain| chain.warm_up(&mut density, &mut || {}).unwrap());
+    chains.iter_mut().for_each(|chain| chain.warm_up(&mut density, &mut |_, _| {}).unwrap());
     assert!(review(&mut chains.iter_mut().collect::<Vec<_>>()));
     assert_eq!(chains.iter().map(Chain::restarts).collect::<Vec<_>>(), [0, 0, 1, 0]);
 }
@@ -198,7 +193,7 @@ fn a_chain_in_a_long_neck_without_mass_starts_again() {
         chain
     };
     let mut chains: Vec<Chain> = (0..).zip([0.0, -15.0]).map(placed).collect();
-    chains.iter_mut().for_each(|chain| chain.warm_up(&mut density, &mut || {}).unwrap());
+    chains.iter_mut().for_each(|chain| chain.warm_up(&mut density, &mut |_, _| {}).unwrap());
     assert!(review(&mut chains.iter_mut().collect::<Vec<_>>()));
     assert_eq!(chains.iter().map(Chain::restarts).collect::<Vec<_>>(), [0, 1]);
 }
@@ -302,7 +297,7 @@ fn the_start_does_not_slide_down_a_funnel() {
     for stream in 0..10 {
         let settings = NutsSettings { warmup: Some(1), ..NutsSettings::default() };
         let mut chain = Chain::new(30, settings, 1, stream);
-        chain.warm_up(&mut funnel(30), &mut || {}).unwrap();
+        chain.warm_up(&mut funnel(30), &mut |_, _| {}).unwrap();
         assert!(chain.position()[0] > -10.0, "{}", chain.position()[0]);
     }
 }
@@ -327,5 +322,42 @@ fn a_rich_metric_is_kept_once_it_has_made_steps_few() {
     let mut density = normal(6, 0.99999);
     for chain in warmed(&mut density, NutsSettings::default(), 4) {
         assert!(chain.gradient_evaluations() < 5000, "{}", chain.gradient_evaluations());
+    }
+}
+
+#[test]
+fn a_given_metric_is_kept_and_the_momentum_accounts_for_the_energy() {
+    let settings =
+        NutsSettings { adaptation: Adaptation::Stan, warmup: Some(30), ..NutsSettings::default() };
+    let covariance = vec![1.0, 1.8, 1.8, 4.0];
+    let (mut density, mut chain) = (normal(2, 0.9), Chain::new(2, settings, 1, 1));
+    chain.follow(StanTuning {
+        is_engaged: false,
+        metric: MetricKind::Dense,
+        inverse_metric: Some(covariance.clone()),
+        step_size: 0.7,
+        ..StanTuning::default()
+    });
+    chain.keep_momenta();
+    let mut check = |chain: &Chain, transition: &Transition| {
+        let [a, b] = chain.momentum().unwrap()[..] else { panic!("there are two coordinates") };
+        let kinetic = 0.5 * (a * a + 3.6 * a * b + 4.0 * b * b);
+        assert!((kinetic - transition.log_density - transition.energy).abs() < 1e-9);
+        assert_eq!(chain.step_size(), 0.7);
+    };
+    chain.warm_up(&mut density, &mut check).unwrap();
+    assert_eq!(chain.warmup(), 30);
+    assert!(chain.inverse_metric().iter().zip(covariance).all(|(a, b)| (a - b).abs() < 1e-12));
+    assert_normal(&sample(&mut chain, &mut density, 1000).0, 0.15);
+}
+
+#[test]
+fn stans_dense_adaptation_finds_the_covariance() {
+    let settings = NutsSettings { adaptation: Adaptation::Stan, ..NutsSettings::default() };
+    let mut chain = Chain::new(2, settings, 1, 1);
+    chain.follow(StanTuning { metric: MetricKind::Dense, ..StanTuning::default() });
+    chain.warm_up(&mut normal(2, 0.9), &mut |_, _| {}).unwrap();
+    for (found, wanted) in chain.inverse_metric().into_iter().zip([1.0, 1.8, 1.8, 4.0]) {
+        assert!((found / wanted - 1.0).abs() < 0.3, "{found} for {wanted}");
     }
 }

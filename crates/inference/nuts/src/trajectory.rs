@@ -39,12 +39,23 @@ pub struct Transition {
     pub halvings: u32,
 }
 
+impl Transition {
+    /// Stan's columns from `stepsize__` to `energy__`.
+    pub fn dynamics(&self, step_size: f64) -> [f64; 5] {
+        let Transition { depth, steps, divergent, energy, halvings, .. } = *self;
+        let smallest_step = step_size / f64::from(1 << halvings);
+        [smallest_step, depth.into(), steps.into(), divergent.into(), energy]
+    }
+}
+
 pub struct Trajectory {
     pub arch: Arch,
     /// Whether a step is split where the density is too sharp for it.
     pub splits: bool,
     points: Rows,
     momenta: Rows,
+    /// The momentum in each slot, for a caller who asks for that of the draws.
+    kept_momenta: Option<Rows>,
     metric: Metric,
     /// The slot of the chain's state.
     current: usize,
@@ -59,6 +70,7 @@ impl Trajectory {
             splits: false,
             points: Rows::zeros((SLOTS + SPARE_SLOTS) * SLOT_ROWS, dimension),
             momenta: Rows::zeros(4 + 3 * max_depth as usize, dimension),
+            kept_momenta: None,
             metric: Metric::diagonal(&vec![1.0; dimension]),
             current: 0,
             log_density: f64::NAN,
@@ -72,6 +84,16 @@ impl Trajectory {
 
     pub fn gradient(&self) -> &[f64] {
         self.points.row(self.current * SLOT_ROWS + GRADIENT)
+    }
+
+    pub fn keep_momenta(&mut self) {
+        self.kept_momenta = Some(Rows::zeros(SLOTS, self.points.width()));
+    }
+
+    pub fn momentum(&self) -> Option<Vec<f64>> {
+        let mut momentum = self.kept_momenta.as_ref()?.row(self.current).to_vec();
+        self.metric.unwhiten_gradient(&mut momentum);
+        Some(momentum)
     }
 
     pub fn metric(&self) -> &Metric {
@@ -141,6 +163,10 @@ impl Advance<'_> {
             passes.whiten_gradient(chosen);
         }
         let initial_energy = passes.draw_momentum(random) - trajectory.log_density;
+        let mut kept_momenta = trajectory.kept_momenta.as_mut();
+        if let Some(kept) = &mut kept_momenta {
+            kept.row_mut(chosen).copy_from_slice(passes.momentum(0));
+        }
 
         let mut log_densities = [trajectory.log_density; SLOTS];
         let mut energies = [initial_energy; SLOTS];
@@ -195,6 +221,9 @@ impl Advance<'_> {
                 result.acceptance += leaf_weight.min(1.0);
                 result.energy_error = result.energy_error.max(error);
                 (log_densities[slot], energies[slot]) = (log_density, energy);
+                if let Some(kept) = &mut kept_momenta {
+                    kept.row_mut(slot).copy_from_slice(passes.momentum(momentum));
+                }
                 let is_better = random.random::<f64>() * weight < leaf_weight;
                 candidate = select_unpredictable(is_better, slot, candidate);
 

@@ -19,6 +19,8 @@ pub struct Sampling<'a> {
     pub max_depth: u32,
     pub acceptance: f64,
     pub step_size: f64,
+    /// `diagonal`, `dense` or `low_rank`.
+    pub metric_shape: &'a str,
     /// The diagonal of the inverse metric. Empty for a model without parameters.
     pub variances: &'a [f64],
 }
@@ -49,6 +51,7 @@ num_chains = 1"
         let mut additions = vec![
             ("warmup_done", self.warmup_done.to_string()),
             ("transitions_per_draw", self.transitions_per_draw.to_string()),
+            ("metric_shape", self.metric_shape.to_owned()),
         ];
         additions.extend(self.method.is_prior().then(|| (PRIOR_METHOD, self.method.name().into())));
         Inference {
