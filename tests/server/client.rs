@@ -99,31 +99,42 @@ impl Editor {
     }
 
     pub fn with_options(files: &[(&str, &str)], options: Value) -> Editor {
-        let folder = Folder::with(files);
-        let mut command = folder.command(&["--stdio"]);
+        let mut editor = Editor::launch(Folder::with(files), &["--stdio"]);
+        editor.initialize(json!({"initializationOptions": options}));
+        editor
+    }
+
+    pub fn launch(folder: Folder, arguments: &[&str]) -> Editor {
+        let mut command = folder.command(arguments);
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, incoming) = channel();
         let output = server.stdout.take().unwrap();
         std::thread::spawn(|| read_messages(output, sender));
-        let mut editor = Editor { folder, server, incoming, unread: Vec::new(), last_id: 0 };
+        Editor { folder, server, incoming, unread: Vec::new(), last_id: 0 }
+    }
+
+    /// `own` replaces some of the usual parameters.
+    pub fn initialize(&mut self, own: Value) {
+        let offsets = json!({"parameterInformation": {"labelOffsetSupport": true}, "documentationFormat": ["markdown"]});
         let kinds = json!({"codeActionKind": {"valueSet": [""]}});
         let capabilities = json!({
             "window": {"workDoneProgress": true, "showDocument": {"support": true}},
             "workspace": {"inlayHint": {"refreshSupport": true}},
             "textDocument": {
-                "completion": {"completionItem": {"snippetSupport": true}},
+                "hover": {"contentFormat": ["markdown"]},
+                "signatureHelp": {"signatureInformation": offsets},
+                "completion": {"completionItem": {"snippetSupport": true, "documentationFormat": ["markdown"]}},
                 "codeAction": {"codeActionLiteralSupport": kinds, "disabledSupport": true},
                 "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
             },
         });
-        let params = json!({
-            "workspaceFolders": [{"uri": editor.uri(""), "name": "models"}],
+        let mut params = json!({
+            "workspaceFolders": [{"uri": self.uri(""), "name": "models"}],
             "capabilities": capabilities,
-            "initializationOptions": options,
         });
-        editor.request("initialize", params);
-        editor.notify("initialized", json!({}));
-        editor
+        params.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
+        self.request("initialize", params);
+        self.notify("initialized", json!({}));
     }
 
     pub fn uri(&self, name: &str) -> String {
@@ -143,6 +154,15 @@ impl Editor {
 
     pub fn notify(&mut self, method: &str, params: Value) {
         self.write(json!({"method": method, "params": params}));
+    }
+
+    /// Runs one of the server's commands on a buffer, with more fields in `argument`.
+    pub fn execute(&mut self, command: &str, buffer: &Buffer, mut argument: Value) -> Value {
+        argument["uri"] = buffer.uri.clone().into();
+        self.request(
+            "workspace/executeCommand",
+            json!({"command": command, "arguments": [argument]}),
+        )
     }
 
     pub fn send(&mut self, method: &str, params: Value) -> u64 {

@@ -1,6 +1,8 @@
 //! The language server, driven over standard input and output.
 
+mod choices;
 mod client;
+mod clients;
 mod completion;
 mod data;
 mod diagnostics;
@@ -8,6 +10,7 @@ mod information;
 mod navigation;
 mod pictures;
 mod protocol;
+mod refusals;
 mod rewrites;
 mod runs;
 mod tables;

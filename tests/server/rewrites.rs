@@ -88,7 +88,7 @@ fn a_refusal_gives_its_reason_and_line() {
     let action = editor.action(&model, "$z;", "Marginalise `z`");
     assert!(
         string(&action["disabled"]["reason"])
-            .starts_with("Line 11: this uses many elements of `z`")
+            .starts_with("model.stan:11: this uses many elements of `z`")
     );
     assert!(action["edit"].is_null());
 }

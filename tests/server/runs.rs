@@ -63,7 +63,8 @@ fn an_unsaved_buffer_runs_and_its_estimates_show_until_it_changes() {
 
     let [mean, low, high] = ["mean", "q5", "q95"].map(|key| format!("{:.1}", number(&row[key])));
     assert_eq!(editor.hints(&model), [format!("real mu;«mu ≈ {mean} [{low}, {high}]»")]);
-    assert!(editor.hover(&model, "$mu ~").contains(&format!("| mu | {mean} |")));
+    let table = format!("```text\nPosterior  Mean   SD  90% interval\nmu         {mean:>4}  ");
+    assert!(editor.hover(&model, "$mu ~").contains(&table));
     editor.replace(&mut model, "10", "11");
     assert_eq!(editor.hints(&model), [""; 0]);
 }

@@ -109,7 +109,7 @@ fn every_file_of_a_list_is_followed_and_run() {
     assert!((reply["summary"][1]["mean"].as_f64().unwrap() - 12.0).abs() < 0.01, "{reply}");
     let hint = editor.hints(&model).concat();
     assert!(hint.contains("«mu ≈ *Ross*: 1") && hint.contains("]; Skye: "), "{hint}");
-    assert!(editor.hover(&model, "$mu[site]").contains(r"| mu\[Skye\] |"));
+    assert!(editor.hover(&model, "$mu[site]").contains("\nmu[Skye]  "));
     editor.replace(&mut scale, "0.01", "0.02");
     assert!(!editor.hints(&model).concat().contains('≈'));
 

@@ -26,6 +26,9 @@ struct Arguments {
     /// Serve the Language Server Protocol on standard input and output
     #[arg(long)]
     stdio: bool,
+    /// The editor's process, with which the server ends
+    #[arg(long = "clientProcessId", value_name = "PID", hide = true)]
+    client_process: Option<u32>,
     #[command(subcommand)]
     command: Option<commands::Command>,
 }
@@ -33,7 +36,9 @@ struct Arguments {
 fn dispatch(arguments: Arguments) -> Outcome {
     match arguments.command {
         Some(command) => command.run(),
-        None if arguments.stdio || !std::io::stdin().is_terminal() => commands::serve::run(),
+        None if arguments.stdio || !std::io::stdin().is_terminal() => {
+            commands::serve::run(arguments.client_process)
+        }
         None => {
             Arguments::command().print_help()?;
             Ok(Verdict::Passed)

@@ -3,8 +3,12 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-/// Drops each `.`, and each `..` that does not climb out of a symbolic link.
+/// Drops each `.`, and each `..` that does not climb out of a symbolic link. A path from the
+/// root keeps none, so that an editor knows the file by it.
 pub(crate) fn tidy(path: &Path) -> PathBuf {
+    if path.is_absolute() {
+        return absolute(path);
+    }
     let mut tidied = PathBuf::new();
     for component in path.components() {
         match component {

@@ -36,14 +36,26 @@ pub enum Effect {
 pub enum Command {
     RunModel,
     ShowGraph,
+    /// Shows why a fix cannot be carried out.
+    ExplainRefusal(String),
     WriteDataSkeleton,
     /// For this table, or else for the model's own.
     WriteDataBlock(Option<PathBuf>),
 }
 
-impl Action<'_> {
+impl<'a> Action<'a> {
     pub(crate) fn new(title: impl Into<String>, kind: ActionKind, effect: Effect) -> Self {
         Action { title: title.into(), kind, effect, fixes: None, is_preferred: false }
+    }
+
+    /// Editors hide a disabled fix, and its reason with it.
+    fn explanation(&self) -> Option<Action<'a>> {
+        let (ActionKind::Fix, Effect::Refusal(reason)) = (self.kind, &self.effect) else {
+            return None;
+        };
+        let title = format!("Explain why this is refused: {}", self.title);
+        let effect = Effect::Command(Command::ExplainRefusal(reason.clone()));
+        Some(Action { fixes: self.fixes, ..Action::new(title, ActionKind::Fix, effect) })
     }
 }
 
@@ -61,6 +73,7 @@ impl<'a> AnalysedProgram<'a> {
     ) -> Vec<Action<'a>> {
         let mut actions = self.quick_fixes(selection, from_run);
         actions.extend(self.rewrites(selection, from_run));
+        actions.extend(Vec::from_iter(actions.iter().filter_map(Action::explanation)));
         actions.extend(self.data_skeleton(selection).filter(|_| data_paths.is_empty()));
         actions.extend(self.data_block_actions(selection, data_paths));
         actions.extend(self.run());

@@ -20,17 +20,18 @@ mod signatures;
 mod structure;
 mod suffixes;
 
-use stan_diagnostics::{Diagnostic, FileId, Sources};
+use stan_diagnostics::{Diagnostic, FileId, Sources, Span};
 use stan_program::Program;
 use stan_project::Analysis;
 use stan_syntax::Parse;
-use stan_typecheck::Occurrence;
+use stan_typecheck::{INTEGER_PARAMETER, Occurrence};
 
 pub use actions::{Action, ActionKind, Command, Effect, RUN_MODEL};
 pub use completion::{Completion, CompletionKind, Completions, has_letters};
 pub use facts::DataFacts;
 pub use hints::Hint;
 pub use hover::Hover;
+pub use markdown::plain_text;
 pub use names::{Colouring, NameKind, Reference};
 pub use posterior::{Estimate, Posterior};
 pub use signatures::{Signature, SignatureHelp};
@@ -69,5 +70,20 @@ impl<'a> AnalysedProgram<'a> {
             facts,
             posterior,
         }
+    }
+
+    /// Such as `model.stan:12`, for a message.
+    pub fn place(&self, span: Span) -> String {
+        self.sources.get(span.file).map_or(String::new(), |source| {
+            let before = &source.text.as_bytes()[..span.range.start().into()];
+            let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+            format!("{}:{line}", source.path.file_name().unwrap_or_default().display())
+        })
+    }
+
+    /// Whether it has syntax or type errors, other than integer parameters, which a run sums out.
+    pub fn has_mistakes(&self) -> bool {
+        let is_mistake = |found: &Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
+        self.analysis.front.diagnostics.iter().any(is_mistake)
     }
 }

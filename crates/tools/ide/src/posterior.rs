@@ -7,7 +7,7 @@ use stan_posterior::table::rounded;
 use stan_posterior::variable_of;
 
 use crate::levels::short_label;
-use crate::markdown::escape;
+use crate::markdown;
 
 /// A container with more elements is summed up in its hint.
 const MOST_IN_HINT: usize = 3;
@@ -76,16 +76,13 @@ impl Posterior {
     /// As Markdown.
     pub(crate) fn table(&self, variable: &str) -> Option<String> {
         let elements = self.0.get(variable)?;
-        let mut table = "| Posterior | Mean | SD | 90% interval |\n|---|--:|--:|---|".to_owned();
-        for each in elements.iter().take(MOST_IN_TABLE) {
-            let name = escape(each.label.as_ref().unwrap_or(&each.name));
-            let interval = escape(&each.interval());
-            table += &format!(
-                "\n| {name} | {} | {} | {interval} |",
-                each.show(each.mean),
-                each.show(each.sd)
-            );
-        }
+        let row = |each: &Estimate| {
+            let name = each.label.as_ref().unwrap_or(&each.name).clone();
+            [name, each.show(each.mean), each.show(each.sd), each.interval()]
+        };
+        let mut rows = vec![["Posterior", "Mean", "SD", "90% interval"].map(String::from)];
+        rows.extend(elements.iter().take(MOST_IN_TABLE).map(row));
+        let mut table = markdown::table(&rows);
         if elements.len() > MOST_IN_TABLE {
             table += &format!("\n\n… and {} more.", elements.len() - MOST_IN_TABLE);
         }

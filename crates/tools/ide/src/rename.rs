@@ -32,10 +32,11 @@ impl<'a> AnalysedProgram<'a> {
                 "A name starts with a letter, and has only letters, digits and `_`.".to_owned()
             );
         }
-        if self.parse.has_errors() {
-            return Err(
-                "Mend the syntax errors first, since they may hide uses of the name.".to_owned()
-            );
+        if let Some(error) = self.parse.diagnostics.iter().find(|found| found.is_error()) {
+            return Err(format!(
+                "Mend the syntax error at {} first, since it may hide uses of the name.",
+                self.place(error.span)
+            ));
         }
         for found in all.iter().filter(|found| found.role != stan_typecheck::Role::Use) {
             match found.target {

@@ -1,6 +1,6 @@
 //! The actions that rewrite a model: marginalising and non-centring.
 
-use stan_diagnostics::{Diagnostic, Group, Span};
+use stan_diagnostics::{Diagnostic, Span};
 use stan_rewrite::Rewrite;
 use stan_typecheck::INTEGER_PARAMETER;
 
@@ -10,12 +10,7 @@ use crate::actions::{Action, ActionKind, Effect, touches};
 impl<'a> AnalysedProgram<'a> {
     /// `from_run` are the warnings of the program's last run.
     pub(crate) fn rewrites(&self, selection: Span, from_run: &'a [Diagnostic]) -> Vec<Action<'a>> {
-        let is_mistake = |found: &Diagnostic| {
-            matches!(found.code.group, Group::Syntax | Group::Type)
-                && found.is_error()
-                && found.code != &INTEGER_PARAMETER
-        };
-        if self.diagnostics.iter().any(is_mistake) {
+        if self.has_mistakes() {
             return Vec::new();
         }
         let here = |all: &'a [Diagnostic], code| {
@@ -42,9 +37,7 @@ impl<'a> AnalysedProgram<'a> {
     }
 
     fn reason(&self, refusal: &Diagnostic) -> String {
-        let text = self.sources.get(refusal.span.file).map_or("", |source| &source.text);
-        let line = text[..refusal.span.range.start().into()].matches('\n').count() + 1;
         let help = refusal.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
-        format!("Line {line}: {}{help}", refusal.message)
+        format!("{}: {}{help}", self.place(refusal.span), refusal.message)
     }
 }

@@ -92,7 +92,9 @@ macro_rules! notifications {
 
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        self.ask(|server| Ok(server.initialize(params))).await
+        // `lenient` has put the client's own parameters here.
+        let params = params.initialization_options.unwrap_or_default();
+        self.ask(move |server| Ok(server.initialize(&params))).await
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -118,6 +120,7 @@ impl LanguageServer for Backend {
         did_change(DidChangeTextDocumentParams);
         did_close(DidCloseTextDocumentParams);
         did_change_configuration(DidChangeConfigurationParams);
+        did_rename_files(RenameFilesParams);
         did_change_workspace_folders(DidChangeWorkspaceFoldersParams);
     }
 

@@ -1,5 +1,6 @@
 //! What the client can do, and what the server offers.
 
+use serde::Deserialize;
 use serde_json::Value;
 use tower_lsp_server::ls_types::*;
 
@@ -17,6 +18,10 @@ pub struct Client {
     pub gives_configuration: bool,
     pub refreshes_hints: bool,
     pub refreshes_tokens: bool,
+    pub markdown_in_hover: bool,
+    pub markdown_in_completion: bool,
+    pub markdown_in_signatures: bool,
+    pub takes_label_offsets: bool,
     pub takes_snippets: bool,
     pub takes_actions: bool,
     pub shows_disabled_actions: bool,
@@ -24,18 +29,31 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(params: &InitializeParams) -> Client {
-        let declared = serde_json::to_value(&params.capabilities).unwrap_or_default();
-        let has = |pointer| {
-            declared.pointer(pointer).is_some_and(|value| *value != false && !value.is_null())
+    /// `params` are those of `initialize`.
+    pub fn new(params: &Value) -> Client {
+        let declared = |pointer| params["capabilities"].pointer(pointer).unwrap_or(&Value::Null);
+        let has = |pointer| *declared(pointer) != false && !declared(pointer).is_null();
+        let prefers_markdown = |pointer| {
+            let mut formats = declared(pointer).as_array().into_iter().flatten();
+            let known = formats.find(|format| *format == "markdown" || *format == "plaintext");
+            known.is_some_and(|format| format == "markdown")
         };
-        let general = params.capabilities.general.as_ref();
-        let encodings = general.and_then(|general| general.position_encodings.as_deref());
-        let options = params.initialization_options.as_ref().unwrap_or(&Value::Null);
+        let encodings = Vec::deserialize(declared("/general/positionEncodings"));
+        let options = &params["initializationOptions"];
         // Helix shows documents without saying so, and has one line for a message.
-        let is_helix = params.client_info.as_ref().is_some_and(|client| client.name == "helix");
+        let is_helix = params["clientInfo"]["name"] == "helix";
         Client {
-            encoding: Encoding::negotiate(encodings.unwrap_or_default()),
+            encoding: Encoding::negotiate(&encodings.unwrap_or_default()),
+            markdown_in_hover: prefers_markdown("/textDocument/hover/contentFormat"),
+            markdown_in_completion: prefers_markdown(
+                "/textDocument/completion/completionItem/documentationFormat",
+            ),
+            markdown_in_signatures: prefers_markdown(
+                "/textDocument/signatureHelp/signatureInformation/documentationFormat",
+            ),
+            takes_label_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
             shows_results: options["showsResults"] == true,
             shows_documents: has("/window/showDocument/support") || is_helix,
             shows_progress: has("/window/workDoneProgress"),
@@ -78,6 +96,14 @@ pub fn offered(encoding: Encoding) -> ServerCapabilities {
         supported: Some(true),
         change_notifications: Some(OneOf::Left(true)),
     };
+    let any_file = FileOperationFilter {
+        scheme: Some("file".to_owned()),
+        pattern: FileOperationPattern { glob: "**/*".to_owned(), ..Default::default() },
+    };
+    let file_operations = WorkspaceFileOperationsServerCapabilities {
+        did_rename: Some(FileOperationRegistrationOptions { filters: vec![any_file] }),
+        ..Default::default()
+    };
     ServerCapabilities {
         position_encoding: Some(encoding.kind()),
         text_document_sync: Some(sync.into()),
@@ -116,7 +142,7 @@ pub fn offered(encoding: Encoding) -> ServerCapabilities {
         }),
         workspace: Some(WorkspaceServerCapabilities {
             workspace_folders: Some(folders),
-            ..Default::default()
+            file_operations: Some(file_operations),
         }),
         ..Default::default()
     }
@@ -130,7 +156,7 @@ mod tests {
     fn only_helix_is_sent_documents_without_declaring_support() {
         for (name, shows_documents) in [("helix", true), ("another", false)] {
             let params = serde_json::json!({"capabilities": {}, "clientInfo": {"name": name}});
-            let client = Client::new(&serde_json::from_value(params).unwrap());
+            let client = Client::new(&params);
             assert_eq!(client.shows_documents, shows_documents);
         }
     }

@@ -13,8 +13,8 @@ use tower_lsp_server::ls_types::{
 };
 
 use crate::backend::{Reply, failure};
-use crate::documents::file_path;
 use crate::server::Server;
+use crate::uris;
 
 const RUN_MODEL: &str = "stan.runModel";
 const AWAIT_ASSESSMENT: &str = "stan.awaitAssessment";
@@ -23,6 +23,7 @@ const SET_DATA: &str = "stan.setData";
 const WRITE_DATA_SKELETON: &str = "stan.writeDataSkeleton";
 const WRITE_DATA_BLOCK: &str = "stan.writeDataBlock";
 const SHOW_GRAPH: &str = "stan.showGraph";
+const EXPLAIN_REFUSAL: &str = "stan.explainRefusal";
 pub const ALL: &[&str] = &[
     RUN_MODEL,
     AWAIT_ASSESSMENT,
@@ -31,6 +32,7 @@ pub const ALL: &[&str] = &[
     WRITE_DATA_SKELETON,
     WRITE_DATA_BLOCK,
     SHOW_GRAPH,
+    EXPLAIN_REFUSAL,
 ];
 
 pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command {
@@ -38,6 +40,10 @@ pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command 
     let name = match command {
         stan_ide::Command::RunModel => RUN_MODEL,
         stan_ide::Command::ShowGraph => SHOW_GRAPH,
+        stan_ide::Command::ExplainRefusal(reason) => {
+            argument["reason"] = reason.into();
+            EXPLAIN_REFUSAL
+        }
         stan_ide::Command::WriteDataSkeleton => WRITE_DATA_SKELETON,
         stan_ide::Command::WriteDataBlock(table) => {
             if let Some(table) = table {
@@ -56,7 +62,7 @@ pub fn read<T: DeserializeOwned>(argument: &Value) -> Result<T> {
 
 /// A `file:` URI, or a path from the model's folder.
 pub fn resolve(model: &Path, written: &str) -> PathBuf {
-    let as_uri = written.parse().ok().and_then(|uri| file_path(&uri));
+    let as_uri = uris::parse(written).and_then(|uri| uris::file_path(&uri));
     as_uri.unwrap_or_else(|| stan_project::absolute(&model.with_file_name("").join(written)))
 }
 
@@ -88,6 +94,10 @@ impl Server {
             SET_DATA => self.set_data(argument),
             WRITE_DATA_SKELETON => self.write_data_skeleton(argument),
             SHOW_GRAPH => self.show_graph(argument),
+            EXPLAIN_REFUSAL => read(&argument["reason"]).map(|reason| {
+                self.outbox.show(MessageType::WARNING, reason);
+                Value::Null
+            }),
             unknown => Err(Error::invalid_params(format!("There is no command `{unknown}`."))),
         };
         let _ = reply.send(result);
@@ -101,6 +111,7 @@ impl Server {
         }
         let Named { uri } = read(argument)?;
         let root = self.root_of(&self.path(&uri));
+        root.iter().for_each(|root| self.note_use(root));
         root.ok_or_else(|| failure(format!("{} is not an open Stan file.", uri.as_str())))
     }
 

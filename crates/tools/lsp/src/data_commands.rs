@@ -31,6 +31,7 @@ pub fn data_files(model: &Path, data: &Value) -> Result<Vec<PathBuf>> {
 
 impl Server {
     pub fn set_data(&mut self, argument: &Value) -> Result<Value> {
+        self.look_at_disk();
         let root = self.root_with_chosen_data(argument)?;
         let paths = self.analyse(&root).into_iter().flat_map(|root| &root.data_paths);
         let files: Vec<String> = paths.map(|path| path.display().to_string()).collect();
@@ -42,14 +43,13 @@ impl Server {
         let root = self.named_root(argument)?;
         if let Some(data) = argument.get("data") {
             let files = data_files(&root, data)?;
+            let files = Vec::from_iter(files.into_iter().map(|file| self.in_workspace(file)));
             let is_absent =
                 |path: &&PathBuf| !path.is_file() && !self.documents.contains_key(*path);
             if let Some(absent) = files.iter().find(is_absent) {
                 return Err(failure(format!("There is no file {}.", absent.display())));
             }
-            self.workspace.set_data(&root, files);
-            self.file_changed(&root);
-            self.refresh_views();
+            self.choose_data(&root, files);
         }
         Ok(root)
     }

@@ -19,26 +19,18 @@ pub struct Document {
     pub root: Option<PathBuf>,
     /// What the client has for this version.
     pub published: Option<Vec<Diagnostic>>,
+    /// The program, its data and whether that was chosen, as the client was last told.
+    pub told_data: Option<(PathBuf, Vec<PathBuf>, bool)>,
 }
 
 pub type Documents = BTreeMap<PathBuf, Document>;
 
-/// `None` for other schemes, such as `untitled:`.
-pub fn file_path(uri: &Uri) -> Option<PathBuf> {
-    let path = uri.to_file_path().filter(|_| uri.scheme().as_str().eq_ignore_ascii_case("file"))?;
-    Some(stan_project::absolute(&path))
-}
-
-/// A buffer with no file is placed in `folder`, from where it can include others.
-pub fn buffer_path(uri: &Uri, folder: &Path) -> PathBuf {
-    file_path(uri).unwrap_or_else(|| folder.join(uri.as_str().replace(['/', '\\', ':'], "-")))
-}
-
 pub fn is_stan(path: &Path, language: &str) -> bool {
-    match path.extension().and_then(|extension| extension.to_str()) {
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    match ending.to_str() {
         Some("stan" | "stanfunctions") => true,
-        Some("json" | "R" | "r" | "toml") => false,
+        Some("json" | "r" | "rdump" | "toml") => false,
         _ if TableFormat::of(path).is_some() => false,
-        _ => !matches!(language, "json" | "r" | "toml" | "csv" | "tsv"),
+        _ => !matches!(language, "json" | "r" | "toml" | "csv" | "tsv" | "plaintext"),
     }
 }

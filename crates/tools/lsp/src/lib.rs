@@ -6,12 +6,15 @@
 
 mod backend;
 mod capabilities;
+mod choices;
 mod commands;
 mod data_checks;
 mod data_commands;
 mod documents;
 mod handlers;
+mod lenient;
 mod outbox;
+mod parent;
 mod places;
 mod positions;
 mod publish;
@@ -23,6 +26,7 @@ mod server;
 mod settings;
 mod stdio;
 mod transport;
+mod uris;
 
 pub use run::wire;
 pub use transport::serve;

@@ -30,7 +30,11 @@ impl Outbox {
 
     /// It has been written when this returns.
     pub fn notify<N: Notification>(&self, params: &N::Params) {
-        self.output.send(&Notice { jsonrpc: "2.0", method: N::METHOD, params });
+        self.notify_of(N::METHOD, params);
+    }
+
+    pub fn notify_of(&self, method: &'static str, params: &impl Serialize) {
+        self.output.send(&Notice { jsonrpc: "2.0", method, params });
     }
 
     /// `answered` gets `None` where the client refuses. Later messages do not wait for it.

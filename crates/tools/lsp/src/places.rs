@@ -21,11 +21,6 @@ pub struct Places<'a> {
 type File = (Uri, Arc<Lines>);
 
 impl Server {
-    /// As the client spells it, where the file is open.
-    pub fn uri(&self, path: &Path) -> Option<Uri> {
-        self.documents.get(path).map(|open| open.uri.clone()).or_else(|| Uri::from_file_path(path))
-    }
-
     pub fn lines(&self, source: &Source) -> Arc<Lines> {
         // The pointers are compared first, since a data file may be very long.
         let is_it = |lines: &Arc<Lines>| Arc::ptr_eq(&lines.text, &source.text);

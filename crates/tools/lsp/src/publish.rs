@@ -83,6 +83,7 @@ impl Server {
             open.published = Some(params.diagnostics);
         }
         self.replace_elsewhere(path, by_file);
+        self.tell_data(path, &root);
         self.start_data_check(&root);
     }
 

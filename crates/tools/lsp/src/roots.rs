@@ -1,5 +1,6 @@
 //! The programs that open documents are parts of, and what is known about each.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,9 +10,12 @@ use stan_project::{Analysis, DataFindings, TableFormat};
 use tower_lsp_server::ls_types::Uri;
 
 use crate::data_checks::{DataCache, Ticket};
+use crate::documents::Document;
 use crate::places::{Places, file_of};
 use crate::positions::Lines;
 use crate::server::Server;
+
+const MOST_USES_REMEMBERED: usize = 64;
 
 pub struct Root {
     pub analysis: Analysis,
@@ -106,7 +110,8 @@ impl Server {
         self.roots.get_mut(path)
     }
 
-    /// The outermost programs that include a file, open ones first; or else the file itself.
+    /// The outermost programs that include a file, those used last and then the open ones first;
+    /// or else the file itself.
     pub fn roots_of(&mut self, path: &Path) -> Vec<PathBuf> {
         let candidates = self.includers.candidates(path);
         if candidates.is_empty() {
@@ -121,8 +126,29 @@ impl Server {
                 .iter()
                 .any(|outer| self.includes(outer, inner) && !self.includes(inner, outer))
         });
-        roots.sort_by_key(|root| !self.documents.contains_key(root));
+        roots.sort_by_key(|root| {
+            let last_use = self.used.iter().position(|used| used == root);
+            Reverse((last_use, self.documents.contains_key(root)))
+        });
         if roots.is_empty() { vec![path.to_owned()] } else { roots }
+    }
+
+    /// Open fragments that several programs share move to this one, if it is among them.
+    pub fn note_use(&mut self, path: &Path) {
+        if self.used.last().is_some_and(|last| last == path) {
+            return;
+        }
+        self.used.retain(|other| other != path);
+        self.used.drain(..self.used.len().saturating_sub(MOST_USES_REMEMBERED));
+        self.used.push(path.to_owned());
+        let is_elsewhere = |(fragment, open): (&PathBuf, &Document)| {
+            open.root.as_ref().is_some_and(|root| root != fragment && root != path)
+        };
+        if self.documents.iter().any(is_elsewhere) {
+            self.review_all();
+            self.review_first(path);
+            self.refresh_views();
+        }
     }
 
     fn includes(&mut self, outer: &Path, inner: &Path) -> bool {

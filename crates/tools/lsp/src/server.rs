@@ -13,9 +13,10 @@ use tower_lsp_server::ls_types::request::{
 use tower_lsp_server::ls_types::*;
 
 use crate::capabilities::{self, Client};
+use crate::choices::Choices;
 use crate::commands::Scratch;
 use crate::data_checks::DataChecks;
-use crate::documents::{Document, Documents, buffer_path, file_path, is_stan};
+use crate::documents::{Document, Documents, is_stan};
 use crate::outbox::Outbox;
 use crate::positions::Lines;
 use crate::publish::Elsewhere;
@@ -24,6 +25,12 @@ use crate::roots::Root;
 use crate::run::Runs;
 use crate::search::Search;
 use crate::settings::{EditorSettings, SECTION};
+use crate::uris::{self, file_path};
+
+/// What is known of closed documents is dropped once they outweigh both this and the open ones.
+const CLOSED_BYTES_KEPT: usize = 128 << 10;
+/// What even an empty document counts for.
+const DOCUMENT_BYTES: usize = 4 << 10;
 
 pub struct Server {
     pub queue: Queue<Server>,
@@ -33,6 +40,11 @@ pub struct Server {
     pub folders: Vec<PathBuf>,
     pub workspace: Workspace,
     pub documents: Documents,
+    /// The weight of the documents that were closed since the workspace last forgot them.
+    closed_bytes: usize,
+    /// What was last opened, edited or named in a command, the latest last.
+    pub used: Vec<PathBuf>,
+    pub choices: Choices,
     pub includers: Includers,
     pub search: Search,
     /// Whether what may be a fragment should wait to learn of the program that includes it.
@@ -73,6 +85,7 @@ impl Worker for Server {
         self.awaits_search = false;
         if !self.documents.is_empty() {
             self.look_at_disk();
+            self.report_lost_choices();
         }
     }
 }
@@ -87,6 +100,9 @@ impl Server {
             folders: Vec::new(),
             workspace: Workspace::new(Options::default()),
             documents: Documents::new(),
+            closed_bytes: 0,
+            used: Vec::new(),
+            choices: Choices::new(),
             includers: Includers::default(),
             search: Search::default(),
             awaits_search: false,
@@ -100,15 +116,19 @@ impl Server {
         }
     }
 
-    pub fn initialize(&mut self, params: InitializeParams) -> InitializeResult {
-        self.client = Client::new(&params);
-        #[expect(deprecated, reason = "clients without workspace folders send only `rootUri`")]
-        let folders = match params.workspace_folders {
-            Some(folders) => folders.into_iter().map(|folder| folder.uri).collect(),
-            None => Vec::from_iter(params.root_uri),
+    pub fn initialize(&mut self, params: &Value) -> InitializeResult {
+        self.client = Client::new(params);
+        if let Ok(process) = u32::deserialize(&params["processId"]) {
+            crate::parent::exit_with(process);
+        }
+        let folders = match params["workspaceFolders"].as_array() {
+            Some(folders) => folders.iter().map(|folder| &folder["uri"]).collect(),
+            None => vec![&params["rootUri"]],
         };
-        self.folders = folders.iter().filter_map(file_path).collect();
-        self.configure(&params.initialization_options.unwrap_or_default());
+        let path = |uri: &Value| file_path(&uris::parse(uri.as_str()?)?);
+        self.folders = folders.into_iter().filter_map(path).collect();
+        self.configure(&params["initializationOptions"]);
+        self.restore_choices(&params["initializationOptions"]["chosenData"]);
         self.search_at_once();
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         InitializeResult {
@@ -179,7 +199,7 @@ impl Server {
         self.search_at_once();
     }
 
-    fn first_folder(&self) -> PathBuf {
+    pub fn first_folder(&self) -> PathBuf {
         self.folders.first().cloned().unwrap_or_else(|| stan_project::absolute(Path::new(".")))
     }
 
@@ -188,22 +208,31 @@ impl Server {
         self.settings.include_paths.iter().map(|path| self.first_folder().join(path)).collect()
     }
 
-    pub fn path(&self, uri: &Uri) -> PathBuf {
-        let open = self.documents.iter().find(|(_, open)| open.uri.as_str() == uri.as_str());
-        open.map_or_else(|| buffer_path(uri, &self.first_folder()), |(path, _)| path.clone())
-    }
-
     pub fn did_open(&mut self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, language_id, version, text } = params.text_document;
-        let path = self.path(&uri);
+        let mut path = self.path(&uri);
+        if self.documents.get(&path).is_some_and(|other| other.uri != uri) {
+            path = file_path(&uri).unwrap_or(path);
+        }
         let lines = Arc::new(Lines::new(text.into(), self.client.encoding));
-        let is_new = differs_from_disk(&path, &lines.text);
         let is_stan = is_stan(&path, &language_id);
-        let document = Document { uri, version, lines, is_stan, root: None, published: None };
-        self.documents.insert(path.clone(), document);
-        self.buffer_changed(&path, is_new);
+        let (root, published, told_data) = Default::default();
+        self.open(path, Document { uri, version, lines, is_stan, root, published, told_data });
         if self.folders.is_empty() {
             self.search_at_once();
+        }
+    }
+
+    fn open(&mut self, path: PathBuf, document: Document) {
+        let (is_new, uri) = (differs_from_disk(&path, &document.lines.text), document.uri.clone());
+        let earlier = self.documents.insert(path.clone(), document);
+        self.buffer_changed(&path, is_new || earlier.is_some());
+        self.note_use(&path);
+        // Of two buffers for one file, through a link and not, one keeps to its own spelling.
+        if let Some(earlier) = earlier.filter(|earlier| earlier.uri != uri)
+            && let Some(own) = file_path(&earlier.uri).filter(|own| *own != path)
+        {
+            self.open(own, earlier);
         }
     }
 
@@ -213,14 +242,31 @@ impl Server {
         document.lines = document.lines.edited(&params.content_changes);
         (document.version, document.published) = (params.text_document.version, None);
         self.buffer_changed(&path, true);
+        self.note_use(&path);
     }
 
     pub fn did_close(&mut self, params: DidCloseTextDocumentParams) {
         let path = self.path(&params.text_document.uri);
         let Some(document) = self.documents.remove(&path) else { return };
         self.buffer_changed(&path, differs_from_disk(&path, &document.lines.text));
+        // The next new buffer gets the same name.
+        if file_path(&document.uri).is_none() && self.choices.contains_key(&path) {
+            self.choose_data(&path, Vec::new());
+        }
+        self.closed_bytes += weight(&document);
         self.withdraw(&path, document.uri);
         self.forget_unused_roots();
+        self.forget_closed_documents();
+    }
+
+    fn forget_closed_documents(&mut self) {
+        let open_bytes: usize = self.documents.values().map(weight).sum();
+        if self.closed_bytes > open_bytes.max(CLOSED_BYTES_KEPT) {
+            self.closed_bytes = 0;
+            self.look_at_disk();
+            self.workspace.forget();
+            self.outdate_all();
+        }
     }
 
     fn buffer_changed(&mut self, path: &Path, has_new_text: bool) {
@@ -248,6 +294,13 @@ impl Server {
         self.search_workspace(false);
     }
 
+    /// Sends one of our own notifications, which only a plugin expects.
+    pub fn tell(&self, method: &'static str, params: Value) {
+        if self.client.shows_results {
+            self.outbox.notify_of(method, &params);
+        }
+    }
+
     /// Tells the client that hints and colours may have changed though their text has not.
     pub fn refresh_views(&self) {
         if self.documents.is_empty() {
@@ -260,6 +313,10 @@ impl Server {
             self.outbox.request::<SemanticTokensRefresh>((), drop);
         }
     }
+}
+
+fn weight(document: &Document) -> usize {
+    document.lines.text.len() + DOCUMENT_BYTES
 }
 
 fn differs_from_disk(path: &Path, text: &str) -> bool {

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 
+use crate::lenient::Spellings;
+
 /// Reads the next message's body into `body`. `None` at the end of the input.
 pub fn read_message(input: &mut impl BufRead, body: &mut Vec<u8>) -> Option<()> {
     let mut length = None;
@@ -27,7 +29,10 @@ pub fn read_message(input: &mut impl BufRead, body: &mut Vec<u8>) -> Option<()> 
 
 /// Standard output without Rust's line buffering, which would write header and body separately.
 #[derive(Clone)]
-pub struct Output(Arc<Mutex<File>>);
+pub struct Output {
+    file: Arc<Mutex<File>>,
+    pub spellings: Spellings,
+}
 
 impl Output {
     pub fn new() -> io::Result<Output> {
@@ -35,16 +40,20 @@ impl Output {
         let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
         #[cfg(windows)]
         let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
-        Ok(Output(Arc::new(Mutex::new(own.into()))))
+        Ok(Output { file: Arc::new(Mutex::new(own.into())), spellings: Spellings::default() })
     }
 
     pub fn send(&self, message: &impl Serialize) {
         let mut body = Vec::with_capacity(1024);
-        serde_json::to_writer(&mut body, message).expect("the protocol's types are JSON");
+        let written = match self.spellings.restored(message) {
+            Some(restored) => serde_json::to_writer(&mut body, &restored),
+            None => serde_json::to_writer(&mut body, message),
+        };
+        written.expect("the protocol's types are JSON");
         let length = body.len().to_string();
         let framed = [b"Content-Length: ", length.as_bytes(), b"\r\n\r\n", &body].concat();
         // Fails only once the client has gone, which ends the input too.
-        let _ = self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&framed);
+        let _ = self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(&framed);
     }
 }
 

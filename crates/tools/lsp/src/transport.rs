@@ -20,6 +20,7 @@ use tower_lsp_server::{ExitedError, LspService};
 use tower_service::Service;
 
 use crate::backend::Backend;
+use crate::lenient::{Spellings, acceptable};
 use crate::outbox::Outbox;
 use crate::queue::Queue;
 use crate::server::Server;
@@ -39,7 +40,8 @@ struct Edit<'a> {
 }
 
 /// Serves until the client says `exit` or goes away. Returns whether it asked for a shutdown first.
-pub fn serve() -> io::Result<bool> {
+pub fn serve(client_process: Option<u32>) -> io::Result<bool> {
+    client_process.into_iter().for_each(crate::parent::exit_with);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let (output, (queue, tasks), mut client) = (Output::new()?, Queue::new(), None);
     let (service, socket) = LspService::build(|made| {
@@ -57,7 +59,8 @@ pub fn serve() -> io::Result<bool> {
     tasks.spawn(move || Server::new(server_queue, outbox))?;
 
     let (sender, answers) = unbounded_channel();
-    let reader = Reader { service, queue, runtime: runtime.handle().clone() };
+    let spellings = output.spellings.clone();
+    let reader = Reader { service, queue, runtime: runtime.handle().clone(), spellings };
     // This thread needs a large stack: it serialises answers, which may nest as deeply as a
     // program.
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
@@ -98,6 +101,7 @@ struct Reader {
     service: LspService<Backend>,
     queue: Queue<Server>,
     runtime: Handle,
+    spellings: Spellings,
 }
 
 impl Reader {
@@ -117,7 +121,7 @@ impl Reader {
                 },
                 Ok(request) => {
                     let is_last = request.method() == "exit";
-                    on_answer(self.call(request));
+                    on_answer(self.call(acceptable(request, &self.spellings)));
                     if is_last {
                         return;
                     }

@@ -68,11 +68,14 @@ impl Files for FileCache {
 impl FileCache {
     /// The path is absolute.
     pub fn set_buffer(&self, path: PathBuf, text: Option<Arc<str>>) {
-        let entries = &mut self.state().entries;
-        match text {
-            Some(text) => entries.insert(path, Entry { text: Text::Buffer(text), data: None }),
-            None => entries.remove(&path),
-        };
+        // A file that is closed is watched again, since a model may still be using it.
+        let text = text.map_or_else(|| Text::Disk(stamp(&path), None), Text::Buffer);
+        self.state().entries.insert(path, Entry { text, data: None });
+    }
+
+    /// Keeps the buffers, and the data that would take long to parse again.
+    pub fn forget(&self) {
+        self.state().entries.retain(|_, entry| entry.buffer().is_some() || entry.data.is_some());
     }
 
     pub fn buffer(&self, path: &Path) -> Option<Arc<str>> {

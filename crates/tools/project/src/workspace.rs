@@ -92,6 +92,18 @@ impl Workspace {
         self.database.free_replaced();
     }
 
+    /// Frees all that is known of programs, at the price of checking afresh those still in use.
+    /// Files get other numbers, and are not watched until they are looked for again.
+    pub fn forget(&mut self) {
+        self.files.forget();
+        self.database = Database::new(self.files.clone());
+    }
+
+    /// Has [`Workspace::refresh`] report changes to a file.
+    pub fn watch(&self, path: &Path) {
+        self.files.exists(path);
+    }
+
     pub fn data_paths(&mut self, analysis: &Analysis) -> Vec<PathBuf> {
         let request = self.data_request(&analysis.path, &analysis.settings);
         request.map_or(Vec::new(), |request| request.options.files)

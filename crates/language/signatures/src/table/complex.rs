@@ -10,7 +10,7 @@ const SCHUR_FACTOR: &[&str] = &["matrix[n, n] A -> complex_matrix[n, n]; complex
 
 pub static SECTIONS: &[Section<Entry>] = &[
     section(
-        "complex-valued_basic_functions#complex-constructors-and-accessors",
+        "complex-valued_basic_functions#complex-constructors",
         &[
             REALS_TO_COMPLEX
                 .entry(
@@ -24,7 +24,7 @@ pub static SECTIONS: &[Section<Entry>] = &[
         ],
     ),
     section(
-        "complex-valued_basic_functions#complex-special-functions",
+        "complex-valued_basic_functions#complex-special",
         &[
             entry("arg", "The angle of `z` in radians.", &["complex z -> real"]),
             entry("norm", "The squared distance of `z` from 0.", &["complex z -> real"]),

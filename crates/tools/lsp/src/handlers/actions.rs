@@ -63,7 +63,17 @@ impl Server {
         };
         let selection = Span::new(view.file, view.lines.offsets(params.range));
         let from_run: Vec<_> = view.root.only_from_run().cloned().collect();
-        let actions = view.model.actions(selection, &view.root.data_paths, &from_run);
+        let mut actions = view.model.actions(selection, &view.root.data_paths, &from_run);
+        // A menu of quick fixes leaves out actions on the whole source, so there it joins the fixes.
+        let only = params.context.only.as_deref().unwrap_or_default();
+        if !only.iter().any(|wanted| is_under(&FIX_ALL, wanted))
+            && actions
+                .iter()
+                .any(|action| action.fixes.is_some_and(|found| !found.fixes.is_empty()))
+            && let Some(all) = actions.iter_mut().find(|all| matches!(all.kind, ActionKind::FixAll))
+        {
+            all.kind = ActionKind::Fix;
+        }
         Some(actions.into_iter().filter(is_wanted).filter_map(convert).collect())
     }
 

@@ -1,25 +1,31 @@
 //! Hover, hints, completion and signature help.
 
 use stan_diagnostics::Span;
-use stan_ide::{CompletionKind, Signature};
+use stan_ide::{CompletionKind, Signature, plain_text};
 use tower_lsp_server::ls_types::*;
 
 use crate::server::Server;
 
-fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
+fn markup(markdown: String, keeps_markdown: bool) -> MarkupContent {
+    match keeps_markdown {
+        true => MarkupContent { kind: MarkupKind::Markdown, value: markdown },
+        false => MarkupContent { kind: MarkupKind::PlainText, value: plain_text(&markdown) },
+    }
 }
 
-fn documentation(text: Option<String>) -> Option<Documentation> {
-    text.map(markdown).map(Documentation::MarkupContent)
+fn documentation(markdown: Option<String>, keeps_markdown: bool) -> Option<Documentation> {
+    markdown.map(|markdown| match keeps_markdown {
+        true => Documentation::MarkupContent(markup(markdown, true)),
+        false => Documentation::String(plain_text(&markdown)),
+    })
 }
 
 impl Server {
     pub fn hover(&mut self, params: HoverParams) -> Option<Hover> {
-        let place = params.text_document_position_params;
+        let (place, client) = (params.text_document_position_params, self.client);
         let view = self.view(&place.text_document.uri)?;
         let hover = view.model.hover(view.file, view.lines.offset(place.position))?;
-        let contents = HoverContents::Markup(markdown(hover.markdown));
+        let contents = HoverContents::Markup(markup(hover.markdown, client.markdown_in_hover));
         Some(Hover { contents, range: Some(view.lines.range(hover.range)) })
     }
 
@@ -47,7 +53,7 @@ impl Server {
     }
 
     pub fn completion(&mut self, params: CompletionParams) -> Option<CompletionResponse> {
-        let (place, takes_snippets) = (params.text_document_position, self.client.takes_snippets);
+        let (place, client) = (params.text_document_position, self.client);
         let mut folders = self.include_paths();
         let view = self.view(&place.text_document.uri)?;
         folders.extend(view.root.analysis.path.parent().map(Into::into));
@@ -66,7 +72,7 @@ impl Server {
         }
         let range = view.lines.range(found.range);
         let item = |(rank, item): (usize, stan_ide::Completion)| {
-            let snippet = item.snippet.filter(|_| takes_snippets);
+            let snippet = item.snippet.filter(|_| client.takes_snippets);
             let insert_text_format = snippet.is_some().then_some(InsertTextFormat::SNIPPET);
             let text = snippet.unwrap_or_else(|| item.label.clone());
             CompletionItem {
@@ -80,7 +86,7 @@ impl Server {
                     CompletionKind::Folder => CompletionItemKind::FOLDER,
                 }),
                 detail: item.detail,
-                documentation: documentation(item.documentation),
+                documentation: documentation(item.documentation, client.markdown_in_completion),
                 sort_text: Some(format!("{rank:03}")),
                 insert_text_format,
                 text_edit: Some(TextEdit::new(range, text).into()),
@@ -92,20 +98,29 @@ impl Server {
     }
 
     pub fn signature_help(&mut self, params: SignatureHelpParams) -> Option<SignatureHelp> {
-        let place = params.text_document_position_params;
+        let (place, client) = (params.text_document_position_params, self.client);
         let view = self.view(&place.text_document.uri)?;
         let help = view.model.signature_help(view.file, view.lines.offset(place.position))?;
         let signature = |signature: Signature| {
             // Stan's names and types are ASCII, so bytes are also the protocol's columns.
             let ranges = signature.form.parameters.iter().enumerate();
             let parameters = ranges.map(|(position, range)| ParameterInformation {
-                label: ParameterLabel::LabelOffsets([range.start as u32, range.end as u32]),
-                documentation: documentation(signature.explain(position)),
+                label: match client.takes_label_offsets {
+                    true => ParameterLabel::LabelOffsets([range.start as u32, range.end as u32]),
+                    false => ParameterLabel::Simple(signature.form.label[range.clone()].to_owned()),
+                },
+                documentation: documentation(
+                    signature.explain(position),
+                    client.markdown_in_signatures,
+                ),
             });
             SignatureInformation {
                 label: signature.form.to_string(),
                 parameters: Some(parameters.collect()),
-                documentation: documentation(signature.documentation),
+                documentation: documentation(
+                    signature.documentation,
+                    client.markdown_in_signatures,
+                ),
                 active_parameter: None,
             }
         };

@@ -8,6 +8,7 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
 use crate::backend::failure;
+use crate::choices::file_name;
 use crate::places::workspace_edit;
 use crate::roots::View;
 use crate::server::Server;
@@ -81,11 +82,16 @@ impl Server {
 
     pub fn rename(&mut self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         self.search_now();
+        let path = self.path(&params.text_document_position.text_document.uri);
         let (mut edits, mut refusal) = (BTreeMap::new(), None);
         self.in_every_program(params.text_document_position, |view, offset| {
             let own =
                 view.model.rename(view.file, offset, &params.new_name).unwrap_or_else(|reason| {
-                    refusal.get_or_insert(reason);
+                    let program = &view.root.analysis.path;
+                    refusal.get_or_insert(match *program == path {
+                        true => reason,
+                        false => format!("In {}: {reason}", file_name(program)),
+                    });
                     Vec::new()
                 });
             let spans = own.iter().map(|edit| edit.span).collect();

@@ -7,6 +7,7 @@ use stan_ide::{Outline, OutlineKind};
 use stan_syntax::{Parse, parse_alone};
 use tower_lsp_server::ls_types::*;
 
+use crate::choices::file_name;
 use crate::positions::Lines;
 use crate::server::Server;
 
@@ -128,7 +129,14 @@ impl Server {
         let width = (self.workspace.format_width(&self.path(uri)))
             .or(self.settings.format.line_width.map(|width| width.get().into()))
             .unwrap_or(stan_fmt::DEFAULT_LINE_WIDTH);
-        let formatted = stan_fmt::format(file, &lines.text, width).ok()?;
+        // A failed request would look like a fault of the server's.
+        let explain = |errors: Vec<stan_diagnostics::Diagnostic>| {
+            let line = lines.position(errors[0].span.range.start()).line + 1;
+            let (name, reason) = (file_name(&self.path(uri)), &errors[0].message);
+            let message = format!("{name} was not formatted, because of line {line}: {reason}");
+            self.outbox.show(MessageType::WARNING, message);
+        };
+        let formatted = stan_fmt::format(file, &lines.text, width).map_err(explain).ok()?;
         let edits = stan_fmt::edits(file, &lines.text, &formatted).into_iter();
         Some(edits.map(|edit| TextEdit::new(lines.range(edit.span.range), edit.text)).collect())
     }
