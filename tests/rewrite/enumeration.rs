@@ -43,7 +43,8 @@ impl Conditional {
             .ty
             .sizes()
             .iter()
-            .map(|size| data[self.sources.text(size.span)].as_u64().unwrap() as usize)
+            .map(|size| self.sources.text(size.span))
+            .map(|size| size.parse().unwrap_or_else(|_| data[size].as_u64().unwrap() as usize))
             .collect()
     }
 

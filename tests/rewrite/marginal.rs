@@ -112,7 +112,7 @@ fn check(program: &str, ranges: &[&str]) -> (f64, Value) {
         "an impossible draw from\n{rewritten}"
     );
     for (position, element) in elements.iter().enumerate() {
-        let is_binary = element.values == [0, 1];
+        let is_binary = answers[1]["values"].get(element.column("_prob", None)).is_some();
         for (place, &value) in element.values.iter().enumerate().skip(usize::from(is_binary)) {
             let wanted: f64 = posterior
                 .iter()
@@ -142,6 +142,11 @@ fn independent_elements_are_summed_out() {
 #[test]
 fn chains_are_summed_out() {
     check_all(include_str!("models/chains.txt"));
+}
+
+#[test]
+fn networks_are_summed_out() {
+    check_all(include_str!("models/networks.txt"));
 }
 
 fn case(cases: &str, title: &str) -> String {
@@ -199,6 +204,12 @@ fn an_unused_element_adds_nothing_to_the_log_likelihood() {
             "z 0 1 n 0 2",
             "z ~ bernoulli_logit(a); for (i in 1:S) if (seen[i]) n[i] ~ binomial(2, 0.4 * z[i]);",
             3.0,
+        ),
+        (
+            "array[S] int<lower=0, upper=1> v;\n array[T, S] int<lower=0, upper=1> z;",
+            "v 0 1 z 0 1",
+            "for (i in 1:S) for (t in first[i]:T) z[t, i] ~ bernoulli_logit(a * v[i] + t);",
+            2.0,
         ),
     ] {
         let program = format!("parameters {{\n real a;\n {integers}\n}}\nmodel {{ {model} }}\n");

@@ -1,7 +1,9 @@
 //! Marginalising and non-centring, and the tutorial.
 
+mod cutoffs;
 mod enumeration;
 mod marginal;
+mod networks;
 mod non_centre;
 mod running;
 mod tutorial;

@@ -5,13 +5,17 @@ use serde_json::{Value, json};
 use crate::support::{Folder, number};
 
 /// The status and the report of a short run.
-fn run(program: &str, data: &Value) -> (i32, Value) {
+pub fn run(program: &str, data: &Value) -> (i32, Value) {
     let folder = Folder::with(&[("model.stan", program), ("model.data.json", &data.to_string())]);
     folder.json(&["run", "model.stan", "--seed", "1", "--chains", "2", "--draws", "400"])
 }
 
 /// The one finding that `is_wanted`, which must stand on the line that ends with `// here`.
-fn finding<'a>(program: &str, report: &'a Value, is_wanted: impl Fn(&Value) -> bool) -> &'a str {
+pub fn finding<'a>(
+    program: &str,
+    report: &'a Value,
+    is_wanted: impl Fn(&Value) -> bool,
+) -> &'a str {
     let line = program.lines().position(|line| line.ends_with("// here")).unwrap() + 1;
     let found: Vec<&Value> =
         report["diagnostics"].as_array().unwrap().iter().filter(|found| is_wanted(found)).collect();
@@ -20,7 +24,7 @@ fn finding<'a>(program: &str, report: &'a Value, is_wanted: impl Fn(&Value) -> b
     found["message"].as_str().unwrap()
 }
 
-fn has(report: &Value, code: &str) -> bool {
+pub fn has(report: &Value, code: &str) -> bool {
     report["diagnostics"].as_array().unwrap().iter().any(|found| found["code"] == code)
 }
 
@@ -62,7 +66,12 @@ fn errors_are_on_the_users_lines_and_in_their_names() {
         ("for (i in 1:N)\n y[i] ~ binomial(3, p * z[i]); // here", "", "every value of `z[3]`"),
         ("w[M + 1] ~ normal(p, 1); // here", "", "`M + 1` is 5"),
         ("", "int n = z[M]; // here", "`M` is 4, but `z` has 3"),
-        ("p ~ beta(1 + sum(z), 1); // here", "", "many elements of `z`"),
+        ("for (i in 1:M)\n w[i] ~ normal(z[i] + z[1], 1); // here", "", "`i` is 4, but `z` has 3"),
+        (
+            "for (i in 1:N)\n y[i] ~ binomial(3, p * z[i] * z[1]); // here",
+            "",
+            "rules out every value",
+        ),
         ("z ~ bernoulli(q); // here", "", "`q`"),
     ] {
         let program = format!(

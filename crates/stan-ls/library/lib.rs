@@ -21,6 +21,7 @@
 
 mod assess;
 mod cross_validation;
+mod cutoffs;
 mod density;
 mod error;
 mod loader;

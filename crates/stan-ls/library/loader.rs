@@ -154,15 +154,8 @@ impl Loader {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
                 let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone());
-                Ok(Model::new(Parts {
-                    path,
-                    loaded,
-                    labels,
-                    engine,
-                    compiled,
-                    cancel,
-                    loading_time,
-                }))
+                Model::new(Parts { path, loaded, labels, engine, compiled, cancel, loading_time })
+                    .with_cutoffs_found()
             }
             None => Err(Error::Model(Findings {
                 diagnostics: loaded.diagnostics,

@@ -52,12 +52,8 @@ impl Model {
         progress: &mut dyn FnMut(&[Progress]),
     ) -> Result<Sample, Error> {
         let sampled = self.with_job(options, probabilities, self.warnings(), |job, diagnostics| {
-            let mut outcome = stan_fit::run(&Job { model, ..job.clone() }, progress)?;
-            let rows = outcome.fit.as_ref().map(|fit| fit.summary.rows.iter().chain(&fit.unsaved));
-            let means = rows.map(|rows| rows.map(|row| (row.name.as_str(), row.mean)));
-            let warnings = self.0.loaded.review(model, means, &mut outcome.diagnostics);
-            diagnostics
-                .extend(stan_fit::labelled(warnings, self.labels()).chain(outcome.diagnostics));
+            let outcome = self.run_reviewed(&Job { model, ..job.clone() }, progress)?;
+            diagnostics.extend(outcome.diagnostics);
             Ok(outcome.fit)
         });
         sampled.map(|(fit, findings)| Sample { fit, findings })
@@ -71,6 +67,7 @@ impl Model {
         probabilities: &[f64],
         progress: &mut dyn FnMut(&[Progress]),
     ) -> Result<Sample, Error> {
+        self.require_bounds()?;
         let options = &options.or(self.0.loaded.run.clone());
         let sampled = self.with_job(options, probabilities, self.warnings(), |job, diagnostics| {
             let outcome = stan_fit::run_prior(job, progress)?;

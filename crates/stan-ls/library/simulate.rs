@@ -91,6 +91,7 @@ impl Model {
         values: Option<&Path>,
         work: impl FnOnce(&Simulator, &mut Vec<Diagnostic>) -> Result<Option<T>, Error>,
     ) -> Result<(T, Findings), Error> {
+        self.require_bounds()?;
         let mut findings = self.warnings();
         let values =
             match values.map(|path| read_values(path, VALUES_FILE, &mut findings)).transpose()? {

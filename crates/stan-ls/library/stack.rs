@@ -27,6 +27,12 @@ impl<T> Deep<T> {
     }
 }
 
+impl<T> std::ops::DerefMut for Deep<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0.as_mut().expect("it is only taken when dropped")
+    }
+}
+
 impl<T> std::ops::Deref for Deep<T> {
     type Target = T;
 

@@ -9,18 +9,15 @@ pub static CANNOT_REWRITE: Code = Code {
     group: Group::Lint,
     summary: "The model is outside what marginalising or non-centring can rewrite exactly.",
     explanation: "It appears when a rewrite is asked for, or a program with integer parameters is \
-run. `stan-ls run` and `stan-ls marginalize` sum out an \
-integer with two bounds that is a scalar, an array of independent elements, or a chain in which \
-each element depends on the one before. A statement that ties more elements together would need a \
-sum over all their combinations, so it is refused.
+run. `stan-ls run` and `stan-ls marginalize` sum integers out one element at a time. That needs a \
+lower bound, an upper bound or a posterior that dies away, and statements that each tie only a few \
+elements together.
 
 ```stan
-total ~ poisson(rate * sum(z));                    // ties every element of z together
-z[t] ~ bernoulli(p[z[t - 1] + z[t - 2] + 1]);      // reaches back two steps
+total ~ poisson(rate * sum(z));    // needs every combination of the values of z
 ```
 
-A sum that is only reported belongs in `generated quantities`. A chain with a longer memory becomes \
-an ordinary one if each state stands for a pair of the old ones.",
+A sum that is only reported belongs in `generated quantities`.",
 };
 
 pub static UNUSED_STATE: Code = Code {

@@ -99,7 +99,8 @@ impl<'a> Draft<'a> {
         if self.is_own(id) { &self.flow[id].assignments } else { &[] }
     }
 
-    fn is_own(&self, id: VariableId) -> bool {
+    /// Whether the user declared it.
+    pub fn is_own(&self, id: VariableId) -> bool {
         (id.0 as usize) < self.program.variables.len()
     }
 

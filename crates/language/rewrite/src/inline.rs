@@ -1,8 +1,6 @@
 //! Replacing a local variable by the expressions that were assigned to it.
 
-use stan_program::{
-    BinaryOp, Expr, ExprKind, Index, Origin, Stmt, StmtKind, Type, UnaryOp, VariableId,
-};
+use stan_program::{BinaryOp, Expr, ExprKind, Index, Origin, Stmt, StmtKind, Type, VariableId};
 
 use crate::draft::Draft;
 use crate::sites::{Frame, Site, Sites};
@@ -251,10 +249,7 @@ impl<'a> Inliner<'a> {
                     conditions.push(carry(condition)?)
                 }
                 StmtKind::If { condition, .. } => {
-                    conditions.push(expression(
-                        ExprKind::Unary(UnaryOp::Not, carry(condition)?.into()),
-                        Type::Int,
-                    ));
+                    conditions.push(negation(carry(condition)?));
                 }
                 StmtKind::While { .. } | StmtKind::ForEach { .. } => return Err(Obstacle::Other),
                 _ => {}

@@ -19,8 +19,10 @@ mod tree;
 
 use stan_diagnostics::{Diagnostic, Edit};
 
-pub use codes::{BOUND_CUTS_POSTERIOR, CODES, UNUSED_STATE};
-pub use marginal::{Count, PartlyUsed, Sum, marginalize, probe, sum_out};
+pub use codes::{BOUND_CUTS_POSTERIOR, CANNOT_REWRITE, CODES, UNUSED_STATE};
+pub use marginal::{
+    Count, Endless, PartlyUsed, Sum, marginalize, marginalize_up_to, needs_data, probe, sum_out,
+};
 pub use non_centre::non_centre;
 
 pub struct Rewrite {

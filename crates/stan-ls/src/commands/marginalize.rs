@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use stan_diagnostics::Diagnostic;
+use stan_ls::Error;
 use stan_project::{Workspace, apply_edits, read_source};
-use stan_typecheck::INTEGER_PARAMETER;
+use stan_typecheck::{Checked, INTEGER_PARAMETER};
 
-use crate::inputs::Includes;
+use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{complain, emit, remark};
 
@@ -15,19 +16,42 @@ pub struct Arguments {
     /// The .stan file
     model: PathBuf,
     #[command(flatten)]
-    includes: Includes,
+    inputs: Inputs,
+}
+
+fn lacks_data(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|found| found.code == &stan_data::DATA_MISSING)
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let front = Workspace::new(arguments.includes.options()).analyse(&arguments.model)?.front;
-    let path = arguments.model.display();
-    if !read_source(&arguments.model)?.is_intact {
+    let Arguments { model, inputs } = arguments;
+    let front = Workspace::new(inputs.clone().options()).analyse(&model)?.front;
+    let path = model.display();
+    if !read_source(&model)?.is_intact {
         return Err(Misuse::new(format!("{path} is not UTF-8, so its comments would be damaged")));
     }
     let blocks = |found: &&Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
     let mut errors: Vec<Diagnostic> = front.diagnostics.iter().filter(blocks).cloned().collect();
     if errors.is_empty() {
-        match stan_rewrite::marginalize(&front.program, &front.sources, front.root).edits {
+        let Checked { program, sources, root, .. } = &*front;
+        let needs_data = stan_rewrite::needs_data(program, sources, *root);
+        let cutoffs = match needs_data.then(|| inputs.loader(model.clone()).without_lints().load())
+        {
+            None => Vec::new(),
+            Some(Ok(loaded)) => loaded.cutoffs(),
+            Some(Err(Error::Model(findings))) if lacks_data(&findings.diagnostics) => {
+                remark(
+                    "note: with --data, the size of the sum is checked and any cut-off is found",
+                );
+                Vec::new()
+            }
+            Some(Err(Error::Model(findings))) => {
+                complain(&findings.diagnostics, &findings.sources);
+                return Ok(Verdict::Failed);
+            }
+            Some(Err(error)) => return Err(error.into()),
+        };
+        match stan_rewrite::marginalize_up_to(program, sources, *root, &cutoffs).edits {
             Ok(edits) => {
                 if edits.is_empty() {
                     remark(&format!("note: {path} has no integer parameter, so it is unchanged"));

@@ -6,6 +6,7 @@
 
 mod analysis;
 pub mod catalogue;
+mod cutoffs;
 mod data;
 mod data_block;
 mod data_check;
@@ -25,6 +26,7 @@ mod table_columns;
 mod workspace;
 
 pub use analysis::Analysis;
+pub use cutoffs::Cutoff;
 pub use data::{DATA_FILE, DataOptions, is_data_file, read_data};
 pub use data_check::{DataCheck, DataFindings, DataValues};
 pub use disk::{

@@ -110,6 +110,10 @@ impl Loaded {
         }
     }
 
+    pub(crate) fn summed_out(&self) -> Option<&SummedOut> {
+        self.summed_out.as_ref()
+    }
+
     /// The variables whose means [`Loaded::review`] reads.
     pub fn reviewed_variables(&self) -> Vec<&str> {
         self.summed_out.iter().flat_map(SummedOut::probabilities).collect()
@@ -125,7 +129,7 @@ impl Loaded {
     ) -> Vec<Diagnostic> {
         let Some(summed_out) = &self.summed_out else { return Vec::new() };
         let Some(means) = means else {
-            errors.iter_mut().for_each(|error| summed_out.explain(error, &self.sources));
+            errors.iter_mut().for_each(|error| summed_out.explain(error, model, &self.sources));
             return Vec::new();
         };
         summed_out.warnings(model, &self.sources, &means.collect::<Vec<_>>())

@@ -13,10 +13,11 @@ use stan_program::{
     BinaryOp, BlockKind, Callee, Expr, ExprKind, Program, Type, Variable, VariableId,
 };
 use stan_rewrite::translation::Translation;
-use stan_rewrite::{BOUND_CUTS_POSTERIOR, Count, PartlyUsed, Sum, UNUSED_STATE};
+use stan_rewrite::{BOUND_CUTS_POSTERIOR, Count, Endless, PartlyUsed, Sum, UNUSED_STATE};
 use stan_typecheck::{Checked, INTEGER_PARAMETER};
 
 use crate::analysis::Compiled;
+use crate::cutoffs::{Cutoff, with_cutoffs};
 use crate::workspace::Workspace;
 
 /// A bound cuts once it is this probable, against the likeliest value. A normal posterior then loses
@@ -32,6 +33,7 @@ pub(crate) struct SummedOut {
     /// See [`stan_rewrite::probe`].
     probe: Arc<Program>,
     counts: Vec<Count>,
+    endless: Vec<Endless>,
     partly_used: Vec<PartlyUsed>,
     pub data: Arc<DataFile>,
 }
@@ -54,7 +56,7 @@ impl Workspace {
         let Checked { program, sources, root, .. } = &*self.check_in_place(path, &pasted)?;
         let both = stan_rewrite::sum_out(program, sources, *root)
             .and_then(|sum| Ok((sum, stan_rewrite::probe(program, sources, *root)?)));
-        let (Sum { translation, mut counts, mut partly_used }, probe) = match both {
+        let (Sum { translation, mut counts, endless, mut partly_used }, probe) = match both {
             Ok(both) => both,
             Err(refusal) => {
                 compiled.findings.push(pasted.relocate_diagnostic(&refusal, *root));
@@ -78,7 +80,7 @@ impl Workspace {
         };
         let (program, probe) = (typed(&translation)?, typed(&probe)?);
         let (written, data) = (own.program.clone(), Arc::default());
-        Ok(Some((program, SummedOut { written, probe, counts, partly_used, data })))
+        Ok(Some((program, SummedOut { written, probe, counts, endless, partly_used, data })))
     }
 
     /// Checks a translation as if it stood in the user's file, and so with that file's settings.
@@ -98,7 +100,12 @@ impl Workspace {
 impl SummedOut {
     /// The generated quantities that show whether a bound cuts.
     pub fn probabilities(&self) -> impl Iterator<Item = &str> {
-        self.counts.iter().map(|count| count.probabilities.as_str())
+        let at_cutoffs = self.endless.iter().map(|count| count.at_cutoff.as_str());
+        self.counts.iter().map(|count| count.probabilities.as_str()).chain(at_cutoffs)
+    }
+
+    pub fn cutoffs(&self, model: &Model) -> Vec<Cutoff> {
+        self.endless.iter().filter_map(|count| Cutoff::of(count, &self.written, model)).collect()
     }
 
     /// `means` are the posterior means of the columns.
@@ -109,22 +116,24 @@ impl SummedOut {
         means: &[(&str, f64)],
     ) -> Vec<Diagnostic> {
         let cuts = self.counts.iter().filter_map(|count| self.cut(count, model, sources, means));
+        let cutoffs = self.cutoffs(model).into_iter().filter(|it| it.weight(means) > NEGLIGIBLE);
+        let cuts = cuts.chain(cutoffs.map(|cutoff| cutoff.warning()));
         let read = || self.partly_used.iter().filter(|state| !state.readers.is_empty());
-        let probe = read().next().and_then(|_| self.probe(sources));
+        let probe = read().next().and_then(|_| self.probe(model, sources));
         let unused =
             probe.iter().flat_map(|probe| read().flat_map(|state| self.readers(state, probe)));
         cuts.chain(unused).collect()
     }
 
     /// The sum fails on the integer's declaration, whichever statement is to blame. This finds it.
-    pub fn explain(&self, error: &mut Diagnostic, sources: &Sources) {
+    pub fn explain(&self, error: &mut Diagnostic, model: &Model, sources: &Sources) {
         let mut parameters = self
             .written
             .declarations(BlockKind::Parameters)
             .map(|each| &self.written[each.variable]);
         if parameters.any(|variable| {
             variable.span == error.span && *variable.ty.without_arrays().1 == Type::Int
-        }) && let Some(probe) = self.probe(sources)
+        }) && let Some(probe) = self.probe(model, sources)
             && let Some(cause) = probe.explain(&point(&probe, 0, 0.0))
         {
             error.message = format!("sampling cannot start: {}", cause.message);
@@ -132,9 +141,10 @@ impl SummedOut {
         }
     }
 
-    fn probe(&self, sources: &Sources) -> Option<Model> {
+    fn probe(&self, model: &Model, sources: &Sources) -> Option<Model> {
         let settings = stan_engine::Settings { print: Arc::new(|_| {}), ..Default::default() };
-        Model::new(self.probe.clone(), sources.clone(), &self.data, settings, &mut Vec::new())
+        let probe = with_cutoffs(&self.probe, &self.cutoffs(model));
+        Model::new(probe, sources.clone(), &self.data, settings, &mut Vec::new())
     }
 
     fn cut(

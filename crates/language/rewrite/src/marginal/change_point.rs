@@ -4,7 +4,7 @@
 use stan_diagnostics::Span;
 use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
-use super::groups::{Group, Thresholds};
+use super::groups::{Alone, Thresholds};
 use super::lifting::assume;
 use crate::draft::Draft;
 use crate::tree::*;
@@ -48,9 +48,8 @@ fn comparison(draft: &Draft, expr: &Expr, state: VariableId) -> Option<Compariso
 }
 
 /// Where the region uses its state in one comparison and nowhere else.
-pub fn cases(draft: &mut Draft, group: &mut Group, region: &[Stmt]) -> Option<Cases> {
-    let [member] = &group.members[..] else { return None };
-    let latent = Some(&member.latent).filter(|latent| latent.sizes.is_empty())?;
+pub fn cases(draft: &mut Draft, group: &mut Alone, region: &[Stmt]) -> Option<Cases> {
+    let latent = Some(&group.member.latent).filter(|latent| latent.sizes.is_empty())?;
     let (mut found, own) = (None, declared_under(region));
     for stmt in region {
         for_each_part(stmt, &mut |_, part| {
@@ -73,7 +72,8 @@ pub fn cases(draft: &mut Draft, group: &mut Group, region: &[Stmt]) -> Option<Ca
         (draft.sum(&[&comparison.threshold], &[&latent.lower], 1), latent.count(draft));
     let tables = *group.thresholds.get_or_insert_with(|| {
         let [from, until] = ["from", "until"].map(|side| {
-            draft.add_for(latent.variable, &format!("{}_{side}", group.name), Type::Vector)
+            let name = format!("{}_{side}", draft.name(latent.variable));
+            draft.add_for(latent.variable, &name, Type::Vector)
         });
         Thresholds { from, until }
     });

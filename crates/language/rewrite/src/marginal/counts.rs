@@ -6,6 +6,7 @@ use stan_program::{Callee, Expr, ExprKind, Index, Stmt, StmtKind, Type, Variable
 use stan_signatures::{Domain, Trait, has_trait};
 
 use super::latent::Latent;
+use super::member::Member;
 use crate::draft::Draft;
 use crate::tree::*;
 
@@ -18,6 +19,16 @@ pub struct Count {
     /// Where its distributions end, as a binomial does at its number of trials. The bound cuts if
     /// one of them lies beyond it. With none, it always does.
     pub ceilings: Vec<Expr>,
+}
+
+/// An integer parameter with no upper bound, whose sum ends at a cut-off that the data must decide.
+#[derive(Clone)]
+pub struct Endless {
+    pub variable: VariableId,
+    /// The integer of `transformed data` whose initial value is the cut-off.
+    pub cutoff: String,
+    /// The generated quantity that says how probable the cut-off is, against the likeliest value.
+    pub at_cutoff: String,
 }
 
 /// What the model does with an integer.
@@ -33,6 +44,13 @@ struct Roles {
     followed: HashSet<VariableId>,
 }
 
+impl Endless {
+    pub(super) fn of(draft: &Draft, member: &Member) -> Option<Endless> {
+        let (variable, at_cutoff) = (member.latent.variable, member.probabilities.clone());
+        Some(Endless { variable, cutoff: draft.name(member.latent.cutoff?).to_owned(), at_cutoff })
+    }
+}
+
 impl Count {
     pub(super) fn of(
         draft: &Draft,
@@ -41,7 +59,7 @@ impl Count {
         probabilities: &str,
     ) -> Option<Count> {
         let bound = latent.bounds[1].clone();
-        if latent.is_binary(draft) || !draft.is_fixed(&bound) {
+        if latent.is_binary(draft) || latent.cutoff.is_some() || !draft.is_fixed(&bound) {
             return None;
         }
         let mut roles = Roles::default();

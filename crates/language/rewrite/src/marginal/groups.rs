@@ -1,38 +1,35 @@
-//! Integer parameters that are summed out together, and the tables that hold their terms.
+//! Which integer parameters are summed out together, and in which way.
 
-use stan_program::{BinaryOp, Expr, Stmt, Type, VariableId};
+use stan_program::{Expr, Stmt, Type, VariableId};
 
 use super::latent::Latent;
+use super::member::Member;
+use super::network::Network;
 use super::regions::Footprint;
-use super::usage::is_evidently_all_used;
-use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
-use crate::tree::{binary, counter, integer};
+use crate::tree::counter;
 
-/// Parameters of one shape that some statement uses together. A state is a value for each.
-pub struct Group {
-    pub members: Vec<Member>,
-    /// The members' names, joined.
-    pub name: String,
+#[derive(Default)]
+pub struct Groups {
+    pub alone: Vec<Alone>,
+    pub networks: Vec<Network>,
+}
+
+/// An integer whose elements are independent or form chains, as the program alone shows.
+pub struct Alone {
+    pub member: Member,
+    /// The counter over its values.
+    pub current: VariableId,
     /// For each element and state, the terms that use that element alone.
     pub table: VariableId,
     pub chain: Option<Chain>,
     pub thresholds: Option<Thresholds>,
 }
 
-pub struct Member {
-    pub latent: Latent,
-    /// The counters over its values, at an element and at the one before.
-    pub current: VariableId,
-    pub previous: VariableId,
-    /// For each element, 1 if the model uses it. Absent where it evidently uses all.
-    pub used: Option<VariableId>,
-    /// The generated quantity with the probabilities of its values.
-    pub probabilities: String,
-}
-
 pub struct Chain {
     pub axis: usize,
+    /// The counter over the values of the element before.
+    pub previous: VariableId,
     /// For each element, previous state and state, the terms that use both.
     pub table: VariableId,
 }
@@ -44,111 +41,68 @@ pub struct Thresholds {
     pub until: VariableId,
 }
 
-impl Group {
-    pub fn all(
+impl Groups {
+    pub fn new(
         draft: &mut Draft,
         latents: Vec<Latent>,
         footprints: &[Footprint],
         body: &[Stmt],
-    ) -> Result<Vec<Group>, Refusal> {
-        let mut sets: Vec<Vec<Latent>> = latents.into_iter().map(|latent| vec![latent]).collect();
+    ) -> Groups {
+        let mut sets: Vec<Vec<Member>> =
+            latents.into_iter().map(|latent| vec![Member::new(draft, latent, body)]).collect();
+        let is_used = |set: &[Member], footprint: &Footprint| {
+            set.iter().any(|member| footprint.variables.contains(&member.latent.variable))
+        };
         for footprint in footprints {
-            let is_used = |set: &mut Vec<Latent>| {
-                set.iter().any(|latent| footprint.variables.contains(&latent.variable))
-            };
-            let mut joined: Vec<Latent> = sets.extract_if(.., is_used).flatten().collect();
-            joined.sort_by_key(|latent| latent.variable);
-            if let Some(odd) = joined
-                .iter()
-                .find(|latent| draft.list(&latent.sizes) != draft.list(&joined[0].sizes))
-            {
-                let reason = format!(
-                    "this ties `{}` to `{}`, whose sizes differ",
-                    draft.name(joined[0].variable),
-                    draft.name(odd.variable)
-                );
-                return Err(refusal(
-                    footprint.span,
-                    reason,
-                    "integers that are used together must be declared with the same sizes",
-                ));
-            }
+            let mut joined: Vec<Member> =
+                sets.extract_if(.., |set| is_used(set, footprint)).flatten().collect();
+            joined.sort_by_key(|member| member.latent.variable);
             sets.push(joined);
         }
-        sets.sort_by_key(|set| set[0].variable);
-        sets.into_iter().map(|set| Group::new(draft, set, footprints, body)).collect()
+        sets.sort_by_key(|set| set[0].latent.variable);
+        let mut groups = Groups::default();
+        for mut set in sets {
+            let own: Vec<&Footprint> = footprints.iter().filter(|it| is_used(&set, it)).collect();
+            let mut axes: Vec<usize> =
+                own.iter().filter_map(|footprint| footprint.element.as_ref()?.step).collect();
+            axes.dedup();
+            if axes.len() <= 1 && own.iter().all(|footprint| footprint.element.is_some()) {
+                groups.alone.push(Alone::new(draft, set.remove(0), axes.pop()));
+            } else {
+                groups.networks.push(Network::new(draft, set, &own));
+            }
+        }
+        groups
     }
 
-    fn new(
-        draft: &mut Draft,
-        latents: Vec<Latent>,
-        footprints: &[Footprint],
-        body: &[Stmt],
-    ) -> Result<Group, Refusal> {
-        let name =
-            latents.iter().map(|latent| draft.name(latent.variable)).collect::<Vec<_>>().join("_");
-        let own = footprints.iter().filter(|footprint| {
-            latents.iter().any(|latent| footprint.variables.contains(&latent.variable))
-        });
-        let steps: Vec<_> =
-            own.filter_map(|footprint| Some((footprint.step?, footprint.span))).collect();
-        if let Some(&(_, span)) = steps.iter().find(|step| step.0 != steps[0].0) {
-            let reason = format!("this links the elements of `{name}` along a second dimension");
-            let refused = refusal(span, reason, "a chain runs along one dimension");
-            return Err(Box::new(
-                refused.with_related(steps[0].1, "they are linked along another here"),
-            ));
-        }
-        let mut add = |name: String, ty: Type| draft.add_for(latents[0].variable, &name, ty);
-        let dimensions = latents[0].sizes.len();
-        let table = add(format!("{name}_lprob"), Type::Vector.array_of(dimensions));
-        let chain = steps.first().map(|&(axis, _)| Chain {
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        let alone = self.alone.iter().map(|alone| &alone.member);
+        alone.chain(self.networks.iter().flat_map(|network| &network.members))
+    }
+}
+
+impl Alone {
+    fn new(draft: &mut Draft, member: Member, axis: Option<usize>) -> Alone {
+        let (variable, dimensions) = (member.latent.variable, member.latent.sizes.len());
+        let name = draft.name(variable).to_owned();
+        let mut add = |role: &str, ty| draft.add_for(variable, &format!("{name}_{role}"), ty);
+        let (current, table) =
+            (add("value", Type::Int), add("lprob", Type::Vector.array_of(dimensions)));
+        let chain = axis.map(|axis| Chain {
             axis,
-            table: add(format!("{name}_lstep"), Type::Matrix.array_of(dimensions)),
+            previous: add("before", Type::Int),
+            table: add("lstep", Type::Matrix.array_of(dimensions)),
         });
-        let mut members = Vec::new();
-        for latent in latents {
-            let (variable, own) = (latent.variable, draft.name(latent.variable).to_owned());
-            let is_all_used = is_evidently_all_used(draft, &latent, body);
-            let mut add = |role, ty| draft.add_for(variable, &format!("{own}_{role}"), ty);
-            let (current, previous) = (add("value", Type::Int), add("before", Type::Int));
-            let used = (!is_all_used).then(|| add("used", Type::Int.array_of(dimensions)));
-            let probabilities = draft.fresh_name(&format!("{own}_prob"));
-            members.push(Member { latent, current, previous, used, probabilities });
-        }
-        Ok(Group { members, name, table, chain, thresholds: None })
+        Alone { member, current, table, chain, thresholds: None }
     }
 
-    pub fn member(&self, variable: VariableId) -> Option<&Member> {
-        self.members.iter().find(|member| member.latent.variable == variable)
+    pub fn latent(&self) -> &Latent {
+        &self.member.latent
     }
 
-    /// The member by whose name and declaration messages know the group.
-    pub fn first(&self) -> VariableId {
-        self.members[0].latent.variable
-    }
-
-    pub fn sizes(&self) -> &[Expr] {
-        &self.members[0].latent.sizes
-    }
-
-    /// The number of states.
-    pub fn count(&self, draft: &Draft) -> Expr {
-        let counts = self.members.iter().map(|member| member.latent.count(draft));
-        counts
-            .reduce(|left, right| binary(BinaryOp::Multiply, left, right, Type::Int))
-            .unwrap_or(integer(1))
-    }
-
-    /// The place in a table of the state that the counters hold.
-    pub fn position(&self, draft: &Draft, counter_of: impl Fn(&Member) -> VariableId) -> Expr {
-        let from_zero = self.members.iter().fold(None, |outer: Option<Expr>, member| {
-            let skipped = outer.map_or(integer(0), |outer| {
-                binary(BinaryOp::Multiply, outer, member.latent.count(draft), Type::Int)
-            });
-            Some(draft.sum(&[&skipped, &counter(counter_of(member))], &[&member.latent.lower], 0))
-        });
-        draft.sum(&[&from_zero.unwrap_or(integer(0))], &[], 1)
+    /// The place in a table of the state that a counter holds.
+    pub fn position(&self, draft: &Draft, state: VariableId) -> Expr {
+        draft.sum(&[&counter(state)], &[&self.latent().lower], 1)
     }
 
     /// Sizes or indices in the tables' order, which has a chain's dimension last.
@@ -158,5 +112,12 @@ impl Group {
             arranged[chain.axis..].rotate_left(1);
         }
         arranged
+    }
+
+    /// The sizes of the dimensions over independent units.
+    pub fn units(&self) -> Vec<Expr> {
+        let mut sizes = self.arrange(&self.latent().sizes);
+        sizes.truncate(sizes.len() - usize::from(self.chain.is_some()));
+        sizes
     }
 }

@@ -1,6 +1,8 @@
 //! The integer parameters, and the values that they range over.
 
-use stan_program::{BlockKind, Constraint, Expr, Program, Stmt, Type, VariableId};
+use stan_program::{
+    BlockKind, Constraint, Expr, ExprKind, Origin, Program, Stmt, Type, VariableId,
+};
 
 use super::limits::limit;
 use crate::codes::{Refusal, refusal};
@@ -15,6 +17,10 @@ pub struct Latent {
     pub upper: Expr,
     /// As they are declared, so they may be arrays.
     pub bounds: [Expr; 2],
+    /// The new variable at which the sum ends, where no upper bound is declared.
+    pub cutoff: Option<VariableId>,
+    /// New transformed data, so that an array of bounds is searched only once.
+    pub extremes: Vec<(VariableId, Expr)>,
 }
 
 pub fn integer_parameters(program: &Program) -> impl Iterator<Item = VariableId> {
@@ -57,29 +63,44 @@ impl Latent {
                     "declare its integer on its own",
                 ));
             }
-            let Constraint::Bounds { lower: Some(lower), upper: Some(upper) } =
-                declaration.ty.constraint()
+            let Constraint::Bounds { lower: Some(lower), upper } = declaration.ty.constraint()
             else {
-                let reason = format!(
-                    "`{name}` needs a lower and an upper bound, since the sum visits every value"
-                );
-                let help = "write `int<lower=0, upper=K>`; for a count, choose a `K` far above any plausible value";
-                return Err(refusal(span, reason, help));
+                let reason =
+                    format!("`{name}` needs a lower bound, since the sum visits every value");
+                return Err(refusal(span, reason, "write `int<lower=0>`, or give both bounds"));
             };
             let sizes: Vec<Expr> = declaration.ty.sizes().into_iter().cloned().collect();
+            let add = |draft: &mut Draft, role: &str| {
+                let name = draft.fresh_name(&format!("{name}_{role}"));
+                draft.add(&name, Type::Int, Origin::Block(BlockKind::TransformedData))
+            };
+            let cutoff = upper.is_none().then(|| add(draft, "cutoff"));
+            let upper = upper.as_deref().cloned().or(cutoff.map(counter));
+            let mut upper = upper.expect("there is a bound or a cut-off");
+            if cutoff.is_some() && !matches!(lower.kind, ExprKind::Int(..=1)) {
+                let highest = extreme(draft, &latents, lower, false).unwrap_or(integer(0));
+                upper = call("max", vec![upper, highest], Type::Int);
+            }
+            let mut extremes = Vec::new();
             let mut ends = Vec::new();
-            for (bound, is_lower) in [(lower, true), (upper, false)] {
-                ends.push(extreme(draft, &latents, bound, is_lower).ok_or_else(|| {
+            for (bound, is_lower) in [(&**lower, true), (&upper, false)] {
+                let mut end = extreme(draft, &latents, bound, is_lower).ok_or_else(|| {
                     let reason = format!("this bound of `{name}` is neither data nor another integer parameter plus a constant");
                     refusal(bound.span, reason, "declare wider bounds, and `reject` the other values in the model")
-                })?);
+                })?;
+                if draft.is_fixed(bound) && (!bound.ty.is_scalar() || builtin_call(bound).is_some())
+                {
+                    let named = add(draft, if is_lower { "lowest" } else { "highest" });
+                    extremes.push((named, std::mem::replace(&mut end, counter(named))));
+                }
+                ends.push(end);
                 if !bound.ty.is_scalar() || !draft.is_fixed(bound) {
                     limits.push(limit(draft, variable, bound, is_lower));
                 }
             }
-            let bounds = [lower, upper].map(|bound| (**bound).clone());
+            let bounds = [(**lower).clone(), upper];
             let (upper, lower) = (ends.remove(1), ends.remove(0));
-            latents.push(Latent { variable, sizes, lower, upper, bounds });
+            latents.push(Latent { variable, sizes, lower, upper, bounds, cutoff, extremes });
         }
         Ok((latents, limits))
     }

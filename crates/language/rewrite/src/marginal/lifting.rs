@@ -1,9 +1,8 @@
-//! Moving a condition that does not depend on the states out of a statement, to stand around it.
+//! Moving conditions outwards and inwards, so that each statement uses fewer elements of the states.
 
 use stan_dataflow::Dependents;
 use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
-use super::extents::Extents;
 use super::prepare::elements_in;
 use crate::draft::Draft;
 use crate::tree::*;
@@ -55,77 +54,39 @@ pub fn assume(draft: &Draft, body: &mut [Stmt], condition: &Expr, holds: bool) {
     });
 }
 
-/// Turns `n <= M && z[site[n]]` into an `if` around the statement, since the element's place in the
-/// table cannot be computed where the guard fails.
-pub fn lift_guard(draft: &Draft, dependence: &Dependents, extents: &Extents, stmt: &mut Stmt) {
-    let needs_guard = |expr: &Expr| {
+/// Turns `if (w[k]) for (i in 1:N) …z[k, i]…` into a loop around the test, which then ties `w[k]`
+/// to one element at a time.
+pub fn sink_guard(draft: &Draft, dependence: &Dependents, stmt: &mut Stmt) {
+    let StmtKind::If { condition, .. } = &stmt.kind else { return };
+    let runs_over_states = |inner: &Stmt| {
+        let StmtKind::For { variable, from, to, .. } = &inner.kind else { return false };
         let mut found = false;
-        for_each_access(expr, &mut |_, variable, indices| {
-            found |= draft.states.contains(&variable)
-                && singles(indices).into_iter().any(|index| extents.may_fail(draft, index));
+        for_each_part(inner, &mut |_, part| {
+            found |= access(part).is_some_and(|(state, _)| draft.states.contains(&state))
+                && variables_in(part).contains(variable);
         });
-        found
+        found && draft.is_fixed(from) && draft.is_fixed(to) && jump_out(bodies(inner)[0]).is_none()
     };
-    let is_liftable = matches!(
-        stmt.kind,
-        StmtKind::Tilde(_) | StmtKind::TargetIncrement(_) | StmtKind::If { .. }
-    );
-    let mut guard = None;
-    let mut waiting: Vec<&Expr> = expressions(stmt).into_iter().filter(|_| is_liftable).collect();
-    while let Some(expr) = waiting.pop() {
-        match &expr.kind {
-            ExprKind::Conditional(first, ..)
-            | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => {
-                if dependence.affects(first) {
-                    waiting.push(first);
-                } else if needs_guard(expr) {
-                    guard = Some((**first).clone());
-                }
+    let arms = bodies(stmt);
+    let all = || arms.iter().copied().flatten();
+    let comes_apart = all().all(|inner| written_by(inner).is_empty())
+        && assigned_in(stmt).is_empty()
+        && jump_out(std::slice::from_ref(stmt)).is_none();
+    if !dependence.affects(condition) || !all().any(runs_over_states) || !comes_apart {
+        return;
+    }
+    let mut parts = Vec::new();
+    for (arm, guard) in arms.iter().zip([condition.clone(), negation(condition.clone())]) {
+        for mut inner in arm.iter().cloned() {
+            let guarded = |body| branch(guard.clone(), body, Vec::new(), stmt.span);
+            if runs_over_states(&inner) {
+                let body = bodies_mut(&mut inner).remove(0);
+                *body = vec![guarded(std::mem::take(body))];
+                parts.push(inner);
+            } else {
+                parts.push(guarded(vec![inner]));
             }
-            // This element is read whatever the guards say.
-            _ if access(expr).is_some_and(|(variable, _)| draft.states.contains(&variable)) => {
-                return;
-            }
-            _ => expr.for_each_child(&mut |child| waiting.push(child)),
         }
     }
-    let Some(guard) = guard else { return };
-    let text = draft.text(&guard);
-    let [then, otherwise] = [true, false].map(|holds| {
-        let mut case = stmt.clone();
-        for expr in expressions_mut(&mut case) {
-            change_upwards(expr, &mut |part| {
-                if let Some(shorter) = given_guard(draft, part, &text, holds) {
-                    *part = shorter;
-                }
-            });
-        }
-        match &case.kind {
-            StmtKind::If { condition: Expr { kind: ExprKind::Int(value), .. }, .. } => {
-                bodies(&case).get(usize::from(*value == 0)).map_or(Vec::new(), |arm| arm.to_vec())
-            }
-            _ => vec![case],
-        }
-    });
-    *stmt = branch(guard, then, otherwise, stmt.span);
-}
-
-/// What is left of `&&`, `||` or `? :` once its first operand is known.
-fn given_guard(draft: &Draft, expr: &Expr, guard: &str, holds: bool) -> Option<Expr> {
-    let value = |first: &Expr| match first.kind {
-        ExprKind::Int(value) => Some(value != 0),
-        _ => (draft.text(first) == guard).then_some(holds),
-    };
-    Some(match &expr.kind {
-        ExprKind::Conditional(first, then, otherwise) => {
-            (**if value(first)? { then } else { otherwise }).clone()
-        }
-        ExprKind::Binary(operator @ (BinaryOp::And | BinaryOp::Or), first, second) => {
-            match value(first)? {
-                decides if decides == (*operator == BinaryOp::Or) => integer(decides.into()),
-                _ => test((**second).clone(), BinaryOp::NotEqual, integer(0)),
-            }
-        }
-        _ => return None,
-    })
+    *stmt = braces(parts, stmt.span);
 }

@@ -1,8 +1,6 @@
 //! Statements that rule out the states for which a variable breaks its declared bound.
 
-use stan_program::{
-    BinaryOp, BlockKind, Expr, ExprKind, Message, Stmt, StmtKind, Type, UnaryOp, VariableId,
-};
+use stan_program::{BinaryOp, BlockKind, Expr, Message, Stmt, StmtKind, Type, VariableId};
 
 use crate::codes::Refusal;
 use crate::draft::Draft;
@@ -28,9 +26,7 @@ pub fn limit(draft: &mut Draft, variable: VariableId, bound: &Expr, is_lower: bo
     // NaN breaks every bound.
     let is_beyond = match value.ty {
         Type::Int => test(value, beyond, bound),
-        _ => {
-            expression(ExprKind::Unary(UnaryOp::Not, test(value, within, bound).into()), Type::Int)
-        }
+        _ => negation(test(value, within, bound)),
     };
     let reason = Message::Text(format!("{} is outside its bounds", draft.name(variable)));
     let rejection = Stmt { kind: StmtKind::Reject(vec![reason]), span };

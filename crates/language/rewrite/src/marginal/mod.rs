@@ -4,15 +4,18 @@
 //! adds its term to a table of log probabilities instead of to `target`. The tables are summed at
 //! the end of the model. Generated quantities build them again, to recover the states.
 
-mod chain;
+mod alone;
 mod change_point;
 mod counts;
 mod extents;
 mod groups;
 mod intervals;
 mod latent;
+mod library;
 mod lifting;
 mod limits;
+mod member;
+mod network;
 mod output;
 mod prepare;
 mod ranges;
@@ -24,7 +27,6 @@ mod terms;
 mod transformed;
 mod usage;
 
-use stan_dataflow::Dependents;
 use stan_diagnostics::{Edit, FileId, Sources};
 use stan_program::{BlockKind, Program, VariableId};
 
@@ -35,10 +37,11 @@ use crate::print::{FileEdits, Printer, comment_lines};
 use crate::slice::slice;
 use crate::translation::Translation;
 use crate::tree::Variables;
-pub use counts::Count;
-use extents::Extents;
-use groups::Group;
+pub use counts::{Count, Endless};
+use groups::Groups;
 use latent::{Latent, integer_parameters};
+use library::Library;
+use regions::Regions;
 use safe_calls::SafeCalls;
 use tables::{Lowering, Pass};
 use transformed::Transformed;
@@ -55,26 +58,47 @@ enum Purpose {
 pub struct Sum {
     pub translation: Translation,
     pub counts: Vec<Count>,
+    pub endless: Vec<Endless>,
     pub partly_used: Vec<PartlyUsed>,
 }
 
 struct Rewritten {
     edits: Vec<Edit>,
+    has_network: bool,
     counts: Vec<Count>,
+    endless: Vec<Endless>,
     partly_used: Vec<PartlyUsed>,
 }
 
 /// Sums out every integer parameter of the program in `root`, which must have no other error.
-/// There are no edits where it has none.
+/// There are no edits where it has none. The cut-off of a count with no upper bound becomes data.
 pub fn marginalize(program: &Program, sources: &Sources, root: FileId) -> Rewrite {
+    marginalize_up_to(program, sources, root, &[])
+}
+
+/// The same, with constants for the cut-offs of the counts that are named.
+pub fn marginalize_up_to(
+    program: &Program,
+    sources: &Sources,
+    root: FileId,
+    cutoffs: &[(String, i32)],
+) -> Rewrite {
     let names: Vec<String> =
         integer_parameters(program).map(|id| format!("`{}`", program[id].name)).collect();
     let edits = if names.is_empty() {
         Ok(Vec::new())
     } else {
-        rewrite(&mut Draft::new(program, sources), root, Purpose::Edit).map(|done| done.edits)
+        rewrite(&mut Draft::new(program, sources), root, Purpose::Edit, cutoffs)
+            .map(|done| done.edits)
     };
     Rewrite { title: format!("Marginalise {}", names.join(" and ")), edits }
+}
+
+/// Whether the data decide a cut-off, or how large the sum is.
+pub fn needs_data(program: &Program, sources: &Sources, root: FileId) -> bool {
+    let rewritten = || rewrite(&mut Draft::new(program, sources), root, Purpose::Edit, &[]);
+    integer_parameters(program).next().is_some()
+        && rewritten().is_ok_and(|done| done.has_network || !done.endless.is_empty())
 }
 
 /// The same rewrite for a run. The program must have an integer parameter.
@@ -103,13 +127,19 @@ fn translate(
 ) -> Result<Sum, Refusal> {
     let mut draft = Draft::new(program, sources);
     draft.is_translation = true;
-    let Rewritten { edits, counts, partly_used } = rewrite(&mut draft, root, purpose)?;
+    let Rewritten { edits, counts, endless, partly_used, .. } =
+        rewrite(&mut draft, root, purpose, &[])?;
     let mut translation = Translation::of_edits(root, edits, sources);
     translation.names = draft.own_names;
-    Ok(Sum { translation, counts, partly_used })
+    Ok(Sum { translation, counts, endless, partly_used })
 }
 
-fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritten, Refusal> {
+fn rewrite(
+    draft: &mut Draft,
+    root: FileId,
+    purpose: Purpose,
+    cutoffs: &[(String, i32)],
+) -> Result<Rewritten, Refusal> {
     let file_edits = &mut FileEdits::new(draft, root)?;
     let states: Variables = integer_parameters(draft.program).collect();
     draft.states = states.clone();
@@ -135,35 +165,39 @@ fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritte
     ranges::as_comparisons(draft, &mut body, &latents);
     let (body, footprints) = prepare::prepare(draft, &body, &states)
         .map_err(|refused| limits::blame_bound(draft, refused))?;
-    let dependence = Dependents::of(&body, &states);
+    let regions = Regions::of(&body, &states);
+    let dependence = &regions.dependence;
     let for_states =
-        slice(&body, &Variables::new(), &|stmt| terms::decides_states(&dependence, stmt));
+        slice(&body, &Variables::new(), &|stmt| terms::decides_states(dependence, stmt));
     terms::forbid_hidden_terms(draft, &for_states)?;
     terms::forbid_reading_target(&model.body)?;
 
-    let mut groups = Group::all(draft, latents, &footprints, &body)?;
-    let members = || groups.iter().flat_map(|group| &group.members);
-    let counts = members()
+    let mut groups = Groups::new(draft, latents, &footprints, &body);
+    let counts = (groups.members())
         .filter_map(|member| Count::of(draft, &member.latent, &body, &member.probabilities))
         .collect();
-    let partly_used = members()
+    let endless = groups.members().filter_map(|member| Endless::of(draft, member)).collect();
+    let partly_used = (groups.members())
         .filter(|member| member.used.is_some() && purpose == Purpose::Run)
         .map(|member| PartlyUsed::new(draft, member.latent.variable))
         .collect();
-    let mut safe_calls = SafeCalls::new(draft, &dependence, &for_states)?;
-    let extents = Extents::of(&body);
-    let mut lower = |body, pass| {
-        let lowering = Lowering { dependence: &dependence, extents: &extents, has_limits, pass };
-        lowering.lower(draft, &mut groups, &mut safe_calls, body)
+    let [data, mut transformed_data] = output::bounds(draft, &groups, cutoffs);
+    for network in &groups.networks {
+        transformed_data += &network.planning(draft, &regions, model, &body)?;
+    }
+    let mut safe_calls = SafeCalls::new(draft, dependence, &for_states)?;
+    let mut lower = |pass| {
+        let lowering = Lowering { regions: &regions, has_limits, pass };
+        lowering.lower(draft, &mut groups, &mut safe_calls, body.clone())
     };
     let pass = if purpose == Purpose::Probe { Pass::CheckedModel } else { Pass::Model };
-    let (body, for_states) = (lower(body, pass)?, lower(for_states, Pass::Recovery)?);
+    let (body, for_states) = (lower(pass)?, lower(Pass::Recovery)?);
 
     let mut functions = safe_calls.finish(draft, file_edits);
-    let chain =
-        groups.iter().any(|group| group.chain.is_some()).then(|| chain::Functions::new(draft));
-    let definitions = chain.iter().flat_map(chain::Functions::definitions);
-    functions.extend(definitions.map(|definition| draft.written_for(first, definition)));
+    let chains = Library::for_chains(draft);
+    let needed = groups.alone.iter().any(|group| group.chain.is_some()).then_some(&chains);
+    let libraries = needed.into_iter().chain(groups.networks.first().map(|it| &it.library));
+    functions.extend(libraries.map(|library| draft.written_for(first, library.definitions())));
     if !functions.is_empty() {
         let text = safe::avoiding_functions(draft, &functions.join("\n"))
             + if draft.program.functions.is_empty() { "" } else { "\n" };
@@ -177,7 +211,14 @@ fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritte
         })?;
     }
 
-    let parts = output::Parts::new(draft, file_edits, &groups, chain.as_ref(), purpose);
+    for (kind, text) in [(BlockKind::Data, data), (BlockKind::TransformedData, transformed_data)] {
+        if !text.is_empty() && file_edits.append(draft, kind, &text).is_none() {
+            let reason = format!("the sum adds to `{}`, whose end is in another file", kind.name());
+            return Err(refusal(first, reason, "paste the included text here"));
+        }
+    }
+
+    let parts = output::Parts::new(draft, file_edits, &groups, &chains, purpose);
     let statements = Printer::new(draft, model).rest(&body);
     file_edits.replace_block(model, &format!("{}\n{statements}\n{}", parts.tables, parts.sums));
     let again = comment_lines("The same terms as in the model.")
@@ -189,5 +230,6 @@ fn rewrite(draft: &mut Draft, root: FileId, purpose: Purpose) -> Result<Rewritte
         Some(block) => file_edits.insert(block, None, &generated),
         None => file_edits.add_block_after(model, BlockKind::GeneratedQuantities, &generated),
     }
-    Ok(Rewritten { edits: std::mem::take(&mut file_edits.edits), counts, partly_used })
+    let (edits, has_network) = (std::mem::take(&mut file_edits.edits), !groups.networks.is_empty());
+    Ok(Rewritten { edits, has_network, counts, endless, partly_used })
 }

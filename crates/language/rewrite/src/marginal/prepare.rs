@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use stan_dataflow::Dependents;
 use stan_program::{Expr, ExprKind, Stmt, StmtKind, Type, VariableId};
 
-use super::extents::Extents;
-use super::lifting::{lift_choice, lift_guard};
-use super::regions::{Footprint, change_regions};
+use super::lifting::{lift_choice, sink_guard};
+use super::regions::{Footprint, Regions};
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::elements::is_flat;
@@ -90,12 +89,8 @@ pub fn prepare(
     }
     let outer = derived.iter().copied().filter(|variable| !is_inner(variable)).collect();
     let first = attempt(draft, body.clone(), states, &outer);
-    // The guard of an index can be lifted only once it stands in the term itself.
-    let is_sound = first.as_ref().is_ok_and(|(body, footprints)| {
-        let (extents, guarded) = (Extents::of(body), footprints.iter().filter(|at| at.is_guarded));
-        !guarded.flat_map(|at| &at.indices).any(|index| extents.may_fail(draft, index))
-    });
-    if is_sound {
+    let is_narrow = |footprint: &Footprint| footprint.element.is_some();
+    if first.as_ref().is_ok_and(|(_, footprints)| footprints.iter().all(is_narrow)) {
         return first;
     }
     attempt(draft, body.clone(), states, &derived).or_else(|refusal| first.map_err(|_| refusal))
@@ -125,21 +120,15 @@ fn attempt(
         }
         _ => false,
     });
-    let extents = Extents::of(&body);
     change_statements(&mut body, &mut |stmt| {
         lift_choice(draft, &dependence, stmt);
-        lift_guard(draft, &dependence, &extents, stmt);
+        sink_guard(draft, &dependence, stmt);
     });
     let mut footprints = Vec::new();
-    let body = change_regions(
-        draft,
-        &Dependents::of(&body, states),
-        body,
-        &mut |_, region, footprint| {
-            footprints.push(footprint);
-            Ok(region)
-        },
-    )?;
+    let body = Regions::of(&body, states).change(draft, body, &mut |_, region, footprint| {
+        footprints.push(footprint);
+        Ok(region)
+    })?;
     Ok((body, footprints))
 }
 

@@ -2,86 +2,97 @@
 
 use stan_dataflow::Dependents;
 use stan_diagnostics::Span;
-use stan_program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, VariableId};
+use stan_program::{Expr, Stmt, StmtKind, VariableId};
 
+use super::extents::Extents;
 use super::terms::forbid_hidden_terms;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::sites::Sites;
 use crate::tree::*;
 
-const SHAPES: &str = "each statement may use one element of an integer parameter, or two neighbours such as `z[t - 1]` and `z[t]`";
-
 /// The elements of the states that a region uses.
-#[derive(Clone)]
 pub struct Footprint {
     pub span: Span,
     pub variables: Variables,
-    /// The element; of two neighbours, the later one.
+    /// The indices of each use, where they are single and stay the same throughout the region.
+    pub uses: Vec<(VariableId, Vec<Option<Expr>>)>,
+    /// Present where it uses one element of one integer, or two neighbours.
+    pub element: Option<Element>,
+}
+
+pub struct Element {
+    /// Of two neighbours, the later one.
     pub indices: Vec<Expr>,
     /// The dimension along which the region also uses the element before.
     pub step: Option<usize>,
-    /// Whether the element is used only under a condition, and so may lie outside the state.
-    pub is_guarded: bool,
-    /// The same for the element before.
-    pub is_previous_guarded: bool,
 }
 
 /// One use of a state.
 struct Use<'a> {
-    span: Span,
-    expr: &'a Expr,
     variable: VariableId,
-    indices: Vec<&'a Expr>,
+    indices: Vec<Option<&'a Expr>>,
     /// Whether it is evaluated under no condition.
     is_certain: bool,
 }
 
 type Change<'c> = dyn FnMut(&mut Draft, Vec<Stmt>, Footprint) -> Result<Vec<Stmt>, Refusal> + 'c;
 
-/// Replaces each region by what `change` makes of it.
-pub fn change_regions(
-    draft: &mut Draft,
-    dependence: &Dependents,
-    body: Vec<Stmt>,
-    change: &mut Change,
-) -> Result<Vec<Stmt>, Refusal> {
-    let mentioned: Vec<Variables> = body.iter().map(variables_under).collect();
-    let (mut result, mut start) = (Vec::new(), 0);
-    while start < body.len() {
-        if !dependence.steers(&body[start]) {
-            let mut stmt = body[start].clone();
-            for inner in bodies_mut(&mut stmt) {
-                *inner = change_regions(draft, dependence, std::mem::take(inner), change)?;
-            }
-            result.push(stmt);
-            start += 1;
-            continue;
-        }
-        let mut end = end_of_run(&body, &mentioned, start);
-        let Some(mut region) = footprint(draft, dependence, &body[start..end])? else {
-            result.extend_from_slice(&body[start..end]);
-            start = end;
-            continue;
-        };
-        // Neighbouring runs on the same elements share one loop.
-        while body.get(end).is_some_and(|next| dependence.steers(next)) {
-            let further = end_of_run(&body, &mentioned, end);
-            let Some(next) = footprint(draft, dependence, &body[end..further])? else { break };
-            if next.step != region.step
-                || next.is_guarded != region.is_guarded
-                || next.is_previous_guarded != region.is_previous_guarded
-                || draft.list(&next.indices) != draft.list(&region.indices)
-                || next.variables != region.variables
-            {
-                break;
-            }
-            (end, region.span) = (further, region.span.cover(next.span));
-        }
-        result.extend(change(draft, body[start..end].to_vec(), region)?);
-        start = end;
+/// What it takes to find the regions of one list of statements.
+pub struct Regions {
+    pub dependence: Dependents,
+    pub extents: Extents,
+}
+
+impl Regions {
+    pub fn of(body: &[Stmt], states: &Variables) -> Regions {
+        Regions { dependence: Dependents::of(body, states), extents: Extents::of(body) }
     }
-    Ok(result)
+
+    /// Replaces each region by what `change` makes of it.
+    pub fn change(
+        &self,
+        draft: &mut Draft,
+        body: Vec<Stmt>,
+        change: &mut Change,
+    ) -> Result<Vec<Stmt>, Refusal> {
+        let mentioned: Vec<Variables> = body.iter().map(variables_under).collect();
+        let (mut result, mut start) = (Vec::new(), 0);
+        while start < body.len() {
+            if !self.dependence.steers(&body[start]) {
+                let mut stmt = body[start].clone();
+                for inner in bodies_mut(&mut stmt) {
+                    *inner = self.change(draft, std::mem::take(inner), change)?;
+                }
+                result.push(stmt);
+                start += 1;
+                continue;
+            }
+            let mut end = end_of_run(&body, &mentioned, start);
+            let Some(mut region) = footprint(draft, self, &body[start..end])? else {
+                result.extend_from_slice(&body[start..end]);
+                start = end;
+                continue;
+            };
+            // Neighbouring runs on the same elements share one loop.
+            while body.get(end).is_some_and(|next| self.dependence.steers(next)) {
+                let further = end_of_run(&body, &mentioned, end);
+                let Some(next) = footprint(draft, self, &body[end..further])? else { break };
+                let is_same = |(one, other): (&Element, &Element)| {
+                    one.step == other.step && draft.list(&one.indices) == draft.list(&other.indices)
+                };
+                if next.variables != region.variables
+                    || !next.element.as_ref().zip(region.element.as_ref()).is_some_and(is_same)
+                {
+                    break;
+                }
+                (end, region.span) = (further, region.span.cover(next.span));
+            }
+            result.extend(change(draft, body[start..end].to_vec(), region)?);
+            start = end;
+        }
+        Ok(result)
+    }
 }
 
 /// A run takes in every use of the variables that it declares.
@@ -102,13 +113,9 @@ fn end_of_run(body: &[Stmt], mentioned: &[Variables], start: usize) -> usize {
 }
 
 /// `None` for a copy of statements that a state governs elsewhere, and not here.
-fn footprint(
-    draft: &Draft,
-    dependence: &Dependents,
-    run: &[Stmt],
-) -> Result<Option<Footprint>, Refusal> {
+fn footprint(draft: &Draft, regions: &Regions, run: &[Stmt]) -> Result<Option<Footprint>, Refusal> {
     let (sites, own) = (Sites::of(run), declared_under(run));
-    let mut uses = Vec::new();
+    let (mut uses, mut whole_grid) = (Vec::new(), None);
     for site in &sites.all {
         let is_reached = site
             .path
@@ -116,19 +123,27 @@ fn footprint(
             .all(|frame| matches!(frame.stmt.kind, StmtKind::Block(_) | StmtKind::Profile { .. }));
         for whole in expressions(site.stmt) {
             for_each_access(whole, &mut |expr, variable, indices| {
-                if draft.states.contains(&variable) {
-                    uses.push(Use {
-                        span: site.stmt.span,
-                        expr,
-                        variable,
-                        indices: singles(indices),
-                        is_certain: is_reached && !is_optional(whole, expr),
-                    });
+                if !draft.states.contains(&variable) {
+                    return;
+                } else if expr.ty.without_arrays().0 > 1 {
+                    whole_grid.get_or_insert((site.stmt.span, draft.name(variable)));
                 }
+                let stays =
+                    |index: &&Expr| !mentions(index, &own) && !mentions(index, &draft.states);
+                let index = |axis| indices.get(axis).and_then(single).filter(stays);
+                let dimensions = draft.variable(variable).ty.without_arrays().0;
+                uses.push(Use {
+                    variable,
+                    indices: (0..dimensions).map(index).collect(),
+                    is_certain: is_reached && !is_optional(whole, expr),
+                });
             });
         }
     }
-    uses.iter().try_for_each(|used| check_use(draft, used, run, &own))?;
+    if let Some((span, name)) = whole_grid {
+        let reason = format!("this uses many elements of `{name}` at once, along two dimensions");
+        return Err(refusal(span, reason, "use its elements or its rows, in a loop"));
+    }
     forbid_hidden_terms(draft, run)?;
     if let Some(jump) = jump_out(run) {
         return Err(refusal(
@@ -152,103 +167,65 @@ fn footprint(
             ));
         }
     }
-    let Some(mut latest) = uses.first() else {
-        let outer = &dependence.variables - &own;
+    if uses.is_empty() {
+        let outer = &regions.dependence.variables - &own;
         if run.iter().all(|stmt| variables_under(stmt).is_disjoint(&outer)) {
             return Ok(None);
         }
         return Err(refusal(
             run[0].span,
             "this depends on an integer parameter in a way that cannot be followed",
-            SHAPES,
+            "write the term with the integer itself",
         ));
-    };
-    let mut step = None;
-    for used in &uses {
-        if let Some(Offset::Along(_, 1..)) = offset(draft, used, latest) {
-            latest = used;
-        }
     }
-    for used in &uses {
-        match offset(draft, used, latest) {
-            Some(Offset::Same) => {}
-            Some(Offset::Along(axis, -1)) if step.is_none_or(|known| known == axis) => {
-                step = Some(axis)
-            }
-            _ => {
-                let reason = format!(
-                    "this ties `{}` to `{}`, so they cannot be summed out one at a time",
-                    draft.text(used.expr),
-                    draft.text(latest.expr)
-                );
-                return Err(refusal(used.span, reason, SHAPES));
-            }
-        }
-    }
-    let is_guarded = |is_previous: bool| {
-        !uses.iter().any(|used| {
-            used.is_certain
-                && matches!(offset(draft, used, latest), Some(Offset::Same)) != is_previous
-        })
-    };
+    let owned = |used: &Use| (used.variable, used.indices.iter().map(|it| it.cloned()).collect());
     Ok(Some(Footprint {
         span: run[0].span,
         variables: uses.iter().map(|used| used.variable).collect(),
-        indices: latest.indices.iter().copied().cloned().collect(),
-        step,
-        is_guarded: is_guarded(false),
-        is_previous_guarded: is_guarded(true),
+        uses: uses.iter().map(owned).collect(),
+        element: element(draft, &regions.extents, &uses),
     }))
+}
+
+fn element(draft: &Draft, extents: &Extents, uses: &[Use]) -> Option<Element> {
+    let mut latest = &uses[0];
+    for used in uses {
+        if let Offset::Along(_, 1..) = offset(draft, used, latest)? {
+            latest = used;
+        }
+    }
+    let (mut step, sizes) = (None, draft.declared_type(latest.variable)?.sizes());
+    for used in uses {
+        match offset(draft, used, latest)? {
+            Offset::Same => {}
+            Offset::Along(axis, -1) if step.is_none_or(|known| known == axis) => step = Some(axis),
+            Offset::Along(..) => return None,
+        }
+        // An element under a guard may lie outside the state, where a table has no cell for it.
+        let is_certain = |other: &Use| {
+            other.is_certain && matches!(offset(draft, used, other), Some(Offset::Same))
+        };
+        let indices = || used.indices.iter().flatten().copied();
+        let may_be_outside = || {
+            extents.test_inside(draft, indices(), sizes.iter().copied()).is_some()
+                || indices().any(|index| extents.may_fail(draft, index))
+        };
+        if !uses.iter().any(is_certain) && may_be_outside() {
+            return None;
+        }
+    }
+    Some(Element { indices: latest.indices.iter().flatten().copied().cloned().collect(), step })
 }
 
 /// Whether evaluating `whole` may skip `part`.
 pub fn is_optional(whole: &Expr, part: &Expr) -> bool {
     let mut found = false;
     whole.walk(&mut |inner| {
-        let skippable = match &inner.kind {
-            ExprKind::Conditional(_, then, otherwise) => vec![then, otherwise],
-            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) => vec![right],
-            _ => return,
-        };
-        for arm in skippable {
+        for arm in guarded_arms(inner).into_iter().flat_map(|(_, arms)| arms).flatten() {
             arm.walk(&mut |within| found |= std::ptr::eq(within, part));
         }
     });
     found
-}
-
-fn check_use(draft: &Draft, used: &Use, run: &[Stmt], own: &Variables) -> Result<(), Refusal> {
-    let (name, text) = (draft.name(used.variable), draft.text(used.expr));
-    if !used.expr.ty.is_scalar() {
-        return Err(refusal(
-            used.span,
-            format!("this uses many elements of `{name}` at once, which ties them together"),
-            SHAPES,
-        ));
-    }
-    if used.indices.iter().any(|index| mentions(index, &draft.states)) {
-        return Err(refusal(
-            used.span,
-            format!("which element `{text}` is depends on an integer parameter"),
-            SHAPES,
-        ));
-    }
-    if used.indices.iter().any(|index| mentions(index, own)) {
-        let mut tie = refusal(
-            used.span,
-            format!("`{text}` is tied here to the other elements of `{name}`"),
-            SHAPES,
-        );
-        let carrier = match declared_by(&run[0]).filter(|_| !is_loop(&run[0])) {
-            Some(variable) => {
-                format!("`{}` carries one element's value to the others", draft.name(variable))
-            }
-            None => "this statement holds them all".to_owned(),
-        };
-        *tie = tie.with_related(run[0].span, carrier);
-        return Err(tie);
-    }
-    Ok(())
 }
 
 enum Offset {
@@ -258,9 +235,9 @@ enum Offset {
 }
 
 fn offset(draft: &Draft, one: &Use, other: &Use) -> Option<Offset> {
-    let mut offset = (one.indices.len() == other.indices.len()).then_some(Offset::Same)?;
-    for (axis, (one, other)) in one.indices.iter().zip(&other.indices).enumerate() {
-        offset = match (offset, draft.difference(one, other)?) {
+    let mut offset = (one.variable == other.variable).then_some(Offset::Same)?;
+    for (axis, (&one, &other)) in one.indices.iter().zip(&other.indices).enumerate() {
+        offset = match (offset, draft.difference(one?, other?)?) {
             (known, 0) => known,
             (Offset::Same, distance) => Offset::Along(axis, distance),
             _ => return None,

@@ -187,8 +187,7 @@ fn takes_logarithm(expr: &Expr) -> bool {
 /// Whether a state's declared bounds keep it in the domain.
 fn fits(draft: &Draft, state: &Expr, domain: Domain, arguments: &[Expr]) -> bool {
     let declared = access(state).and_then(|(variable, _)| draft.declared_type(variable));
-    let Some(Constraint::Bounds { lower: Some(lower), upper: Some(upper) }) =
-        declared.map(|ty| ty.constraint())
+    let Some(Constraint::Bounds { lower: Some(lower), upper }) = declared.map(|ty| ty.constraint())
     else {
         return false;
     };
@@ -200,7 +199,8 @@ fn fits(draft: &Draft, state: &Expr, domain: Domain, arguments: &[Expr]) -> bool
     };
     let is_in_order =
         |low: &Expr, high: &Expr| draft.difference(high, low).is_some_and(|gap| gap >= 0);
-    is_in_order(&integer(least), lower) && most.is_none_or(|most| is_in_order(upper, &most))
+    is_in_order(&integer(least), lower)
+        && most.is_none_or(|most| upper.as_ref().is_some_and(|upper| is_in_order(upper, &most)))
 }
 
 /// Whether the value is evidently never exactly 0 or 1, as a continuous parameter never is.

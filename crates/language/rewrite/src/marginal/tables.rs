@@ -1,21 +1,20 @@
 //! Turning each region into loops over the states that add to a table.
 
-use stan_dataflow::Dependents;
+use stan_diagnostics::Span;
 use stan_program::{
-    BinaryOp, Callee, Effect, Expr, ExprKind, Index, Message, Stmt, StmtKind, Tilde, Type,
+    BinaryOp, Callee, Effect, Expr, ExprKind, Message, Stmt, StmtKind, Tilde, Type,
 };
 
 use super::change_point;
-use super::extents::Extents;
-use super::groups::Group;
-use super::latent::Latent;
-use super::regions::{Footprint, change_regions};
+use super::groups::{Alone, Groups};
+use super::network::Network;
+use super::regions::{Element, Regions};
 use super::safe_calls::{SafeCalls, may_fail};
-use super::terms::is_term;
+use super::terms::decides_states;
 use super::usage;
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
-use crate::slice::retain;
+use crate::slice::slice;
 use crate::tree::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,8 +27,7 @@ pub enum Pass {
 }
 
 pub struct Lowering<'a> {
-    pub dependence: &'a Dependents,
-    pub extents: &'a Extents,
+    pub regions: &'a Regions,
     /// Whether a transformed parameter's bound rules out states, for which any term may then fail.
     pub has_limits: bool,
     pub pass: Pass,
@@ -39,34 +37,38 @@ impl Lowering<'_> {
     pub fn lower(
         &self,
         draft: &mut Draft,
-        groups: &mut [Group],
+        groups: &mut Groups,
         safe_calls: &mut SafeCalls,
         body: Vec<Stmt>,
     ) -> Result<Vec<Stmt>, Refusal> {
-        let mut body =
-            change_regions(draft, self.dependence, body, &mut |draft, region, footprint| {
-                let holds = |group: &&mut Group| {
-                    footprint.variables.iter().all(|&variable| group.member(variable).is_some())
-                };
-                let group =
-                    groups.iter_mut().find(holds).expect("groups are made from the footprints");
-                let mut region = as_increments(draft, region)?;
-                if let Some(cases) = change_point::cases(draft, group, &region) {
-                    let flag = group.members[0].used.filter(|_| self.pass == Pass::Recovery);
-                    let note =
-                        flag.map(|flag| usage::used(draft, flag, Vec::new(), footprint.span));
-                    let add = |draft: &mut Draft, case: &mut Vec<Stmt>, cell: &Expr| {
-                        safe_calls.protect(draft, case);
-                        self.add_to_cell(case, cell, false);
-                    };
-                    return Ok(note.into_iter().chain(cases.into_statements(add, draft)).collect());
-                }
+        let (dependence, is_recovery) = (&self.regions.dependence, self.pass == Pass::Recovery);
+        let mut body = self.regions.change(draft, body, &mut |draft, mut region, footprint| {
+            if is_recovery {
+                region = slice(&region, &Variables::new(), &|it| decides_states(dependence, it));
+            }
+            let (mut region, span) = (as_increments(draft, region)?, footprint.span);
+            if let Some(network) = groups.networks.iter().find(|it| it.holds(&footprint)) {
                 safe_calls.protect(draft, &mut region);
-                Ok(self.region(draft, group, region, &footprint))
-            })?;
-        if self.pass == Pass::Recovery {
-            // These are the terms of cases that turned out to use no state.
-            retain(&mut body, &|stmt| !is_term(stmt));
+                return Ok(self.in_network(draft, network, region, span));
+            }
+            let holds = |group: &&mut Alone| footprint.variables.contains(&group.latent().variable);
+            let (group, element) = (groups.alone.iter_mut().find(holds).zip(footprint.element))
+                .expect("groups are made from the footprints");
+            if let Some(cases) = change_point::cases(draft, group, &region) {
+                let flag = group.member.used.filter(|_| is_recovery);
+                let note = flag.map(|flag| usage::used(draft, flag, &[], span));
+                let add = |draft: &mut Draft, case: &mut Vec<Stmt>, cell: &Expr| {
+                    safe_calls.protect(draft, case);
+                    self.add_to_cell(case, cell, false);
+                };
+                return Ok(note.into_iter().chain(cases.into_statements(add, draft)).collect());
+            }
+            safe_calls.protect(draft, &mut region);
+            Ok(self.alone(draft, group, region, &element, span))
+        })?;
+        if is_recovery {
+            let fills_table = |stmt: &Stmt| written_by(stmt).iter().any(|&id| !draft.is_own(id));
+            body = slice(&body, &Variables::new(), &fills_table);
         }
         // A density kept in a variable is copied to generated quantities, which allow no `_lupdf`.
         change_statements(&mut body, &mut |stmt| {
@@ -79,113 +81,83 @@ impl Lowering<'_> {
         Ok(body)
     }
 
-    /// An element under a guard may lie outside the state, where the table has no cell for it.
-    fn region(
+    fn in_network(
         &self,
         draft: &Draft,
-        group: &Group,
+        network: &Network,
         mut region: Vec<Stmt>,
-        footprint: &Footprint,
+        span: Span,
     ) -> Vec<Stmt> {
-        let (span, mut inside) = (footprint.span, Vec::new());
-        if let Some(axis) = footprint.step.filter(|_| !footprint.is_previous_guarded)
+        if self.pass == Pass::Recovery {
+            usage::record(draft, &network.members, &mut region);
+        }
+        self.add_to_cell(&mut region, &network.cell(draft), true);
+        let mut statements = network.over_cells(draft, region, span);
+        if self.pass == Pass::CheckedModel {
+            let text = "this rules out every value that its integers can take within their bounds";
+            let message = vec![Message::Text(text.to_owned())];
+            statements.push(reject_if_impossible(network.cells(draft), message, span));
+        }
+        statements
+    }
+
+    fn alone(
+        &self,
+        draft: &Draft,
+        group: &Alone,
+        region: Vec<Stmt>,
+        element: &Element,
+        span: Span,
+    ) -> Vec<Stmt> {
+        let (name, mut statements) = (draft.name(group.latent().variable), Vec::new());
+        if let Some(axis) = element.step
             && self.pass != Pass::Recovery
-            && self.extents.test_above(draft, &footprint.indices[axis], 2).is_some()
+            && self.regions.extents.test_above(draft, &element.indices[axis], 2).is_some()
         {
             // The first element has a table of steps too, so no index would fail by itself.
-            let is_first = test(footprint.indices[axis].clone(), BinaryOp::Equal, integer(1));
-            let name = draft.name(group.first());
+            let is_first = test(element.indices[axis].clone(), BinaryOp::Equal, integer(1));
             let message = format!("an index into {name} is 0, but indices start at 1");
-            inside.push(fail_if(is_first, vec![Message::Text(message)], span));
+            statements.push(fail_if(is_first, vec![Message::Text(message)], span));
         }
-        inside.push(self.over_states(draft, group, region.clone(), footprint));
-        if self.pass == Pass::CheckedModel && footprint.step.is_none() {
-            inside.push(reject_if_impossible(draft, group, footprint));
+        statements.push(self.over_states(draft, group, region, element, span));
+        if self.pass == Pass::CheckedModel && element.step.is_none() {
+            let cells =
+                draft.element_at(&draft.read(group.table), &group.arrange(&element.indices));
+            statements.push(reject_if_impossible(cells, ruled_out(name, &element.indices), span));
         }
-        let is_inside = self.extents.test_inside(draft, &footprint.indices, group.sizes());
-        let Some(is_inside) = is_inside.filter(|_| footprint.is_guarded) else { return inside };
-
-        change_expressions(&mut region, &mut |expr| {
-            replace(expr, &mut |part| {
-                let (variable, indices) = access(part)?;
-                let is_outside = singles(indices)
-                    .iter()
-                    .zip(&footprint.indices)
-                    .all(|(a, b)| draft.are_equal(a, b));
-                let latent =
-                    &group.member(variable).filter(|_| is_outside && !indices.is_empty())?.latent;
-                Some(failing_read(draft, latent, part, indices))
-            });
-        });
-        if let Some(axis) = footprint.step {
-            let is_guarded = footprint.is_previous_guarded;
-            let mut previous = Footprint { step: None, is_guarded, ..footprint.clone() };
-            previous.indices[axis] = draft.sum(&[&footprint.indices[axis]], &[], -1);
-            region = self.region(draft, group, region, &previous);
-        }
-        vec![branch(is_inside, inside, region, span)]
+        statements
     }
 
     fn over_states(
         &self,
         draft: &Draft,
-        group: &Group,
+        group: &Alone,
         mut region: Vec<Stmt>,
-        footprint: &Footprint,
+        element: &Element,
+        span: Span,
     ) -> Stmt {
         if self.pass == Pass::Recovery {
-            usage::record(draft, group, &mut region);
+            usage::record(draft, std::slice::from_ref(&group.member), &mut region);
         }
-        let mut indices = group.arrange(&footprint.indices);
-        let table = match group.chain.as_ref().filter(|_| footprint.step.is_some()) {
-            Some(chain) => {
-                indices.push(group.position(draft, |member| member.previous));
-                chain.table
-            }
-            None => group.table,
-        };
-        indices.push(group.position(draft, |member| member.current));
-        self.add_to_cell(&mut region, &draft.element_at(&draft.read(table), &indices), true);
+        let (latent, chain) =
+            (group.latent(), group.chain.as_ref().filter(|_| element.step.is_some()));
+        let counters = || chain.map(|chain| chain.previous).into_iter().chain([group.current]);
+        let mut indices = group.arrange(&element.indices);
+        indices.extend(counters().map(|state| group.position(draft, state)));
+        let table = draft.read(chain.map_or(group.table, |chain| chain.table));
+        self.add_to_cell(&mut region, &draft.element_at(&table, &indices), true);
         change_expressions(&mut region, &mut |expr| {
             replace(expr, &mut |part| {
-                let (variable, indices) = access(part)?;
-                let member = group.member(variable)?;
-                let is_previous = footprint.step.is_some_and(|axis| {
-                    !draft.are_equal(singles(indices)[axis], &footprint.indices[axis])
+                let (_, indices) = access(part).filter(|(id, _)| *id == latent.variable)?;
+                let earlier = chain.filter(|chain| {
+                    !draft.are_equal(singles(indices)[chain.axis], &element.indices[chain.axis])
                 });
-                let value = counter(if is_previous { member.previous } else { member.current });
-                let value = Expr { span: part.span, ..value };
-                let axis = footprint.step.filter(|_| is_previous && footprint.is_previous_guarded);
-                let is_checked = self.pass != Pass::Recovery;
-                Some(
-                    match axis
-                        .and_then(|axis| self.extents.test_above(draft, singles(indices)[axis], 1))
-                    {
-                        Some(exists) if is_checked => conditional(
-                            exists,
-                            value,
-                            failing_read(draft, &member.latent, part, indices),
-                        ),
-                        _ => value,
-                    },
-                )
+                let value = counter(earlier.map_or(group.current, |chain| chain.previous));
+                Some(Expr { span: part.span, ..value })
             });
         });
-        let previous = group
-            .members
-            .iter()
-            .filter(|_| footprint.step.is_some())
-            .map(|member| (member.previous, member));
-        for (variable, member) in
-            previous.chain(group.members.iter().map(|member| (member.current, member))).rev()
-        {
-            region = vec![repeat(
-                variable,
-                member.latent.lower.clone(),
-                member.latent.upper.clone(),
-                region,
-                footprint.span,
-            )];
+        for state in counters().rev() {
+            region = vec![repeat(state, latent.lower.clone(), latent.upper.clone(), region, span)];
         }
         region.remove(0)
     }
@@ -194,8 +166,9 @@ impl Lowering<'_> {
     fn add_to_cell(&self, body: &mut Vec<Stmt>, cell: &Expr, can_skip: bool) {
         for mut stmt in std::mem::take(body) {
             let span = stmt.span;
+            let dependence = &self.regions.dependence;
             let is_risky = expressions(&stmt).into_iter().any(|expr| {
-                may_fail(self.dependence, expr) || self.has_limits && self.dependence.affects(expr)
+                may_fail(dependence, expr) || self.has_limits && dependence.affects(expr)
             });
             let is_ruled_out = test(cell.clone(), BinaryOp::Equal, impossible());
             let skip = Stmt { kind: StmtKind::Continue, span };
@@ -229,32 +202,20 @@ impl Lowering<'_> {
     }
 }
 
-/// Stands for an element outside the state. If its guard lets it be read, the index fails as the
-/// user's would.
-fn failing_read(draft: &Draft, latent: &Latent, read: &Expr, indices: &[Index]) -> Expr {
-    let whole = latent.sizes.iter().rev().fold(latent.lower.clone(), |inner, size| {
-        let ty = inner.ty.clone().array_of(1);
-        call("rep_array", vec![inner, size.clone()], ty)
-    });
-    let whole = Expr { span: draft.variable(latent.variable).span, ..whole };
-    Expr { kind: ExprKind::Index(whole.into(), indices.to_vec()), ..read.clone() }
-}
-
-fn reject_if_impossible(draft: &Draft, group: &Group, footprint: &Footprint) -> Stmt {
-    let values = draft.element_at(&draft.read(group.table), &group.arrange(&footprint.indices));
-    let is_impossible = test(call("max", vec![values], Type::Real), BinaryOp::Equal, impossible());
-    let mut message = vec![Message::Text(format!(
-        "this rules out every value of `{}",
-        draft.name(group.first())
-    ))];
-    for (axis, index) in footprint.indices.iter().enumerate() {
+fn ruled_out(name: &str, indices: &[Expr]) -> Vec<Message> {
+    let mut message = vec![Message::Text(format!("this rules out every value of `{name}"))];
+    for (axis, index) in indices.iter().enumerate() {
         let before = Message::Text(if axis == 0 { "[" } else { ", " }.to_owned());
         message.extend([before, Message::Value(index.clone())]);
     }
-    let close = if footprint.indices.is_empty() { "" } else { "]" };
+    let close = if indices.is_empty() { "" } else { "]" };
     message.push(Message::Text(format!("{close}` within its bounds")));
-    let rejection = Stmt { kind: StmtKind::Reject(message), span: footprint.span };
-    branch(is_impossible, vec![rejection], Vec::new(), footprint.span)
+    message
+}
+
+fn reject_if_impossible(cells: Expr, message: Vec<Message>, span: Span) -> Stmt {
+    let is_impossible = test(call("max", vec![cells], Type::Real), BinaryOp::Equal, impossible());
+    branch(is_impossible, vec![Stmt { kind: StmtKind::Reject(message), span }], Vec::new(), span)
 }
 
 fn total(terms: &Expr) -> Expr {

@@ -9,7 +9,7 @@ use crate::slice::hidden_term;
 use crate::tree::*;
 
 /// Whether a statement changes the density or rules out the point.
-pub fn is_term(stmt: &Stmt) -> bool {
+fn is_term(stmt: &Stmt) -> bool {
     matches!(stmt.kind, StmtKind::Tilde(_) | StmtKind::TargetIncrement(_) | StmtKind::Reject(_))
 }
 

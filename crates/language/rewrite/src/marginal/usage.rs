@@ -4,11 +4,11 @@
 
 use stan_dataflow::Dependents;
 use stan_diagnostics::Span;
-use stan_program::{BinaryOp, BlockKind, Expr, ExprKind, Stmt, StmtKind, VariableId};
+use stan_program::{BlockKind, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId};
 
-use super::groups::Group;
 use super::latent::Latent;
 use super::limits::is_limit;
+use super::member::Member;
 use super::regions::is_optional;
 use crate::draft::Draft;
 use crate::sites::{Site, Sites};
@@ -49,7 +49,7 @@ pub fn is_evidently_all_used(draft: &Draft, latent: &Latent, body: &[Stmt]) -> b
 }
 
 /// Before each statement, notes the elements that it is about to read.
-pub fn record(draft: &Draft, group: &Group, body: &mut Vec<Stmt>) {
+pub fn record(draft: &Draft, group: &[Member], body: &mut Vec<Stmt>) {
     for mut stmt in std::mem::take(body) {
         if !is_limit(draft, &stmt) {
             let mut notes = Vec::new();
@@ -63,24 +63,28 @@ pub fn record(draft: &Draft, group: &Group, body: &mut Vec<Stmt>) {
     }
 }
 
-/// The statement that notes the use of an element.
-pub fn used(draft: &Draft, flags: VariableId, indices: Vec<&Expr>, span: Span) -> Stmt {
-    assign(draft.element_at(&draft.read(flags), indices), None, integer(1), span)
+/// The statement that notes the use of an element, or of several.
+pub fn used(draft: &Draft, flags: VariableId, indices: &[Index], span: Span) -> Stmt {
+    let mut place = draft.read(flags);
+    let dimensions = place.ty.without_arrays().0 - indices.iter().filter_map(single).count();
+    if !indices.is_empty() {
+        let kind = ExprKind::Index(place.into(), indices.to_vec());
+        place = expression(kind, Type::Int.array_of(dimensions));
+    }
+    let size = call("size", vec![place.clone()], Type::Int);
+    let ones = call("rep_array", vec![integer(1), size], place.ty.clone());
+    assign(place, None, if dimensions == 0 { integer(1) } else { ones }, span)
 }
 
-fn note(draft: &Draft, group: &Group, expr: &Expr, span: Span, notes: &mut Vec<Stmt>) {
-    if let Some((variable, indices)) = access(expr)
-        && let Some(flags) = group.member(variable).and_then(|member| member.used)
-    {
-        return notes.push(used(draft, flags, singles(indices), span));
+fn note(draft: &Draft, group: &[Member], expr: &Expr, span: Span, notes: &mut Vec<Stmt>) {
+    if let Some((variable, indices)) = access(expr) {
+        let member = group.iter().find(|member| member.latent.variable == variable);
+        notes.extend(member.and_then(|it| it.used).map(|flags| used(draft, flags, indices, span)));
+        let inner = indices.iter().flat_map(Index::expressions);
+        return inner.for_each(|index| note(draft, group, index, span, notes));
     }
-    let (condition, arms) = match &expr.kind {
-        ExprKind::Conditional(condition, then, otherwise) => {
-            (condition, [Some(then), Some(otherwise)])
-        }
-        ExprKind::Binary(BinaryOp::And, left, right) => (left, [Some(right), None]),
-        ExprKind::Binary(BinaryOp::Or, left, right) => (left, [None, Some(right)]),
-        _ => return expr.for_each_child(&mut |child| note(draft, group, child, span, notes)),
+    let Some((condition, arms)) = guarded_arms(expr) else {
+        return expr.for_each_child(&mut |child| note(draft, group, child, span, notes));
     };
     note(draft, group, condition, span, notes);
     let [then, otherwise] = arms.map(|arm| {
@@ -89,7 +93,7 @@ fn note(draft: &Draft, group: &Group, expr: &Expr, span: Span, notes: &mut Vec<S
         inner
     });
     if !then.is_empty() || !otherwise.is_empty() {
-        notes.push(branch((**condition).clone(), then, otherwise, span));
+        notes.push(branch(condition.clone(), then, otherwise, span));
     }
 }
 

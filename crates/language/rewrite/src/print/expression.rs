@@ -73,6 +73,11 @@ impl Draft<'_> {
         self.expression_for(origin, self.unmarked_text(expr))
     }
 
+    /// Text that an index may follow.
+    pub fn primary_text(&self, expr: &Expr) -> String {
+        self.operand(expr, POSTFIX)
+    }
+
     fn unmarked_text(&self, expr: &Expr) -> String {
         match &expr.kind {
             ExprKind::Int(value) => value.to_string(),

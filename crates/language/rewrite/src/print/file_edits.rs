@@ -94,6 +94,22 @@ impl<'a> FileEdits<'a> {
         self.insert_at(offset, block.kind.name(), body);
     }
 
+    /// Puts statements at the end of a block before `parameters`, which need not exist yet. It fails
+    /// where that place is in another file.
+    pub fn append(&mut self, draft: &Draft, kind: BlockKind, body: &str) -> Option<()> {
+        let next = draft.program.blocks.iter().find(|block| block.kind >= kind)?;
+        let last = next.body.last().filter(|_| next.kind == kind);
+        if !self.holds(next.span) || last.is_some_and(|last| !self.holds(last.span)) {
+            return None;
+        } else if next.kind == kind {
+            self.insert(next, last, body);
+        } else {
+            let start = usize::from(next.span.range.start());
+            self.replace(start..start, self.block(kind.name(), body) + "\n");
+        }
+        Some(())
+    }
+
     /// Puts functions before the user's. It fails where their block opens in another file.
     pub fn add_functions(&mut self, has_block: bool, body: &str) -> Option<()> {
         let mut tokens = stan_syntax::tokenize(self.text);

@@ -1,7 +1,9 @@
 //! New expressions and statements.
 
 use stan_diagnostics::Span;
-use stan_program::{BinaryOp, Callee, Expr, ExprKind, Message, Stmt, StmtKind, Type, VariableId};
+use stan_program::{
+    BinaryOp, Callee, Expr, ExprKind, Message, Stmt, StmtKind, Type, UnaryOp, VariableId,
+};
 
 pub fn expression(kind: ExprKind, ty: Type) -> Expr {
     Expr { kind, ty, span: Span::default(), is_data: false }
@@ -26,6 +28,10 @@ pub fn binary(operator: BinaryOp, left: Expr, right: Expr, ty: Type) -> Expr {
 /// A comparison or a logical operation.
 pub fn test(left: Expr, operator: BinaryOp, right: Expr) -> Expr {
     binary(operator, left, right, Type::Int)
+}
+
+pub fn negation(condition: Expr) -> Expr {
+    expression(ExprKind::Unary(UnaryOp::Not, condition.into()), Type::Int)
 }
 
 pub fn conditional(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
@@ -55,6 +61,10 @@ pub fn fail_if(condition: Expr, message: Vec<Message>, span: Span) -> Stmt {
     branch(condition, vec![Stmt { kind: StmtKind::FatalError(message), span }], Vec::new(), span)
 }
 
+pub fn braces(body: Vec<Stmt>, span: Span) -> Stmt {
+    Stmt { kind: StmtKind::Block(body), span }
+}
+
 fn block(body: Vec<Stmt>, span: Span) -> Box<Stmt> {
-    Box::new(Stmt { kind: StmtKind::Block(body), span })
+    Box::new(braces(body, span))
 }

@@ -19,34 +19,10 @@ fn assert_refused(program: &str, reason: &str) {
 }
 
 #[test]
-fn coupled_states_are_refused() {
+fn statements_that_allow_no_sum_are_refused() {
     for (model, reason) in [
-        ("seen ~ poisson(p * sum(z)); // here", "many elements of `z`"),
-        ("for (t in 3:T)\n z[t] ~ bernoulli(p * z[t - 2]); // here", "ties `z[t - 2]` to `z[t]`"),
-        ("for (t in 2:T)\n z[t] ~ bernoulli(p * z[1]); // here", "ties `z[1]` to `z[t]`"),
-        (
-            "for (t in 1:T)\n grid[1, t] ~ bernoulli(p * z[t]); // here",
-            "ties `z[t]` to `grid[1, t]`",
-        ),
-        ("for (t in 1:T)\n z[t] ~ bernoulli(t < s ? p : 0.5); // here", "ties `s` to `z[t]`"),
-        ("z[s] ~ bernoulli(p); // here", "which element"),
-        (
-            "real n = 0;\n for (t in 1:T) {\n n += z[t]; // here\n}\n x ~ normal(n, 1);",
-            "`n` carries",
-        ),
-        (
-            "real last = 0;\n for (t in 1:T) {\n x ~ normal(last, 1);\n last = z[t]; // here\n}",
-            "`last` carries",
-        ),
-        (
-            "vector[T] m;\n m[1] = 0;\n for (t in 2:T)\n m[t] = m[t - 1] + z[t]; // here\n events ~ poisson_log(m);",
-            "`m` carries",
-        ),
-        ("for (t in 1:T) {\n if (z[t]) break; // here\n events[t] ~ poisson(p);\n}", "tied here"),
-        (
-            "grid[1, 2] ~ bernoulli(p * grid[1, 1]);\n x ~ normal(0, 1);\n grid[2, 1] ~ bernoulli(p * grid[1, 1]); // here",
-            "second dimension",
-        ),
+        ("seen ~ poisson(p * sum(to_array_1d(grid))); // here", "many elements of `grid`"),
+        ("if (p > 0.5) // here\n z[1] ~ bernoulli(p * z[s]);", "this parameter decides"),
         ("z ~ bernoulli(p);\n target += target(); // here", "`target()`"),
     ] {
         assert_refused(&format!("{PARAMETERS}\nmodel {{\n{model}\n}}"), reason);
@@ -55,10 +31,7 @@ fn coupled_states_are_refused() {
 
 #[test]
 fn declarations_that_allow_no_sum_are_refused() {
-    assert_refused(
-        "parameters {\n int<lower=0> N; // here\n}\nmodel { N ~ poisson(3); }",
-        "an upper bound",
-    );
+    assert_refused("parameters {\n int N; // here\n}\nmodel { N ~ poisson(3); }", "a lower bound");
     assert_refused(
         "parameters {\n int<lower=0, upper=3> N;\n real<upper=N> v; // here\n}\nmodel { }",
         "depends on an integer",
@@ -89,8 +62,9 @@ fn a_transformed_parameter_that_changes_after_its_use_is_refused() {
 }
 
 #[test]
-fn a_bound_that_ties_the_states_together_is_refused() {
-    let block = "transformed parameters {\n real<upper=2> total = sum(z); // here\n}";
+fn a_bound_on_a_whole_grid_is_refused() {
+    let block =
+        "transformed parameters {\n real<upper=2> total = sum(to_array_1d(grid)); // here\n}";
     assert_refused(
         &format!("{PARAMETERS}\n{block}\nmodel {{ z ~ bernoulli(p); }}"),
         "the bound of `total` restricts the sum",
