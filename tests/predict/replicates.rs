@@ -108,3 +108,14 @@ fn terms_that_are_no_distribution_give_no_replicate() {
         assert!(case.predictions(1, Wanted::TermsAndReplicates)[0].replicates[0].is_nan());
     }
 }
+
+#[test]
+fn outcomes_with_too_many_values_to_try_are_refused() {
+    let case = Case::new(
+        "data { array[2000] int<lower=0> y; } parameters { real<lower=0> r; }
+         model { for (n in 1:2000) target += log_mix(0.5, poisson_lpmf(y[n] | r), poisson_lpmf(y[n] | 2e4)); }",
+        &format!(r#"{{"y": {:?}}}"#, [20_000; 2000]),
+        &[0.5],
+    );
+    assert!(case.reasons().contains("too many values"), "{}", case.reasons());
+}

@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use stan_autodiff::{Domain, Fault, Real, Rng};
-use stan_functions::elementwise::{lchoose, log_beta_tail_at, log_rising_factorial, times};
+use stan_functions::elementwise::{branch, lchoose, log_beta_tail_at, log_rising_factorial, times};
 use stan_functions::opaque;
 use stan_special::Tail;
 
@@ -18,7 +18,7 @@ pub static FAMILIES: &[Family] = &[
         declared: declared("bernoulli"),
         outcomes: BINARY,
         log_density: |terms, [y, theta, ..]| {
-            terms.add(if y.value() == 1.0 { theta.ln() } else { (-theta).ln_1p() });
+            terms.add(branch(y.equals(1.0), || theta.ln(), || (-theta).ln_1p()));
         },
         tails: Some(Tails {
             outcomes: Domain::NOT_NAN,
@@ -143,7 +143,7 @@ fn at_most(
     relation: &str,
     limit: Real,
 ) -> Result<(), Fault> {
-    if point[position].value() > limit.value() {
+    if !(limit - point[position]).usually_within(0.0, f64::INFINITY) {
         return Err(unrelated(&point, position, role, relation, limit));
     }
     Ok(())

@@ -129,7 +129,8 @@ impl Evaluator<'_> {
         if takes_traced_int && can_run_on_reals(builtin, values) {
             return Ok((self.trace_on_reals(builtin, values, result)?, Real::ZERO));
         }
-        if !takes_traced_int
+        let follows_ints = builtin.is_univariate && self.varies_outcomes;
+        if (!takes_traced_int || follows_ints)
             && (!builtin.is_random || builtin.shapes_noise)
             && let (outcome, true) = attempt(|| self.run_builtin(builtin, values, result))
         {

@@ -78,6 +78,8 @@ pub(crate) struct Evaluator<'a> {
     pub stated: Option<Vec<Stated>>,
     /// If present, calls that centre or scale data are listed here, and keep their fitted values.
     pub scalings: Option<Scalings>,
+    /// Whether a trace takes observed integers as inputs, so that a family's formulas are traced for any.
+    pub varies_outcomes: bool,
     /// Whether `print` is heard.
     pub prints: bool,
     branches: branch::Branches,
@@ -122,6 +124,7 @@ impl<'a> Evaluator<'a> {
             rejections: Vec::new(),
             stated: None,
             scalings: None,
+            varies_outcomes: false,
             drop_constants: false,
             prints: mode == Mode::Plain,
             branches: branch::Branches::default(),

@@ -5,7 +5,7 @@ use stan_distributions::variate::uniform;
 use stan_distributions::{ScalarVariate, scalar_variate};
 use stan_program::Type;
 use stan_signatures::{Distribution, Domain, Role, Shorthand, Suffix};
-use stan_value::{Context, Shape, Value};
+use stan_value::{Builtin, Context, Shape, Value};
 
 use super::ledger::Density;
 use crate::library::builtin;
@@ -17,12 +17,17 @@ const BISECTIONS: usize = 200;
 pub(super) struct Generator {
     distribution: &'static Distribution,
     variate: Option<ScalarVariate>,
+    rng_function: &'static Builtin,
     /// Those of the `_rng` function's arguments.
     shapes: Vec<Shape>,
 }
 
 fn call(name: &str, arguments: &[Value], rng: &mut Rng) -> Result<Value, Fault> {
     let function = builtin(name).ok_or_else(|| Fault::fatal(format!("there is no `{name}`")))?;
+    apply(function, arguments, rng)
+}
+
+fn apply(function: &Builtin, arguments: &[Value], rng: &mut Rng) -> Result<Value, Fault> {
     let log_jacobian = Real::ZERO;
     function(
         arguments,
@@ -87,7 +92,13 @@ impl Generator {
     pub fn of(density: &Density, rng: &mut Rng) -> Option<Generator> {
         let (distribution, arguments) = drawn_by(density, rng)?;
         let shapes = arguments.iter().map(Shape::of).collect();
-        Some(Generator { distribution, variate: scalar_variate(distribution.name), shapes })
+        let rng_function = builtin(&[distribution.name, Suffix::Rng.text()].concat())?;
+        Some(Generator {
+            distribution,
+            rng_function,
+            variate: scalar_variate(distribution.name),
+            shapes,
+        })
     }
 
     pub fn argument_count(&self) -> usize {
@@ -128,8 +139,7 @@ impl Generator {
                 }
                 continue;
             }
-            let drawn =
-                call(&self.name(Suffix::Rng), &Vec::from_iter(self.values(arguments)), rng)?;
+            let drawn = apply(self.rng_function, &Vec::from_iter(self.values(arguments)), rng)?;
             let numbers = drawn.numbers();
             if numbers.iter().all(|x| (lower..=upper).contains(&x.current())) {
                 numbers.iter().for_each(|x| put(x.current()));

@@ -62,6 +62,7 @@ impl<'a> Splitter<'a> {
         let mut rng = model.data_rng();
         let mut evaluator = model.evaluator(mode, &mut rng);
         evaluator.prints = false;
+        evaluator.varies_outcomes = !free.is_empty();
         let start = match free {
             [] => layout.elements.start.clone(),
             _ => layout.elements.replace(&mut evaluator, model, &values, false)?,

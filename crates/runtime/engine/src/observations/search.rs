@@ -19,6 +19,12 @@ pub(super) const MOST_COMBINATIONS: f64 = 1024.0;
 const MOST_CATEGORIES: f64 = 4.0;
 /// The most turns that observations may need because they are conditioned on each other.
 const MOST_ROUNDS: usize = 16;
+/// The replicates of one draw may take this many evaluations of the model, or else this many of
+/// single observations. Beyond both, those of a whole fit would take hours.
+const MOST_EVALUATIONS: usize = 200;
+const MOST_WORK: usize = 20_000_000;
+/// How many times as long the evaluator takes as a plan.
+const EVALUATOR_COST: usize = 50;
 
 #[derive(Clone, Copy)]
 pub(super) enum Goal {
@@ -179,7 +185,14 @@ impl Layout {
         is_check: bool,
     ) -> Result<Vec<(usize, Search)>, Fault> {
         let (mut tried, mut done) = (values.to_vec(), Vec::new());
+        let cost = self.observations.len() * splitter.plan().map_or(EVALUATOR_COST, |_| 1);
+        let mut affordable = 0..MOST_EVALUATIONS.max(MOST_WORK / cost);
         while !going.is_empty() {
+            if is_check && affordable.next().is_none() {
+                return Err(Fault::fatal(
+                    "it has no generator, and too many values to try them all",
+                ));
+            }
             for (observation, search) in &going {
                 let elements = self.observations[*observation].elements.iter();
                 elements.zip(search.values()).for_each(|(&element, &value)| tried[element] = value);
