@@ -80,10 +80,18 @@ fn check(program: &str, ranges: &[&str]) -> (f64, Value) {
     let answers =
         log_density(&rewritten, &[vec![there.clone()], vec![here.clone(); DRAWS]].concat());
     let as_it_is = log_density(&with_data(program, ""), std::slice::from_ref(&there));
-    assert_eq!(as_it_is[0], answers[0], "{program}");
     let close = |what: &str, got: f64, wanted: f64, tolerance: f64| {
         assert!((got - wanted).abs() < tolerance, "{what} is {got}, not {wanted}, in\n{rewritten}");
     };
+    // A run takes short cuts that the printed program cannot.
+    let numbers = |answer: &Value| -> Vec<f64> {
+        let (slopes, values) = (answer["gradient"].as_array(), answer["values"].as_object());
+        let all = slopes.unwrap().iter().chain(values.unwrap().values());
+        all.chain([&answer["log_density"]]).map(number).collect()
+    };
+    let (own, printed) = (numbers(&as_it_is[0]), numbers(&answers[0]));
+    assert_eq!(own.len(), printed.len(), "{program}");
+    own.into_iter().zip(printed).for_each(|(own, printed)| close("a run's", own, printed, 1e-11));
     let rise = number(&answers[0]["log_density"]) - number(&answers[1]["log_density"]);
     close("the change in log density", rise, (total(&there) / total(&here)).ln(), 1e-9);
 

@@ -99,3 +99,16 @@ fn a_saved_run_knows_its_program_settings_and_data() {
     let (status, joined) = add_chain(4);
     assert!(status == 1 && finding(&joined, "bad-draws-file").1.contains("other values of `x`"));
 }
+
+#[test]
+fn generated_quantities_run_only_if_something_in_them_is_saved_or_printed() {
+    let ran = |statement: &str, saved: &str| {
+        let program = format!(
+            "parameters {{ real x; }} model {{ x ~ std_normal(); }}
+             generated quantities {{ real y = x; {statement} reject(\"it ran\"); }}"
+        );
+        let folder = Folder::with(&[("model.stan", &program)]);
+        run(&folder, &format!("--draws 30 --save {saved}")).1.to_string().contains("it ran")
+    };
+    assert_eq!([ran("", "x"), ran("", "y"), ran("print(y);", "x")], [false, true, true]);
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use stan_engine::Model;
 use stan_posterior::{Draws, Row, Summary, statistic};
-use stan_program::BlockKind;
+use stan_program::{BlockKind, StmtKind};
 
 use crate::Job;
 
@@ -17,6 +17,19 @@ pub struct Columns {
     /// With the statistics.
     pub held: usize,
     pub saved: usize,
+}
+
+/// Whether a run holds any of them, or they may print.
+pub fn needs_generated_quantities(job: &Job) -> bool {
+    let (Some(chosen), program) = (&job.options.save, job.model.program()) else { return true };
+    let is_held = |name: &str| chosen.iter().any(|it| it == name) || job.checked.contains(&name);
+    let functions = program.functions.iter().filter_map(|function| function.body.as_ref());
+    let mut prints = false;
+    for stmt in program.body(BlockKind::GeneratedQuantities).iter().chain(functions) {
+        stmt.walk(&mut |inner| prints |= matches!(inner.kind, StmtKind::Print(_)));
+    }
+    let mut declared = program.declarations(BlockKind::GeneratedQuantities);
+    prints || declared.any(|declaration| is_held(&program[declaration.variable].name))
 }
 
 impl Columns {

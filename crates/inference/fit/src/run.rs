@@ -12,7 +12,7 @@ use stan_run_options::RunOptions;
 
 use crate::chains::{self, ChainSlot, Counter, Runner, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
-use crate::columns::Columns;
+use crate::columns::{Columns, needs_generated_quantities};
 use crate::observed::observations;
 use crate::output::{ChainFile, Output};
 use crate::overwrite::Replacement;
@@ -39,6 +39,9 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
         is_cancelled: Arc::new(move || Halt { cancelled: &flags.0, failed: &flags.1 }.is_set()),
         ..job.model.settings().clone()
     });
+    if !needs_generated_quantities(job) {
+        model = model.without_generated_quantities();
+    }
     let mut diagnostics = Vec::new();
     let columns = Columns::of(job, &model);
     let Some(storage) = prepare(job, &mut model, &columns, &mut diagnostics) else {

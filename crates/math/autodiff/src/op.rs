@@ -79,9 +79,9 @@ impl Op {
         self < Op::Neg
     }
 
-    /// Whether the operation can discard an operand, which may then be NaN.
+    /// Whether the operation can discard an operand, whose derivative may then be NaN.
     pub fn is_mask(self) -> bool {
-        matches!(self, Op::When | Op::Unless | Op::Scale)
+        matches!(self, Op::When | Op::Unless | Op::Scale | Op::LogSumExp)
     }
 
     /// Unary operations ignore `b`.

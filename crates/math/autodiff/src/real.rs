@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use crate::graph::{is_exact_trace, with_graph};
+use crate::graph::{is_exact_trace, is_tracing, with_graph};
 use crate::{Node, Op};
 
 /// A node's number hides in a signalling NaN, which arithmetic never produces.
@@ -78,6 +78,13 @@ impl Real {
 
     #[inline(never)]
     fn record(op: Op, a: Real, b: Real) -> Real {
+        // What is impossible stays so, and a trace can then leave it out of a sum over states.
+        if op == Op::Add && (a == Real::NEG_INFINITY || b == Real::NEG_INFINITY) && is_tracing() {
+            let other = if a.is_constant() { b } else { a };
+            if other.current() <= f64::MAX && other.usually_within(f64::NEG_INFINITY, f64::MAX) {
+                return Real::NEG_INFINITY;
+            }
+        }
         with_graph(|graph| graph.operation(op, a, b))
     }
 

@@ -27,6 +27,8 @@ pub struct Model {
     frame: Vec<Value>,
     parameters: Vec<Parameter>,
     pub(crate) outputs: Vec<(VariableId, Shape)>,
+    /// Whether a draw runs `generated quantities`.
+    generates: bool,
     /// The observations that its log density leaves out.
     pub(crate) omission: Option<Arc<Omission>>,
     /// The variables that the data lacked, which hold placeholders.
@@ -127,6 +129,7 @@ impl Model {
             frame: evaluator.frame,
             parameters,
             outputs,
+            generates: true,
             omission: None,
             absent: Vec::new(),
             density_plan: None,
@@ -144,6 +147,14 @@ impl Model {
         }
     }
 
+    /// The same model with draws that end before the generated quantities. It has no plans yet.
+    pub fn without_generated_quantities(&self) -> Model {
+        let mut model = Model { generates: false, ..self.copy() };
+        let generated = Origin::Block(BlockKind::GeneratedQuantities);
+        model.outputs.retain(|(variable, _)| self.program()[*variable].origin != generated);
+        model
+    }
+
     pub(crate) fn copy(&self) -> Model {
         Model {
             code: self.code.clone(),
@@ -153,6 +164,7 @@ impl Model {
             frame: self.frame.clone(),
             parameters: self.parameters.clone(),
             outputs: self.outputs.clone(),
+            generates: self.generates,
             density_plan: None,
             values_plan: None,
         }
@@ -310,7 +322,9 @@ impl Model {
         };
         self.run_parameters(evaluator, point)?;
         append(evaluator, false);
-        evaluator.run_block(BlockKind::GeneratedQuantities)?;
+        if self.generates {
+            evaluator.run_block(BlockKind::GeneratedQuantities)?;
+        }
         append(evaluator, true);
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::print::comment_lines;
 use crate::tree::counter;
 
 pub fn parts(draft: &mut Draft, group: &Alone, chains: &Library, context: &Context) -> Parts {
-    let locals = ["forward", "given_data", "drawn"].map(|role| {
+    let locals = ["backward", "given_data", "drawn"].map(|role| {
         draft.fresh_name_for(group.latent().variable, &format!("{}_{role}", context.names))
     });
     // A counter without a name shows what a sum adds to it.
@@ -82,17 +82,17 @@ impl Writer<'_> {
         indexed(self.draft.name(self.group.table), &self.unit)
     }
 
-    /// For a chain: its length, its steps' table, and the call of the forward algorithm.
+    /// For a chain: its length, its steps' table, and the call of the backward algorithm.
     fn chain_parts(&self) -> Option<(&Expr, String, String)> {
         let chain = self.group.chain.as_ref()?;
         let steps = indexed(self.draft.name(chain.table), &self.unit);
-        let forward = format!("{}({}, {steps})", self.chains.name("forward"), self.own_table());
-        Some((&self.group.latent().sizes[chain.axis], steps, forward))
+        let backward = format!("{}({}, {steps})", self.chains.name("backward"), self.own_table());
+        Some((&self.group.latent().sizes[chain.axis], steps, backward))
     }
 
     fn sum(&self) -> String {
         let last = match self.chain_parts() {
-            Some((length, _, forward)) => format!("{forward}[{}]", self.draft.text(length)),
+            Some((.., backward)) => format!("{backward}[1]"),
             None => self.own_table(),
         };
         let check = self.context.choice.map_or(String::new(), |_| {
@@ -111,7 +111,7 @@ impl Writer<'_> {
     /// `step` counts along a chain, and `shift` turns a place in a table into a value.
     fn recovery(&self, locals: &[String; 3], step: Option<String>, shift: &str) -> String {
         let (draft, member, count) = (self.draft, &self.group.member, self.count());
-        let [forward, given, drawn] = locals;
+        let [backward, given, drawn] = locals;
         let place = self.context.log_lik.as_ref().map(|name| indexed(name, &self.unit));
         let log_lik = |last: &str| {
             place
@@ -123,15 +123,15 @@ impl Writer<'_> {
                 + &member.unused(draft, place.clone(), self.context.choice)
         };
         self.for_each_unit(match self.chain_parts().zip(step) {
-            Some(((length, steps, forward_call), step)) => {
+            Some(((length, steps, backward_call), step)) => {
                 let [smooth, draw] = ["probabilities", "rng"].map(|role| self.chains.name(role));
                 let (end, length) = (draft.end_text(length), draft.text(length));
                 format!(
-                    "array[{length}] vector[{count}] {forward} = {forward_call};\n\
-                     array[{length}] vector[{count}] {given} = {smooth}({forward}, {steps});\n\
-                     array[{length}] int {drawn} = {draw}({forward}, {steps});\n\
+                    "array[{length}] vector[{count}] {backward} = {backward_call};\n\
+                     array[{length}] vector[{count}] {given} = {smooth}({backward}, {steps});\n\
+                     array[{length}] int {drawn} = {draw}({backward}, {steps});\n\
                      {}for ({step} in 1:{end}) {{\n{}}}\n",
-                    log_lik(&format!("{forward}[{length}]")),
+                    log_lik(&format!("{backward}[1]")),
                     store(&format!("{given}[{step}]"), &format!("{drawn}[{step}]")),
                 )
             }

@@ -1,4 +1,5 @@
-//! Whether a variable's values evidently keep to a bound, which then rules out no state.
+//! Whether a variable's values evidently keep to a bound, which then rules out no state
+//! and needs no check.
 
 use stan_dataflow::Assignment;
 use stan_program::{BinaryOp, Constraint, Expr, ExprKind, Type, UnaryOp, VariableId};
@@ -9,6 +10,7 @@ use crate::tree::*;
 
 /// How far the definitions of variables are followed.
 const DEPTH: usize = 4;
+const MOST_SPLITS: usize = 3;
 
 /// The least and the greatest value of any element.
 type Interval = [f64; 2];
@@ -30,6 +32,37 @@ pub fn keeps_to(draft: &Draft, variable: VariableId, bound: &Expr, is_lower: boo
     };
     let assignments = draft.assignments(variable);
     most <= limit[0] || !assignments.is_empty() && assignments.iter().all(counts_up_to_bound)
+}
+
+pub fn lies_in(draft: &Draft, expr: &Expr, [lowest, highest]: Interval) -> bool {
+    let [least, most] = by_cases(draft, expr, DEPTH, MOST_SPLITS);
+    least >= lowest && most <= highest
+}
+
+/// Tries both values of each binary state, since `z * a + (1 - z) * b` is never `a + b`.
+fn by_cases(draft: &Draft, expr: &Expr, depth: usize, splits: usize) -> Interval {
+    let mut state = None;
+    for_each_access(expr, &mut |read, variable, _| {
+        if splits > 0 && read.ty == Type::Int && draft.states.contains(&variable) {
+            state = state.or((of(draft, read, depth) == [0.0, 1.0]).then_some(read));
+        }
+    });
+    let Some(state) = state.map(|read| draft.text(read)) else { return of(draft, expr, depth) };
+    hull([0, 1].map(|value| {
+        let mut case = expr.clone();
+        replace(&mut case, &mut |part| {
+            (access(part).is_some() && draft.text(part) == state).then(|| integer(value))
+        });
+        by_cases(draft, &case, depth, splits - 1)
+    }))
+}
+
+fn power([least, most]: Interval, exponent: Interval) -> Interval {
+    match least >= 0.0 {
+        true if most <= 1.0 && exponent[0] >= 0.0 => [0.0, 1.0],
+        true => [0.0, ANY[1]],
+        false => ANY,
+    }
 }
 
 fn of(draft: &Draft, expr: &Expr, depth: usize) -> Interval {
@@ -56,6 +89,7 @@ fn of(draft: &Draft, expr: &Expr, depth: usize) -> Interval {
                 Multiply if !left.ty.is_scalar() && !right.ty.is_scalar() => summed(product(c, d)),
                 Multiply | ElementMultiply => product(c, d),
                 Divide if right.ty.is_scalar() && a >= 0.0 && c >= 0.0 => [0.0, ANY[1]],
+                Power => power([a, b], [c, d]),
                 Or | And | Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => {
                     [0.0, 1.0]
                 }
@@ -66,6 +100,7 @@ fn of(draft: &Draft, expr: &Expr, depth: usize) -> Interval {
             Some((name, [_])) if let Some(range) = function(name).and_then(Function::range) => {
                 range.ends().into()
             }
+            Some(("pow", [base, exponent])) => power(inner(base), inner(exponent)),
             Some(("sum", [terms])) => summed(inner(terms)),
             Some(("mean", [terms])) => inner(terms),
             _ => {
@@ -95,7 +130,7 @@ fn of_variable(draft: &Draft, variable: VariableId, depth: usize) -> Interval {
 fn assigned(draft: &Draft, variable: VariableId, depth: usize) -> Interval {
     let (mut values, mut changes) = (Vec::new(), [0.0; 2]);
     for Assignment { operator, value, is_indirect, .. } in draft.assignments(variable) {
-        let value = if *is_indirect { ANY } else { of(draft, value, depth) };
+        let value = if *is_indirect { ANY } else { by_cases(draft, value, depth, MOST_SPLITS) };
         match operator {
             None => values.push(value),
             Some(BinaryOp::Add) => changes = hull([changes, summed(value)]),

@@ -5,6 +5,10 @@ use crate::draft::Draft;
 /// The most cells that one sum over a network may fill, which takes a few gigabytes to trace.
 pub const MOST_CELLS: u32 = 10_000_000;
 
+/// It keeps CmdStan's gradient from being NaN. Our own engine needs no such help, and is quicker
+/// without the comparison.
+const NO_PATH: &str = "max(paths) == negative_infinity() ? negative_infinity() : ";
+
 /// Functions whose names share a prefix that none of the user's names has.
 pub struct Library {
     usual: &'static str,
@@ -35,8 +39,11 @@ impl Library {
         format!("{}_{role}", self.prefix)
     }
 
-    pub fn definitions(&self) -> String {
-        let renamed = self.source.replace(&format!("{}_", self.usual), &self.name(""));
+    pub fn definitions(&self, draft: &Draft) -> String {
+        let mut renamed = self.source.replace(&format!("{}_", self.usual), &self.name(""));
+        if draft.is_translation {
+            renamed = renamed.replace(NO_PATH, "");
+        }
         renamed.replace("MOST_CELLS", &MOST_CELLS.to_string())
     }
 }

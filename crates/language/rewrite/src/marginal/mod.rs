@@ -26,6 +26,7 @@ mod tables;
 mod terms;
 mod transformed;
 mod usage;
+mod zeros;
 
 use stan_diagnostics::{Edit, FileId, Sources};
 use stan_program::{BlockKind, Program, VariableId};
@@ -197,7 +198,7 @@ fn rewrite(
     let chains = Library::for_chains(draft);
     let needed = groups.alone.iter().any(|group| group.chain.is_some()).then_some(&chains);
     let libraries = needed.into_iter().chain(groups.networks.first().map(|it| &it.library));
-    functions.extend(libraries.map(|library| draft.written_for(first, library.definitions())));
+    functions.extend(libraries.map(|library| draft.written_for(first, library.definitions(draft))));
     if !functions.is_empty() {
         let text = safe::avoiding_functions(draft, &functions.join("\n"))
             + if draft.program.functions.is_empty() { "" } else { "\n" };

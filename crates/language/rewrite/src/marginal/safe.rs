@@ -4,6 +4,7 @@
 use stan_program::{Expr, Type};
 use stan_signatures::{Argument, Distribution, Domain, Role, Shorthand};
 
+use super::intervals::lies_in;
 use crate::draft::Draft;
 use crate::elements::{is_flat, takes_scalars};
 use crate::print::comment_lines;
@@ -31,6 +32,17 @@ return total;
 
 pub fn has_scalar_stand_in(name: &str) -> bool {
     SCALAR_STAND_INS.iter().any(|row| row[0] == name)
+}
+
+/// Whether a run can do without any check of this argument. The engine keeps a probability of 0
+/// out of the gradient by itself, so only an error has to be prevented.
+pub fn needs_no_check(draft: &Draft, domain: Domain, argument: &Expr) -> bool {
+    draft.is_translation
+        && match domain {
+            Domain::Probability => lies_in(draft, argument, [0.0, 1.0]),
+            Domain::NonNegative => lies_in(draft, argument, [0.0, f64::INFINITY]),
+            _ => domain == Domain::Simplex,
+        }
 }
 
 /// The overloads of `stand_in` that a call with these arguments needs, if there can be any.
@@ -77,7 +89,11 @@ pub fn definitions(
         format!("({}) {{\n", parameters.join(", "))
     };
     let passing = |values: &[String]| format!("({} | {})", values[0], values[1..].join(", "));
-    let checks = checks(distribution, &roles, &names);
+    let is_checked = |which: usize| {
+        !distribution.is_discrete()
+            || !needs_no_check(draft, roles[which].domain, &arguments[which])
+    };
+    let checks = checks(distribution, &roles, &names, is_checked);
     let given = |which: usize| draft.written_for(arguments[which].span, names[which].clone());
     let passed: Vec<String> = (0..roles.len()).map(given).collect();
     let mut definitions =
@@ -135,8 +151,15 @@ fn certainties(
     }
 }
 
-fn checks(distribution: &Distribution, roles: &[&Argument], names: &[String]) -> String {
-    let certain = roles.iter().zip(names).flat_map(|(role, name)| {
+fn checks(
+    distribution: &Distribution,
+    roles: &[&Argument],
+    names: &[String],
+    is_checked: impl Fn(usize) -> bool,
+) -> String {
+    let checked =
+        || (0..roles.len()).filter(|&at| is_checked(at)).map(|at| (&roles[at], &names[at]));
+    let certain = checked().flat_map(|(role, name)| {
         certainties(distribution, role).into_iter().map(move |(value, outcome)| {
             format!("if ({name} == {value}) return y == {outcome} ? 0 : negative_infinity();\n")
         })
@@ -156,7 +179,7 @@ fn checks(distribution: &Distribution, roles: &[&Argument], names: &[String]) ->
             _ => return None,
         })
     };
-    let mut conditions: Vec<String> = roles.iter().zip(names).filter_map(outside).collect();
+    let mut conditions: Vec<String> = checked().filter_map(outside).collect();
     if distribution.name == "hypergeometric" {
         conditions.push("y > a || N - y > b".to_owned());
     }

@@ -11,7 +11,7 @@ use stan_program::{
 };
 use stan_signatures::{Domain, Shorthand, Trait, has_trait};
 
-use super::safe;
+use super::{safe, zeros};
 use crate::codes::{Refusal, refusal};
 use crate::draft::Draft;
 use crate::print::FileEdits;
@@ -90,6 +90,9 @@ impl SafeCalls {
                 }
             });
         });
+        if draft.is_translation {
+            zeros::expose(draft, region);
+        }
     }
 
     /// Protects the user's functions too, and gives the definitions of all the stand-ins.
@@ -148,12 +151,18 @@ impl SafeCalls {
         let Some(distribution) = distribution_of(name).and_then(stan_signatures::distribution)
         else {
             return match name {
+                "log" if safe::needs_no_check(draft, Domain::NonNegative, &arguments[0]) => false,
                 "log" | "log1m" => !is_safe(&arguments[0]),
                 _ => name == "lchoose" && arguments.iter().any(varies),
             };
         };
         let roles = std::iter::once(&distribution.outcome).chain(distribution.arguments);
         roles.zip(arguments).any(|(role, argument)| match role.domain {
+            domain
+                if distribution.is_discrete() && safe::needs_no_check(draft, domain, argument) =>
+            {
+                false
+            }
             Domain::Real => {
                 matches!(distribution.shorthand, Some(Shorthand::Link { inverse_link: "exp", .. }))
                     && varies(argument)

@@ -17,12 +17,22 @@ pub fn log_sum_exp(terms: &[Real]) -> Real {
         [a, b] => a.log_sum_exp(b),
         _ => {
             let shift = shift(&terms);
-            shift + terms.iter().map(|&term| (term - shift).exp()).sum::<Real>().ln()
+            let total: Real = terms.iter().map(|&term| (term - shift).exp()).sum();
+            // The `scale` changes nothing, but tells a plan that a term of log(0) has no derivative.
+            shift + Real::ONE.scale(total).ln()
         }
     }
 }
 
 pub fn softmax(terms: &[Real]) -> Vec<Real> {
+    // With one possible term the result is constant, and a trace needs nothing that follows from it.
+    let is_possible = |term: Real| term != Real::NEG_INFINITY;
+    let mut possible = terms.iter().filter(|&&term| is_possible(term));
+    if let (Some(only), None) = (possible.next(), possible.next())
+        && only.vanishes_times_zero()
+    {
+        return terms.iter().map(|&term| f64::from(is_possible(term)).into()).collect();
+    }
     let shift = shift(terms);
     let weights: Vec<Real> = terms.iter().map(|&term| (term - shift).exp()).collect();
     let reciprocal = 1.0 / Real::total(&weights);
