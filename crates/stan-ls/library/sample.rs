@@ -91,7 +91,7 @@ impl Model {
             return Err(Error::Call("a quantile's probability lies from 0 to 1".to_owned()));
         }
         self.require_variables(options.save.as_deref().unwrap_or_default())?;
-        let Some(start) = start(options.init.as_ref(), &mut findings)? else {
+        let Some(start) = start(options.init.as_ref(), 0, &mut findings)? else {
             return Err(Error::Model(findings));
         };
         let job = Job {
@@ -129,12 +129,19 @@ impl Model {
     }
 }
 
-fn start(init: Option<&Init>, findings: &mut Findings) -> Result<Option<Start>, Error> {
+/// Each `number` keeps its own file among the findings' sources.
+pub(crate) fn start(
+    init: Option<&Init>,
+    number: u32,
+    findings: &mut Findings,
+) -> Result<Option<Start>, Error> {
     Ok(match init {
         None => Some(Start::Usual),
         Some(Init::Radius(radius)) => Some(Start::Radius(*radius)),
+        Some(Init::Pathfinder) => Some(Start::Pathfinder),
         Some(Init::File(path)) => {
-            read_values(path, INIT_FILE, findings)?.map(|file| Start::File(file.into()))
+            let id = if number == 0 { INIT_FILE } else { FileId(u32::MAX / 2 + number) };
+            read_values(path, id, findings)?.map(|file| Start::File(file.into()))
         }
     })
 }

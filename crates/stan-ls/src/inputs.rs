@@ -1,8 +1,8 @@
-//! The options that say where a model's includes and data are.
+//! The options that say where a model's includes and data are, and where work on it starts.
 
 use std::path::PathBuf;
 
-use stan_ls::{Loader, Missing};
+use stan_ls::{Init, Loader, Missing, RunOptions};
 use stan_project::Options;
 
 #[derive(Clone, clap::Args)]
@@ -32,6 +32,23 @@ pub struct Inputs {
     missing: Option<Missing>,
     #[command(flatten)]
     includes: Includes,
+}
+
+/// The options of a run that a command without draws has too.
+#[derive(clap::Args)]
+pub struct Starting {
+    /// A radius around zero on the unconstrained scale, or a file of values [default: 2]
+    #[arg(long, value_name = "RADIUS-OR-FILE")]
+    init: Option<Init>,
+    /// The same seed gives the same start [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl Starting {
+    pub fn options(self) -> RunOptions {
+        RunOptions { init: self.init, seed: self.seed, ..RunOptions::default() }
+    }
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -1,10 +1,8 @@
 //! A few iterations of L-BFGS, which reach the bulk of the density far sooner than a sampler does.
 
-use std::collections::VecDeque;
+use stan_linalg::dot;
 
-use stan_linalg::{add_multiple, dot};
-
-use crate::{Density, Point, Stopped, evaluate};
+use crate::{Density, Point, Secant, Secants, Stopped};
 
 const MOST_SECANTS: usize = 6;
 const MOST_BACKTRACKS: usize = 20;
@@ -33,13 +31,6 @@ impl Persistence {
         Persistence { gain: 0.5, patience: 12, most_iterations: 400 };
 }
 
-/// A move, and the fall in the gradient along it.
-struct Secant {
-    moved: Vec<f64>,
-    fall: Vec<f64>,
-    curvature: f64,
-}
-
 /// The best point of a climb.
 pub struct Summit {
     pub point: Point,
@@ -59,8 +50,7 @@ impl Summit {
 
 pub struct Climb {
     point: Point,
-    /// The newest first.
-    secants: VecDeque<Secant>,
+    secants: Secants,
     /// The length of a step while no curvature is known.
     first_step: f64,
     /// Lengthens the steps where the density curves upwards, as in a heavy tail.
@@ -69,7 +59,7 @@ pub struct Climb {
 
 impl Climb {
     pub fn new(point: Point, first_step: f64) -> Climb {
-        Climb { point, secants: VecDeque::new(), first_step, stretch: 1.0 }
+        Climb { point, secants: Secants::new(MOST_SECANTS), first_step, stretch: 1.0 }
     }
 
     /// Seeks mass and not height: down a hierarchy's funnel the density rises without end, but the
@@ -113,7 +103,7 @@ impl Climb {
     fn guess_scale(&self, scale: &mut [f64], falls: &mut [f64]) -> f64 {
         scale.fill(0.0);
         falls.fill(0.0);
-        for secant in &self.secants {
+        for secant in self.secants.newest_first() {
             let weight = secant.curvature.recip();
             for (sums, terms) in [(&mut *scale, &secant.moved), (&mut *falls, &secant.fall)] {
                 sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term * term);
@@ -128,14 +118,8 @@ impl Climb {
     }
 
     fn remember(&mut self, next: &Point) {
-        let here = &self.point;
-        let moved = next.position.iter().zip(&here.position).map(|(next, here)| next - here);
-        let fall = here.gradient.iter().zip(&next.gradient).map(|(here, next)| here - next);
-        let (moved, fall): (Vec<f64>, Vec<f64>) = (moved.collect(), fall.collect());
-        let curvature = dot(&moved, &fall);
-        if curvature > 0.0 {
-            self.secants.truncate(MOST_SECANTS - 1);
-            self.secants.push_front(Secant { moved, fall, curvature });
+        if let Some(secant) = Secant::between(&self.point, next) {
+            self.secants.push(secant);
             self.stretch = 1.0;
         } else {
             self.stretch *= 2.0;
@@ -144,20 +128,13 @@ impl Climb {
 
     fn find_direction(&self, direction: &mut [f64]) {
         direction.copy_from_slice(&self.point.gradient);
-        let mut weights = [0.0; MOST_SECANTS];
-        for (secant, weight) in self.secants.iter().zip(&mut weights) {
-            *weight = dot(&secant.moved, direction) / secant.curvature;
-            add_multiple(direction, -*weight, &secant.fall);
-        }
-        let length = match self.secants.front() {
-            Some(secant) => secant.curvature / dot(&secant.fall, &secant.fall),
-            None => self.first_step / dot(direction, direction).sqrt(),
-        };
-        direction.iter_mut().for_each(|coordinate| *coordinate *= length);
-        for (secant, weight) in self.secants.iter().zip(weights).rev() {
-            let excess = weight - dot(&secant.fall, direction) / secant.curvature;
-            add_multiple(direction, excess, &secant.moved);
-        }
+        self.secants.solve(direction, |direction| {
+            let length = match self.secants.newest_first().front() {
+                Some(secant) => secant.curvature / dot(&secant.fall, &secant.fall),
+                None => self.first_step / dot(direction, direction).sqrt(),
+            };
+            direction.iter_mut().for_each(|coordinate| *coordinate *= length);
+        });
     }
 
     /// Backtracks until `trial` is higher by a share of what the slope promises.
@@ -174,9 +151,7 @@ impl Climb {
         }
         let mut length = self.stretch;
         for _ in 0..MOST_BACKTRACKS {
-            trial.position.copy_from_slice(&self.point.position);
-            add_multiple(&mut trial.position, length, direction);
-            trial.log_density = evaluate(density, &trial.position, &mut trial.gradient)?;
+            trial.step_from(density, &self.point.position, length, direction)?;
             let gain = trial.log_density - self.point.log_density;
             if trial.is_finite() && gain >= 0.01 * length * slope {
                 return Ok(true);

@@ -1,6 +1,7 @@
 //! The log density that inference methods work on: its starting points and its summits.
 
 mod climb;
+mod secants;
 mod start;
 mod valley;
 
@@ -8,6 +9,7 @@ mod valley;
 mod tests;
 
 pub use climb::{Climb, Persistence, Summit};
+pub use secants::{Secant, Secants};
 pub use start::{NoStart, USUAL_RADIUS, find_start};
 pub use valley::has_valley;
 
@@ -63,6 +65,27 @@ impl Point {
         let mut gradient = vec![0.0; position.len()];
         let log_density = evaluate(density, &position, &mut gradient)?;
         Ok(Point { position, gradient, log_density })
+    }
+
+    /// Where a start of the density's own kind lands.
+    pub fn start(density: &mut dyn Density, random: &mut Random) -> Result<Point, Stopped> {
+        let mut position = vec![0.0; density.dimension()];
+        density.start(random, &mut position)?;
+        Point::at(density, position)
+    }
+
+    /// Becomes the point that lies `length` times the direction away from another.
+    pub fn step_from(
+        &mut self,
+        density: &mut dyn Density,
+        origin: &[f64],
+        length: f64,
+        direction: &[f64],
+    ) -> Result<(), Stopped> {
+        self.position.copy_from_slice(origin);
+        stan_linalg::add_multiple(&mut self.position, length, direction);
+        self.log_density = evaluate(density, &self.position, &mut self.gradient)?;
+        Ok(())
     }
 
     pub fn is_finite(&self) -> bool {

@@ -18,7 +18,7 @@ use crate::target::{Halt, Target};
 use crate::{FileError, Job, Progress, Recorder, Start};
 
 /// Sets the streams of generated quantities apart from the sampler's.
-const GENERATING_STREAMS: u64 = 1 << 32;
+pub const GENERATING_STREAMS: u64 = 1 << 32;
 
 /// One chain's progress, on cache lines of its own.
 #[derive(Default)]
@@ -35,7 +35,16 @@ impl Counter {
         Progress { id, done, total: warmup + draws, is_warming_up: done < warmup }
     }
 
-    fn advance(&self) {
+    pub fn plan_warmup(&self, iterations: usize) {
+        self.warmup.store(iterations, Ordering::Relaxed);
+    }
+
+    /// However few of the planned iterations it took.
+    pub fn end_warmup(&self) {
+        self.plan_warmup(self.done.load(Ordering::Relaxed));
+    }
+
+    pub fn advance(&self) {
         self.done.store(self.done.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
     }
 }
@@ -111,7 +120,7 @@ fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped
     })?;
     let survey = with_chains(runners, |chains, search| Survey::new(chains, search))?;
     // A start of the user's own may be meant to keep the chains away from another mode.
-    if matches!(setup.job.start, Start::Usual)
+    if matches!(setup.job.start, Start::Usual | Start::Pathfinder)
         && with_chains(runners, |chains, _| survey.move_stranded(chains))
     {
         runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
@@ -150,13 +159,7 @@ impl<'a> Runner<'a> {
         Runner {
             chain: job.has_sampler().then(|| job.chain(slot.id)),
             recorder: job.control.map(|control| (control.recorder)(model, slot.id)),
-            target: Target {
-                model,
-                worker: model.worker(),
-                init: job.start_of(slot.id),
-                halt,
-                errors: Vec::new(),
-            },
+            target: Target::new(model, job.start_of(slot.id), halt, "sampling"),
             slot,
             crossings: Crossings::default(),
             energies: Successive::default(),
@@ -167,7 +170,7 @@ impl<'a> Runner<'a> {
     fn warm_up(&mut self) {
         if let Some(chain) = &mut self.chain {
             let (counter, started) = (self.slot.counter, Instant::now());
-            counter.warmup.store(chain.warmup() + chain.pending_warmup(), Ordering::Relaxed);
+            counter.plan_warmup(chain.warmup() + chain.pending_warmup());
             // A chain that stops has set the halt, and its target knows why.
             let _ = chain.warm_up(&mut self.target, &mut |chain, transition| {
                 self.recorder.iter_mut().for_each(|it| it.warming_up(chain, transition));

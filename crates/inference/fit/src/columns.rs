@@ -6,7 +6,7 @@ use stan_engine::Model;
 use stan_posterior::{Draws, Row, Summary, statistic};
 use stan_program::{BlockKind, StmtKind};
 
-use crate::Job;
+use crate::{Approximation, Job};
 
 /// A held draw has the sampler's statistics, the saved columns, and last those that only the
 /// warnings need: a parameter that is not saved may still fail to converge.
@@ -36,6 +36,7 @@ impl Columns {
     pub fn of(job: &Job, model: &Model) -> Columns {
         // Stan writes only two where there is nothing to sample.
         let statistics = &statistic::ALL[..if job.has_sampler() { 7 } else { 2 }];
+        let statistics = job.approximation().map_or(statistics, Approximation::statistics);
         let Some(chosen) = &job.options.save else {
             let all = statistics.len() + model.column_count();
             return Columns { parts: None, statistics, held: all, saved: all };

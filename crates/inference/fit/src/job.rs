@@ -10,7 +10,7 @@ use stan_engine::{Model, PriorDraw};
 use stan_posterior::{Labels, Method};
 use stan_run_options::{Adaptation, RunOptions};
 
-use crate::Control;
+use crate::{Approximation, Control};
 
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -42,6 +42,8 @@ pub enum DrawsFrom<'a> {
     Prior,
     /// The prior, from which each chain's kept draws have been made already.
     ExactPrior(&'a [Vec<PriorDraw>]),
+    /// In one file of draws. Each of Pathfinder's paths may have its own start.
+    Approximation(&'a Approximation, &'a [Start]),
 }
 
 /// Where the chains start, with any file already read.
@@ -53,6 +55,8 @@ pub enum Start {
     Radius(f64),
     /// Constrained values for some or all of the parameters.
     File(Arc<DataFile>),
+    /// A draw of Pathfinder, along a path of its own from a usual start.
+    Pathfinder,
 }
 
 impl Job<'_> {
@@ -65,7 +69,12 @@ impl Job<'_> {
             DrawsFrom::Posterior => Method::Sample,
             DrawsFrom::Prior => Method::Prior,
             DrawsFrom::ExactPrior(_) => Method::ExactPrior,
+            DrawsFrom::Approximation(approximation, _) => approximation.method(),
         }
+    }
+
+    pub(crate) fn approximation(&self) -> Option<&Approximation> {
+        if let DrawsFrom::Approximation(it, _) = self.draws_from { Some(it) } else { None }
     }
 
     /// Whether there is anything for Markov chains to do.

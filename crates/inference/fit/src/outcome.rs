@@ -5,6 +5,8 @@ use stan_diagnostic_formats::number;
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_posterior::{Draws, Fingerprints, Labels, Loo, Provenance, Row, Summary, selects, table};
 
+use crate::Details;
+
 #[derive(Default)]
 pub struct RunOutcome {
     pub diagnostics: Vec<Diagnostic>,
@@ -24,6 +26,8 @@ pub struct Fit {
     pub seed: Option<u64>,
     /// Absent for saved draws.
     pub effort: Option<Effort>,
+    /// Present for an approximation that has just been fitted.
+    pub details: Option<Details>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,6 +101,9 @@ impl Fit {
             text += &format!(", in {} s", table::rounded(total_seconds, 10.0 * total_seconds));
         }
         text += &self.seed.map_or(".\n".to_owned(), |seed| format!(", with seed {seed}.\n"));
+        if let Some(k) = self.summary.pareto_k {
+            text += &format!("Pareto k of the approximation: {k:.2}\n");
+        }
         text + &self.summary.loo.as_ref().map(table::loo).unwrap_or_default()
     }
 
@@ -127,6 +134,7 @@ impl Fit {
                 self.effort.filter(|_| has_chains).map(|effort| effort.transitions).into(),
             ),
             ("divergences", has_chains.then(|| self.draws.divergences()).into()),
+            ("pareto_k", self.summary.pareto_k.map(number).into()),
             ("gradient_evaluations", effort.gradient_evaluations.into()),
             ("seconds", seconds),
         ];

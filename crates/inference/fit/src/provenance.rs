@@ -45,7 +45,7 @@ fn settings(job: &Job, folder: Option<&Path>) -> Value {
     let given = job.options;
     let init = given.init.clone().map(|init| match init {
         Init::File(path) => Init::File(shortened(&path, folder).to_string_lossy().as_ref().into()),
-        radius => radius,
+        other => other,
     });
     let mut settings = json!(RunOptions {
         chains: Some(given.chains()),

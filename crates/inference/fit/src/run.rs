@@ -10,6 +10,7 @@ use stan_posterior::{Draws, Summary};
 use stan_program::{BlockKind, Origin, Program, STACK_BYTES, Variable};
 use stan_run_options::RunOptions;
 
+use crate::approximation::{self, Approximation};
 use crate::chains::{self, ChainSlot, Counter, Runner, Setup};
 use crate::codes::{INTERRUPTED, TOO_MANY_DRAWS};
 use crate::columns::{Columns, needs_generated_quantities};
@@ -19,7 +20,7 @@ use crate::overwrite::Replacement;
 use crate::provenance::provenance;
 use crate::target::Halt;
 use crate::warnings::{self, Evidence, Place, whole_model};
-use crate::{Effort, FileError, Fit, Job, Progress, RunOutcome, Start, labelled};
+use crate::{DrawsFrom, Effort, FileError, Fit, Job, Progress, RunOutcome, Start, labelled};
 
 const MOST_GIGABYTES: f64 = 16.0;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -37,6 +38,7 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&[Progress])) -> Result<RunOutcom
     let flags = (job.cancel.clone(), failed.clone());
     let mut model = job.model.with_settings(stan_engine::Settings {
         is_cancelled: Arc::new(move || Halt { cancelled: &flags.0, failed: &flags.1 }.is_set()),
+        terms: job.approximation().map_or(job.model.settings().terms, Approximation::terms),
         ..job.model.settings().clone()
     });
     if !needs_generated_quantities(job) {
@@ -105,7 +107,7 @@ fn attempt(
         ids.clone().zip(&counters).zip(storage).map(slot).collect::<Result<_, FileError>>()?;
 
     let (sender, receiver) = mpsc::channel();
-    let outcome = pool(model, options)?.in_place_scope(|scope| {
+    let outcome = pool(model, job)?.in_place_scope(|scope| {
         scope.spawn(move |_| drop(sender.send(sample(job, model, columns, halt, slots))));
         loop {
             match receiver.recv_timeout(PROGRESS_INTERVAL) {
@@ -129,14 +131,24 @@ fn prepare(
 ) -> Option<Vec<Vec<f64>>> {
     let storage =
         reserve(model, columns, job.options).map_err(|error| diagnostics.push(*error)).ok()?;
+    let start = given_start(job, model, diagnostics)?;
+    model.accelerate(start.as_deref());
+    Some(storage)
+}
+
+/// The point that a file of values gives, if the job has one. Nothing where it has mistakes.
+pub(crate) fn given_start(
+    job: &Job,
+    model: &Model,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Option<Vec<f64>>> {
     let mut start = None;
     if let Start::File(file) = &job.start {
         let start = start.insert(vec![0.0; model.dimension()]);
         diagnostics.extend(warnings::unused_initial_values(model.program(), file));
         model.read_initial_values(file, start, diagnostics).then_some(())?;
     }
-    model.accelerate(start.as_deref());
-    Some(storage)
+    Some(start)
 }
 
 pub(crate) fn reserve(
@@ -172,8 +184,13 @@ pub(crate) fn reserve(
     storage.map_err(|_| refusal("which is more than this machine allows"))
 }
 
-fn pool(model: &Model, options: &RunOptions) -> Result<rayon::ThreadPool, FileError> {
-    let useful = options.chains().max(model.column_count() / COLUMNS_PER_THREAD);
+fn pool(model: &Model, job: &Job) -> Result<rayon::ThreadPool, FileError> {
+    let options = job.options;
+    let runs = match job.approximation() {
+        Some(Approximation::Pathfinder(pathfinder)) => pathfinder.paths,
+        _ => options.chains(),
+    };
+    let useful = runs.max(model.column_count() / COLUMNS_PER_THREAD);
     let useful = if model.gradient_cost() > SHAREABLE_NANOSECONDS {
         rayon::max_num_threads()
     } else {
@@ -198,7 +215,7 @@ fn sample(
     model: &Model,
     columns: &Columns,
     halt: Halt,
-    slots: Vec<ChainSlot>,
+    mut slots: Vec<ChainSlot>,
 ) -> Result<Option<RunOutcome>, FileError> {
     let options = job.options;
     let names = columns.names(model);
@@ -214,6 +231,9 @@ fn sample(
         observations: &observations,
         halt,
     };
+    if let DrawsFrom::Approximation(approximation, starts) = job.draws_from {
+        return approximation::draw(&setup, approximation, starts, slots.remove(0));
+    }
     let disagreements = model.disagreements().len();
     let (mut runners, modes) = chains::sample(&setup, slots)?;
     if model.disagreements().len() > disagreements {
@@ -245,7 +265,7 @@ fn sample(
     let restarts = warnings::restarts(&runners, model.program());
     let crossings: Vec<_> = runners.iter().map(|runner| &runner.crossings).collect();
     let modes = warnings::several_modes(&modes.unmixed(&crossings), model);
-    let mut diagnostics = warnings::failures(&runners);
+    let mut diagnostics = warnings::failures(runners.iter().map(|runner| &runner.target.worker));
     drop(runners);
 
     let mut draws = Draws { method: job.method(), names, labels: job.labels.clone(), chains };
@@ -280,6 +300,7 @@ fn sample(
         provenance,
         seed: Some(job.seed()),
         effort: Some(effort),
+        details: None,
     };
     Ok(Some(RunOutcome { diagnostics, fit: Some(fit) }))
 }

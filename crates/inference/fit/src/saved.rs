@@ -198,7 +198,8 @@ fn join(
         diagnostics.push(Diagnostic::warning(&UNEVEN_CHAINS, top, message));
     }
 
-    let summary = Summary::of(&draws, probabilities);
+    let mut summary = Summary::of(&draws, probabilities);
+    summary.pareto_k = first.pareto_k.or(summary.pareto_k);
     let provenance = whole_provenance(first, &sources.get(*id)?.path);
     let mut places = HashMap::new();
     for (name, span) in first.names.iter().zip(headings(*id, first)) {
@@ -220,7 +221,16 @@ fn join(
     diagnostics.extend(labelled(evidence.warnings(), &draws.labels));
     let seed = first.seed.filter(|&seed| files.iter().all(|(_, file)| file.seed == Some(seed)));
     let observations = first.observations.clone();
-    Some(Fit { draws, summary, unsaved: Vec::new(), observations, provenance, seed, effort: None })
+    Some(Fit {
+        draws,
+        summary,
+        unsaved: Vec::new(),
+        observations,
+        provenance,
+        seed,
+        effort: None,
+        details: None,
+    })
 }
 
 /// With the program and settings from beside the file, unless they have been parted from it.

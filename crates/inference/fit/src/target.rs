@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use stan_approximate::Pathfinder;
 use stan_density::{Density, Failure, NoStart, Point, Random, Stopped, find_start};
 use stan_diagnostics::Diagnostic;
-use stan_engine::{Model, Stop, Worker};
+use stan_engine::{Model, Rng, Stop, Worker};
 
 use crate::Start;
 use crate::codes::NO_START;
@@ -47,9 +48,23 @@ pub struct Target<'a> {
     pub halt: Halt<'a>,
     /// Why this chain stopped, unless it was told to.
     pub errors: Vec<Diagnostic>,
+    /// What the density is for, such as "sampling".
+    activity: &'static str,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    pub fn new(model: &'a Model, init: &'a Start, halt: Halt<'a>, activity: &'static str) -> Self {
+        Target { model, worker: model.worker(), init, halt, errors: Vec::new(), activity }
+    }
+
+    /// The model's columns at a point. Those that fail are NaN.
+    pub fn values(&mut self, position: &[f64], random: &mut Rng) -> Result<Vec<f64>, Stopped> {
+        let mut values = vec![f64::NAN; self.model.column_count()];
+        let outcome = self.worker.values(position, random, &mut values);
+        let is_fatal = outcome.is_err_and(|stop| self.failure(stop) == Failure::Fatal);
+        if is_fatal || self.halt.is_set() { Err(Stopped) } else { Ok(values) }
+    }
+
     #[cold]
     pub fn failure(&mut self, stop: Stop) -> Failure {
         match stop {
@@ -71,7 +86,7 @@ impl Target<'_> {
             let place = whole_model(self.model.program());
             Diagnostic::error(&NO_START, place, "the log density or its gradient is not finite")
         });
-        error.message = format!("sampling cannot start: {}", error.message);
+        error.message = format!("{} cannot start: {}", self.activity, error.message);
         let tried = match attempts {
             1 => "the given starting point fails; choose another with --init".to_owned(),
             _ => format!(
@@ -103,6 +118,10 @@ impl Density for Target<'_> {
     fn start(&mut self, random: &mut Random, position: &mut [f64]) -> Result<(), Stopped> {
         let (model, start, mut errors) = (self.model, self.init, Vec::new());
         match start.find(self, model, random, &mut errors) {
+            Ok(Ok(point)) if matches!(start, Start::Pathfinder) => {
+                position.copy_from_slice(&Pathfinder::default().one_draw(self, point, random)?);
+                return Ok(());
+            }
             Ok(Ok(point)) => {
                 position.copy_from_slice(&point.position);
                 return Ok(());

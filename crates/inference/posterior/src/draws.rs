@@ -11,8 +11,14 @@ pub mod statistic {
     pub const STEPS: &str = "n_leapfrog__";
     pub const DIVERGENT: &str = "divergent__";
     pub const ENERGY: &str = "energy__";
+    /// The log densities of the posterior and of an approximation, as each method names them.
+    pub const LOG_P: &str = "log_p__";
+    pub const LOG_Q: &str = "log_q__";
+    pub const LOG_G: &str = "log_g__";
+    pub const LOG_APPROXIMATION: &str = "lp_approx__";
+    pub const PATH: &str = "path__";
 
-    /// In the order of Stan CSV.
+    /// A sampler's, in the order of Stan CSV.
     pub const ALL: [&str; 7] =
         [LOG_DENSITY, ACCEPTANCE, STEP_SIZE, DEPTH, STEPS, DIVERGENT, ENERGY];
 }

@@ -1,6 +1,7 @@
 //! Leave-one-out cross-validation by Pareto-smoothed importance sampling.
 
 use crate::pareto::Pareto;
+use crate::reliable_k;
 
 /// The fewest importance ratios that a tail can be fitted to.
 const SHORTEST_TAIL: usize = 5;
@@ -130,7 +131,7 @@ impl Loo {
     pub fn of(pointwise: Vec<Pointwise>, draws: usize) -> Option<Loo> {
         let (elpd, standard_error) = total(pointwise.iter().map(|point| point.elpd));
         let parameters = pointwise.iter().map(|point| point.fitted - point.elpd).sum();
-        let reliable_k = (1.0 - 1.0 / (draws as f64).log10()).clamp(0.0, 0.7);
+        let reliable_k = reliable_k(draws);
         let exists = !pointwise.is_empty() && elpd.is_finite();
         exists.then_some(Loo { elpd, standard_error, parameters, reliable_k, pointwise })
     }

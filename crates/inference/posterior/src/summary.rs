@@ -20,6 +20,8 @@ pub struct Summary {
     pub rows: Vec<Row>,
     /// Where draws of the posterior itself have a finite `log_lik`.
     pub loo: Option<Loo>,
+    /// Of an approximation's importance ratios, where they are known.
+    pub pareto_k: Option<f64>,
 }
 
 /// What cannot be estimated is NaN, as for a constant, a column with NaN or very few draws. So are
@@ -100,7 +102,7 @@ impl Summary {
             })
             .unzip();
         let loo = Loo::of(pointwise.into_iter().flatten().collect(), chains * length);
-        Summary { probabilities: probabilities.to_vec(), rows, loo }
+        Summary { probabilities: probabilities.to_vec(), rows, loo, pareto_k: draws.pareto_k() }
     }
 }
 

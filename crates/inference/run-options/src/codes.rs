@@ -2,6 +2,8 @@
 
 use stan_diagnostics::{Code, Group};
 
+pub use crate::method_codes::*;
+
 pub static CODES: &[&Code] = &[
     &DIVERGENCES,
     &FUNNEL,
@@ -15,6 +17,13 @@ pub static CODES: &[&Code] = &[
     &HIGH_PARETO_K,
     &LOG_LIK_NOT_FINITE,
     &NOT_CHAINS,
+    &POOR_APPROXIMATION,
+    &NO_APPROXIMATION,
+    &MODE_AT_EDGE,
+    &NOT_CONVERGED,
+    &LOWER_MODES,
+    &TOO_MANY_PARAMETERS,
+    &GRADIENT_MISMATCH,
     &POOR_REFITS,
     &POOR_PREDICTIONS,
     &PRIOR_CONFLICT,

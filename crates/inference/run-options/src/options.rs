@@ -37,7 +37,7 @@ pub struct RunOptions {
     /// How many threads to use, which does not change the draws [default: one a core]
     #[arg(long, value_name = "N", value_parser = whole_number)]
     pub threads: Option<usize>,
-    /// A radius around zero on the unconstrained scale, or a file of values [default: 2]
+    /// A radius around zero on the unconstrained scale, a file of values, or `pathfinder` [default: 2]
     #[arg(long, value_name = "RADIUS-OR-FILE")]
     pub init: Option<Init>,
     /// How warm-up tunes the sampler [default: fisher]
@@ -66,12 +66,43 @@ pub struct RunOptions {
 
 /// Where the chains start.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(untagged, expecting = "expected a radius or the name of a file")]
+#[serde(from = "WrittenInit", into = "WrittenInit")]
 pub enum Init {
     /// Within this distance of zero on the unconstrained scale.
     Radius(f64),
     /// A data file with constrained values for some or all of the parameters.
     File(PathBuf),
+    /// At a draw of Pathfinder.
+    Pathfinder,
+}
+
+const PATHFINDER: &str = "pathfinder";
+
+#[derive(Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a radius or the name of a file")]
+enum WrittenInit {
+    Number(f64),
+    Text(PathBuf),
+}
+
+impl From<WrittenInit> for Init {
+    fn from(written: WrittenInit) -> Init {
+        match written {
+            WrittenInit::Number(radius) => Init::Radius(radius),
+            WrittenInit::Text(word) if word.as_os_str() == PATHFINDER => Init::Pathfinder,
+            WrittenInit::Text(path) => Init::File(path),
+        }
+    }
+}
+
+impl From<Init> for WrittenInit {
+    fn from(init: Init) -> WrittenInit {
+        match init {
+            Init::Radius(radius) => WrittenInit::Number(radius),
+            Init::File(path) => WrittenInit::Text(path),
+            Init::Pathfinder => WrittenInit::Text(PATHFINDER.into()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize, Serialize)]
@@ -195,7 +226,7 @@ impl FromStr for Init {
     type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Init, Infallible> {
-        Ok(text.parse().map_or_else(|_| Init::File(text.into()), Init::Radius))
+        Ok(text.parse().map_or_else(|_| WrittenInit::Text(text.into()).into(), Init::Radius))
     }
 }
 

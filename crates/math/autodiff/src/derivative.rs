@@ -14,7 +14,12 @@ impl Graph {
         adjoints.clear();
         adjoints.resize(self.nodes.len(), 0.0);
         seeds.into_iter().for_each(|(seed, weight)| add_to(adjoints, seed, weight));
-        for index in (0..self.nodes.len()).rev() {
+        self.pull_back_through(0..self.nodes.len(), adjoints);
+    }
+
+    /// One stretch of a sweep, whose later nodes have been passed.
+    pub fn pull_back_through(&mut self, nodes: std::ops::Range<usize>, adjoints: &mut [f64]) {
+        for index in nodes.rev() {
             let adjoint = adjoints[index];
             match self.nodes[index] {
                 Node::Output { call }

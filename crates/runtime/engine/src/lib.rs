@@ -16,6 +16,7 @@ mod model;
 mod names;
 mod observations;
 mod prepared;
+mod profile;
 mod resolved;
 mod rounded;
 mod statistics;
@@ -32,6 +33,7 @@ pub use observations::{
     in_parallel,
 };
 pub use prepared::{Settings, Terms};
+pub use profile::Profile;
 pub use stan_autodiff::Rng;
 pub use statistics::Scalings;
 pub use trial::Trial;

@@ -67,6 +67,11 @@ impl Model {
         (self.density_plan, self.values_plan) = (density, values);
     }
 
+    /// As [`Model::accelerate`], for a caller who needs few draws or none.
+    pub fn accelerate_density(&mut self, start: Option<&[f64]>) {
+        self.density_plan = self.trace_density(start);
+    }
+
     /// The steps of the plans, for those who profile them.
     pub fn describe_plans(&self) -> String {
         let describe = |kind: PlanKind| {

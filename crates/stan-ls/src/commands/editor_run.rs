@@ -10,11 +10,13 @@ use stan_diagnostics::{Diagnostic, Group, Sources};
 use stan_fit::{Progress, RunOutcome};
 use stan_html_report::Page;
 use stan_ide::{Estimate, Posterior};
-use stan_ls::{Loader, Model};
+use stan_ls::{Loader, Model, Optimizing};
 use stan_lsp::wire::{Finding, RunEvent, RunKind, RunRequest, RunResult};
 use stan_posterior::{Row, USUAL_PROBABILITIES};
 
 use super::editor_assessment;
+use super::optimize::Found;
+use super::run::Source;
 use crate::destination::Destination;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::emit;
@@ -34,7 +36,10 @@ pub fn run(_: Arguments) -> Outcome {
         std::process::exit(1);
     });
     match request.task.kind {
-        RunKind::Sample | RunKind::Prior => sample(&request)?,
+        RunKind::Sample => sample(&request, Source::Posterior)?,
+        RunKind::Prior => sample(&request, Source::Prior)?,
+        RunKind::Approximate => sample(&request, Source::Approximation(request.task.method))?,
+        RunKind::Optimize => optimize(&request)?,
         RunKind::Assess => assess(&request)?,
         RunKind::Compare => compare(request)?,
     }
@@ -55,13 +60,13 @@ fn loader(request: &RunRequest, model: &Path, data: &[PathBuf]) -> Loader {
     loader.options(chosen.clone()).usual_options(usual.clone())
 }
 
-fn sample(request: &RunRequest) -> Result<(), Misuse> {
+fn sample(request: &RunRequest, source: Source) -> Result<(), Misuse> {
     let (report, cancel) = (Report::of(request)?, Arc::new(AtomicBool::new(false)));
     let from_prior = request.task.kind == RunKind::Prior;
     let loader = loader(request, &request.model, &request.data).cancel_with(cancel.clone());
     let model = if from_prior { loader.outcomes_optional() } else { loader }.load();
     let (model, mut outcome, sources) =
-        super::run::sample(model, from_prior, &USUAL_PROBABILITIES, &mut send_progress)?;
+        super::run::sample(model, source, &USUAL_PROBABILITIES, &mut send_progress)?;
     let described = model.as_ref().and_then(Model::for_report);
     let is_assessing = editor_assessment::follows(&request.task, &outcome);
 
@@ -105,6 +110,17 @@ fn assess(request: &RunRequest) -> Result<(), Misuse> {
     if let (Value::Object(reply), Value::Object(results)) = (&mut reply, results) {
         reply.extend(results);
     }
+    send(&RunEvent::Finished(Box::new(RunResult { reply, findings, posterior })))
+}
+
+fn optimize(request: &RunRequest) -> Result<(), Misuse> {
+    let model = loader(request, &request.model, &request.data).load();
+    let settings = Optimizing { jacobian: request.task.jacobian, ..Optimizing::thorough() };
+    let found = Found::of(model, &settings)?;
+    let (diagnostics, sources) = (&found.findings.diagnostics, &found.findings.sources);
+    let mut reply = found.json(&[]);
+    reply["table"] = with_news(found.table(&[]), diagnostics, sources).into();
+    let (findings, posterior) = (findings(diagnostics, sources), Posterior::default());
     send(&RunEvent::Finished(Box::new(RunResult { reply, findings, posterior })))
 }
 
@@ -152,9 +168,9 @@ fn findings(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<Finding> {
     diagnostics.iter().filter_map(|found| Finding::new(found, sources)).collect()
 }
 
-/// Draws from the prior give none, since hints would show them as the posterior.
+/// Draws from the prior or an approximation give none, since hints would show them as the posterior.
 fn posterior(outcome: &RunOutcome) -> Posterior {
-    let fits = outcome.fit.iter().filter(|fit| !fit.draws.method.is_prior());
+    let fits = outcome.fit.iter().filter(|fit| fit.draws.method.may_be_posterior());
     fits.flat_map(|fit| &fit.summary.rows).filter_map(estimate).collect()
 }
 
@@ -177,18 +193,18 @@ fn send_progress(chains: &[Progress]) {
         send(&RunEvent::Progress { percentage: (100 * done / total.max(1)) as u32, is_warming_up });
 }
 
-/// Warnings about the source are left out, since the editor shows them already.
 fn table(report: &RunOutcome, sources: &Sources) -> String {
+    with_news(report.fit.as_ref().map(|fit| fit.table(&[])), &report.diagnostics, sources)
+}
+
+/// Warnings about the source are left out, since the editor shows them already.
+fn with_news(table: Option<String>, diagnostics: &[Diagnostic], sources: &Sources) -> String {
     let is_news = |found: &&Diagnostic| {
         found.is_error() || matches!(found.code.group, Group::Sampler | Group::Runtime | Group::Fit)
     };
-    let news: Vec<Diagnostic> = report.diagnostics.iter().filter(is_news).cloned().collect();
+    let news: Vec<Diagnostic> = diagnostics.iter().filter(is_news).cloned().collect();
     let news = stan_diagnostic_formats::condense(&news, sources);
-    let parts = report
-        .fit
-        .iter()
-        .map(|fit| fit.table(&[]))
-        .chain([stan_diagnostic_formats::text(&news, sources, false)]);
+    let parts = table.into_iter().chain([stan_diagnostic_formats::text(&news, sources, false)]);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod completions;
 mod data;
+mod diagnose;
 mod editor_assessment;
 mod editor_run;
 mod explain;
@@ -13,6 +14,7 @@ mod format;
 mod graph;
 mod log_density;
 mod marginalize;
+mod optimize;
 mod predict;
 mod run;
 pub mod serve;
@@ -29,6 +31,9 @@ pub enum Command {
     Format(format::Arguments),
     /// Sample from a model and print the summary table
     Run(Box<run::Arguments>),
+    /// Find the mode of a model
+    #[command(alias = "optimise")]
+    Optimize(optimize::Arguments),
     /// Summarise Stan CSV files
     Summary(summary::Arguments),
     /// Compute log likelihoods, replicates and generated quantities for saved draws
@@ -45,6 +50,8 @@ pub enum Command {
     Calibrate(Box<calibrate::Arguments>),
     /// Print the log density and its gradient at unconstrained points
     LogDensity(log_density::Arguments),
+    /// Check a model's gradient, and time its `profile` blocks
+    Diagnose(diagnose::Arguments),
     /// Print a program with its integer parameters summed out
     #[command(alias = "marginalise")]
     Marginalize(marginalize::Arguments),
@@ -64,6 +71,7 @@ impl Command {
             Command::Check(arguments) => check::run(arguments),
             Command::Format(arguments) => format::run(arguments),
             Command::Run(arguments) => run::run(*arguments),
+            Command::Optimize(arguments) => optimize::run(arguments),
             Command::Summary(arguments) => summary::run(arguments),
             Command::Predict(arguments) => predict::run(arguments),
             Command::Assess(arguments) => assess::run(*arguments),
@@ -72,6 +80,7 @@ impl Command {
             Command::Simulate(arguments) => simulate::run(arguments),
             Command::Calibrate(arguments) => calibrate::run(*arguments),
             Command::LogDensity(arguments) => log_density::run(arguments),
+            Command::Diagnose(arguments) => diagnose::run(arguments),
             Command::Marginalize(arguments) => marginalize::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),
             Command::Explain(arguments) => explain::run(arguments),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use stan_diagnostics::Sources;
 use stan_fit::RunOutcome;
-use stan_ls::{Error, Findings, Model, Progress, RunOptions, Sample};
+use stan_ls::{Approximate, Approximated, Error, Findings, Model, Progress, RunOptions, Sample};
 
 use super::summary::Presentation;
 use crate::console::Console;
@@ -20,23 +20,48 @@ pub struct Arguments {
     /// Leave the observations out: draw from the prior, and predict from it
     #[arg(long)]
     prior: bool,
+    /// Draw from an approximation, which is quick and may be wrong, in place of Markov chains
+    #[arg(long, value_name = "METHOD", value_enum)]
+    #[arg(conflicts_with_all = ["prior", "warmup", "thin", "adaptation", "adapt_delta", "max_treedepth"])]
+    approximate: Option<Approximate>,
     #[command(flatten)]
     options: RunOptions,
     #[command(flatten)]
     presentation: Presentation,
 }
 
+/// Where a run's draws come from.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Posterior,
+    Prior,
+    Approximation(Approximate),
+}
+
 /// Samples from a model, if it has loaded. Its own errors are among the outcome's diagnostics.
 pub fn sample(
     model: Result<Model, Error>,
-    from_prior: bool,
+    source: Source,
     probabilities: &[f64],
     progress: &mut dyn FnMut(&[Progress]),
 ) -> Result<(Option<Model>, RunOutcome, Sources), Misuse> {
     let (sample, model) = match model {
         Ok(model) => {
-            let sample = if from_prior { Model::sample_prior } else { Model::sample_with };
-            (sample(&model, RunOptions::default(), probabilities, progress), Some(model))
+            let options = RunOptions::default();
+            let sample = match source {
+                Source::Posterior => model.sample_with(options, probabilities, progress),
+                Source::Prior => model.sample_prior(options, probabilities, progress),
+                Source::Approximation(method) => model
+                    .approximate(
+                        options,
+                        &model.usual_approximation(method),
+                        &[],
+                        probabilities,
+                        progress,
+                    )
+                    .map(|Approximated { fit, findings, .. }| Sample { fit, findings }),
+            };
+            (sample, Some(model))
         }
         Err(error) => (Err(error), None),
     };
@@ -49,7 +74,14 @@ pub fn sample(
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { model, inputs, prior, options, presentation } = arguments;
+    let Arguments { model, inputs, prior, approximate, options, presentation } = arguments;
+    if options.chains.is_some() && approximate.is_some_and(|it| it != Approximate::Pathfinder) {
+        return Err(Misuse::new(
+            "--chains gives Pathfinder's paths, and this approximation has none",
+        ));
+    }
+    let usual = if prior { Source::Prior } else { Source::Posterior };
+    let source = approximate.map_or(usual, Source::Approximation);
     let console = Console::new();
     let loader = console.loader(inputs.loader(model), options)?;
     let model = if prior { loader.outcomes_optional() } else { loader }.load();
@@ -58,7 +90,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         presentation.check_variables(&outputs.collect::<Vec<_>>(), model.labels())?;
     }
 
-    let sampled = console.with_bars(|progress| sample(model, prior, &presentation.probs, progress));
+    let sampled =
+        console.with_bars(|progress| sample(model, source, &presentation.probs, progress));
     let (model, outcome, sources) = sampled?;
     let described = model.as_ref().and_then(Model::for_report);
     let verdict = presentation.show(&outcome, &sources, described, stan_diagnostic_formats::text);

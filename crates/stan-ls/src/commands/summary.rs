@@ -67,6 +67,14 @@ fn not_drawn(choice: &str, instead: &str) -> Misuse {
     Misuse::new(format!("--pars names `{choice}`, which is not among the draws; {instead}"))
 }
 
+pub fn check_variables(choices: &[String], variables: &[&str]) -> Result<(), Misuse> {
+    let is_unknown = |choice: &&String| !variables.contains(&variable_of(choice));
+    let Some(choice) = choices.iter().find(is_unknown) else { return Ok(()) };
+    let more = if variables.len() > MOST_LISTED { ", …" } else { "" };
+    let listed = variables[..variables.len().min(MOST_LISTED)].join(", ");
+    Err(not_drawn(choice, &format!("the variables are {listed}{more}")))
+}
+
 impl Presentation {
     /// Stan's names for what `--pars` chooses.
     fn choices(&self, labels: &Labels) -> Vec<String> {
@@ -75,11 +83,7 @@ impl Presentation {
 
     /// Before a run, only the variables are known.
     pub fn check_variables(&self, variables: &[&str], labels: &Labels) -> Result<(), Misuse> {
-        let is_unknown = |choice: &String| !variables.contains(&variable_of(choice));
-        let Some(choice) = self.choices(labels).into_iter().find(is_unknown) else { return Ok(()) };
-        let more = if variables.len() > MOST_LISTED { ", …" } else { "" };
-        let listed = variables[..variables.len().min(MOST_LISTED)].join(", ");
-        Err(not_drawn(&choice, &format!("the variables are {listed}{more}")))
+        check_variables(&self.choices(labels), variables)
     }
 
     fn check_elements(&self, fit: &Fit) -> Result<(), Misuse> {

@@ -2,6 +2,7 @@
 
 use stan_data::DataFile;
 use stan_diagnostics::Diagnostic;
+use stan_engine::Worker;
 use stan_program::{Origin, Program};
 
 use super::whole_model;
@@ -38,9 +39,9 @@ pub fn rejections(runners: &[Runner]) -> Vec<Diagnostic> {
     )
 }
 
-pub fn failures(runners: &[Runner]) -> Vec<Diagnostic> {
+pub fn failures<'a>(workers: impl IntoIterator<Item = &'a Worker<'a>>) -> Vec<Diagnostic> {
     merged(
-        runners.iter().flat_map(|runner| runner.target.worker.failures()),
+        workers.into_iter().flat_map(Worker::failures),
         |first, times| format!("generated quantities failed here {times}: {first}"),
         "the generated quantities of those draws are NaN; the parameters are not affected",
     )

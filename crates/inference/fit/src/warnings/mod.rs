@@ -8,6 +8,7 @@ mod loo;
 mod method;
 mod mixing;
 mod modes;
+mod peak;
 
 use std::collections::HashMap;
 
@@ -17,8 +18,10 @@ use stan_program::{BlockKind, Program};
 
 pub use dynamics::GOOD_E_BFMI;
 pub use events::{failures, rejections, restarts, unused_initial_values};
+pub use method::approximation;
 pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT};
 pub use modes::several_modes;
+pub use peak::{limit_of, peak};
 
 use crate::codes::FUNNEL;
 

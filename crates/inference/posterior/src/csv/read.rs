@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::BufRead;
 
 use super::recognise::{ELBO_HEADINGS, has_momenta, is_profile, method_by_columns};
-use super::{END_OF_WARMUP, comments};
+use super::{END_OF_WARMUP, PARETO_K, comments};
 use crate::names::from_csv;
 use crate::provenance::FORMAT_VERSION;
 use crate::{Fingerprints, Labels, Method, Provenance, Successive, export, statistic};
@@ -25,6 +25,7 @@ pub struct File {
     pub seed: Option<u64>,
     pub max_depth: Option<u32>,
     pub transitions_per_draw: Option<u32>,
+    pub pareto_k: Option<f64>,
     /// How many draws the header promises.
     pub promised: Option<usize>,
     /// The file ends before its last draw.
@@ -228,6 +229,7 @@ impl Reader {
             seed: self.setting("seed"),
             max_depth: self.setting("max_depth"),
             transitions_per_draw: self.setting("transitions_per_draw"),
+            pareto_k: self.setting(PARETO_K),
             observations: Fingerprints::parse(
                 self.settings.get("observations").map_or("", String::as_str),
             ),

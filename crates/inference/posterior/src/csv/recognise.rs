@@ -1,6 +1,7 @@
 //! Telling apart the files that CmdStan writes, which all look like a chain at first.
 
 use crate::Method;
+use crate::statistic::{LOG_APPROXIMATION, LOG_DENSITY, LOG_G, LOG_P};
 
 /// A comment that stands for the column names in the log of `variational`.
 pub const ELBO_HEADINGS: &str = "iter,time_in_seconds,ELBO";
@@ -10,12 +11,12 @@ pub fn method_by_columns(names: &[String]) -> Option<&'static str> {
     let has = |wanted: &str| names.iter().any(|name| name == wanted);
     if has("converged__") {
         Some("optimize")
-    } else if has("lp_approx__") {
+    } else if has(LOG_APPROXIMATION) {
         Some(Method::Pathfinder.name())
-    } else if has("log_g__") && has("lp__") {
+    } else if has(LOG_G) && has(LOG_DENSITY) {
         Some(Method::Variational.name())
     } else {
-        has("log_p__").then_some(Method::Laplace.name())
+        has(LOG_P).then_some(Method::Laplace.name())
     }
 }
 

@@ -43,19 +43,20 @@ fn model_name(model: &str) -> String {
 
 /// Whether a file's header says that stan-ls sampled it from a model of this name.
 pub fn is_our_chain(input: impl BufRead, model: &str) -> Result<bool> {
-    let mut wanted = vec![
-        GENERATOR.to_owned(),
-        format!("# model = {}", model_name(model)),
-        format!("# method = {}", Method::Sample.name()),
-    ];
+    let mut wanted = vec![GENERATOR.to_owned(), format!("# model = {}", model_name(model))];
+    let mut is_fit = false;
     for line in input.split(b'\n') {
         let line = line?;
         if !line.starts_with(b"#") {
             break;
         }
         wanted.retain(|start| !line.starts_with(start.as_bytes()));
+        if let Some(name) = String::from_utf8_lossy(&line).strip_prefix("# method = ") {
+            let method = name.split_whitespace().next().and_then(Method::named);
+            is_fit = method.is_some_and(|it| it == Method::Sample || it.is_approximate());
+        }
     }
-    Ok(wanted.is_empty())
+    Ok(is_fit && wanted.is_empty())
 }
 
 impl Header<'_> {

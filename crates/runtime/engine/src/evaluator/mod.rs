@@ -37,9 +37,11 @@ use stan_value::{Shape, Value};
 pub(crate) use assign::sizes;
 pub(crate) use declare::BrokenConstraint;
 pub(crate) use stated::Stated;
+pub(crate) use statement::Flow;
 pub(crate) use tracking::{Tagged, Tracker};
 
 use crate::prepared::PreparedProgram;
+use crate::profile::Stopwatch;
 use crate::statistics::Scalings;
 
 pub(crate) type Evaluated<T = Value> = Result<T, Fault>;
@@ -82,6 +84,8 @@ pub(crate) struct Evaluator<'a> {
     pub varies_outcomes: bool,
     /// Whether `print` is heard.
     pub prints: bool,
+    /// Present while `profile` blocks are timed.
+    pub stopwatch: Option<Box<Stopwatch>>,
     branches: branch::Branches,
     /// Present while the terms are told apart by observation.
     tracker: Option<Box<Tracker>>,
@@ -127,6 +131,7 @@ impl<'a> Evaluator<'a> {
             varies_outcomes: false,
             drop_constants: false,
             prints: mode == Mode::Plain,
+            stopwatch: None,
             branches: branch::Branches::default(),
             tracker: None,
             has_traced_ints: false,

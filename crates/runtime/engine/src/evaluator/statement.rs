@@ -115,7 +115,8 @@ impl Evaluator<'_> {
                     item_at(container, positions.next()?)
                 });
             }
-            StmtKind::Block(body) | StmtKind::Profile { body, .. } => return self.run(body),
+            StmtKind::Block(body) => return self.run(body),
+            StmtKind::Profile { name, body } => return self.run_profiled(name, body),
             StmtKind::Print(parts) => {
                 let line = self.message(parts)?;
                 if self.prints {

@@ -1,9 +1,10 @@
-//! What a run is for: a fit, its prior, its assessment or a comparison.
+//! What a run is for: a fit, its prior, its assessment, a comparison, an approximation or the mode.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use stan_run_options::Approximate;
 use tower_lsp_server::jsonrpc::{Error, Result};
 
 use crate::backend::failure;
@@ -20,6 +21,8 @@ pub enum RunKind {
     Prior,
     Assess,
     Compare,
+    Approximate,
+    Optimize,
 }
 
 impl RunKind {
@@ -36,6 +39,9 @@ pub struct Task {
     pub against: Vec<(PathBuf, Vec<PathBuf>)>,
     /// How long the assessment that follows a fit may take. With 0 there is none.
     pub assess_seconds: f64,
+    pub method: Approximate,
+    /// Whether an optimisation includes the Jacobian.
+    pub jacobian: bool,
 }
 
 impl Server {
@@ -52,11 +58,20 @@ impl Server {
             kind: Option<RunKind>,
             against: Option<Vec<String>>,
             assess_seconds: Option<f64>,
+            method: Option<Approximate>,
+            jacobian: Option<bool>,
         }
-        let Written { kind, against, assess_seconds } = read(argument)?;
+        let Written { kind, against, assess_seconds, method, jacobian } = read(argument)?;
         let (kind, others) = (kind.unwrap_or_default(), against.unwrap_or_default());
         if (kind == RunKind::Compare) == others.is_empty() {
             let rule = "`against` lists the other models of a comparison, and is for that alone.";
+            return Err(Error::invalid_params(rule));
+        }
+        if method.is_some() && kind != RunKind::Approximate
+            || jacobian.is_some() && kind != RunKind::Optimize
+        {
+            let rule =
+                "`method` is for an approximation alone, and `jacobian` for an optimization.";
             return Err(Error::invalid_params(rule));
         }
         let is_data_given = !argument["data"].is_null();
@@ -72,6 +87,12 @@ impl Server {
         };
         let against = others.iter().map(with_data).collect::<Result<_>>()?;
         let seconds = assess_seconds.or(self.settings.assess_seconds);
-        Ok(Task { kind, against, assess_seconds: seconds.unwrap_or(USUAL_ASSESS_SECONDS) })
+        Ok(Task {
+            kind,
+            against,
+            assess_seconds: seconds.unwrap_or(USUAL_ASSESS_SECONDS),
+            method: method.unwrap_or_default(),
+            jacobian: jacobian.unwrap_or_default(),
+        })
     }
 }
