@@ -45,3 +45,42 @@ fn a_sum_that_is_too_large_is_refused_on_the_statement_to_blame() {
         assert_eq!([status("N=30"), status("N=4")], [Some(1), Some(0)]);
     }
 }
+
+#[test]
+fn each_unit_of_a_nested_sum_is_an_observation_with_a_replicate() {
+    // The second index may fail for an impossible state, which the sum then skips.
+    for chance in ["p * a[i]", "{p, 0}[2 - a[i]]"] {
+        let program = format!(
+            "data {{ array[2, 2] int<lower=0, upper=1> y; }}
+             parameters {{ real<lower=0, upper=1> p; array[2] int<lower=0, upper=1> z, a; }}
+             model {{
+               z ~ bernoulli(0.5);
+               for (i in 1:2) {{ a[i] ~ bernoulli(0.8 * z[i]); y[i] ~ bernoulli({chance}); }}
+             }}"
+        );
+        let folder = Folder::with(&[
+            ("model.stan", &program),
+            ("model.data.json", r#"{"y": [[0, 0], [1, 0]]}"#),
+            ("draws.csv", "p\n0.3\n"),
+        ]);
+        let output =
+            folder.call(&["predict", "model.stan", "--from", "draws.csv", "--output-dir", "out"]);
+        assert!(output.status.success(), "{output:?}");
+        let written = std::fs::read_to_string(folder.path("out/draws.csv")).unwrap();
+        let rows = written.lines().filter(|line| !line.starts_with('#'));
+        let [names, values] =
+            &rows.map(|row| row.split(',').collect()).collect::<Vec<Vec<_>>>()[..]
+        else {
+            panic!("{written}")
+        };
+        let value = |name: &str| -> f64 {
+            values[names.iter().position(|it| *it == name).expect(&written)].parse().unwrap()
+        };
+        for (unit, wanted) in [(1, 0.6 + 0.4 * 0.49), (2, 0.4 * 0.21)] {
+            for column in [format!("log_lik.{unit}"), format!("y_log_lik.{unit}")] {
+                assert!((value(&column).exp() - wanted).abs() < 1e-12, "{column} in {written}");
+            }
+            assert!([0.0, 1.0].contains(&value(&format!("y_rep.{unit}.1"))), "{written}");
+        }
+    }
+}

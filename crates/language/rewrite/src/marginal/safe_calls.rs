@@ -242,11 +242,12 @@ pub fn may_fail(dependence: &Dependents, expr: &Expr) -> bool {
     let mut found = false;
     expr.walk(&mut |part| {
         let is_partial = match &part.kind {
-            ExprKind::Index(..)
-            | ExprKind::Call(Callee::User { .. }, _)
-            | ExprKind::Binary(BinaryOp::Divide | BinaryOp::IntDivide | BinaryOp::Modulo, ..) => {
-                true
-            }
+            ExprKind::Index(..) | ExprKind::Call(Callee::User { .. }, _) => true,
+            ExprKind::Binary(
+                BinaryOp::Divide | BinaryOp::IntDivide | BinaryOp::Modulo,
+                _,
+                divisor,
+            ) => dependence.affects(divisor),
             _ => builtin_call(part).is_some_and(|(name, _)| {
                 has_trait(name, Trait::FailsBelowZero) && !safe::has_scalar_stand_in(name)
                     || matches!(part.effect(), Effect::LogTail | Effect::Cdf)

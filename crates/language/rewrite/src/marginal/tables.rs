@@ -170,18 +170,18 @@ impl Lowering<'_> {
             let is_risky = expressions(&stmt).into_iter().any(|expr| {
                 may_fail(dependence, expr) || self.has_limits && dependence.affects(expr)
             });
-            let is_ruled_out = test(cell.clone(), BinaryOp::Equal, impossible());
+            // Unlike a comparison, it leaves a plan free to compute the cell in its quickest way.
+            let is_ruled_out = call("is_inf", vec![cell.clone()], Type::Int);
             let skip = Stmt { kind: StmtKind::Continue, span };
             if is_risky && can_skip {
-                body.push(branch(is_ruled_out, vec![skip.clone()], Vec::new(), span));
+                body.push(branch(is_ruled_out.clone(), vec![skip.clone()], Vec::new(), span));
             }
             match &stmt.kind {
                 StmtKind::TargetIncrement(term) => {
                     let term = if term.ty.is_scalar() { term.clone() } else { total(term) };
                     let add = assign(cell.clone(), Some(BinaryOp::Add), term, span);
-                    let is_possible = test(cell.clone(), BinaryOp::NotEqual, impossible());
                     body.push(if is_risky && !can_skip {
-                        branch(is_possible, vec![add], Vec::new(), span)
+                        branch(negation(is_ruled_out), vec![add], Vec::new(), span)
                     } else {
                         add
                     });

@@ -9,7 +9,7 @@ mod text;
 mod units;
 
 use stan_diagnostics::Span;
-use stan_program::{BinaryOp, Expr, ExprKind, Index, Stmt, Type, VariableId};
+use stan_program::{BinaryOp, Expr, ExprKind, Index, Stmt, StmtKind, Type, VariableId};
 
 use super::library::Library;
 use super::member::Member;
@@ -36,9 +36,10 @@ pub struct Network {
     plan: VariableId,
     /// The cells of all the tables.
     table: VariableId,
-    /// The counters over the terms, and over a term's cells.
+    /// The counters over the terms, and over a term's cells and elements.
     term: VariableId,
     cell: VariableId,
+    element: VariableId,
 }
 
 impl Network {
@@ -56,7 +57,7 @@ impl Network {
         let [least, count, value] =
             ["least", "count", "value"].map(|role| add(role, Type::Int.array_of(1)));
         let [scopes, plan] = ["scopes", "plan"].map(|role| add(role, Type::Int.array_of(2)));
-        let [term, cell] = ["term", "cell"].map(|role| add(role, Type::Int));
+        let [term, cell, element] = ["term", "cell", "element"].map(|role| add(role, Type::Int));
         let table = add("lprob", Type::Vector);
         Network {
             unit_axes: units::axes(draft, &members, footprints),
@@ -72,6 +73,7 @@ impl Network {
             table,
             term,
             cell,
+            element,
         }
     }
 
@@ -116,13 +118,29 @@ impl Network {
     /// Repeats a region for each combination of the values of the elements that it uses.
     pub fn over_cells(&self, draft: &Draft, mut region: Vec<Stmt>, span: Span) -> Vec<Stmt> {
         change_expressions(&mut region, &mut |expr| self.read_values(draft, expr));
-        let row = draft.element(&draft.read(self.plan), &counter(self.term));
-        let tried = self.values_of(draft, self.call("elements", vec![row.clone()]));
-        let arguments =
-            vec![row, counter(self.cell), draft.read(self.least), draft.read(self.count)];
-        region.insert(0, assign(tried, None, self.call("values", arguments), span));
+        if jump_out(&region).is_some() {
+            // A jump in the loop that sets the values would make them seem to follow the parameters.
+            region = vec![repeat(self.element, integer(1), integer(1), region, span)];
+        }
+        region.insert(0, self.next_combination(draft, span));
         let [first, last] = self.ends(draft);
         vec![self.next_term(span), repeat(self.cell, first, last, region, span)]
+    }
+
+    /// Counts on as an odometer does. Between terms, each element is at its greatest value. Values
+    /// that were copied from data would pass for observations.
+    fn next_combination(&self, draft: &Draft, span: Span) -> Stmt {
+        let [value, least, count] = [self.value, self.least, self.count]
+            .map(|array| draft.element(&draft.read(array), &counter(self.element)));
+        let is_within = test(value.clone(), BinaryOp::Less, draft.sum(&[&least, &count], &[], 0));
+        let body = vec![
+            assign(value.clone(), Some(BinaryOp::Add), integer(1), span),
+            branch(is_within, vec![Stmt { kind: StmtKind::Break, span }], Vec::new(), span),
+            assign(value, Some(BinaryOp::Subtract), count, span),
+        ];
+        let row = draft.element(&draft.read(self.plan), &counter(self.term));
+        let (container, body) = (self.call("elements", vec![row]), braces(body, span).into());
+        Stmt { kind: StmtKind::ForEach { variable: self.element, container, body }, span }
     }
 
     fn values_of(&self, draft: &Draft, numbers: Expr) -> Expr {

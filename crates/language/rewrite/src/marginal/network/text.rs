@@ -120,10 +120,13 @@ pub fn parts(draft: &mut Draft, network: &Network, context: &Context) -> Parts {
     let [least, count, value, plan, table, term] =
         [network.least, network.count, network.value, network.plan, network.table, network.term]
             .map(|id| draft.name(id));
+    let element = draft.name(network.element);
     let (function, cells) = (|role| network.library.name(role), network.last_cell(draft));
     let bare_tables = format!(
         "vector[{cells}] {table} = rep_vector(0, {cells});\n\
-         array[size({count})] int {value} = {least};\nint {term} = 0;\n"
+         array[size({count})] int {value} = rep_array(-1, size({count}));\n\
+         for ({element} in 1:size({count})) {value}[{element}] += {least}[{element}] + {count}[{element}];\n\
+         int {term} = 0;\n"
     );
     let meaning = format!(
         "For each term, the log probability of each combination of the values of {} in it.",
