@@ -3,6 +3,7 @@
 mod calls;
 mod check;
 mod data;
+mod embedded;
 mod engine;
 mod format;
 mod library;

@@ -211,7 +211,7 @@ fn no_fix_loses_a_comment() {
 fn with_offered_fix(program: &str) -> String {
     let folder = Folder::with(&[("m.stan", program)]);
     let mut workspace = stan_project::Workspace::default();
-    assert!(workspace.fixed(&folder.path("m.stan")).unwrap().is_empty());
+    assert!(workspace.fixed(&[folder.path("m.stan")]).unwrap().is_empty());
     let diagnostics = workspace.analyse(&folder.path("m.stan")).unwrap().diagnostics;
     let fixes = diagnostics.iter().flat_map(|finding| &finding.fixes);
     stan_project::apply_edits(program, fixes.flat_map(|fix| &fix.edits))

@@ -195,7 +195,7 @@ fn explain_absent_data(model: &Path, loaded: &Loaded, diagnostics: &mut Vec<Diag
     let first = diagnostics.iter().position(on_a_variable);
     let Some(first) = first.filter(|_| loaded.data_path.is_none()) else { return };
     let mut error = diagnostics[first].clone();
-    let usual = model.with_extension("data.json");
+    let usual = stan_project::beside_model(model, "data.json");
     error.message = "the model needs data, and no data file was found".to_owned();
     error.help = Some(format!(
         "save the data as `{}` beside the model, or choose a file with `--data` or in the editor",

@@ -31,8 +31,8 @@ pub fn condense(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<Diagnostic
 
 fn with_others(first: &Diagnostic, others: &[&Diagnostic], places: &mut Places) -> Diagnostic {
     let mention = |other: &&Diagnostic| {
-        let line = places.position(other.span.file, other.span.range.start()).line;
-        let place = match places.sources.get(other.span.file) {
+        let line = places.of(other.span).start.line;
+        let place = match places.sources.shown(other.span.file) {
             Some(source) if other.span.file != first.span.file => {
                 format!("{}:{line}", source.path.file_name().unwrap_or_default().display())
             }

@@ -30,16 +30,18 @@ impl<'a> Places<'a> {
     }
 
     pub fn of(&mut self, span: Span) -> Place {
-        let file = self.sources.get(span.file).map(|source| source.path.display().to_string());
+        let file = self.sources.shown(span.file).map(|source| source.path.display().to_string());
+        let range = self.sources.shown_range(span);
         Place {
             file: file.unwrap_or_default(),
-            start: self.position(span.file, span.range.start()),
-            end: self.position(span.file, span.range.end()),
+            start: self.position(span.file, range.start()),
+            end: self.position(span.file, range.end()),
         }
     }
 
+    /// The offset is in the file that is shown.
     pub fn position(&mut self, file: FileId, offset: TextSize) -> Position {
-        let text = self.sources.get(file).map_or("", |source| &source.text);
+        let text = self.sources.shown(file).map_or("", |source| &source.text);
         let lines = self.lines.entry(file).or_insert_with(|| LineIndex::new(text));
         let offset = TextSize::new(text.floor_char_boundary(offset.into()) as u32);
         let narrow = lines.line_col(offset);

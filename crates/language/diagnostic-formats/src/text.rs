@@ -52,12 +52,11 @@ struct Mark<'a> {
 fn frames<'a>(diagnostic: &'a Diagnostic, places: &mut Places<'a>) -> Vec<Frame<'a>> {
     let related = diagnostic.related.iter().map(|related| (related.span, Some(&*related.message)));
     let mut frames: Vec<Frame> = Vec::new();
-    for (span @ Span { file, range }, message) in
-        [(diagnostic.span, None)].into_iter().chain(related)
+    for (span @ Span { file, .. }, message) in [(diagnostic.span, None)].into_iter().chain(related)
     {
-        let Some(source) = places.sources.get(file) else { continue };
+        let Some(source) = places.sources.shown(file) else { continue };
         let text = &*source.text;
-        let Window { shown, mark } = Window::around(text, range.into());
+        let Window { shown, mark } = Window::around(text, places.sources.shown_range(span).into());
         let mark = Mark { range: mark, message };
         let mut in_file = frames.iter_mut().filter(|frame| frame.file == file);
         match in_file.find_map(|frame| Some((excerpt::merged(text, &frame.shown, &shown)?, frame)))

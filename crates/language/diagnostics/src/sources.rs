@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{FileId, Span};
+use crate::{Embedding, FileId, Span, TextRange};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
@@ -16,6 +16,7 @@ pub struct Source {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sources {
     files: BTreeMap<FileId, Source>,
+    embeddings: BTreeMap<FileId, Arc<Embedding>>,
 }
 
 impl Sources {
@@ -25,6 +26,26 @@ impl Sources {
 
     pub fn remove(&mut self, file: FileId) {
         self.files.remove(&file);
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(FileId) -> bool) {
+        self.files.retain(|&file, _| is_kept(file));
+        self.embeddings.retain(|&file, _| is_kept(file));
+    }
+
+    /// Notes that a program lies inside another file. Its spans stay in its own text.
+    pub fn embed(&mut self, file: FileId, embedding: Embedding) {
+        self.embeddings.insert(file, Arc::new(embedding));
+    }
+
+    /// The file that the user has: for a program inside another, that other.
+    pub fn shown(&self, file: FileId) -> Option<&Source> {
+        self.embeddings.get(&file).map(|embedding| &embedding.host).or(self.get(file))
+    }
+
+    /// A span's range in the file that is [shown](Self::shown).
+    pub fn shown_range(&self, Span { file, range }: Span) -> TextRange {
+        self.embeddings.get(&file).map_or(range, |embedding| embedding.in_host(range))
     }
 
     pub fn get(&self, file: FileId) -> Option<&Source> {

@@ -10,7 +10,7 @@ use serde_json::json;
 use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_program::{BlockKind, STACK_BYTES};
 use stan_project::{
-    Includers, Options, Policy, Selector, Workspace, absolute, replace_file, stan_files,
+    Includers, Options, Policy, Selector, Workspace, absolute, host_path, replace_file, stan_files,
 };
 
 use crate::inputs::Inputs;
@@ -19,7 +19,7 @@ use crate::terminal::{emit, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files and folders
+    /// Folders, Stan files, and documents, scripts or notebooks that hold Stan
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -88,22 +88,23 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     // A file that cannot be read or written does not keep the others from being checked.
     let mut failures = Vec::new();
+    let by_name: HashSet<&PathBuf> = arguments.paths.iter().collect();
     if arguments.fix {
         // One at a time, since programs may share a fragment.
         for root in &roots {
             // A program that was only found has just its named fragments rewritten.
             let only = includers.contains(root).then_some(&named);
-            fix(root, only, &options, &mut failures);
+            fix(root, by_name.contains(root), only, &options, &mut failures);
         }
     }
-    let check_one = |root: &PathBuf| check(root, &options);
-    let results: Vec<io::Result<Checked>> = match &pool {
+    let check_one = |root: &PathBuf| check_file(root, by_name.contains(root), &options);
+    let results: Vec<io::Result<Vec<Checked>>> = match &pool {
         Some(pool) => pool.install(|| roots.par_iter().map(check_one).collect()),
         None => roots.iter().map(check_one).collect(),
     };
     let results =
         results.into_iter().map(|result| result.map_err(|error| failures.push(error.to_string())));
-    let mut programs: Vec<Checked> = results.flatten().collect();
+    let mut programs: Vec<Checked> = results.flatten().flatten().collect();
     remove_repeats(&mut programs);
     for finding in programs.iter_mut().flat_map(|program| &mut program.diagnostics) {
         if arguments.deny_warnings && finding.severity == Severity::Warning {
@@ -157,11 +158,12 @@ fn without_fragments(mut files: Vec<PathBuf>, options: &Options) -> Vec<PathBuf>
     files
 }
 
-/// A file of another name must prove it: `check --fix *` also names R scripts, whose `#` comments
+/// A file of another name must prove it: `check --fix *` also names shell scripts, whose `#` comments
 /// look like those of older Stan.
 fn is_stan(file: &Path, workspace: &mut Workspace) -> bool {
     let ending = file.extension().unwrap_or_default().to_ascii_lowercase();
     ending == "stan"
+        || host_path(file) != file
         || ending == "stanfunctions"
         || (workspace.analyse(file))
             .is_ok_and(|analysis| analysis.is_valid && !analysis.program().blocks.is_empty())
@@ -169,16 +171,16 @@ fn is_stan(file: &Path, workspace: &mut Workspace) -> bool {
 
 fn fix(
     root: &Path,
+    is_named: bool,
     only: Option<&HashSet<PathBuf>>,
     options: &Options,
     failures: &mut Vec<String>,
 ) {
     let mut workspace = Workspace::new(options.clone());
-    if !is_stan(root, &mut workspace) {
-        return;
-    }
     // A program that cannot be read is reported when it is checked.
-    for source in workspace.fixed(root).unwrap_or_default() {
+    let mut programs = workspace.programs_in(root, is_named).unwrap_or_default();
+    programs.retain(|program| is_stan(program, &mut workspace));
+    for source in workspace.fixed(&programs).unwrap_or_default() {
         if only.is_some_and(|only| !only.contains(&absolute(&source.path))) {
             continue;
         }
@@ -189,13 +191,18 @@ fn fix(
     }
 }
 
-fn check(root: &Path, options: &Options) -> io::Result<Checked> {
+fn check_file(file: &Path, is_named: bool, options: &Options) -> io::Result<Vec<Checked>> {
     let mut workspace = Workspace::new(options.clone());
+    let programs = workspace.programs_in(file, is_named)?;
+    programs.iter().map(|program| check(program, &mut workspace)).collect()
+}
+
+fn check(root: &Path, workspace: &mut Workspace) -> io::Result<Checked> {
     let analysis = workspace.analyse(root)?;
     let data_check = workspace.data_check(&analysis);
     let declares_data = analysis.program().declarations(BlockKind::Data).next().is_some();
     let lacks_data = analysis.is_valid && declares_data && data_check.is_none();
-    let (diagnostics, sources) = match data_check {
+    let (diagnostics, mut sources) = match data_check {
         Some(data_check) => data_check
             .run(Arc::new(|| false))
             .map(|with_data| (with_data.diagnostics, with_data.sources))?,
@@ -206,11 +213,8 @@ fn check(root: &Path, options: &Options) -> io::Result<Checked> {
         .iter()
         .flat_map(|each| each.related.iter().map(|related| related.span).chain([each.span]));
     let shown: HashSet<_> = spans.map(|span| span.file).collect();
-    let mut kept = Sources::default();
-    for (file, source) in sources.iter().filter(|(file, _)| shown.contains(file)) {
-        kept.insert(file, source.clone());
-    }
-    Ok(Checked { diagnostics, sources: kept, lacks_data })
+    sources.retain(|file| shown.contains(&file));
+    Ok(Checked { diagnostics, sources, lacks_data })
 }
 
 /// A mistake in a fragment or in the settings is reported for the first program that has it.

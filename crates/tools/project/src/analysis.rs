@@ -50,6 +50,7 @@ pub(crate) struct Compiled {
 impl Workspace {
     /// Checks a file as a whole program: syntax and types, and then sizes and lints.
     pub fn analyse(&mut self, path: &Path) -> io::Result<Analysis> {
+        let path = &self.sole_program(path)?;
         let Compiled { front, sources, settings, findings, filter } = self.compile(path)?;
         let is_valid = !front.has_errors();
         let is_long = front.parse.text().len() > LONG_PROGRAM_BYTES;
@@ -88,6 +89,9 @@ impl Workspace {
             .check(path, &stan_typecheck::Options { include_paths, allow_undefined })
             .map_err(|error| failure("read", path, error))?;
         let mut sources = front.sources.clone();
+        if let Some(embedding) = self.embedding(path) {
+            sources.embed(front.root, embedding);
+        }
         findings.extend_from_slice(&front.diagnostics);
         let policies = vec![self.options.policy.clone(), settings.policy.clone()];
         let filter = Filter::new(policies, &sources, &mut findings);

@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use stan_embedded::Host;
 use stan_typecheck::absolute;
+
+use crate::embedded::host_path;
+use crate::workspace::Workspace;
 
 /// No file is read beyond this, which is past the limits on both programs and data.
 const MOST_BYTES: u64 = (512 << 20) + 1;
@@ -122,29 +126,48 @@ pub fn stan_files_within(
     depth: Option<usize>,
     most_entries: usize,
 ) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
-    let is_stan = |path: &Path| {
-        path.extension().is_some_and(|end| end == "stan" || end == "stanfunctions")
-            && path.is_file()
-    };
+    files_within(folder, depth, most_entries).filter(|found| found.as_deref().map_or(true, is_stan))
+}
+
+fn is_stan(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "stan" || end == "stanfunctions")
+}
+
+/// Stan files, and the files that may hold programs.
+fn files_within(
+    folder: &Path,
+    depth: Option<usize>,
+    most_entries: usize,
+) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    let is_wanted = |path: &Path| (is_stan(path) || Host::of(path).is_some()) && path.is_file();
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.require_git(false).max_depth(depth).sort_by_file_name(Ord::cmp);
     walk.build().take(most_entries).filter_map(move |entry| match entry {
-        Ok(found) if !is_stan(found.path()) => None,
+        Ok(found) if !is_wanted(found.path()) => None,
         Ok(found) => Some(Ok(found.path().strip_prefix(".").unwrap_or(found.path()).to_owned())),
         Err(error) => Some(Err(io::Error::other(error))),
     })
 }
 
-/// The files among `paths`, and the Stan files under the folders. Each comes once.
+/// The files among `paths`, and under the folders the Stan files and the documents with chunks,
+/// and scripts and notebooks where their settings ask. Each comes once.
 pub fn stan_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+    let (mut files, mut workspace) = (Vec::new(), Workspace::default());
     for path in paths {
-        if !fs::metadata(path).map_err(|error| failure("read", path, error))?.is_dir() {
+        if !fs::metadata(host_path(path)).map_err(|error| failure("read", path, error))?.is_dir() {
             files.push(path.clone());
             continue;
         }
-        for found in stan_files_under(path) {
-            files.push(found?);
+        for found in files_within(path, None, usize::MAX) {
+            let found = found?;
+            let ending = found.extension().unwrap_or_default().to_ascii_lowercase();
+            let is_taken = match Host::of(&found) {
+                None => true,
+                // Plain Markdown runs no chunks, and is often a copy that knitting has made.
+                Some(Host::Markdown) => ending != "md" && ending != "markdown",
+                Some(_) => workspace.walks_strings(&found),
+            };
+            files.extend(is_taken.then_some(found));
         }
     }
     let mut seen = HashSet::new();

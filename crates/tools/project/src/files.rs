@@ -10,6 +10,7 @@ use stan_typecheck::{Files, absolute};
 
 use crate::data::{FileRequest, SharedData};
 use crate::disk::{Stamp, read_program, stamp};
+use crate::embedded::{HostFile, split};
 
 /// How many data files stay parsed.
 const MOST_DATA_FILES: usize = 4;
@@ -28,6 +29,7 @@ struct State {
 struct Entry {
     text: Text,
     data: Option<SharedData>,
+    host: Option<Arc<HostFile>>,
 }
 
 enum Text {
@@ -38,7 +40,8 @@ enum Text {
 
 impl State {
     fn entry(&mut self, path: PathBuf) -> &mut Entry {
-        let look = |path: &PathBuf| Entry { text: Text::Disk(stamp(path), None), data: None };
+        let look =
+            |path: &PathBuf| Entry { text: Text::Disk(stamp(path), None), data: None, host: None };
         self.entries.entry(path).or_insert_with_key(look)
     }
 }
@@ -58,6 +61,9 @@ impl Entry {
 
 impl Files for FileCache {
     fn text(&self, path: &Path) -> io::Result<Arc<str>> {
+        if let Some((host, name)) = split(path).filter(|_| self.buffer(path).is_none()) {
+            return Ok(self.host(&host)?.program(name)?.text().clone());
+        }
         match &mut self.state().entry(path.to_owned()).text {
             Text::Buffer(text) | Text::Disk(_, Some(text)) => Ok(text.clone()),
             Text::Disk(_, unread) => Ok(unread.insert(read_program(path)?).clone()),
@@ -70,7 +76,7 @@ impl FileCache {
     pub fn set_buffer(&self, path: PathBuf, text: Option<Arc<str>>) {
         // A file that is closed is watched again, since a model may still be using it.
         let text = text.map_or_else(|| Text::Disk(stamp(&path), None), Text::Buffer);
-        self.state().entries.insert(path, Entry { text, data: None });
+        self.state().entries.insert(path, Entry { text, data: None, host: None });
     }
 
     /// Keeps the buffers, and the data that would take long to parse again.
@@ -80,6 +86,16 @@ impl FileCache {
 
     pub fn buffer(&self, path: &Path) -> Option<Arc<str>> {
         self.state().entries.get(&absolute(path))?.buffer()
+    }
+
+    /// A file that holds programs, which is searched once for as long as it stays the same.
+    pub fn host(&self, path: &Path) -> io::Result<Arc<HostFile>> {
+        let mut state = self.state();
+        let entry = state.entry(absolute(path));
+        if let Some(host) = &entry.host {
+            return Ok(host.clone());
+        }
+        Ok(entry.host.insert(Arc::new(HostFile::read(path, entry.buffer())?)).clone())
     }
 
     pub fn exists(&self, path: &Path) -> bool {

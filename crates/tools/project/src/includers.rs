@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use stan_embedded::Host;
 use stan_program::BlockKind;
 use stan_typecheck::{Files, absolute};
 
@@ -110,6 +111,14 @@ impl Includers {
 impl Workspace {
     /// The absolute paths of the files that a program includes, directly or not.
     pub fn included_paths(&mut self, path: &Path) -> io::Result<HashSet<PathBuf>> {
+        let mut included = HashSet::new();
+        for program in self.programs_in(path, true)? {
+            included.extend(self.included_by(&program)?);
+        }
+        Ok(included)
+    }
+
+    fn included_by(&mut self, path: &Path) -> io::Result<HashSet<PathBuf>> {
         let own = absolute(path);
         if !self.files.text(&own)?.contains("#include") {
             return Ok(HashSet::new());
@@ -123,6 +132,7 @@ impl Workspace {
     /// for a pipe, which can be read only once.
     pub fn may_be_fragment(&mut self, path: &Path) -> bool {
         path.is_file()
+            && Host::of(path).is_none()
             && self.compile(path).is_ok_and(|compiled| {
                 let mut blocks = compiled.front.program.blocks.iter();
                 compiled.front.has_errors() || blocks.all(|block| block.kind != BlockKind::Model)

@@ -13,6 +13,7 @@ mod data_check;
 mod data_settings;
 mod disk;
 mod edits;
+mod embedded;
 mod files;
 mod fixing;
 mod includers;
@@ -34,6 +35,7 @@ pub use disk::{
     write_file_with,
 };
 pub use edits::{apply_edits, safe_edits};
+pub use embedded::{Embedded, beside_model, host_path, program_path};
 pub use includers::Includers;
 pub use loading::{Loaded, Loading};
 pub use policy::{Policy, Selector};

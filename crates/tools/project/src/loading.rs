@@ -54,6 +54,7 @@ impl Workspace {
     }
 
     pub fn load_as(&mut self, path: &Path, loading: Loading) -> io::Result<Loaded> {
+        let path = &self.sole_program(path)?;
         let mut compiled = self.compile(path)?;
         let summed = self.sum_out(path, &mut compiled)?;
         if loading.with_lints && (summed.is_some() || !compiled.front.has_errors()) {

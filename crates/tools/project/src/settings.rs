@@ -43,6 +43,8 @@ pub struct Settings {
     pub data: BTreeMap<PathBuf, DataOptions>,
     pub run: RunOptions,
     pub line_width: Option<usize>,
+    /// Whether the walk of a folder takes in the strings of scripts and notebooks.
+    pub walks_strings: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,6 +57,13 @@ struct Written {
     data: BTreeMap<PathBuf, DataEntry>,
     run: RunOptions,
     format: WrittenFormat,
+    embedded: WrittenEmbedded,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "the table `[embedded]`")]
+struct WrittenEmbedded {
+    strings: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -101,6 +110,7 @@ impl Settings {
             data: written.data.into_iter().map(pair).collect(),
             run,
             line_width: written.format.line_width.map(usize::from),
+            walks_strings: written.embedded.strings,
         }
     }
 }

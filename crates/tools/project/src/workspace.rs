@@ -11,6 +11,7 @@ use stan_typecheck::{Database, Files, absolute};
 use crate::analysis::Analysis;
 use crate::data::{DataOptions, DataRequest};
 use crate::disk::failure;
+use crate::embedded::{beside_model, split};
 use crate::files::FileCache;
 use crate::policy::Policy;
 use crate::settings::{FILE_NAME, Settings};
@@ -129,8 +130,13 @@ impl Workspace {
         if let Some(chosen) = self.chosen_data.get(&key) {
             options.files.clone_from(chosen);
         } else if options.files.is_empty() {
-            let mut beside = USUAL_ENDINGS.iter().map(|ending| model.with_extension(ending));
-            options.files.extend(beside.find(|path| self.files.exists(path)));
+            let own = USUAL_ENDINGS.iter().map(|ending| beside_model(model, ending));
+            // The programs of one document often have the same data.
+            let shared = split(model).into_iter().flat_map(|(host, _)| {
+                let endings = USUAL_ENDINGS.iter().filter(|ending| ending.starts_with("data."));
+                endings.map(move |ending| host.with_extension(ending))
+            });
+            options.files.extend(own.chain(shared).find(|path| self.files.exists(path)));
         }
         let files: Vec<_> =
             options.files.iter().map(|path| self.files.file_request(path.clone())).collect();
