@@ -5,7 +5,7 @@
   language: system
   # An included fragment or a data file can break any program, so all of them are checked.
   pass_filenames: false
-  files: (\.stan|\.stanfunctions|\.json|\.data\.R|(^|/)stan-ls\.toml)$
+  files: (\.stan|\.stanfunctions|\.qmd|\.[Rr]md|\.R|\.py|\.ipynb|\.json|(^|/)stan-ls\.toml)$
 
 - id: stan-ls-format
   name: stan-ls format

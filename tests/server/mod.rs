@@ -6,6 +6,7 @@ mod clients;
 mod completion;
 mod data;
 mod diagnostics;
+mod hosts;
 mod information;
 mod navigation;
 mod pictures;

@@ -25,7 +25,7 @@ pub struct Choice {
 }
 
 fn is_gone(program: &Path) -> bool {
-    !program.exists()
+    !stan_project::host_path(program).exists()
 }
 
 pub fn file_name(path: &Path) -> String {
@@ -88,7 +88,10 @@ impl Server {
             };
             let moved = |path: &PathBuf| match path.strip_prefix(&old) {
                 Ok(rest) => new.components().chain(rest.components()).collect(),
-                Err(_) => path.clone(),
+                Err(_) => match stan_project::split_program_path(path) {
+                    Some((host, name)) if host == old => stan_project::program_path(&new, name),
+                    _ => path.clone(),
+                },
             };
             let changed = |(root, choice): (&PathBuf, &Choice)| {
                 let files = Vec::from_iter(choice.files.iter().map(moved));

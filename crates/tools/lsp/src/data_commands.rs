@@ -56,11 +56,11 @@ impl Server {
 
     pub fn write_data_skeleton(&mut self, argument: &Value) -> Result<Value> {
         let root = self.named_root(argument)?;
-        if !root.exists() {
+        if !stan_project::host_path(&root).exists() {
             return Err(failure("Save the model first, so that its data file can go beside it."));
         }
         let text = stan_project::data_skeleton(self.roots[&root].analysis.program());
-        let path = root.with_extension("data.json");
+        let path = stan_project::beside_model(&root, "data.json");
         let written =
             std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
         written.map_err(|error| failure(format!("Cannot write {}: {error}", path.display())))?;

@@ -12,6 +12,7 @@ mod data_checks;
 mod data_commands;
 mod documents;
 mod handlers;
+mod hosts;
 mod lenient;
 mod outbox;
 mod parent;

@@ -7,6 +7,7 @@ use tower_lsp_server::ls_types::notification::{LogMessage, Notification, ShowMes
 use tower_lsp_server::ls_types::request::Request;
 use tower_lsp_server::ls_types::{LogMessageParams, MessageType, ShowMessageParams};
 
+use crate::hosts::Hosts;
 use crate::stdio::Output;
 
 #[derive(Clone)]
@@ -26,6 +27,10 @@ struct Notice<P> {
 impl Outbox {
     pub fn new(output: Output, client: Client, runtime: Handle) -> Outbox {
         Outbox { output, client, runtime }
+    }
+
+    pub fn hosts(&self) -> &Hosts {
+        &self.output.hosts
     }
 
     /// It has been written when this returns.

@@ -57,7 +57,7 @@ impl Server {
     fn searched_folders(&self) -> Vec<PathBuf> {
         let mut folders = self.folders.clone();
         if folders.is_empty() {
-            let saved = self.documents.keys().filter(|path| path.exists());
+            let saved = self.documents.keys().filter(|path| stan_project::host_path(path).exists());
             folders.extend(saved.filter_map(|path| path.parent()).map(Path::to_owned));
             folders.dedup();
         }

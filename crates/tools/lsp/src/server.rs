@@ -118,6 +118,7 @@ impl Server {
 
     pub fn initialize(&mut self, params: &Value) -> InitializeResult {
         self.client = Client::new(params);
+        self.outbox.hosts().set_encoding(self.client.encoding);
         if let Ok(process) = u32::deserialize(&params["processId"]) {
             crate::parent::exit_with(process);
         }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 
+use crate::hosts::Hosts;
 use crate::lenient::Spellings;
 
 /// Reads the next message's body into `body`. `None` at the end of the input.
@@ -32,6 +33,7 @@ pub fn read_message(input: &mut impl BufRead, body: &mut Vec<u8>) -> Option<()> 
 pub struct Output {
     file: Arc<Mutex<File>>,
     pub spellings: Spellings,
+    pub hosts: Hosts,
 }
 
 impl Output {
@@ -40,20 +42,34 @@ impl Output {
         let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
         #[cfg(windows)]
         let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
-        Ok(Output { file: Arc::new(Mutex::new(own.into())), spellings: Spellings::default() })
+        Ok(Output {
+            file: Arc::new(Mutex::new(own.into())),
+            spellings: Spellings::default(),
+            hosts: Hosts::default(),
+        })
     }
 
     pub fn send(&self, message: &impl Serialize) {
+        let mut body = self.body(message);
+        if Hosts::may_concern(&body) {
+            let message = serde_json::to_value(message).expect("the protocol's types are JSON");
+            let Some(message) = self.hosts.outgoing(message) else { return };
+            body = self.body(&message);
+        }
+        let length = body.len().to_string();
+        let framed = [b"Content-Length: ", length.as_bytes(), b"\r\n\r\n", &body].concat();
+        // Fails only once the client has gone, which ends the input too.
+        let _ = self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(&framed);
+    }
+
+    fn body(&self, message: &impl Serialize) -> Vec<u8> {
         let mut body = Vec::with_capacity(1024);
         let written = match self.spellings.restored(message) {
             Some(restored) => serde_json::to_writer(&mut body, &restored),
             None => serde_json::to_writer(&mut body, message),
         };
         written.expect("the protocol's types are JSON");
-        let length = body.len().to_string();
-        let framed = [b"Content-Length: ", length.as_bytes(), b"\r\n\r\n", &body].concat();
-        // Fails only once the client has gone, which ends the input too.
-        let _ = self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(&framed);
+        body
     }
 }
 

@@ -20,16 +20,17 @@ use tower_lsp_server::{ExitedError, LspService};
 use tower_service::Service;
 
 use crate::backend::Backend;
+use crate::hosts::Hosts;
 use crate::lenient::{Spellings, acceptable};
 use crate::outbox::Outbox;
-use crate::queue::Queue;
+use crate::queue::{Queue, isolated};
 use crate::server::Server;
 use crate::stdio::{Output, read_message};
 
 /// How long unanswered requests may delay the end once the client has gone.
 const LAST_REPLIES: Duration = Duration::from_millis(500);
 
-type Answer = BoxFuture<'static, Result<Option<Response>, ExitedError>>;
+pub type Answer = BoxFuture<'static, Result<Option<Response>, ExitedError>>;
 
 /// `didChange`, which comes with every keystroke, and so is read straight into its type.
 #[derive(Deserialize)]
@@ -59,8 +60,8 @@ pub fn serve(client_process: Option<u32>) -> io::Result<bool> {
     tasks.spawn(move || Server::new(server_queue, outbox))?;
 
     let (sender, answers) = unbounded_channel();
-    let spellings = output.spellings.clone();
-    let reader = Reader { service, queue, runtime: runtime.handle().clone(), spellings };
+    let (spellings, hosts) = (output.spellings.clone(), output.hosts.clone());
+    let reader = Reader { service, queue, runtime: runtime.handle().clone(), spellings, hosts };
     // This thread needs a large stack: it serialises answers, which may nest as deeply as a
     // program.
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
@@ -102,6 +103,7 @@ struct Reader {
     queue: Queue<Server>,
     runtime: Handle,
     spellings: Spellings,
+    hosts: Hosts,
 }
 
 impl Reader {
@@ -111,7 +113,9 @@ impl Reader {
             if let Ok(Edit { method: "textDocument/didChange", params, id: None }) =
                 serde_json::from_slice(&body)
             {
-                self.queue.push(|server| server.did_change(params));
+                if isolated(|| self.hosts.change(&params, &self.queue)) == Some(false) {
+                    self.queue.push(|server| server.did_change(params));
+                }
                 continue;
             }
             match serde_json::from_slice::<Request>(&body) {
@@ -121,7 +125,11 @@ impl Reader {
                 },
                 Ok(request) => {
                     let is_last = request.method() == "exit";
-                    on_answer(self.call(acceptable(request, &self.spellings)));
+                    let (request, hosts) =
+                        (acceptable(request, &self.spellings), self.hosts.clone());
+                    if isolated(|| hosts.follow(&request, &self.queue)) == Some(false) {
+                        on_answer(hosts.answer(request, |request| self.call(request)));
+                    }
                     if is_last {
                         return;
                     }

@@ -20,7 +20,7 @@ pub fn program_path(host: &Path, name: &str) -> PathBuf {
 }
 
 /// The host and the name in a program's path.
-pub(crate) fn split(path: &Path) -> Option<(PathBuf, &str)> {
+pub fn split_program_path(path: &Path) -> Option<(PathBuf, &str)> {
     let (host, name) = path.file_name()?.to_str()?.rsplit_once('#')?;
     Host::of(Path::new(host))?;
     (!path.exists()).then(|| (path.with_file_name(host), name))
@@ -28,12 +28,12 @@ pub(crate) fn split(path: &Path) -> Option<(PathBuf, &str)> {
 
 /// The file that a program is saved in.
 pub fn host_path(program: &Path) -> PathBuf {
-    split(program).map_or_else(|| program.to_owned(), |(host, _)| host)
+    split_program_path(program).map_or_else(|| program.to_owned(), |(host, _)| host)
 }
 
 /// The file with an ending that is named after a program: `post.priors.data.json`.
 pub fn beside_model(program: &Path, ending: &str) -> PathBuf {
-    match split(program) {
+    match split_program_path(program) {
         Some((host, name)) => host.with_extension(format!("{name}.{ending}")),
         None => program.with_extension(ending),
     }
@@ -86,7 +86,7 @@ impl Workspace {
     /// The programs that the path of a host or of one program stands for. Nothing for a Stan file.
     /// Strings count only in a file that `is_named` by the user, or where the settings ask.
     pub fn embedded(&mut self, path: &Path, is_named: bool) -> io::Result<Option<Embedded>> {
-        let (host, name) = match split(path) {
+        let (host, name) = match split_program_path(path) {
             Some((host, name)) => (host, Some(name)),
             None if Host::of(path).is_some() => (path.to_owned(), None),
             None => return Ok(None),
@@ -120,7 +120,7 @@ impl Workspace {
 
     /// A host stands for its program where it has just one.
     pub(crate) fn sole_program(&mut self, path: &Path) -> io::Result<PathBuf> {
-        if Host::of(path).is_none() || split(path).is_some() {
+        if Host::of(path).is_none() || split_program_path(path).is_some() {
             return Ok(path.to_owned());
         }
         let file = self.files.host(path)?;
@@ -137,7 +137,8 @@ impl Workspace {
 
     /// Nothing for a Stan file, or where an editor has given the program a text of its own.
     pub(crate) fn embedding(&self, path: &Path) -> Option<Embedding> {
-        let (host, name) = split(path).filter(|_| self.files.buffer(path).is_none())?;
+        let (host, name) =
+            split_program_path(path).filter(|_| self.files.buffer(path).is_none())?;
         let file = self.files.host(&host).ok()?;
         Some(file.program(name).ok()?.embedding(Source { path: host, text: file.text.clone() }))
     }

@@ -10,7 +10,7 @@ use stan_typecheck::{Files, absolute};
 
 use crate::data::{FileRequest, SharedData};
 use crate::disk::{Stamp, read_program, stamp};
-use crate::embedded::{HostFile, split};
+use crate::embedded::{HostFile, split_program_path};
 
 /// How many data files stay parsed.
 const MOST_DATA_FILES: usize = 4;
@@ -61,7 +61,8 @@ impl Entry {
 
 impl Files for FileCache {
     fn text(&self, path: &Path) -> io::Result<Arc<str>> {
-        if let Some((host, name)) = split(path).filter(|_| self.buffer(path).is_none()) {
+        if let Some((host, name)) = split_program_path(path).filter(|_| self.buffer(path).is_none())
+        {
             return Ok(self.host(&host)?.program(name)?.text().clone());
         }
         match &mut self.state().entry(path.to_owned()).text {

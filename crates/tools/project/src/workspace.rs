@@ -11,7 +11,7 @@ use stan_typecheck::{Database, Files, absolute};
 use crate::analysis::Analysis;
 use crate::data::{DataOptions, DataRequest};
 use crate::disk::failure;
-use crate::embedded::{beside_model, split};
+use crate::embedded::{beside_model, split_program_path};
 use crate::files::FileCache;
 use crate::policy::Policy;
 use crate::settings::{FILE_NAME, Settings};
@@ -132,7 +132,7 @@ impl Workspace {
         } else if options.files.is_empty() {
             let own = USUAL_ENDINGS.iter().map(|ending| beside_model(model, ending));
             // The programs of one document often have the same data.
-            let shared = split(model).into_iter().flat_map(|(host, _)| {
+            let shared = split_program_path(model).into_iter().flat_map(|(host, _)| {
                 let endings = USUAL_ENDINGS.iter().filter(|ending| ending.starts_with("data."));
                 endings.map(move |ending| host.with_extension(ending))
             });

@@ -4,6 +4,7 @@ use stan_ide::{Colouring, NameKind};
 use stan_program::{BlockKind, Origin};
 use tower_lsp_server::ls_types::*;
 
+use crate::hosts::SYNTAX_TYPES;
 use crate::server::Server;
 
 const TYPES: [SemanticTokenType; 3] =
@@ -21,7 +22,7 @@ const BUILT_IN: u32 = 1 << 6;
 
 pub fn token_legend() -> SemanticTokensLegend {
     let token_modifiers = MODIFIERS.map(SemanticTokenModifier::new).into();
-    SemanticTokensLegend { token_types: TYPES.into(), token_modifiers }
+    SemanticTokensLegend { token_types: [&TYPES[..], &SYNTAX_TYPES].concat(), token_modifiers }
 }
 
 /// The index in `TYPES`, and the modifiers.

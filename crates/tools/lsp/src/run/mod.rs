@@ -134,7 +134,7 @@ impl Server {
             None => task.kind == RunKind::Compare || !open.is_stan || root.contains(path),
         });
         Ok(RunRequest {
-            buffers: used.map(|(path, open)| (path.clone(), open.lines.text.to_string())).collect(),
+            buffers: used.map(|(path, open)| self.buffer_for_run(path, open)).collect(),
             include_paths: self.include_paths(),
             data,
             chosen: options(read(argument)?),
