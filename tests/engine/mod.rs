@@ -7,6 +7,7 @@ mod generated;
 #[cfg(debug_assertions)]
 mod guard;
 mod language;
+mod obstacles;
 
 use serde_json::Value;
 

@@ -266,6 +266,7 @@ fn sample(
     let crossings: Vec<_> = runners.iter().map(|runner| &runner.crossings).collect();
     let modes = warnings::several_modes(&modes.unmixed(&crossings), model);
     let mut diagnostics = warnings::failures(runners.iter().map(|runner| &runner.target.worker));
+    diagnostics.extend(model.slow_statement(effort.gradient_evaluations));
     drop(runners);
 
     let mut draws = Draws { method: job.method(), names, labels: job.labels.clone(), chains };

@@ -9,6 +9,7 @@ pub static CODES: &[&Code] = &[
     &INVALID_VALUE,
     &RUN_STOPPED,
     &FAST_PATH_FAULT,
+    &SLOW_STATEMENT,
     &UNCLEAR_OBSERVATIONS,
     &RECOMPUTED_STATISTIC,
 ];
@@ -69,6 +70,16 @@ pub(crate) static UNCLEAR_OBSERVATIONS: Code = Code {
         the data share one sum, as in the forward pass of a hidden Markov model, or where the terms of \
         an observation are not a whole distribution, as when a formula leaves out its constants. The \
         other observations are still given. A `log_lik` or a `y_rep` of the program's own is always kept.",
+};
+
+pub(crate) static SLOW_STATEMENT: Code = Code {
+    name: "slow-statement",
+    group: Group::Runtime,
+    summary: "Most of a run's time went to one statement that could not be compiled.",
+    explanation: "A model is compiled once, for all values of its parameters. Where a size, an index, \
+        a `break` or a `continue` depends on a parameter, that statement or its loop is interpreted \
+        instead, which is tens of times slower. The results are the same. In place of \
+        `if (mu[n] > 0) continue;`, put the rest of the loop's body under `if (mu[n] <= 0)`.",
 };
 
 pub(crate) static RECOMPUTED_STATISTIC: Code = Code {

@@ -19,6 +19,7 @@ mod prepared;
 mod profile;
 mod resolved;
 mod rounded;
+mod slowness;
 mod statistics;
 mod trace;
 mod trial;

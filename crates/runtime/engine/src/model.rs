@@ -10,12 +10,13 @@ use stan_diagnostics::{Diagnostic, Sources};
 use stan_program::{BlockKind, Origin, Program, VariableId};
 use stan_value::{Shape, Value};
 
-use crate::evaluator::{Evaluator, Mode};
+use crate::evaluator::{Evaluator, Mode, Printing};
 use crate::guard::GuardedPlan;
 use crate::load::{read_data, report};
 use crate::names::for_each_column;
 use crate::observations::{Omission, Placeholders};
 use crate::prepared::{PreparedProgram, Settings};
+use crate::slowness::Slowness;
 use crate::statistics::Scalings;
 
 const OUTPUT_BLOCKS: [BlockKind; 3] =
@@ -34,6 +35,7 @@ pub struct Model {
     /// The variables that the data lacked, which hold placeholders.
     pub(crate) absent: Vec<VariableId>,
     pub(crate) scalings: Scalings,
+    pub(crate) slowness: Slowness,
     pub(crate) density_plan: Option<GuardedPlan>,
     pub(crate) values_plan: Option<GuardedPlan>,
 }
@@ -132,6 +134,7 @@ impl Model {
             generates: true,
             omission: None,
             absent: Vec::new(),
+            slowness: Slowness::default(),
             density_plan: None,
             values_plan: None,
         })
@@ -165,6 +168,7 @@ impl Model {
             parameters: self.parameters.clone(),
             outputs: self.outputs.clone(),
             generates: self.generates,
+            slowness: Slowness::default(),
             density_plan: None,
             values_plan: None,
         }
@@ -241,7 +245,7 @@ impl Model {
 
     pub(crate) fn quiet_evaluator<'a>(&'a self, rng: &'a mut Rng) -> Evaluator<'a> {
         let mut evaluator = self.evaluator(Mode::Plain, rng);
-        evaluator.prints = false;
+        evaluator.printing = Printing::Silent;
         evaluator
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use stan_autodiff::Fault;
 use stan_dataflow::statements::{assigned_in, declared_under};
 use stan_diagnostics::{Sources, Span};
-use stan_program::{Effect, ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
+use stan_program::{BlockKind, Effect, ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
 
 use crate::resolved::{Resolved, resolve_calls};
 use crate::statistics::{Scalings, scaling_calls};
@@ -73,6 +73,8 @@ pub(crate) struct PreparedProgram {
     /// The variables of the loops whose end or container may change from pass to pass.
     moving_loops: FxHashSet<VariableId>,
     scaling_calls: OnceLock<FxHashMap<Span, String>>,
+    /// Whether anything but `transformed data` may print.
+    pub prints: bool,
     steps: AtomicUsize,
 }
 
@@ -92,7 +94,14 @@ impl PreparedProgram {
         let builtins = resolve_calls(&program);
         let mut moving_loops = FxHashSet::default();
         program.walk(&mut |stmt| moving_loops.extend(moving_loop(stmt)));
+        let is_print = |stmt: &Stmt| usize::from(matches!(stmt.kind, StmtKind::Print(_)));
+        let (mut in_all, mut in_data) = (0, 0);
+        program.walk(&mut |stmt| in_all += is_print(stmt));
+        for outer in program.body(BlockKind::TransformedData) {
+            outer.walk(&mut |stmt| in_data += is_print(stmt));
+        }
         PreparedProgram {
+            prints: in_all > in_data,
             program,
             sources,
             settings,

@@ -1,12 +1,14 @@
 //! One chain's way to evaluate a model: by its plans, or by the evaluator where they cannot answer.
 
+use std::sync::atomic::Ordering;
+
 use rustc_hash::FxHashMap;
 use stan_autodiff::{Fault, FaultKind, Graph, Real, Rng, input};
 use stan_diagnostics::{Diagnostic, Severity};
 use stan_plan::{Plan, Refusal, Workspace};
 
 use crate::codes::diagnostic;
-use crate::evaluator::Mode;
+use crate::evaluator::{Mode, Printing, holding_lines};
 use crate::guard::{DensityComparison, PlanKind, Schedule};
 use crate::model::Model;
 
@@ -101,11 +103,21 @@ impl Model {
         }
     }
 
+    /// Runs a plan, and passes on what it prints if it answers.
+    #[inline]
+    fn heard<T, E>(&self, run_plan: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        if !self.code.prints {
+            return run_plan();
+        }
+        let (answer, lines) = holding_lines(run_plan);
+        answer.inspect(|_| lines.for_each(|line| (self.settings().print)(&line)))
+    }
+
     /// With its constants. It finds why a point is rejected without a tape as long as the data.
     pub(crate) fn untaped_log_density(&self, point: &[f64], prints: bool) -> Result<f64, Fault> {
         let mut rng = self.fixed_rng();
         let mut evaluator = self.evaluator(Mode::Plain, &mut rng);
-        evaluator.prints = prints;
+        evaluator.printing = if prints { Printing::Heard } else { Printing::Silent };
         self.run_kept_terms(&mut evaluator, &Real::constants(point))?;
         Ok(Real::total(&evaluator.terms).current())
     }
@@ -120,7 +132,7 @@ impl Model {
     ) -> Result<f64, Fault> {
         let mut rng = self.fixed_rng();
         let mut evaluator = self.evaluator(Mode::Plain, &mut rng);
-        evaluator.prints = prints;
+        evaluator.printing = if prints { Printing::Heard } else { Printing::Silent };
         tape.clear();
         tape.record(|| {
             self.run_density(
@@ -142,7 +154,9 @@ impl Worker<'_> {
     #[inline]
     pub fn log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Stop> {
         let answer = match &mut self.density {
-            Some((plan, workspace)) => plan.gradient(workspace, point, gradient),
+            Some((plan, workspace)) => {
+                self.model.heard(|| plan.gradient(workspace, point, gradient))
+            }
             None => Err(Refusal::Unsure),
         };
         let planned = answer.unwrap_or(f64::NAN);
@@ -190,7 +204,8 @@ impl Worker<'_> {
         gradient: &mut [f64],
     ) -> Result<f64, Stop> {
         let step = if let Refusal::Rejected { step } = refusal { Some(step) } else { None };
-        if let Some(step) = step {
+        // Only the evaluator knows which lines come before a rejection.
+        if let Some(step) = step.filter(|_| !self.model.code.prints) {
             let earlier = self.replays.get(&step).filter(|earlier| earlier.count >= REPLAYS);
             if let Some(entry) = earlier.and_then(|earlier| earlier.entry) {
                 self.rejections.0[entry].1 += 1;
@@ -228,6 +243,7 @@ impl Worker<'_> {
     }
 
     fn taped_log_density(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, Fault> {
+        self.model.slowness.whole_gradients.fetch_add(1, Ordering::Relaxed);
         let log_density =
             self.model.taped_log_density(point, &mut self.tape, &mut self.adjoints, true)?;
         gradient.copy_from_slice(&self.adjoints[..point.len()]);
@@ -268,7 +284,7 @@ impl Worker<'_> {
         if let Some((plan, workspace)) = &mut self.values {
             // The evaluator must draw the same numbers, or a failure would be drawn again until it passed.
             let position = rng.get_word_pos();
-            if plan.values(workspace, point, rng, columns).is_ok() {
+            if self.model.heard(|| plan.values(workspace, point, rng, columns)).is_ok() {
                 return Ok(());
             }
             rng.set_word_pos(position);

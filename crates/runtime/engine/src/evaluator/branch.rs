@@ -177,8 +177,14 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         self.branches.conditions.push(reached);
+        let mark = self.obstacles.as_ref().map_or(0, |obstacles| obstacles.mark());
         let (outcome, holds) = attempt(|| under_condition(condition, || work(self)));
         self.branches.conditions.pop();
+        match (&mut self.obstacles, &outcome) {
+            (Some(obstacles), Err(_)) => obstacles.forget_all_since(mark),
+            (Some(obstacles), Ok(_)) if !holds && !is_taken => obstacles.note_assumption(mark),
+            _ => {}
+        }
         match outcome {
             Err(fault) if is_reached || fault.kind == FaultKind::Interrupted => Err(fault),
             // Like every check, this one applies only where the enclosing arms are taken.

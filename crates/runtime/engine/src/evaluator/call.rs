@@ -64,9 +64,11 @@ impl Evaluator<'_> {
         let adds_to_target = effect.changes_target();
         let drop_constants = self.drop_constants_within(effect);
         let outcome = if self.mode == Mode::Tracing && !adds_to_target {
+            let mark = self.obstacles.as_ref().map_or(0, |obstacles| obstacles.mark());
             match attempt(|| self.run_function(function, drop_constants, values.clone())) {
                 (outcome, true) => outcome,
                 (_, false) => {
+                    self.obstacles.iter_mut().for_each(|obstacles| obstacles.forget_since(mark));
                     let routine =
                         Routine::User { code: self.code.clone(), function, drop_constants };
                     self.trace_opaquely(routine, effect == Effect::Random, &values)

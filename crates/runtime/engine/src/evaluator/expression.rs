@@ -51,7 +51,7 @@ impl Evaluator<'_> {
             ExprKind::Real(x) => Ok((*x).into()),
             ExprKind::Imaginary(x) => Ok(Complex { re: Real::ZERO, im: (*x).into() }.into()),
             ExprKind::Function(function, effect) => Ok(self.function_value(*function, *effect)),
-            ExprKind::Target => Ok(Real::total(&self.terms).into()),
+            ExprKind::Target => Ok(self.target().into()),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand, expr),
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, expr),
             ExprKind::Conditional(condition, then, otherwise) => {

@@ -63,9 +63,11 @@ impl Evaluator<'_> {
         });
         let running = running.map(|position| assigned.remove(position));
         let mut total = running.map(|id| self.variable(id).as_real());
-        stretch.fold(&mut self.terms, total.as_mut(), &mut |visit| {
+        let mut terms = std::mem::take(self.terms_to_fold());
+        stretch.fold(&mut terms, total.as_mut(), &mut |visit| {
             assigned.iter().for_each(|&id| self.frame[self.code.slot(id)].visit_reals_mut(visit))
         });
+        self.terms = terms;
         running.zip(total).into_iter().for_each(|(id, total)| self.set(id, total.into()));
     }
 }

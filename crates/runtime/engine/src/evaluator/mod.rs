@@ -13,9 +13,11 @@ mod expression;
 mod fold;
 mod index;
 mod memory;
+mod obstacles;
 mod opaque;
-mod opaque_loop;
+mod opaque_statement;
 mod operator;
+mod printing;
 mod rowwise;
 mod stated;
 mod statement;
@@ -36,6 +38,8 @@ use stan_value::{Shape, Value};
 
 pub(crate) use assign::sizes;
 pub(crate) use declare::BrokenConstraint;
+pub(crate) use obstacles::{OPERATIONS_IN_A_STEP, Obstacles};
+pub(crate) use printing::{Printing, holding_lines};
 pub(crate) use stated::Stated;
 pub(crate) use statement::Flow;
 pub(crate) use tracking::{Tagged, Tracker};
@@ -82,15 +86,18 @@ pub(crate) struct Evaluator<'a> {
     pub scalings: Option<Scalings>,
     /// Whether a trace takes observed integers as inputs, so that a family's formulas are traced for any.
     pub varies_outcomes: bool,
-    /// Whether `print` is heard.
-    pub prints: bool,
     /// Present while `profile` blocks are timed.
     pub stopwatch: Option<Box<Stopwatch>>,
+    pub printing: Printing,
+    /// Present in a trace that can be made again.
+    pub obstacles: Option<Box<Obstacles>>,
+    /// How many terms `target()` has added up, and their sum.
+    target_so_far: (usize, Real),
     branches: branch::Branches,
     /// Present while the terms are told apart by observation.
     tracker: Option<Box<Tracker>>,
     has_traced_ints: bool,
-    /// How much the opaque loops of a trace have taken as input.
+    /// How much the opaque statements of a trace have taken as input.
     numbers_copied: usize,
     /// When explaining, each variable's latest shape, to name an element that was never assigned.
     shapes: Vec<Option<Shape>>,
@@ -130,8 +137,10 @@ impl<'a> Evaluator<'a> {
             scalings: None,
             varies_outcomes: false,
             drop_constants: false,
-            prints: mode == Mode::Plain,
             stopwatch: None,
+            printing: if mode == Mode::Plain { Printing::Heard } else { Printing::Silent },
+            obstacles: None,
+            target_so_far: (0, Real::ZERO),
             branches: branch::Branches::default(),
             tracker: None,
             has_traced_ints: false,

@@ -13,28 +13,39 @@ use stan_program::{FunctionId, Type};
 use stan_value::{Builtin, Shape, Value};
 
 use super::builtin::apply_builtin;
-use super::opaque_loop::OpaqueLoop;
-use super::{Evaluated, Evaluator, Mode};
+use super::opaque_statement::OpaqueStatement;
+use super::printing::next_position;
+use super::{Evaluated, Evaluator, Mode, Printing};
 use crate::prepared::PreparedProgram;
 
 pub(super) enum Routine {
     Builtin { function: &'static Builtin, result: Type, drop_constants: bool },
     User { code: Arc<PreparedProgram>, function: FunctionId, drop_constants: bool },
-    Loop { code: Arc<PreparedProgram>, body: Box<OpaqueLoop> },
+    Statement { code: Arc<PreparedProgram>, body: Box<OpaqueStatement> },
+}
+
+pub(super) struct Ran {
+    pub value: Value,
+    /// What it adds to the log density.
+    pub term: Real,
+    /// The evaluator's.
+    pub steps: usize,
 }
 
 impl Routine {
-    /// The result, and what the call adds to the log density.
-    fn run(&self, arguments: Vec<Value>, rng: &mut Rng, prints: bool) -> Evaluated<(Value, Real)> {
+    fn run(&self, arguments: Vec<Value>, rng: &mut Rng, printing: Printing) -> Evaluated<Ran> {
         match self {
             Routine::Builtin { function, result, drop_constants } => {
-                apply_builtin(function, &arguments, result, *drop_constants, rng)
+                let (value, term) =
+                    apply_builtin(function, &arguments, result, *drop_constants, rng)?;
+                Ok(Ran { value, term, steps: 0 })
             }
-            Routine::Loop { code, body } => body.run(code, arguments, rng, prints),
+            Routine::Statement { code, body } => body.run(code, arguments, rng, printing),
             Routine::User { code, function, drop_constants } => {
                 let mut evaluator = Evaluator::new(code, Mode::Plain, Vec::new(), rng);
-                evaluator.prints = prints;
-                Ok((evaluator.run_function(*function, *drop_constants, arguments)?, Real::ZERO))
+                evaluator.printing = printing;
+                let value = evaluator.run_function(*function, *drop_constants, arguments)?;
+                Ok(Ran { value, term: Real::ZERO, steps: evaluator.steps() })
             }
         }
     }
@@ -48,6 +59,7 @@ struct OpaqueCall {
     varies: Vec<bool>,
     shape: Shape,
     is_random: bool,
+    printing: Printing,
 }
 
 #[derive(Default)]
@@ -55,6 +67,7 @@ struct Replay {
     tape: Graph,
     results: Vec<Real>,
     adjoints: Vec<f64>,
+    steps: usize,
 }
 
 impl OpaqueCall {
@@ -88,14 +101,14 @@ impl Replay {
         inputs: &[f64],
         taped: bool,
         rng: &mut Rng,
-        prints: bool,
     ) -> Evaluated<Shape> {
         self.tape.clear();
-        let (value, term) = self.tape.record(|| {
+        let Ran { value, term, steps } = self.tape.record(|| {
             let inputs: Vec<Real> =
                 inputs.iter().map(|&x| if taped { input(x) } else { x.into() }).collect();
-            call.routine.run(call.arguments_at(&inputs), rng, prints)
+            call.routine.run(call.arguments_at(&inputs), rng, call.printing)
         })?;
+        self.steps = steps;
         self.results.clear();
         self.results.extend(value.numbers().iter().chain([&term]));
         let shape = Shape::of(&value);
@@ -125,8 +138,8 @@ impl Kernel for OpaqueCall {
         let replay = call.memory.kept::<Replay>();
         let taped = call.active.contains(&true);
         let shape = match call.rng {
-            Some(rng) => replay.run(self, call.inputs, taped, rng, true)?,
-            None => replay.run(self, call.inputs, taped, &mut Rng::from_seed([0; 32]), true)?,
+            Some(rng) => replay.run(self, call.inputs, taped, rng)?,
+            None => replay.run(self, call.inputs, taped, &mut Rng::from_seed([0; 32]))?,
         };
         if shape != self.shape {
             return Err(Fault::new(FaultKind::OffTrace, "the result's size has changed"));
@@ -139,7 +152,7 @@ impl Kernel for OpaqueCall {
     }
 
     fn backward(&self, call: Backward<'_>) {
-        let Replay { tape, results, adjoints } = call.memory.kept();
+        let Replay { tape, results, adjoints, .. } = call.memory.kept();
         tape.pull_back(results.iter().copied().zip(call.output_adjoints.iter().copied()), adjoints);
         call.input_adjoints.copy_from_slice(&adjoints[..call.inputs.len()]);
     }
@@ -156,6 +169,17 @@ impl Evaluator<'_> {
         is_random: bool,
         arguments: &[Value],
     ) -> Evaluated<(Value, Real)> {
+        let (Ran { value, term, .. }, _) = self.record_routine(routine, is_random, arguments)?;
+        Ok((value, term))
+    }
+
+    /// Also gives the length of its tape.
+    pub(super) fn record_routine(
+        &mut self,
+        routine: Routine,
+        is_random: bool,
+        arguments: &[Value],
+    ) -> Evaluated<(Ran, usize)> {
         let mut inputs = Vec::new();
         let append = |argument: &Value| {
             let mut reals = Vec::new();
@@ -176,13 +200,13 @@ impl Evaluator<'_> {
             varies,
             shape: Shape::Real,
             is_random,
+            printing: Printing::Held(next_position()),
         };
         let mut replay = Replay::default();
         let values: Vec<f64> = inputs.iter().map(|x| x.current()).collect();
         // It may fail here and not at other points, which a trace cannot express.
-        call.shape = replay
-            .run(&call, &values, !is_random, self.rng, false)
-            .inspect_err(|_| abandon_trace())?;
+        call.shape =
+            replay.run(&call, &values, !is_random, self.rng).inspect_err(|_| abandon_trace())?;
 
         let shape = call.shape.clone();
 
@@ -192,7 +216,8 @@ impl Evaluator<'_> {
             record_call(Arc::new(call), &inputs, &results, Memory::default()).into_iter();
         let value = shape.fill(&mut || outputs.next().unwrap_or(Real::NAN));
         self.has_traced_ints = true;
-        Ok((value, outputs.next().filter(|_| !is_random).unwrap_or(Real::ZERO)))
+        let term = outputs.next().filter(|_| !is_random).unwrap_or(Real::ZERO);
+        Ok((Ran { value, term, steps: replay.steps }, replay.tape.nodes.len()))
     }
 
     /// Records a vectorised `_rng` call as one small call for each draw.

@@ -201,7 +201,8 @@ impl Evaluator<'_> {
             }
             if stretch.piece.is_full() {
                 let total = (expr.ty == Type::Real).then_some(&mut total);
-                stretch.fold(&mut self.terms, total, &mut |visit| visit(&mut items[settled..]));
+                stretch
+                    .fold(self.terms_to_fold(), total, &mut |visit| visit(&mut items[settled..]));
                 settled = items.len();
             }
         }
@@ -232,7 +233,7 @@ impl Evaluator<'_> {
             let term = as_term(|| self.evaluate_rows(&rowwise, &rows))?;
             self.add_term(term.as_real(), place);
             if stretch.piece.is_full() {
-                stretch.fold(&mut self.terms, None, &mut |_| {});
+                stretch.fold(self.terms_to_fold(), None, &mut |_| {});
             }
         }
         Ok(true)

@@ -1,10 +1,8 @@
 //! Statements and control flow.
 
-use std::fmt::Write;
-
-use stan_autodiff::{Fault, FaultKind, Real, abandon_trace};
+use stan_autodiff::{Fault, FaultKind, Real};
 use stan_diagnostics::Related;
-use stan_program::{Expr, Message, Stmt, StmtKind, Type, VariableId};
+use stan_program::{Expr, Stmt, StmtKind, Type, VariableId};
 use stan_value::Value;
 use stan_value::matrix::Matrix;
 
@@ -39,6 +37,7 @@ impl Evaluator<'_> {
     #[inline]
     pub(super) fn execute(&mut self, stmt: &Stmt) -> Evaluated<Flow> {
         let outcome = match self.tracker {
+            None if self.obstacles.is_some() => self.trace_statement(stmt),
             None => self.execute_strictly(stmt),
             Some(_) => self.execute_tracked(stmt),
         };
@@ -117,13 +116,7 @@ impl Evaluator<'_> {
             }
             StmtKind::Block(body) => return self.run(body),
             StmtKind::Profile { name, body } => return self.run_profiled(name, body),
-            StmtKind::Print(parts) => {
-                let line = self.message(parts)?;
-                if self.prints {
-                    (self.code.settings.print)(&line);
-                }
-                abandon_trace();
-            }
+            StmtKind::Print(parts) => self.print(stmt, parts)?,
             StmtKind::Reject(parts) => {
                 return Err(Fault::domain(format!("rejected: {}", self.message(parts)?)));
             }
@@ -221,17 +214,6 @@ impl Evaluator<'_> {
             });
         }
         fault
-    }
-
-    fn message(&mut self, parts: &[Message]) -> Evaluated<String> {
-        let mut line = String::new();
-        for part in parts {
-            match part {
-                Message::Text(text) => line.push_str(text),
-                Message::Value(value) => drop(write!(line, "{}", self.evaluate(value)?)),
-            }
-        }
-        Ok(line)
     }
 }
 

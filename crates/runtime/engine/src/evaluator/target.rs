@@ -17,6 +17,19 @@ impl Evaluator<'_> {
         }
     }
 
+    /// It adds only the new terms, since a loop may read it on every pass.
+    pub(super) fn target(&mut self) -> Real {
+        let (count, sum) = self.target_so_far;
+        self.target_so_far = (self.terms.len(), sum + Real::total(&self.terms[count..]));
+        self.target_so_far.1
+    }
+
+    /// The terms, for a fold that may merge and renumber them.
+    pub(super) fn terms_to_fold(&mut self) -> &mut Vec<Real> {
+        self.target_so_far = (0, Real::ZERO);
+        &mut self.terms
+    }
+
     pub(super) fn add_jacobian(&mut self, term: Real, place: Span) {
         if self.code.settings.terms.jacobian {
             self.add_term(term, place);

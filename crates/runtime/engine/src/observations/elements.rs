@@ -9,7 +9,7 @@ use stan_program::{BlockKind, Constraint, Type, VariableId};
 use stan_value::{Form, Shape, Value};
 
 use super::outcomes::{Facts, is_computed_from};
-use crate::evaluator::{Evaluator, Mode, Tagged, Tracker};
+use crate::evaluator::{Evaluator, Mode, Printing, Tagged, Tracker};
 use crate::model::Model;
 
 /// Data, or transformed data, that the program gives a distribution.
@@ -198,7 +198,7 @@ impl Elements {
     pub fn model_with(&self, model: &Model, values: &[f64]) -> Result<Model, Fault> {
         let mut rng = model.data_rng();
         let mut evaluator = model.evaluator(Mode::Plain, &mut rng);
-        evaluator.prints = false;
+        evaluator.printing = Printing::Silent;
         self.replace(&mut evaluator, model, &Real::constants(values), true)?;
         Model::sized(&model.code, evaluator)
     }

@@ -8,7 +8,7 @@ use stan_program::BlockKind;
 
 use super::layout::Layout;
 use super::split::{ROUNDING, TOTAL, must_add_up};
-use crate::evaluator::Mode;
+use crate::evaluator::{Mode, Printing};
 use crate::model::Model;
 
 /// One in this many of a plan's answers is compared with the evaluator's, which takes about a
@@ -61,7 +61,7 @@ impl<'a> Splitter<'a> {
         route.free.iter().zip(free).for_each(|(&element, &value)| values[element] = value);
         let mut rng = model.data_rng();
         let mut evaluator = model.evaluator(mode, &mut rng);
-        evaluator.prints = false;
+        evaluator.printing = Printing::Silent;
         evaluator.varies_outcomes = !free.is_empty();
         let start = match free {
             [] => layout.elements.start.clone(),
