@@ -5,7 +5,7 @@ use stan_autodiff::Fault;
 use stan_linalg::{Lu, add_multiple};
 
 use crate::control::require_progress;
-use crate::{StepControl, largest};
+use crate::{StepControl, Trajectory, largest};
 
 /// F(t, y, y') = 0. The states may be followed by blocks of sensitivities, each of their size.
 pub trait Implicit {
@@ -78,6 +78,7 @@ pub fn bdf(
     times: &[f64],
     control: StepControl,
     solution: &mut [f64],
+    mut trajectory: Option<&mut Trajectory>,
 ) -> Result<(), Fault> {
     let Some(&last) = times.last() else { return Ok(()) };
     let mut stepper = Stepper::new(problem, last, control);
@@ -87,17 +88,18 @@ pub fn bdf(
         let mut steps = 0;
         while stepper.time < target {
             control.count_step(&mut steps, target)?;
+            let from = stepper.time;
             stepper.advance(system, last, if unsettled > 0 { problem.states } else { width })?;
+            if let Some(trajectory) = &mut trajectory {
+                let span = [from, stepper.time];
+                trajectory.add_step(span, width, |time, row| stepper.state_at(time, row))?;
+            }
             if unsettled > 0 {
                 // The higher differences still hold the jump, and must not choose the order.
                 (unsettled, stepper.even_steps) = (unsettled - 1, 0);
             }
         }
-        let weights = newton_basis((target - stepper.time) / stepper.step);
-        row.fill(0.0);
-        for k in 0..=stepper.order {
-            add_multiple(row, weights[k], &stepper.differences[k]);
-        }
+        stepper.state_at(target, row);
     }
     Ok(())
 }
@@ -149,6 +151,14 @@ impl Stepper {
         stepper.step = cautious.min(1e-6 * (last - problem.start)).max(visible);
         add_multiple(&mut stepper.differences[1], stepper.step, problem.slope);
         stepper
+    }
+
+    fn state_at(&self, time: f64, state: &mut [f64]) {
+        let weights = newton_basis((time - self.time) / self.step);
+        state.fill(0.0);
+        for k in 0..=self.order {
+            add_multiple(state, weights[k], &self.differences[k]);
+        }
     }
 
     fn weigh(&mut self) {
@@ -337,7 +347,7 @@ mod tests {
         };
         let control = StepControl { relative: 1e-9, absolute: 1e-14, most_steps: 10_000 };
         let (mut system, mut solution) = (Robertson::default(), [0.0; 6]);
-        bdf(&mut system, &problem, &[40.0, 1e11], control, &mut solution).unwrap();
+        bdf(&mut system, &problem, &[40.0, 1e11], control, &mut solution, None).unwrap();
         assert!((solution[0] - 0.715_827_068_7).abs() < 1e-8, "{solution:?}");
         assert!((solution[1] - 9.185_534_764e-6).abs() < 1e-12, "{solution:?}");
         assert!((solution[3] - 2.083_340_149e-8).abs() < 1e-12, "{solution:?}");

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use stan_autodiff::{Domain, Fault, Real, call, show};
+use stan_autodiff::{Domain, Fault, Kernel, Real, call, show};
 use stan_functions::elementwise::require_all;
 use stan_solvers::{CASH_KARP, DORMAND_PRINCE, StepControl};
 use stan_value::{Registry, Value};
 
+use crate::adjoint::{Adjoint, BackwardPass};
 use crate::arguments::{Bound, choice, most_steps, setting};
 use crate::evolution::{Evolution, Method};
 
@@ -19,26 +20,34 @@ pub fn register(registry: &mut Registry) {
     for (name, method, default) in [
         ("ode_rk45", NON_STIFF, LOOSE),
         ("ode_ckrk", Method::RungeKutta(&CASH_KARP), LOOSE),
-        ("ode_adams", NON_STIFF, TIGHT),
+        ("ode_adams", Method::Adams, TIGHT),
         ("ode_bdf", Method::Bdf, TIGHT),
         ("dae", Method::Residual, TIGHT),
     ] {
         let after = start_position(method) + 2;
-        registry
-            .add(name, move |arguments, _| solve(method, default, arguments, &arguments[after..]));
+        registry.add(name, move |arguments, _| {
+            solve(method, default, None, arguments, &arguments[after..])
+        });
         registry.add(format!("{name}_tol"), move |arguments, _| {
-            solve(method, step_control(arguments, after)?, arguments, &arguments[after + 3..])
+            solve(
+                method,
+                step_control(arguments, after, after + 2)?,
+                None,
+                arguments,
+                &arguments[after + 3..],
+            )
         });
     }
     for (name, method, default) in [
         ("integrate_ode", NON_STIFF, LOOSE),
         ("integrate_ode_rk45", NON_STIFF, LOOSE),
-        ("integrate_ode_adams", NON_STIFF, TIGHT),
+        ("integrate_ode_adams", Method::Adams, TIGHT),
         ("integrate_ode_bdf", Method::Bdf, TIGHT),
     ] {
         registry.add(name, move |arguments, _| {
-            let control = if arguments.len() > 7 { step_control(arguments, 7)? } else { default };
-            solve(method, control, arguments, &arguments[4..7])
+            let control =
+                if arguments.len() > 7 { step_control(arguments, 7, 9)? } else { default };
+            solve(method, control, None, arguments, &arguments[4..7])
         });
     }
     registry.add("ode_adjoint_tol_ctl", |arguments, _| adjoint(arguments));
@@ -49,34 +58,28 @@ fn start_position(method: Method) -> usize {
     if matches!(method, Method::Residual) { 3 } else { 2 }
 }
 
-fn step_control(arguments: &[Value], first: usize) -> Result<StepControl, Fault> {
+fn step_control(arguments: &[Value], first: usize, steps: usize) -> Result<StepControl, Fault> {
     Ok(StepControl {
         relative: setting(arguments, first, Domain::POSITIVE_FINITE, "relative tolerance")?,
         absolute: setting(arguments, first + 1, Domain::POSITIVE_FINITE, "absolute tolerance")?,
-        most_steps: most_steps(arguments, first + 2)?,
+        most_steps: most_steps(arguments, steps)?,
     })
 }
 
-/// Forward sensitivities give the same gradient, so they are held to the tightest tolerances.
+/// Each pass is held to the tightest of its absolute tolerances.
 fn adjoint(arguments: &[Value]) -> Result<Value, Fault> {
-    let tightest = |positions: [usize; 3], role| {
-        positions.into_iter().try_fold(f64::INFINITY, |tightest, position| {
-            Ok(setting(arguments, position, Domain::POSITIVE_FINITE, role)?.min(tightest))
-        })
-    };
     for position in [5, 7] {
         require_one_per_state(arguments, position, "absolute tolerances")?;
     }
-    let control = StepControl {
-        relative: tightest([4, 6, 8], "relative tolerance")?,
-        absolute: tightest([5, 7, 9], "absolute tolerance")?,
-        most_steps: most_steps(arguments, 10)?,
-    };
+    let control = |first| step_control(arguments, first, 10);
+    let (forward, backward, quadrature) = (control(4)?, control(6)?, control(8)?);
     require_all(arguments, 11, Domain::POSITIVE, "number of steps between checkpoints")?;
     choice(arguments, 12, 1..=2, "kind of interpolation")?;
-    let is_stiff = choice(arguments, 13, 1..=2, "forward solver")? == 2;
-    choice(arguments, 14, 1..=2, "backward solver")?;
-    solve(if is_stiff { Method::Bdf } else { NON_STIFF }, control, arguments, &arguments[15..])
+    let is_stiff = |position, role| choice(arguments, position, 1..=2, role).map(|it| it == 2);
+    let method = if is_stiff(13, "forward solver")? { Method::Bdf } else { Method::Adams };
+    let pass =
+        BackwardPass { is_stiff: is_stiff(14, "backward solver")?, control: backward, quadrature };
+    solve(method, forward, Some(pass), arguments, &arguments[15..])
 }
 
 fn require_one_per_state(arguments: &[Value], position: usize, what: &str) -> Result<(), Fault> {
@@ -90,6 +93,7 @@ fn require_one_per_state(arguments: &[Value], position: usize, what: &str) -> Re
 fn solve(
     method: Method,
     control: StepControl,
+    adjoint: Option<BackwardPass>,
     arguments: &[Value],
     trailing: &[Value],
 ) -> Result<Value, Fault> {
@@ -112,11 +116,15 @@ fn solve(
         let (vectors, time) = variables.split_at(variables.len() - 1);
         std::iter::once(time[0].into()).chain(vectors.chunks(states).map(container)).collect()
     };
-    let kernel =
-        Evolution::new(method, control, function.into_map(leading, states), states, &inputs);
+    let map = function.into_map(leading, states);
+    let evolution = Evolution::new(method, control, map.clone(), states, &inputs);
+    let kernel: Arc<dyn Kernel> = match adjoint {
+        Some(pass) => Arc::new(Adjoint::new(evolution, pass, map)),
+        None => Arc::new(evolution),
+    };
     let times = arguments[start + 1].numbers();
     inputs.extend_from_slice(&times);
-    let solution = call(Arc::new(kernel), &inputs, times.len() * states)?;
+    let solution = call(kernel, &inputs, times.len() * states)?;
     Ok(Value::array(solution.chunks(states).map(container)))
 }
 

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use stan_autodiff::{Backward, Fault, Forward, Kernel, Real};
 use stan_linalg::dot;
-use stan_solvers::{Explicit, Implicit, ImplicitProblem, Pair, StepControl, Tableau, bdf};
+use stan_solvers::{
+    Explicit, Implicit, ImplicitProblem, Pair, StepControl, Tableau, Trajectory, adams, bdf,
+};
 
 use crate::formula::{Caller, Formula, Map, linearize};
 
 #[derive(Clone, Copy)]
 pub enum Method {
     RungeKutta(&'static Tableau),
+    Adams,
     Bdf,
     /// The function is a residual, which also takes the slope.
     Residual,
@@ -21,13 +24,13 @@ pub enum Method {
 pub struct Evolution {
     method: Method,
     control: StepControl,
-    states: usize,
+    pub states: usize,
     /// Where the time stands in the function's point, and where the point ends.
     time: usize,
-    end: usize,
+    pub end: usize,
     /// The inputs that get a block of sensitivities.
     columns: Vec<usize>,
-    plain: Formula,
+    pub plain: Formula,
     /// Takes and gives each vector followed by its sensitivities.
     coupled: Formula,
     jacobian: Formula,
@@ -58,6 +61,41 @@ impl Evolution {
             plain: Formula::new(map),
             columns,
         }
+    }
+
+    /// Only the multistep methods keep a trajectory.
+    pub fn solve(
+        &self,
+        inputs: &[f64],
+        columns: &[usize],
+        solution: &mut [f64],
+        trajectory: Option<&mut Trajectory>,
+    ) -> Result<(), Fault> {
+        let (n, (point, times)) = (self.states, inputs.split_at(self.end));
+        let (mut system, start) = (self.system(point, columns)?, point[self.time]);
+        if let Method::RungeKutta(tableau) = self.method {
+            return tableau.solve(&mut system, start, times, self.control, solution);
+        }
+        let (state, mut slope) = (system.state().to_vec(), vec![0.0; system.width]);
+        match self.method {
+            Method::Adams => {
+                let slope = |time, state: &[f64], slope: &mut [f64]| {
+                    system.state().copy_from_slice(state);
+                    system.slope(time, slope)
+                };
+                return adams(slope, (start, &state), times, self.control, solution, trajectory);
+            }
+            Method::Residual => slope[..n].copy_from_slice(&point[n..self.time]),
+            _ => system.slope(start, &mut slope)?,
+        }
+        let problem = ImplicitProblem {
+            states: n,
+            start,
+            state: &state,
+            slope: &slope,
+            sensitivities_are_consistent: self.time == n,
+        };
+        bdf(&mut system, &problem, times, self.control, solution, trajectory)
     }
 
     /// The initial point, with a block of sensitivities for each of the `columns`.
@@ -122,30 +160,12 @@ impl Kernel for Evolution {
         let n = self.states;
         let (point, times) = call.inputs.split_at(self.end);
         let columns = if call.active.contains(&true) { &self.columns[..] } else { &[] };
-        let mut system = self.system(point, columns)?;
-        let (width, start) = (system.width, point[self.time]);
+        let width = n * (1 + columns.len());
         let times_vary = call.active[self.end..].contains(&true) && self.time == n;
         call.memory.numbers.resize(times.len() * (width + if times_vary { n } else { 0 }), 0.0);
         let (solution, slopes) = call.memory.numbers.split_at_mut(times.len() * width);
 
-        if let Method::RungeKutta(tableau) = self.method {
-            tableau.solve(&mut system, start, times, self.control, solution)?;
-        } else {
-            let (state, mut slope) = (system.state().to_vec(), vec![0.0; width]);
-            match self.method {
-                Method::Residual => slope[..n].copy_from_slice(&point[n..self.time]),
-                _ => system.slope(start, &mut slope)?,
-            }
-            let problem = ImplicitProblem {
-                states: n,
-                start,
-                state: &state,
-                slope: &slope,
-                sensitivities_are_consistent: self.time == n,
-            };
-            bdf(&mut system, &problem, times, self.control, solution)?;
-        }
-
+        self.solve(call.inputs, columns, solution, None)?;
         for (output, row) in call.outputs.chunks_exact_mut(n).zip(solution.chunks_exact(width)) {
             output.iter_mut().zip(row).for_each(|(output, y)| *output = *y);
         }

@@ -1,5 +1,6 @@
 //! Built-ins that take a function: solvers, integrals and reductions.
 
+mod adjoint;
 mod arguments;
 mod differential;
 mod evolution;

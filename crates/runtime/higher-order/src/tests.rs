@@ -54,6 +54,24 @@ fn decay(arguments: &[Value]) -> Value {
 }
 
 #[test]
+fn the_adjoint_gives_those_gradients_with_either_solver_in_either_pass() {
+    for (forward, backward) in [(1, 1), (1, 2), (2, 1), (2, 2)] {
+        let arguments = |x: &[Real]| {
+            let state = Value::vector(vec![x[0], Real::ONE]);
+            let problem = [function(decay), state, x[1].into(), Value::array([x[2], x[2], x[3]])];
+            let (one, each) = (Value::from(1e-10), Value::vector(vec![1e-10.into(); 2]));
+            let tolerances = [&one, &each, &one, &each, &one, &one].map(Value::clone);
+            let choices = [9999, 150, 1, forward, backward].map(Value::Int);
+            [&problem[..], &tolerances, &choices, &[x[4].into()]].concat()
+        };
+        agree("ode_adjoint_tol_ctl", &[2.0, 0.3, 0.8, 1.5, 0.7], 1e-6, arguments, |x| {
+            let at = |t: Real| (x[0] + 1.0) * (0.5 * x[4] * (x[1].square() - t.square())).exp();
+            2.0 * at(x[2]) + at(x[3])
+        });
+    }
+}
+
+#[test]
 fn ordinary_equations_have_gradients_by_state_times_and_parameters() {
     for name in ["ode_rk45_tol", "ode_ckrk_tol", "ode_adams_tol", "ode_bdf_tol"] {
         let arguments = |x: &[Real]| {
