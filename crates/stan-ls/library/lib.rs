@@ -20,6 +20,7 @@
 //! ```
 
 mod assess;
+mod control;
 mod cross_validation;
 mod cutoffs;
 mod density;

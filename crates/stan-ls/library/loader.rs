@@ -28,6 +28,7 @@ pub struct Loader {
     engine: stan_engine::Settings,
     cancel: Arc<AtomicBool>,
     are_outcomes_optional: bool,
+    is_sealed: bool,
 }
 
 impl Loader {
@@ -42,6 +43,7 @@ impl Loader {
             engine: stan_engine::Settings::default(),
             cancel: Arc::default(),
             are_outcomes_optional: false,
+            is_sealed: false,
         }
     }
 
@@ -55,6 +57,12 @@ impl Loader {
     pub fn buffer(mut self, path: impl Into<PathBuf>, text: &str) -> Loader {
         self.buffers.push((path.into(), text.into()));
         self
+    }
+
+    /// Takes the program, its includes and its settings from buffers alone, and reads only the data
+    /// files that are named.
+    pub fn sealed(self) -> Loader {
+        Loader { is_sealed: true, ..self }
     }
 
     /// Data from memory, in place of any file.
@@ -146,6 +154,9 @@ impl Loader {
         let Loader { path, chosen, mut engine, cancel, .. } = self;
         chosen.mistakes().next().map_or(Ok(()), Err)?;
         let mut workspace = Workspace::new(self.files);
+        if self.is_sealed {
+            workspace.seal();
+        }
         self.buffers.into_iter().for_each(|(path, text)| workspace.set_buffer(&path, Some(text)));
         let mut loaded = workspace.load_as(&path, self.loading)?;
         loaded.run = chosen.or(loaded.run).or(self.usual);

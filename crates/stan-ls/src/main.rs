@@ -1,5 +1,6 @@
 //! Arguments and terminal output.
 
+mod cmdstan;
 mod commands;
 mod console;
 mod destination;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use stan_program::STACK_BYTES;
 
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Misuse, Outcome, Verdict};
 
 /// Language server, checker, formatter and sampler for Stan.
 #[derive(Parser)]
@@ -46,15 +47,17 @@ fn dispatch(arguments: Arguments) -> Outcome {
     }
 }
 
-fn on_a_deep_stack(arguments: Arguments) -> Outcome {
-    let thread =
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| dispatch(arguments))?;
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+fn on_a_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Misuse> {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
+    Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }
 
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     heap::return_large_blocks();
+    if let Some(launch) = cmdstan::Launch::of_this_process() {
+        return on_a_deep_stack(|| launch.run()).unwrap_or_else(|error| outcome::exit_code(Err(error)));
+    }
     let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::with_tip(error).exit());
-    outcome::exit_code(on_a_deep_stack(arguments))
+    outcome::exit_code(on_a_deep_stack(|| dispatch(arguments)).flatten())
 }

@@ -31,5 +31,5 @@ pub trait Recorder: Send {
     fn drawn(&mut self, chain: &Chain, kept: Option<&[f64]>) -> io::Result<()>;
 
     /// Takes the name of each phase and the seconds spent in it.
-    fn finish(&mut self, phases: &[(&str, f64)]) -> io::Result<()>;
+    fn finish(&mut self, phases: &[(&'static str, f64)]) -> io::Result<()>;
 }

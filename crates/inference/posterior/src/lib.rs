@@ -29,7 +29,7 @@ pub use importance::{Importance, reliable_k};
 pub use labels::Labels;
 pub use loo::{LikelihoodSums, Loo, Pointwise, SmoothTail, Standing, compare};
 pub use method::Method;
-pub use names::{selects, variable_of};
+pub use names::{indices_of, selects, variable_of};
 pub use provenance::{ProgramFile, Provenance};
 pub use successive::Successive;
 pub use summary::{BINS, Histogram, LOG_LIKELIHOOD, Row, Summary, USUAL_PROBABILITIES};

@@ -13,5 +13,6 @@ mod text;
 pub use condense::condense;
 pub use github::github;
 pub use json::{json, number};
+pub use places::Places;
 pub use sarif::sarif;
 pub use text::{printable, text, wants_colour};

@@ -6,6 +6,7 @@
 
 mod codes;
 mod constrained;
+mod coordinates;
 mod evaluator;
 mod explain;
 mod forward;

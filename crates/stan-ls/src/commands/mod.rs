@@ -15,7 +15,7 @@ mod graph;
 mod log_density;
 mod marginalize;
 mod optimize;
-mod predict;
+pub mod predict;
 mod run;
 pub mod serve;
 mod simulate;
@@ -57,6 +57,8 @@ pub enum Command {
     Marginalize(marginalize::Arguments),
     /// Print a model's dependency graph
     Graph(graph::Arguments),
+    /// Write a folder that cmdstanr, cmdstanpy and brms take for CmdStan
+    Cmdstan(crate::cmdstan::install::Arguments),
     /// Explain a diagnostic's code
     Explain(explain::Arguments),
     /// Print a script that lets a shell complete commands and options
@@ -83,6 +85,7 @@ impl Command {
             Command::Diagnose(arguments) => diagnose::run(arguments),
             Command::Marginalize(arguments) => marginalize::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),
+            Command::Cmdstan(arguments) => crate::cmdstan::install::run(arguments),
             Command::Explain(arguments) => explain::run(arguments),
             Command::Completions(arguments) => completions::run(arguments),
             Command::EditorRun(arguments) => editor_run::run(arguments),

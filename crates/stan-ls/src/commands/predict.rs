@@ -183,7 +183,7 @@ fn labels(model: &Model, predictions: &Predictions<'_>) -> Labels {
     labels
 }
 
-fn in_file(error: Error, path: &Path) -> Error {
+pub fn in_file(error: Error, path: &Path) -> Error {
     match error {
         Error::Call(message) => Error::Call(format!("{}: {message}", path.display())),
         Error::Model(mut findings) => {

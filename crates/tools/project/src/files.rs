@@ -24,6 +24,7 @@ struct State {
     entries: FxHashMap<PathBuf, Entry>,
     /// The entries that hold data, the most recently used last.
     with_data: Vec<PathBuf>,
+    is_sealed: bool,
 }
 
 struct Entry {
@@ -40,8 +41,8 @@ enum Text {
 
 impl State {
     fn entry(&mut self, path: PathBuf) -> &mut Entry {
-        let look =
-            |path: &PathBuf| Entry { text: Text::Disk(stamp(path), None), data: None, host: None };
+        let entry = |stamp| Entry { text: Text::Disk(stamp, None), data: None, host: None };
+        let look = |path: &PathBuf| entry(if self.is_sealed { None } else { stamp(path) });
         self.entries.entry(path).or_insert_with_key(look)
     }
 }
@@ -65,14 +66,21 @@ impl Files for FileCache {
         {
             return Ok(self.host(&host)?.program(name)?.text().clone());
         }
-        match &mut self.state().entry(path.to_owned()).text {
+        let mut state = self.state();
+        let is_sealed = state.is_sealed;
+        match &mut state.entry(path.to_owned()).text {
             Text::Buffer(text) | Text::Disk(_, Some(text)) => Ok(text.clone()),
+            Text::Disk(..) if is_sealed => Err(io::ErrorKind::NotFound.into()),
             Text::Disk(_, unread) => Ok(unread.insert(read_program(path)?).clone()),
         }
     }
 }
 
 impl FileCache {
+    pub fn seal(&self) {
+        self.state().is_sealed = true;
+    }
+
     /// The path is absolute.
     pub fn set_buffer(&self, path: PathBuf, text: Option<Arc<str>>) {
         // A file that is closed is watched again, since a model may still be using it.

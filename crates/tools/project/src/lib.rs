@@ -31,7 +31,7 @@ pub use cutoffs::Cutoff;
 pub use data::{DATA_FILE, DataOptions, is_data_file, read_data};
 pub use data_check::{DataCheck, DataFindings, DataValues};
 pub use disk::{
-    SourceText, read_source, replace_file, stan_files, stan_files_under, write_file,
+    SourceText, failure, read_source, replace_file, stan_files, stan_files_under, write_file,
     write_file_with,
 };
 pub use edits::{apply_edits, safe_edits};

@@ -60,6 +60,11 @@ impl Workspace {
         Workspace { options, files, database, chosen_data: HashMap::new() }
     }
 
+    /// From now on it finds nothing on disk but the data files that are named.
+    pub fn seal(&mut self) {
+        self.files.seal();
+    }
+
     pub fn set_options(&mut self, options: Options) {
         self.options = options;
     }

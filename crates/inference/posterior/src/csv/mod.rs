@@ -6,10 +6,13 @@ mod recognise;
 mod sampling;
 mod write;
 
-pub use read::{File, NotDraws, read};
+pub use comments::write as comments_on;
+pub use read::{File, NotDraws, read, read_rows};
 pub use sampling::Sampling;
-pub use write::{Header, Inference, PROVENANCE_KEY, Writer, is_our_chain};
+pub use write::{Header, Inference, PROVENANCE_KEY, Writer, elapsed_time, is_our_chain};
+
+pub use crate::names::to_csv;
 
 /// The comment that holds an approximation's Pareto k, which resampled draws no longer tell.
 pub const PARETO_K: &str = "pareto_k";
-const END_OF_WARMUP: &str = "Adaptation terminated";
+pub const END_OF_WARMUP: &str = "Adaptation terminated";

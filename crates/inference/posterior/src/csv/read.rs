@@ -58,11 +58,21 @@ struct Reader {
     settings: HashMap<String, String>,
     /// Rows read, warm-up included.
     rows: usize,
+    takes_every_row: bool,
     is_log: bool,
 }
 
-pub fn read(mut input: impl BufRead) -> std::io::Result<Result<File, NotDraws>> {
-    let (mut reader, mut bytes, mut line) = (Reader::default(), Vec::new(), 0);
+pub fn read(input: impl BufRead) -> std::io::Result<Result<File, NotDraws>> {
+    read_with(Reader::default(), input)
+}
+
+/// Every row of any method's file, whatever its comments say: warm-up too, or a mode.
+pub fn read_rows(input: impl BufRead) -> std::io::Result<Result<File, NotDraws>> {
+    read_with(Reader { takes_every_row: true, ..Reader::default() }, input)
+}
+
+fn read_with(mut reader: Reader, mut input: impl BufRead) -> std::io::Result<Result<File, NotDraws>> {
+    let (mut bytes, mut line) = (Vec::new(), 0);
     while input.read_until(b'\n', &mut bytes)? > 0 {
         line += 1;
         let text = String::from_utf8_lossy(&bytes);
@@ -103,6 +113,7 @@ impl Reader {
             self.file.head += line;
         }
         match line.trim().strip_prefix('#') {
+            Some(_) if self.takes_every_row => Ok(()),
             Some(comment) => self.comment(comment.trim()),
             None if line.trim().is_empty() => Ok(()),
             None if self.file.names.is_empty() => self.headings(line),
@@ -178,7 +189,7 @@ impl Reader {
             }
             self.file.names.push(from_csv(heading));
         }
-        self.recognise_columns()
+        if self.takes_every_row { Ok(()) } else { self.recognise_columns() }
     }
 
     fn draw(&mut self, line: &str) -> Result<(), String> {

@@ -124,14 +124,18 @@ impl<W: Write> Writer<W> {
 
     /// Takes the name of each phase, such as `Warm-up`, and the seconds spent in it.
     pub fn finish(mut self, phases: &[(&str, f64)]) -> Result<()> {
-        let total = ("Total", phases.iter().map(|(_, seconds)| seconds).sum());
-        let mut label = "Elapsed Time:";
-        writeln!(self.0, "# ")?;
-        for (phase, seconds) in phases.iter().chain([&total]) {
-            writeln!(self.0, "#  {label:13} {seconds:.3} seconds ({phase})")?;
-            label = "";
-        }
-        writeln!(self.0, "# ")?;
+        elapsed_time(phases).split('\n').try_for_each(|line| writeln!(self.0, "# {line}"))?;
         self.0.flush()
     }
+}
+
+/// The lines that end a file, between two empty ones.
+pub fn elapsed_time(phases: &[(&str, f64)]) -> String {
+    let total = ("Total", phases.iter().map(|(_, seconds)| seconds).sum());
+    let (mut text, mut label) = ("\n".to_owned(), "Elapsed Time:");
+    for (phase, seconds) in phases.iter().chain([&total]) {
+        text += &format!(" {label:13} {seconds:.3} seconds ({phase})\n");
+        label = "";
+    }
+    text
 }
