@@ -2,6 +2,7 @@
 
 mod calls;
 mod check;
+mod cmdstan_folder;
 mod data;
 mod embedded;
 mod engine;

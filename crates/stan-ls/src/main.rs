@@ -47,7 +47,9 @@ fn dispatch(arguments: Arguments) -> Outcome {
     }
 }
 
-fn on_a_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Misuse> {
+fn on_a_deep_stack<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Misuse> {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
     Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }
@@ -56,7 +58,8 @@ fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     heap::return_large_blocks();
     if let Some(launch) = cmdstan::Launch::of_this_process() {
-        return on_a_deep_stack(|| launch.run()).unwrap_or_else(|error| outcome::exit_code(Err(error)));
+        return on_a_deep_stack(|| launch.run())
+            .unwrap_or_else(|error| outcome::exit_code(Err(error)));
     }
     let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::with_tip(error).exit());
     outcome::exit_code(on_a_deep_stack(|| dispatch(arguments)).flatten())

@@ -14,9 +14,14 @@ impl Model {
             let own = &mut names[parameter.coordinates.clone()];
             let mut name = self.program()[parameter.variable].name.to_string();
             if !own.is_empty() {
-                for_each_column(&free_shape(shape, own.len()), &mut name, 0, &mut |name, position| {
-                    own[position] = name.to_owned();
-                });
+                for_each_column(
+                    &free_shape(shape, own.len()),
+                    &mut name,
+                    0,
+                    &mut |name, position| {
+                        own[position] = name.to_owned();
+                    },
+                );
             }
         }
         names

@@ -53,8 +53,10 @@ impl Options {
         let path = absolute(&self.model);
         let analysis = workspace.analyse(&path)?;
         let mut program = Some(analysis.program().clone());
-        let mut findings =
-            Findings { diagnostics: analysis.diagnostics.clone(), sources: analysis.sources.clone() };
+        let mut findings = Findings {
+            diagnostics: analysis.diagnostics.clone(),
+            sources: analysis.sources.clone(),
+        };
         if !analysis.is_valid {
             // It may be a program whose integer parameters a run sums out.
             let loading = Loading { with_lints: true, data: Some(Data::new()) };

@@ -22,7 +22,10 @@ static VERDICTS: [(&str, &[&Code]); 5] = [
         "Rank-normalized split effective sample size satisfactory for all parameters.",
         &[&LOW_ESS, &HIGH_R_HAT, &RUNAWAY],
     ),
-    ("Rank-normalized split R-hat values satisfactory for all parameters.", &[&HIGH_R_HAT, &RUNAWAY]),
+    (
+        "Rank-normalized split R-hat values satisfactory for all parameters.",
+        &[&HIGH_R_HAT, &RUNAWAY],
+    ),
 ];
 
 /// Checks the chains of one fit for signs of trouble.

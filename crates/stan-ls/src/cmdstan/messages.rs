@@ -36,7 +36,8 @@ pub fn sentence(found: &Diagnostic) -> String {
 pub fn report_warnings(findings: &Findings) {
     let mut places = Places::new(&findings.sources);
     let is_new = |found: &&Diagnostic| {
-        !found.is_error() && !matches!(found.code.group, Group::Syntax | Group::Type | Group::Removed)
+        !found.is_error()
+            && !matches!(found.code.group, Group::Syntax | Group::Type | Group::Removed)
     };
     for found in findings.diagnostics.iter().filter(is_new) {
         say(&format!("Examine {}: {}", places.of(found.span).reference(), sentence(found)));

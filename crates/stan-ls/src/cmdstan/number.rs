@@ -30,7 +30,13 @@ fn append(text: &mut Vec<u8>, value: f64, figures: usize) {
     text.extend((value < 0.0).then_some(b'-'));
     let (size, figures) = (value.abs(), figures.clamp(1, MOST_FIGURES));
     if size == 0.0 || !size.is_finite() {
-        let word = if size == 0.0 { "0" } else if size.is_nan() { "nan" } else { "inf" };
+        let word = if size == 0.0 {
+            "0"
+        } else if size.is_nan() {
+            "nan"
+        } else {
+            "inf"
+        };
         return text.extend_from_slice(word.as_bytes());
     }
     let (mut whole, exponent) = by_scaling(size, figures).unwrap_or_else(|| exactly(size, figures));
@@ -64,7 +70,8 @@ fn by_scaling(size: f64, figures: usize) -> Option<(u64, i32)> {
     let scaled = if shift < 0 { size / power } else { size * power };
     let whole = (scaled + 0.5) as u64;
     let is_clear = (scaled - whole as f64).abs() < 0.5 - 2.0 * f64::EPSILON * scaled;
-    let has_all_figures = (POWERS_OF_TEN[figures - 1]..POWERS_OF_TEN[figures] - 0.5).contains(&scaled);
+    let has_all_figures =
+        (POWERS_OF_TEN[figures - 1]..POWERS_OF_TEN[figures] - 0.5).contains(&scaled);
     (is_clear && has_all_figures).then_some((whole, exponent))
 }
 

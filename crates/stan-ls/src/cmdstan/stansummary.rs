@@ -52,7 +52,8 @@ pub fn run(arguments: &[OsString]) -> Result<(), Error> {
     rows.extend(summary.rows.into_iter().filter(|row| !row.name.ends_with("__")));
     for variable in rows.chunk_by_mut(|a, b| variable_of(&a.name) == variable_of(&b.name)) {
         // The last index runs fastest here, unlike in the draws.
-        let indices = |row: &Row| Vec::from_iter(indices_of(&row.name).map(|it| it.parse::<u64>().ok()));
+        let indices =
+            |row: &Row| Vec::from_iter(indices_of(&row.name).map(|it| it.parse::<u64>().ok()));
         if !variable[0].name.contains(':') {
             variable.sort_by_cached_key(indices);
         }
@@ -93,7 +94,12 @@ pub fn run(arguments: &[OsString]) -> Result<(), Error> {
 fn statistics(draws: &Draws, probabilities: &[f64]) -> Vec<Row> {
     let count = draws.names.iter().take_while(|name| name.ends_with("__")).count();
     let leading = |chain: &Chain| Chain {
-        values: chain.values.chunks(draws.names.len()).flat_map(|it| &it[..count]).copied().collect(),
+        values: chain
+            .values
+            .chunks(draws.names.len())
+            .flat_map(|it| &it[..count])
+            .copied()
+            .collect(),
         ..Chain::default()
     };
     if count == 0 {

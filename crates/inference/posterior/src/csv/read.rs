@@ -71,7 +71,10 @@ pub fn read_rows(input: impl BufRead) -> std::io::Result<Result<File, NotDraws>>
     read_with(Reader { takes_every_row: true, ..Reader::default() }, input)
 }
 
-fn read_with(mut reader: Reader, mut input: impl BufRead) -> std::io::Result<Result<File, NotDraws>> {
+fn read_with(
+    mut reader: Reader,
+    mut input: impl BufRead,
+) -> std::io::Result<Result<File, NotDraws>> {
     let (mut bytes, mut line) = (Vec::new(), 0);
     while input.read_until(b'\n', &mut bytes)? > 0 {
         line += 1;

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use stan_ls::{
-    Approximated, Approximation, Ascent, Details, Draws, Error, Family, Laplace, Model, PathDetails,
-    PathStep, Pathfinder, Variational,
+    Approximated, Approximation, Ascent, Details, Draws, Error, Family, Laplace, Model,
+    PathDetails, PathStep, Pathfinder, Variational,
 };
 use stan_posterior::csv::PARETO_K;
 
@@ -34,7 +34,8 @@ pub fn run(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
         Details::Laplace { log_density, gradient, hessian } => {
             let rows = Vec::from_iter(hessian.chunks(gradient.len().max(1)));
             if let Some(path) = call.diagnostic_file() {
-                let curvature = json!({"lp_mode": log_density, "gradient": gradient, "Hessian": rows});
+                let curvature =
+                    json!({"lp_mode": log_density, "gradient": gradient, "Hessian": rows});
                 call.write_json(path, "", &curvature)?;
             }
         }
@@ -77,7 +78,8 @@ fn settings(call: &Call, model: &Model) -> Result<Approximation, Error> {
             elbo_draws: arguments.get("num_elbo_draws"),
             psis_resample: arguments.get("psis_resample"),
             calculate_lp: arguments.get("calculate_lp"),
-            save_single_paths: arguments.get("save_single_paths") || call.diagnostic_file().is_some(),
+            save_single_paths: arguments.get("save_single_paths")
+                || call.diagnostic_file().is_some(),
         }),
         _ => Approximation::Variational(Variational {
             family: match arguments.text("algorithm") {
@@ -158,6 +160,9 @@ fn report_ascent(call: &Call, ascent: &Ascent) -> Result<(), Error> {
     let path = call.output("diagnostic_file", id)?;
     let mut table = Table::create(path, call.header(id, &[]), call.figures())?;
     table.comments("iter,time_in_seconds,ELBO");
-    ascent.checks.iter().try_for_each(|it| table.row(&[it.iteration as f64, it.seconds, it.elbo]))?;
+    ascent
+        .checks
+        .iter()
+        .try_for_each(|it| table.row(&[it.iteration as f64, it.seconds, it.elbo]))?;
     Ok(table.finish(&[])?)
 }

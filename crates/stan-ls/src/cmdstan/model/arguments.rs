@@ -27,7 +27,8 @@ impl Arguments {
     /// The messages are CmdStan's, since cmdstanr shows no others.
     pub fn parse(words: &[String]) -> Result<Arguments, String> {
         let (mut words, mut given) = (words.to_vec(), HashMap::new());
-        if let Some(bare) = words.iter_mut().find(|word| METHODS.iter().any(|it| it.name == *word)) {
+        if let Some(bare) = words.iter_mut().find(|word| METHODS.iter().any(|it| it.name == *word))
+        {
             bare.insert_str(0, "method=");
         }
         let mut words = words.iter().peekable();
@@ -110,7 +111,9 @@ fn read(
         }
         let Some(value) = node.kind.accept(text) else {
             let valid = node.kind.valid_values();
-            return Err(format!("{text} is not a valid value for \"{name}\". Valid values: {valid}"));
+            return Err(format!(
+                "{text} is not a valid value for \"{name}\". Valid values: {valid}"
+            ));
         };
         if given.insert(path.clone(), value.clone()).is_some_and(|earlier| earlier != value) {
             return Err(format!("\"{name}\" is given twice, with different values"));

@@ -18,7 +18,12 @@ use crate::cmdstan::{VERSION, refusal, stanc, write};
 
 /// The arguments that name files to read.
 const INPUTS: [&str; 7] = [
-    "data file", "init", "metric_file", "fitted_params", "mode", "constrained_params",
+    "data file",
+    "init",
+    "metric_file",
+    "fitted_params",
+    "mode",
+    "constrained_params",
     "unconstrained_params",
 ];
 
@@ -44,16 +49,22 @@ impl Call {
             arguments.decide("num_threads", text.parse::<i32>().unwrap_or(0));
         }
         if !matches!(arguments.get("num_threads"), -1 | 1..) {
-            return refusal("num_threads and STAN_NUM_THREADS take 1 or more, or -1 for every core");
+            return refusal(
+                "num_threads and STAN_NUM_THREADS take 1 or more, or -1 for every core",
+            );
         }
         Ok(Call { compiled, arguments, started: now(), provenance: Vec::new() })
     }
 
     pub fn describe(&mut self, model: &Model) {
         let program = model.engine().program();
-        let is_parameter =
-            |name: &&str| program.declarations(BlockKind::Parameters).any(|it| &*program[it.variable].name == *name);
-        let derived = model.variables().filter(|name| !is_parameter(name)).map(str::to_owned).collect();
+        let is_parameter = |name: &&str| {
+            program
+                .declarations(BlockKind::Parameters)
+                .any(|it| &*program[it.variable].name == *name)
+        };
+        let derived =
+            model.variables().filter(|name| !is_parameter(name)).map(str::to_owned).collect();
         let provenance = Provenance { derived, ..Provenance::default() };
         self.provenance = stan_posterior::csv::comments_on(model.labels(), &provenance);
     }
@@ -124,7 +135,9 @@ impl Call {
             let mut read = own.chain([self.arguments.text(argument).into()]);
             if read.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
                 let path = path.display();
-                return refusal(format!("{path} is read as {argument}, so it cannot also be written"));
+                return refusal(format!(
+                    "{path} is read as {argument}, so it cannot also be written"
+                ));
             }
         }
         Ok(path)
@@ -244,7 +257,10 @@ fn now() -> String {
         };
         if day < days {
             let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-            return format!("{year}-{month:02}-{:02} {hour:02}:{minute:02}:{second:02} UTC", day + 1);
+            return format!(
+                "{year}-{month:02}-{:02} {hour:02}:{minute:02}:{second:02} UTC",
+                day + 1
+            );
         }
         (day, year, month) = (day - days, year + month / 12, month % 12 + 1);
     }

@@ -51,7 +51,10 @@ impl Progress {
     pub fn advance(&mut self) {
         self.done += 1;
         let in_phase = if self.done > self.warmup { self.done - self.warmup } else { self.done };
-        if self.refresh > 0 && self.done < self.total && (in_phase == 1 || in_phase % self.refresh == 0) {
+        if self.refresh > 0
+            && self.done < self.total
+            && (in_phase == 1 || in_phase % self.refresh == 0)
+        {
             say(&self.line(self.done));
         }
     }
@@ -110,7 +113,12 @@ impl ChainFiles {
     }
 
     /// With all their digits, since a rounded matrix may not be positive definite.
-    pub fn tuning(&mut self, call: &Call, step_size: f64, inverse_metric: &[f64]) -> Result<(), Error> {
+    pub fn tuning(
+        &mut self,
+        call: &Call,
+        step_size: f64,
+        inverse_metric: &[f64],
+    ) -> Result<(), Error> {
         let kind = call.arguments.text("metric");
         let is_dense = kind == "dense_e";
         let width = if is_dense { inverse_metric.len().isqrt() } else { inverse_metric.len() };
@@ -128,7 +136,8 @@ impl ChainFiles {
             return Ok(());
         }
         let inverse_metric = if is_dense { json!(rows) } else { json!(inverse_metric) };
-        let saved = json!({"stepsize": step_size, "metric_type": kind, "inv_metric": inverse_metric});
+        let saved =
+            json!({"stepsize": step_size, "metric_type": kind, "inv_metric": inverse_metric});
         call.write_json(&self.path, "_metric", &saved)
     }
 
@@ -198,7 +207,8 @@ impl<'a> ChainRecorder<'a> {
             ("transitions_per_draw", chain.transitions().to_string()),
         ];
         let statistics = statistic::ALL.len();
-        let mut files = ChainFiles::create(&self.call, self.model, self.id, statistics, &additions)?;
+        let mut files =
+            ChainFiles::create(&self.call, self.model, self.id, statistics, &additions)?;
         self.warmup.drain(..).try_for_each(|(draw, motion)| files.row(&draw, &motion))?;
         let is_dense = self.call.arguments.text("metric") == "dense_e";
         let metric = if is_dense { chain.inverse_metric() } else { chain.variances() };

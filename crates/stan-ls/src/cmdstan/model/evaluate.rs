@@ -73,7 +73,7 @@ pub fn log_prob(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
 pub fn diagnose(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
     let id = call.ids().start;
     let point = model.starting_point(call.options(id)?)?;
-    let GradientCheck { log_density, gradient, differences } =
+    let GradientCheck { log_density, gradient, differences, findings, .. } =
         model.check_gradient(&point, call.arguments.get("epsilon"))?;
     let (figures, tolerance) = (call.figures(), call.arguments.get::<f64>("error"));
     let mut text = format!("\n Log probability={}\n\n param idx", general(log_density, figures));
@@ -90,9 +90,11 @@ pub fn diagnose(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
     table.comments(&text);
     table.finish(&[])?;
     say(&format!("TEST GRADIENT MODE\n{text}"));
-    call.report(model.warnings());
+    call.report(findings);
     match failures {
         0 => Ok(vec![point]),
-        _ => refusal(format!("{failures} slopes differ from finite differences by over {tolerance}")),
+        _ => {
+            refusal(format!("{failures} slopes differ from finite differences by over {tolerance}"))
+        }
     }
 }

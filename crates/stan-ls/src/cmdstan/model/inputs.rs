@@ -35,7 +35,8 @@ pub fn array_in(path: &Path, name: &str) -> Result<Array, Error> {
         let numbers = value.numbers().iter().map(|number| number.value()).collect();
         Some(Array { sizes: summary.sizes, numbers })
     });
-    array.map_or_else(|| refusal(format!("{} has no array of numbers `{name}`", path.display())), Ok)
+    array
+        .map_or_else(|| refusal(format!("{} has no array of numbers `{name}`", path.display())), Ok)
 }
 
 /// The point of every row of Stan CSV, warm-up included, or the one point in JSON or an R dump.
@@ -44,9 +45,11 @@ pub fn points_in(path: &Path, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
     if path.extension().is_none_or(|extension| extension != "csv") {
         return Ok(vec![point_in(path, model)?]);
     }
-    let rows = File::open(path).and_then(|file| stan_posterior::csv::read_rows(BufReader::new(file)));
+    let rows =
+        File::open(path).and_then(|file| stan_posterior::csv::read_rows(BufReader::new(file)));
     let rows = rows.map_err(|error| stan_project::failure("read", path, error))?;
-    let rows = rows.or_else(|wrong| refusal(format!("{shown}:{}: {}", wrong.line, wrong.message)))?;
+    let rows =
+        rows.or_else(|wrong| refusal(format!("{shown}:{}: {}", wrong.line, wrong.message)))?;
     if rows.values.is_empty() {
         return refusal(format!("{shown} holds no draws"));
     }

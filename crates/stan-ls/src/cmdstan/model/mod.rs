@@ -56,7 +56,8 @@ fn infer(mut call: Call) -> Result<(), Error> {
     if let Ok(path) = call.required("data file") {
         loader = loader.data_file(path);
     }
-    let model = loader.options(RunOptions { seed: Some(call.seed()), ..Default::default() }).load()?;
+    let model =
+        loader.options(RunOptions { seed: Some(call.seed()), ..Default::default() }).load()?;
     call.describe(&model);
     let method = match call.arguments.text("method") {
         "sample" => return sample::run(call, &model),

@@ -52,11 +52,14 @@ pub fn run(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
             unshown.take_if(|_| iteration.number.is_multiple_of(refresh)).inspect(|it| say(it));
         }
     };
-    let Optimized { mode, findings } = model.optimize(call.options(id)?, &settings, &mut observe)?;
+    let Optimized { mode, findings } =
+        model.optimize(call.options(id)?, &settings, &mut observe)?;
     unshown.inspect(|line| say(line));
 
     let (code, reason) = describe(mode.ending);
-    table.headings([LOG_DENSITY, "converged__"].map(String::from).into_iter().chain(model.columns()));
+    table.headings(
+        [LOG_DENSITY, "converged__"].map(String::from).into_iter().chain(model.columns()),
+    );
     for (log_density, values) in &mode.history[..mode.history.len().saturating_sub(1)] {
         table.row(&[&[*log_density, 0.0], &values[..]].concat())?;
     }
@@ -74,7 +77,9 @@ fn line(iteration: &Iteration) -> String {
     let [height, step, slope] = [log_density, step_norm, gradient_norm].map(|it| general(it, 6));
     let [alpha, alpha0] = [iteration.alpha, iteration.alpha0].map(|it| general(it, 4));
     let note = if iteration.was_reset { "  LS failed, Hessian reset" } else { "" };
-    format!("{number:8}{height:>14}{step:>14}{slope:>14}{alpha:>12}{alpha0:>12}{evaluations:9}{note}")
+    format!(
+        "{number:8}{height:>14}{step:>14}{slope:>14}{alpha:>12}{alpha0:>12}{evaluations:9}{note}"
+    )
 }
 
 /// The column `converged__`, and the words that clients know.
@@ -86,7 +91,9 @@ fn describe(ending: Ending) -> (f64, String) {
         Ending::RelativeObjective => converged(21.0, "relative change in objective function was"),
         Ending::Gradient => converged(30.0, "gradient norm is"),
         Ending::RelativeGradient => converged(31.0, "relative gradient magnitude is"),
-        Ending::Iterations => (40.0, "Maximum number of iterations hit, may not be at an optima".into()),
+        Ending::Iterations => {
+            (40.0, "Maximum number of iterations hit, may not be at an optima".into())
+        }
         Ending::LineSearch => (-1.0, "Line search failed to find a higher point".into()),
     }
 }

@@ -19,7 +19,15 @@ use crate::cmdstan::{refusal, write};
 
 /// Giving one of these chooses Stan's adaptation, since ours has no use for it.
 const STANS_OWN: [&str; 9] = [
-    "metric", "metric_file", "stepsize", "gamma", "kappa", "t0", "init_buffer", "term_buffer", "window",
+    "metric",
+    "metric_file",
+    "stepsize",
+    "gamma",
+    "kappa",
+    "t0",
+    "init_buffer",
+    "term_buffer",
+    "window",
 ];
 /// Our adaptation chooses each chain's shape of metric, and clients insist on one kind for all. Up
 /// to this dimension the whole matrix is written, which describes any shape exactly.
@@ -108,7 +116,8 @@ fn inverse_metric(
 ) -> Result<Vec<f64>, Error> {
     let wrong = |what: &str| refusal(format!("`inv_metric` in {} must be {what}", path.display()));
     let is_mirrored = |index: usize| {
-        let (entry, mirror) = (numbers[index], numbers[index % dimension * dimension + index / dimension]);
+        let (entry, mirror) =
+            (numbers[index], numbers[index % dimension * dimension + index / dimension]);
         (entry - mirror).abs() <= 1e-8 * entry.abs().max(1.0)
     };
     // R writes a single number without brackets.

@@ -196,7 +196,9 @@ impl Kind {
 
     pub fn valid_values(self) -> String {
         match self {
-            Group(nodes) | Choice(nodes) => Vec::from_iter(nodes.iter().map(|it| it.name)).join(", "),
+            Group(nodes) | Choice(nodes) => {
+                Vec::from_iter(nodes.iter().map(|it| it.name)).join(", ")
+            }
             Word(words) => words.join(", "),
             Flag => "0, 1, false, true".into(),
             Whole(least, most) => format!("a whole number from {least} to {most}"),

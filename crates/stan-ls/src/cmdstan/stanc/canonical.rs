@@ -4,7 +4,7 @@ use stan_diagnostics::{Edit, FileId, Group, Span, TextRange};
 use stan_ls::Error;
 use stan_project::{Policy, Selector, absolute, apply_edits};
 use stan_syntax::SyntaxKind::{self, *};
-use stan_syntax::{SyntaxElement, SyntaxNode};
+use stan_syntax::{SyntaxElement, SyntaxNode, SyntaxToken};
 
 use super::Options;
 use crate::cmdstan::refusal;
@@ -20,7 +20,8 @@ pub enum Change {
 
 impl Options {
     fn asks_for(&self, change: Change) -> bool {
-        self.canonicalize.contains(&change) || self.print_canonical && change != Change::StripComments
+        self.canonicalize.contains(&change)
+            || self.print_canonical && change != Change::StripComments
     }
 }
 
@@ -35,21 +36,28 @@ pub fn formatted(options: &Options) -> Result<String, Error> {
         }
     }
     let checked = options.check(&mut workspace)?;
-    let text = match options.asks_for(Change::Includes) {
-        true => workspace.analyse(&path)?.front.parse.text().into(),
-        false => checked.files[0].text.clone(),
+    let parse = match options.asks_for(Change::Includes) {
+        true => workspace.analyse(&path)?.front.parse.clone(),
+        false => stan_syntax::parse_alone(FileId::default(), &checked.files[0].text),
     };
-    let tree = stan_syntax::parse_alone(FileId::default(), &text).syntax();
+    let (tree, text) = (parse.syntax(), parse.text());
     let edits = Vec::from_iter(tree.descendants_with_tokens().flat_map(|it| edits_of(it, options)));
     let width = options.max_line_length.map_or(stan_fmt::DEFAULT_LINE_WIDTH, |it| it.get().into());
-    stan_fmt::format(FileId::default(), &apply_edits(&text, &edits), width).or_else(|_| {
+    stan_fmt::format(FileId::default(), &apply_edits(text, &edits), width).or_else(|_| {
         refusal("this program is whole only with its includes; add --canonicalize=includes")
     })
 }
 
 fn edits_of(element: SyntaxElement, options: &Options) -> Vec<Edit> {
-    let edit = |range, text: &str| Edit { span: Span::new(FileId::default(), range), text: text.into() };
+    let edit =
+        |range, text: &str| Edit { span: Span::new(FileId::default(), range), text: text.into() };
     let (kind, range) = (element.kind(), element.text_range());
+    // An included file may end in a comment, with no end of line.
+    let is_unclosed = matches!(kind, LineComment | HashComment)
+        && element
+            .as_token()
+            .and_then(SyntaxToken::next_token)
+            .is_some_and(|next| !next.text().starts_with(['\r', '\n']));
     match element.into_node() {
         // A space keeps the neighbours from becoming one token.
         None if kind.is_comment() && options.asks_for(Change::StripComments)
@@ -57,8 +65,13 @@ fn edits_of(element: SyntaxElement, options: &Options) -> Vec<Edit> {
         {
             vec![edit(range, " ")]
         }
+        None if kind == ByteOrderMark && range.start() > 0.into() => vec![edit(range, " ")],
+        None if is_unclosed => vec![edit(TextRange::empty(range.end()), "\n")],
         Some(node) if options.asks_for(Change::Braces) && lacks_braces(&node) => {
-            vec![edit(TextRange::empty(range.start()), "{"), edit(TextRange::empty(range.end()), "}")]
+            vec![
+                edit(TextRange::empty(range.start()), "{"),
+                edit(TextRange::empty(range.end()), "}"),
+            ]
         }
         Some(node) if options.asks_for(Change::Parentheses) && is_needless(&node) => {
             let ends = node.first_token().into_iter().chain(node.last_token());
@@ -80,11 +93,28 @@ fn lacks_braces(node: &SyntaxNode) -> bool {
 
 /// Those that group operators stay, even where precedence would do, since they help a reader.
 fn is_needless(node: &SyntaxNode) -> bool {
-    const INDIVISIBLE: [SyntaxKind; 9] =
-        [Name, Literal, Call, Indexed, Member, Parenthesized, ArrayLiteral, RowLiteral, TupleLiteral];
+    const INDIVISIBLE: [SyntaxKind; 9] = [
+        Name,
+        Literal,
+        Call,
+        Indexed,
+        Member,
+        Parenthesized,
+        ArrayLiteral,
+        RowLiteral,
+        TupleLiteral,
+    ];
     const DELIMITING: [SyntaxKind; 10] = [
-        Arguments, Assignment, Increment, Declarator, IfStatement, WhileStatement, ReturnStatement,
-        Sizes, ArrayLiteral, RowLiteral,
+        Arguments,
+        Assignment,
+        Increment,
+        Declarator,
+        IfStatement,
+        WhileStatement,
+        ReturnStatement,
+        Sizes,
+        ArrayLiteral,
+        RowLiteral,
     ];
     let surrounding = || node.ancestors().find(|ancestor| ancestor.kind() != Parenthesized);
     node.kind() == Parenthesized

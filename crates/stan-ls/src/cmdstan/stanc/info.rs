@@ -14,16 +14,21 @@ pub fn describe(Checked { program, files, .. }: &Checked) -> Value {
     };
     let (mut functions, mut distributions) = (BTreeSet::new(), BTreeSet::new());
     program.walk(&mut |statement| {
-        functions.extend(match statement.kind {
-            StmtKind::Print(_) => Some("print"),
-            StmtKind::Reject(_) => Some("reject"),
-            StmtKind::FatalError(_) => Some("fatal_error"),
-            _ => None,
-        }.map(str::to_owned));
+        functions.extend(
+            match statement.kind {
+                StmtKind::Print(_) => Some("print"),
+                StmtKind::Reject(_) => Some("reject"),
+                StmtKind::FatalError(_) => Some("fatal_error"),
+                _ => None,
+            }
+            .map(str::to_owned),
+        );
         let mut note = |expr: &Expr| {
             let ExprKind::Call(Callee::Builtin(name), _) = &expr.kind else { return };
-            let is_distribution = name.effect().is_log_probability() || name.effect() == Effect::Cdf;
-            if is_distribution { &mut distributions } else { &mut functions }.insert(name.to_string());
+            let is_distribution =
+                name.effect().is_log_probability() || name.effect() == Effect::Cdf;
+            if is_distribution { &mut distributions } else { &mut functions }
+                .insert(name.to_string());
         };
         statement.for_each_expression(&mut |root| root.walk(&mut note));
     });
