@@ -21,6 +21,7 @@ fn the_header_tells_the_warmup_and_the_metric_that_were_used() {
     assert_eq!(installed.json("output_config.json")["method"]["sample"]["num_warmup"], 601);
     let draws = installed.column("output.csv", "x.2");
     assert_near(mean(&draws[601..]), -2.0, 0.25);
+    assert_near(mean(&installed.column("output.csv", "total")[601..]), -1.0, 0.4);
 
     installed.run("model id=3 random seed=1 sample num_warmup=601 thin=7 output file=thin");
     let thinned = Vec::from_iter(draws[601..].iter().step_by(7).copied());

@@ -21,7 +21,9 @@ pub struct Columns {
 
 /// Whether a run holds any of them, or they may print.
 pub fn needs_generated_quantities(job: &Job) -> bool {
-    let (Some(chosen), program) = (&job.options.save, job.model.program()) else { return true };
+    // A control's recorders are shown every column.
+    let (Some(chosen), None) = (&job.options.save, job.control) else { return true };
+    let program = job.model.program();
     let is_held = |name: &str| chosen.iter().any(|it| it == name) || job.checked.contains(&name);
     let functions = program.functions.iter().filter_map(|function| function.body.as_ref());
     let mut prints = false;

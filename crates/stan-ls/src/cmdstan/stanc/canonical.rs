@@ -31,7 +31,7 @@ pub fn formatted(options: &Options) -> Result<String, Error> {
     let mut workspace = options.workspace(Policy { allow, ..Policy::default() });
     let path = absolute(&options.model);
     if options.asks_for(Change::Deprecations) {
-        for source in workspace.fixed(&path)? {
+        for source in workspace.fixed(std::slice::from_ref(&path))? {
             workspace.set_buffer(&source.path, Some(source.text));
         }
     }
