@@ -76,7 +76,11 @@ impl Chain {
         let depth = self.settings().max_depth;
         if !self.stan.is_engaged {
             let length = windows.iter().map(|window| window.length).sum();
-            return self.explore(length, depth, &mut Held(self.step_size), density, iterated);
+            // A step that suits the bulk would leave the chain stuck at a start far from it.
+            self.trajectory.splits = true;
+            self.explore(length, depth, &mut Held(self.step_size), density, iterated)?;
+            self.trajectory.splits = false;
+            return Ok(());
         }
         let mut tuner = DualAveraging::new(self.step_size, self.acceptance, &self.stan);
         for window in windows {

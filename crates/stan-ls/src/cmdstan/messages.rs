@@ -10,7 +10,8 @@ use stan_ls::{Diagnostic, Findings};
 use crate::terminal::{emit, remark};
 
 /// Our advice names options of `stan-ls run`, which clients have under these names.
-const CLIENTS_OPTIONS: [(&str, &str); 6] = [
+const CLIENTS_OPTIONS: [(&str, &str); 7] = [
+    ("which `stan-ls run` does by default", "as the method `sample` does"),
     ("--adapt-delta ", "adapt_delta = "),
     ("--max-treedepth ", "max_treedepth = "),
     ("--draws", "iter_sampling (iter in brms)"),

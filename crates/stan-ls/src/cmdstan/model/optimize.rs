@@ -65,7 +65,7 @@ pub fn run(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
     }
     table.row(&[&[mode.log_density, code], &mode.values[..]].concat())?;
     let verdict = if code < 0.0 { "with error" } else { "normally" };
-    table.comments(&format!("Optimization terminated {verdict}: {reason}"));
+    // CmdStan ends the file with its verdict, but cmdstanpy 1.2 cannot read a comment there.
     table.finish(&[])?;
     call.report(findings);
     say(&format!("Optimization terminated {verdict}: \n  {reason}"));

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use stan_fit::{Control, ESS_PER_CHAIN};
-use stan_ls::{Adaptation, Error, Findings, Model, RunOptions, Sample, Terms};
+use stan_ls::{
+    Adaptation, Diagnostic, Error, Findings, Fit, Model, Row, RunOptions, Sample, Terms,
+};
 use stan_nuts::{MetricKind, StanTuning};
 use stan_posterior::csv::elapsed_time;
 use stan_posterior::statistic;
@@ -175,14 +177,22 @@ fn run_chains(
         },
     };
     let Sample { fit, mut findings } = model.sample_under(control, &options, &inits)?;
-    let is_sound = |row: &stan_ls::Row| {
-        !(row.r_hat > LONE_R_HAT || row.ess_bulk.min(row.ess_tail) < ESS_PER_CHAIN)
-    };
-    if call.ids().len() == 1 && fit.unsaved.iter().all(is_sound) {
-        findings.diagnostics.retain(|found| found.code != &HIGH_R_HAT);
+    if call.ids().len() == 1 {
+        judge_alone(&fit, &mut findings.diagnostics);
     }
     let endings = std::mem::take(&mut *endings.lock().unwrap_or_else(PoisonError::into_inner));
     Ok((endings, findings))
+}
+
+/// R-hat compares the halves of a lone chain.
+fn judge_alone(fit: &Fit, diagnostics: &mut Vec<Diagnostic>) {
+    let is_poor =
+        |row: &Row| row.r_hat > LONE_R_HAT || row.ess_bulk.min(row.ess_tail) < ESS_PER_CHAIN;
+    let has_poor_row = fit.unsaved.iter().any(is_poor);
+    diagnostics.retain(|found| found.code != &HIGH_R_HAT || has_poor_row);
+    for found in diagnostics.iter_mut().filter(|found| found.code == &HIGH_R_HAT) {
+        found.message = found.message.replace("the chains", "the halves of this chain");
+    }
 }
 
 /// `fixed_param`, and NUTS where there is no parameter to move.
