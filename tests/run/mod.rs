@@ -1,10 +1,12 @@
-//! The `run`, `summary`, `compare`, `simulate` and `calibrate` commands.
+//! The `run`, `optimize`, `diagnose`, `summary`, `compare`, `simulate` and `calibrate` commands.
 
+mod approximating;
 mod assess;
 mod files;
 mod labels;
 mod methods;
 mod modes;
+mod optimizing;
 mod prior;
 mod sampling;
 mod saving;

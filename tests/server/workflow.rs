@@ -88,3 +88,19 @@ fn unsaved_models_are_compared_on_the_data_of_the_first() {
     let id = editor.send(EXECUTE, run(&model, json!({"kind": "compare"})));
     assert!(string(&editor.response(id)["error"]["message"]).contains("`against` lists"));
 }
+
+#[test]
+fn a_mode_and_an_approximation_are_not_shown_as_the_posterior() {
+    let (mut editor, model) = start();
+    let wanted = 5.0 / 4.0 / (1.0 / 4.0 + 12.0 / 0.04);
+    let reply = editor.request(EXECUTE, run(&model, json!({"kind": "optimize", "jacobian": true})));
+    assert!((number(&reply["values"]["mu"]) - wanted).abs() < 1e-6, "{reply}");
+    assert!(string(&reply["table"]).contains("With the Jacobian"));
+
+    let fields = json!({"kind": "approximate", "method": "laplace", "html": true});
+    let reply = editor.request(EXECUTE, run(&model, fields));
+    assert!((number(&reply["summary"][0]["mean"]) - wanted).abs() < 0.01, "{reply}");
+    assert!(string(&reply["table"]).contains("Pareto k") && reply["isAssessing"] == false);
+    assert!(string(&reply["html"]).contains("Laplace approximation"));
+    assert!(!editor.hints(&model).iter().any(|hint| hint.contains('≈')));
+}

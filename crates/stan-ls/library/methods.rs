@@ -24,7 +24,7 @@ pub struct Approximated {
 }
 
 impl Model {
-    /// Finds the mode. Of the options it reads `seed` and `init`.
+    /// Finds the mode. Of the options it reads `seed`, `init` and `first_chain_id`.
     pub fn optimize(
         &self,
         options: RunOptions,
@@ -33,7 +33,13 @@ impl Model {
     ) -> Result<Optimized, Error> {
         let options = options.or(self.0.loaded.run.clone());
         let found = self.with_job(&options, &[], self.warnings(), |job, diagnostics| {
-            Ok(stan_fit::optimize(job, settings, observe, diagnostics))
+            let mode = stan_fit::optimize(job, settings, observe, diagnostics);
+            // The sums over integers are judged at the mode, as a run's are at its means.
+            let names = if job.checked.is_empty() { Vec::new() } else { self.columns() };
+            let named = |mode: &Mode| names.iter().map(String::as_str).zip(mode.values.clone());
+            let warnings = self.0.loaded.review(job.model, mode.as_ref().map(named), diagnostics);
+            diagnostics.extend(stan_fit::labelled(warnings, self.labels()));
+            Ok(mode)
         });
         found.map(|(mode, findings)| Optimized { mode, findings })
     }

@@ -1,4 +1,4 @@
--- The commands that draw from the prior, assess a model and compare it with others.
+-- The commands for the other kinds of run than a fit.
 
 if vim.g.loaded_stan_ls_workflow or vim.fn.has("nvim-0.11") == 0 then
   return
@@ -9,6 +9,8 @@ local COMMANDS = {
   StanPrior = { kind = "prior", desc = "Draw from the prior, and predict from it" },
   StanAssess = { kind = "assess", desc = "Fit the model, and check it against its data" },
   StanCompare = { kind = "compare", desc = "Rank the model and others by cross-validation" },
+  StanOptimize = { kind = "optimize", desc = "Find the mode" },
+  StanApproximate = { kind = "approximate", desc = "Draw from an approximation" },
 }
 
 for name, command in pairs(COMMANDS) do

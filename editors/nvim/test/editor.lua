@@ -176,6 +176,17 @@ test("progress, and :StanCancel ends the run's process", function()
   sees(runs, "^0$")
 end)
 
+test("the mode and the approximations have commands", function()
+  open("coin.stan", "parameters { real<lower=0, upper=1> p; }\nmodel { 7 ~ binomial(10, p); }")
+  vim.cmd("StanOptimize seed=1")
+  sees(other_windows, "\np +0%.700000")
+  vim.cmd("StanOptimize jacobian")
+  sees(other_windows, "\np +0%.666667")
+  equal(vim.fn.getcompletion("StanApproximate la", "cmdline"), { "laplace" })
+  vim.cmd("StanApproximate laplace seed=1")
+  sees(other_windows, "from a Laplace approximation.*Pareto k")
+end)
+
 test("the verdict follows a run, and the prior, assessing and comparing have commands", function()
   local narrow = "data { vector[12] y; } parameters { real mu; }\n"
     .. "model { mu ~ normal(5, 2);\n y ~ normal(mu, 1); }"

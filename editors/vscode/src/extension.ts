@@ -5,6 +5,7 @@ import { CurrentModel } from "./current-model.ts";
 import { DataFiles } from "./data.ts";
 import { Graph } from "./graph.ts";
 import { inform } from "./messages.ts";
+import { methodCommands } from "./methods.ts";
 import { Results } from "./results.ts";
 import { Runs } from "./runs.ts";
 import { Server } from "./server.ts";
@@ -46,8 +47,8 @@ export function activate(context: vscode.ExtensionContext): void {
       "stan.saveGraph": () => graph.save(),
       "stan.restart": () => server.restart(),
     }),
-    ...Object.entries(workflowCommands(runs)).flatMap(([name, action]) =>
-      register({ [name]: onModel(action) }),
+    ...Object.entries({ ...workflowCommands(runs), ...methodCommands(runs) }).flatMap(
+      ([name, action]) => register({ [name]: onModel(action) }),
     ),
     // Trusting a workspace that sets the path also fires this.
     vscode.workspace.onDidChangeConfiguration((change) => {

@@ -18,8 +18,10 @@ export interface RunReply {
 
 /** What a run is for. Without a kind it is a fit. */
 export interface Task {
-  kind?: "prior" | "assess" | "compare";
+  kind?: "prior" | "assess" | "compare" | "approximate" | "optimize";
   against?: string[];
+  method?: string;
+  jacobian?: boolean;
 }
 
 export interface AssessmentReply {
@@ -29,7 +31,10 @@ export interface AssessmentReply {
 }
 
 export interface Commands {
-  "stan.runModel": { argument: Target & Task & { html: boolean; outputDir: string }; reply: RunReply };
+  "stan.runModel": {
+    argument: Target & Task & { html: boolean; outputDir: string };
+    reply: RunReply;
+  };
   "stan.awaitAssessment": { argument: Target; reply: AssessmentReply };
   "stan.setData": { argument: Target & { data?: string[] | null }; reply: { files: string[] } };
   "stan.writeDataSkeleton": { argument: Target; reply: Target };

@@ -7,7 +7,14 @@ import * as vscode from "vscode";
 import { fileName } from "./messages.ts";
 import { Panel } from "./panel.ts";
 import type { AssessmentReply } from "./protocol.ts";
-import { BUTTONS, findingsOf, type PageMessage, reportPage, reveal, textPage } from "./report-page.ts";
+import {
+  BUTTONS,
+  findingsOf,
+  type PageMessage,
+  reportPage,
+  reveal,
+  textPage,
+} from "./report-page.ts";
 import { saveDraws, saveText } from "./saving.ts";
 
 /** A private temporary folder into which one run writes its draws. */
@@ -55,8 +62,8 @@ export class Results implements vscode.Disposable {
   }
 
   /** For results without draws. */
-  showText(model: vscode.Uri, text: string): void {
-    this.textPanel.show(`Comparison of ${fileName(model)}`, textPage(text));
+  showText(title: string, text: string): void {
+    this.textPanel.show(title, textPage(text));
   }
 
   show(): void {

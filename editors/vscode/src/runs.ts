@@ -45,7 +45,8 @@ export class Runs implements vscode.Disposable {
     }
     draws.dispose();
     if (!reply.diagnostics.some(({ severity }) => severity === "error")) {
-      this.results.showText(model, reply.table);
+      const subject = task.kind === "optimize" ? "Mode" : "Comparison";
+      this.results.showText(`${subject} of ${fileName(model)}`, reply.table);
       return;
     }
     const needsData = reply.diagnostics.some(({ code }) => code === "data-missing");

@@ -157,6 +157,17 @@ test("the code lens runs the model, and print() reaches the output", async () =>
   await window.sees(".part.panel .view-line", /tosses:\s10/);
 });
 
+test("the mode and an approximation are a choice away", async () => {
+  await window.open("coin.stan");
+  await window.command("Stan: Find the Mode");
+  await window.row("Without the Jacobian").click();
+  await window.panel.getByText("0.200000").waitFor();
+  await window.open("coin.stan");
+  await window.command("Stan: Approximate the Posterior");
+  await window.row("Laplace").click();
+  await window.panel.getByText("Pareto k of the approximation").waitFor();
+});
+
 test("the key runs the model on the chosen data", async () => {
   await window.page.locator(".statusbar-item", { hasText: "coin.data.json" }).click();
   await window.screenshot("data");

@@ -1,7 +1,7 @@
 //! Finding a model's mode.
 
 use rand::SeedableRng;
-use stan_density::{Counted, Density, Point, Stopped, has_valley};
+use stan_density::{Climb, Counted, Density, Persistence, Point, Stopped, has_valley};
 use stan_diagnostics::Diagnostic;
 use stan_engine::{Rng, Terms};
 use stan_optimize::{Algorithm, Ending, Iteration, Optimization, Optimizer, runaways};
@@ -13,6 +13,10 @@ use crate::target::Target;
 use crate::{Job, Start, labelled, warnings};
 
 const STARTS: usize = 4;
+/// Where one optimisation takes longer, a short climb first shows whether a start is on another hill.
+const COSTLY_NANOSECONDS: f64 = 2e5;
+/// No further start is tried once the gradients have cost this much.
+const MOST_NANOSECONDS: f64 = 2e8;
 const MOST_RESCALINGS: usize = 3;
 /// The fewest iterations that are spent on seeing what lies beyond the tolerances.
 const LOOK_AHEAD: usize = 100;
@@ -171,14 +175,24 @@ pub(crate) fn find_peak(
     let mut attempts = vec![Attempt::from(start, settings, density, observe)?];
     let is_random =
         matches!(job.start, Start::Usual | Start::Pathfinder | Start::Radius(f64::MIN_POSITIVE..));
+    let is_costly = gradients as f64 * target.nanoseconds() > COSTLY_NANOSECONDS;
     for number in (1..STARTS).filter(|_| settings.is_thorough && is_random) {
+        if gradients as f64 * target.nanoseconds() > MOST_NANOSECONDS {
+            break;
+        }
         let (model, search) = (target.model, &mut Search::new(target));
         let density = &mut Counted { density: search, gradients: &mut gradients };
-        if let Ok(start) =
-            job.start.find(density, model, &mut job.random(number), &mut Vec::new())?
-        {
-            attempts.push(Attempt::from(start, settings, density, observe)?);
+        let found = job.start.find(density, model, &mut job.random(number), &mut Vec::new())?;
+        let Ok(mut start) = found else { continue };
+        if is_costly {
+            let persistence = Persistence::to_hilltop(model.dimension());
+            start = Climb::new(start, 1.0).ascend(density, persistence, &|_| false)?.point;
+            let first = &attempts[0].optimization.point;
+            if start.log_density <= first.log_density && !has_valley(density, &start, first)? {
+                continue;
+            }
         }
+        attempts.push(Attempt::from(start, settings, density, observe)?);
     }
     attempts.sort_by(|a, b| b.height().total_cmp(&a.height()));
     let Attempt { mut optimization, mut ending, mut trail } = attempts.remove(0);
@@ -207,6 +221,9 @@ pub(crate) fn find_peak(
             lower_modes.push(depth);
         }
     }
+    // An optimisation may be over before the guard has compared any two points.
+    target.worker.compare_soon();
+    Point::at(target, point.position.clone())?;
     Ok(Peak {
         point,
         ending,

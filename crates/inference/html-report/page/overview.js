@@ -22,6 +22,8 @@ function tiles() {
     fit.hasChains
       ? tile(`${fit.chains.length} × ${count(fit.length)}`, draws)
       : tile(count(fit.chains.length * fit.length), `draws ${fit.origin}`, "caution"),
+    fit.paretoK &&
+      tile(fit.paretoK.value, "Pareto k of the approximation", fit.paretoK.isHigh ? "bad" : ""),
     fit.sampler.divergent && tile(count(divergences), diverged, divergences ? "bad" : ""),
     worst && tile(fixed(worst.rHat, 3), ["highest R-hat, ", rowLink(worst)], rHatTone(worst.rHat)),
     sizeTile("essBulk", "bulk"),

@@ -28,6 +28,7 @@ pub fn of(page: &Page) -> Value {
         // JavaScript's numbers cannot hold every seed.
         "seed": fit.seed.map(|seed| seed.to_string()),
         "hasChains": draws.method.has_chains(),
+        "paretoK": fit.summary.pareto_k.map(|k| json!({"value": format!("{k:.2}"), "isHigh": k > stan_posterior::reliable_k(draws.count())})),
         "origin": draws.method.origin(),
         "length": draws.length(),
         "warmup": fit.effort.map(|effort| effort.warmup),

@@ -3,7 +3,9 @@
 local M = {}
 
 ---@class stan_ls.RunOptions
----@field kind? "sample"|"prior"|"assess"|"compare"
+---@field kind? "sample"|"prior"|"assess"|"compare"|"optimize"|"approximate"
+---@field method? "pathfinder"|"laplace"|"meanfield"|"fullrank"
+---@field jacobian? boolean
 ---@field against? string[] The other models of a comparison
 ---@field data? string|string[]
 ---@field chains? integer

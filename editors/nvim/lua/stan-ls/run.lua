@@ -46,7 +46,9 @@ end
 local function announce_warnings(diagnostics)
   local codes = {}
   for _, found in ipairs(diagnostics) do
-    if found.severity ~= "hint" and vim.list_contains({ "sampler", "runtime", "fit" }, found.group) then
+    if
+      found.severity ~= "hint" and vim.list_contains({ "sampler", "runtime", "fit" }, found.group)
+    then
       codes[found.code] = true
     end
   end

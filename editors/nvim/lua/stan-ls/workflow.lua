@@ -6,13 +6,26 @@ local server = require("stan-ls.server")
 
 local M = {}
 
+--- For a kind of run, the words that it takes and the fields that each stands for.
+local WORDS = {
+  optimize = { jacobian = { jacobian = true } },
+  approximate = {
+    pathfinder = { method = "pathfinder" },
+    laplace = { method = "laplace" },
+    meanfield = { method = "meanfield" },
+    fullrank = { method = "fullrank" },
+  },
+}
+
 --- In a comparison, the words that are not `name=value` are the other models.
 ---@param kind string
 ---@param words string[]
 function M.start(kind, words)
-  local settings, against = {}, {}
+  local settings, against, chosen = {}, {}, {}
   for _, word in ipairs(words) do
-    if kind == "compare" and not word:find("^[%l-]+=") then
+    if vim.tbl_get(WORDS, kind, word) then
+      chosen = WORDS[kind][word]
+    elseif kind == "compare" and not word:find("^[%l-]+=") then
       table.insert(against, options.absolute(word))
     else
       table.insert(settings, word)
@@ -23,7 +36,7 @@ function M.start(kind, words)
     return server.complain(mistake)
   end
   fields.kind, fields.against = kind, against[1] and against
-  require("stan-ls").run(fields)
+  require("stan-ls").run(vim.tbl_extend("force", fields, chosen))
 end
 
 ---@param kind string
@@ -34,6 +47,11 @@ function M.complete(kind, typed)
   local escaped = vim.tbl_map(function(file)
     return vim.fn.escape(file, " ")
   end, files)
+  for word in vim.spairs(WORDS[kind] or {}) do
+    if vim.startswith(word, typed) then
+      table.insert(escaped, word)
+    end
+  end
   return vim.list_extend(escaped, options.complete(typed))
 end
 

@@ -97,7 +97,7 @@ fn unconverged(peak: &Peak, model: &Model) -> Option<Diagnostic> {
     let gain = peak.beyond.log_density - peak.point.log_density;
     let (message, help) = match peak.ending {
         Ending::Iterations => (
-            format!("the optimizer had not converged after {} iterations", peak.iterations),
+            format!("the optimizer had not converged by iteration {}", peak.iterations),
             "allow more iterations, or bring the parameters to similar scales",
         ),
         ending if ending == Ending::LineSearch || peak.is_at_wall => (
