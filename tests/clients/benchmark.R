@@ -1,8 +1,7 @@
-# Times brm() on stan-ls and on CmdStan, whose folders are the arguments, with brms's defaults.
-# It leaves each program, its data and CmdStan's executable for benchmark.py.
+# Times brm() with its defaults, in processor seconds. Run it with CMDSTAN set.
+# It leaves each program and its data for benchmark.py.
 suppressPackageStartupMessages(library(brms))
 options(brms.backend = "cmdstanr", mc.cores = parallel::detectCores())
-folders <- commandArgs(trailingOnly = TRUE)
 
 set.seed(1)
 plots <- data.frame(site = rep(1:40, 50), x = matrix(rnorm(2000 * 5), 2000))
@@ -17,37 +16,21 @@ models <- list(
   inhaler = list(rating ~ period + carry + treat, inhaler, cumulative())
 )
 
-timed <- function(model, ...) {
-  fit <- NULL
+seconds <- function(model, ...) {
   arguments <- c(model, list(seed = 1, refresh = 0, silent = 2, ...))
-  seconds <- system.time(fit <- suppressWarnings(do.call(brm, arguments)))[["elapsed"]]
-  list(fit = fit, seconds = seconds)
-}
-use <- function(folder) {
-  suppressMessages(cmdstanr::set_cmdstan_path(folder))
-  options(cmdstanr_write_stan_file_dir = tempfile())
+  times <- system.time(suppressMessages(suppressWarnings(do.call(brm, arguments))))
+  sum(times[c("user.self", "sys.self", "user.child", "sys.child")])
 }
 
-# R loads packages on its first fit.
-use(folders[1])
-invisible(timed(models$inhaler, chains = 1, iter = 100))
-cat("brm()           stan-ls  CmdStan  compiling  ratio  with compiling\n")
+cat("brm()          compiling  fitting\n")
 for (name in names(models)) {
   model <- models[[name]]
-  use(folders[1])
-  ours <- timed(model)
-  use(folders[2])
-  compiling <- timed(model, chains = 0)$seconds - timed(model, chains = 0)$seconds
-  theirs <- timed(model)
-  ratios <- (theirs$seconds + c(0, compiling)) / ours$seconds
-  cat(sprintf(
-    "%-14s %7.2fs %7.2fs %9.1fs %6.1f %15.1f\n",
-    name, ours$seconds, theirs$seconds, compiling, ratios[1], ratios[2]
-  ))
-
   dir.create(folder <- file.path("timed", name), recursive = TRUE)
-  writeLines(stancode(theirs$fit), file.path(folder, "model.stan"))
-  cmdstanr::write_stan_json(unclass(standata(theirs$fit)), file.path(folder, "data.json"))
-  file.copy(attr(theirs$fit$fit, "CmdStanModel")$exe_file(), file.path(folder, "compiled"))
-  writeLines(format(compiling), file.path(folder, "seconds"))
+  writeLines(do.call(stancode, model), file.path(folder, "model.stan"))
+  cmdstanr::write_stan_json(unclass(do.call(standata, model)), file.path(folder, "data.json"))
+
+  # Only the first call compiles. The first model's also pays for loading R's packages.
+  compiling <- seconds(model, chains = 0) - seconds(model, chains = 0)
+  seconds(model, chains = 1, iter = 20)
+  cat(sprintf("%-14s %9.2f %8.2f\n", name, compiling, seconds(model)))
 }

@@ -1,11 +1,10 @@
-"""Times cmdstanpy from source to draws, on the programs that benchmark.R leaves.
+"""Times cmdstanpy, in processor seconds, on the programs that benchmark.R leaves.
 
-The arguments are the folders of stan-ls and of CmdStan. CmdStan's compiling is not repeated.
+Run it with CMDSTAN set.
 """
 
 import logging
-import sys
-import time
+import os
 from pathlib import Path
 
 import cmdstanpy
@@ -13,18 +12,15 @@ import cmdstanpy
 logging.disable(logging.WARNING)
 
 
-def seconds(installation: str, folder: Path, **files: Path) -> float:
-    cmdstanpy.set_cmdstan_path(installation)
-    started = time.perf_counter()
-    model = cmdstanpy.CmdStanModel(**files)
-    model.sample(str(folder / "data.json"), seed=1, show_progress=False).draws()
-    return time.perf_counter() - started
+def clock() -> float:
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
 
 
-print("sample()        stan-ls  CmdStan  compiling  ratio  with compiling")
+print("sample()       compiling  fitting")
 for folder in sorted(Path("timed").resolve().iterdir()):
-    ours = seconds(sys.argv[1], folder, stan_file=folder / "model.stan")
-    theirs = seconds(sys.argv[2], folder, exe_file=folder / "compiled")
-    compiling = float((folder / "seconds").read_text())
-    times = f"{folder.name:14} {ours:7.2f}s {theirs:7.2f}s {compiling:9.1f}s"
-    print(f"{times} {theirs / ours:6.1f} {(theirs + compiling) / ours:15.1f}")
+    started = clock()
+    model = cmdstanpy.CmdStanModel(stan_file=folder / "model.stan")
+    compiled = clock()
+    model.sample(str(folder / "data.json"), seed=1, show_progress=False).draws()
+    print(f"{folder.name:14} {compiled - started:9.2f} {clock() - compiled:8.2f}")
