@@ -8,6 +8,7 @@ mod data;
 mod diagnostics;
 mod hosts;
 mod information;
+mod live;
 mod navigation;
 mod pictures;
 mod protocol;

@@ -37,9 +37,9 @@ fn the_occupancy_example_has_hover_and_hints_and_its_code_action_gives_the_table
 }
 
 #[test]
-fn an_unsaved_buffer_runs_and_its_estimates_show_until_it_changes() {
+fn an_unsaved_buffer_runs_and_its_estimates_show() {
     let mut editor = Editor::start(&[]);
-    let mut model = editor.open_text("model.stan", NORMAL);
+    let model = editor.open_text("model.stan", NORMAL);
     let mut params = run(&model);
     params["arguments"][0]["outputDir"] = "draws".into();
     params["workDoneToken"] = "mine".into();
@@ -65,8 +65,6 @@ fn an_unsaved_buffer_runs_and_its_estimates_show_until_it_changes() {
     assert_eq!(editor.hints(&model), [format!("real mu;«mu ≈ {mean} [{low}, {high}]»")]);
     let table = format!("```text\nPosterior  Mean   SD  90% interval\nmu         {mean:>4}  ");
     assert!(editor.hover(&model, "$mu ~").contains(&table));
-    editor.replace(&mut model, "10", "11");
-    assert_eq!(editor.hints(&model), [""; 0]);
 }
 
 #[test]
@@ -161,18 +159,22 @@ fn an_endless_run_leaves_editing_responsive_and_can_be_cancelled_in_three_ways()
 }
 
 #[cfg(target_os = "linux")]
-mod processes {
+pub mod processes {
     use std::fs::{read_dir, read_to_string};
 
     use super::*;
 
     pub fn child_of(editor: &Editor) -> String {
+        any_child_of(editor).unwrap()
+    }
+
+    pub fn any_child_of(editor: &Editor) -> Option<String> {
         let parent = format!("\nPPid:\t{}\n", editor.server.id());
         let mut all = read_dir("/proc").unwrap().flatten();
         let child = all.find(|each| {
             read_to_string(each.path().join("status")).is_ok_and(|status| status.contains(&parent))
         });
-        child.unwrap().file_name().into_string().unwrap()
+        child?.file_name().into_string().ok()
     }
 
     pub fn await_end(process: &str) {

@@ -111,7 +111,7 @@ fn every_file_of_a_list_is_followed_and_run() {
     assert!(hint.contains("«mu ≈ *Ross*: 1") && hint.contains("]; Skye: "), "{hint}");
     assert!(editor.hover(&model, "$mu[site]").contains("\nmu[Skye]  "));
     editor.replace(&mut scale, "0.01", "0.02");
-    assert!(!editor.hints(&model).concat().contains('≈'));
+    assert!(editor.hints(&model).concat().contains("«out of date: mu ≈"));
 
     let argument = json!({"uri": model.uri, "data": ["scale.json", "birds.csv"]});
     let reply =

@@ -29,6 +29,7 @@ pub struct Loader {
     cancel: Arc<AtomicBool>,
     are_outcomes_optional: bool,
     is_sealed: bool,
+    may_save: bool,
 }
 
 impl Loader {
@@ -44,6 +45,7 @@ impl Loader {
             cancel: Arc::default(),
             are_outcomes_optional: false,
             is_sealed: false,
+            may_save: true,
         }
     }
 
@@ -125,6 +127,11 @@ impl Loader {
         self
     }
 
+    /// Ignores any folder for the draws that the options or `stan-ls.toml` name.
+    pub fn without_saving(self) -> Loader {
+        Loader { may_save: false, ..self }
+    }
+
     /// Leaves the lints' warnings out of the model's.
     pub fn without_lints(mut self) -> Loader {
         self.loading.with_lints = false;
@@ -160,6 +167,7 @@ impl Loader {
         self.buffers.into_iter().for_each(|(path, text)| workspace.set_buffer(&path, Some(text)));
         let mut loaded = workspace.load_as(&path, self.loading)?;
         loaded.run = chosen.or(loaded.run).or(self.usual);
+        loaded.run.output_dir.take_if(|_| !self.may_save);
         engine.seed = loaded.run.fix_seed();
         match prepare(&path, &mut loaded, engine, self.are_outcomes_optional) {
             Some(engine) => {

@@ -6,6 +6,14 @@ return {
   filetypes = { "stan" },
   root_markers = { "stan-ls.toml", ".git" },
   init_options = { showsResults = true },
+  before_init = function(params)
+    local stored = { chosenData = require("stan-ls.data").stored() }
+    local options = params.initializationOptions --[[@as table?]]
+    params.initializationOptions = vim.tbl_extend("force", options or {}, stored)
+  end,
+  on_exit = vim.schedule_wrap(function()
+    require("stan-ls.live").lose_track()
+  end),
   -- Neovim would drop the replies to these commands, which code actions carry.
   commands = {
     ["stan.runModel"] = function(_, context)
@@ -19,6 +27,15 @@ return {
     ["workspace/inlayHint/refresh"] = function(_, _, context)
       require("stan-ls.hints").refresh(context.client_id)
       return vim.NIL
+    end,
+    ["stan/data"] = function(_, told)
+      require("stan-ls.data").show(told)
+    end,
+    ["stan/dataChosen"] = function(_, choice)
+      require("stan-ls.data").store(choice)
+    end,
+    ["stan/results"] = function(_, news)
+      require("stan-ls.live").receive(news)
     end,
     ["stan/print"] = function(_, printed)
       require("stan-ls.run").print(printed.text)

@@ -4,7 +4,7 @@ if exists('b:current_syntax')
   finish
 endif
 
-syntax match stanresultsHeading /^\s\+mean\s.*\|^Printed by the model:$/
+syntax match stanresultsHeading /^\s\+mean\s.*\|^Live\. .*\|^Printed by the model:$/
 syntax match stanresultsHistogram /[▁-█]\+/
 syntax match stanresultsWarning /\c^warning\>/
 syntax match stanresultsError /\c^error\>/

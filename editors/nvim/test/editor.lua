@@ -143,6 +143,52 @@ test(":StanData changes the data, also from the results", function()
   equal(#vim.api.nvim_list_wins(), 1)
 end)
 
+test("hints, the table and the graph follow a prior, or are marked as out of date", function()
+  open("live.stan", (COIN:gsub("model {", "model {\n  p ~ beta(1, 1);")))
+  vim.cmd("StanRun data=coin.data.json")
+  sees(support.screen, "p ≈ 0%.2[456]")
+  local picture = ""
+  support.replace(vim.ui, "open", function(path)
+    picture = path
+  end)
+  local function drawn()
+    return picture == "" and "" or table.concat(vim.fn.readfile(picture))
+  end
+  vim.cmd.StanGraph()
+  sees(drawn, "beta%(1, 1%)")
+  -- The posterior goes from beta(3, 9) to beta(51, 9).
+  vim.cmd("silent %substitute/beta(1/beta(49/")
+  sees(support.screen, "p ≈ 0%.8[45]%d? %b[], was 0%.2")
+  sees(other_windows, "Moved since your last run:\n  p: 0%.2[^\n]*→ 0%.8.*\np%s+0%.8")
+  sees(drawn, "beta%(49, 1%)")
+  assert(not support.screen():lower():find("out of date"), support.screen())
+
+  vim.cmd("silent %substitute/beta(49/beta(nope/")
+  sees(support.screen, "out of date: p ≈ 0%.8.*Out of date: the model has errors")
+  sees(drawn, "Out of date")
+  vim.cmd("silent edit!")
+end)
+
+test("the chosen data is named, outlasts the server, and follows a new name", function()
+  local function data()
+    return vim.b.stan_ls_data or ""
+  end
+  open("first.stan", COIN)
+  vim.cmd("StanData coin.data.json")
+  sees(data, "^coin.data.json$")
+  vim.cmd("silent saveas second.stan | silent write")
+  sees(function()
+    return vim.inspect(require("stan-ls.data").stored())
+  end, "second%.stan")
+  vim.lsp.get_clients({ name = "stan-ls" })[1]:stop(true)
+  sees(function()
+    return tostring(#vim.lsp.get_clients())
+  end, "^0$")
+  vim.b.stan_ls_data = nil
+  open("second.stan")
+  sees(data, "^coin.data.json$")
+end)
+
 test("a table gives the data block, its levels, and marks in its own buffer", function()
   vim.fn.writefile({ "site,mass", "Skye,2.5", "Ross,-3.5" }, "birds.csv")
   vim.fn.writefile({ "site,area", "Ross,0.5", "Skye,1.5" }, "birds-sites.csv")

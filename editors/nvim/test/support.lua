@@ -23,7 +23,9 @@ function M.load_plugin()
   -- A terminal may be redrawn while any request is pending.
   vim.api.nvim_create_autocmd("LspRequest", { command = "redraw" })
   vim.cmd("runtime! ftdetect/stan.lua plugin/stan-ls.lua")
-  vim.lsp.config("stan-ls", { cmd = { M.executable, "--stdio" } })
+  -- However busy the machine, every run is quick.
+  local settings = { stan = { liveSeconds = 1000 } }
+  vim.lsp.config("stan-ls", { cmd = { M.executable, "--stdio" }, settings = settings })
   M.replace(vim, "notify", function(message)
     table.insert(M.notifications, message)
   end)

@@ -4,6 +4,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { CurrentModel } from "./current-model.ts";
 import { fileName } from "./messages.ts";
+import type { DataNews } from "./protocol.ts";
 import type { Server } from "./server.ts";
 
 const MOST_FILES_OFFERED = 200;
@@ -25,33 +26,23 @@ export class DataFiles implements vscode.Disposable {
     vscode.StatusBarAlignment.Left,
   );
   private readonly listeners: vscode.Disposable;
+  /** The server's last word on each open document. */
+  private readonly told = new Map<string, DataNews>();
 
   constructor(
     private readonly server: Server,
     private readonly current: CurrentModel,
-    private readonly chosenData: vscode.Memento,
   ) {
     this.status.name = "Stan Data File";
     this.status.command = "stan.chooseData";
-    const files = vscode.workspace.createFileSystemWatcher(DATA_FILES, false, true, false);
-    const settings = vscode.workspace.createFileSystemWatcher("**/stan-ls.toml");
-    const lookAgain = () => server.noteChangesOnDisk().then(() => this.showStatus());
     this.listeners = vscode.Disposable.from(
       this.status,
-      files,
-      settings,
-      settings.onDidChange(lookAgain),
-      ...[files, settings].flatMap((each) => [
-        each.onDidCreate(lookAgain),
-        each.onDidDelete(lookAgain),
-      ]),
       current.onChange(() => this.showStatus()),
-      // These arrive when the server starts, and after a code action has chosen a table.
-      vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-        if (uris.some((uri) => uri.toString() === current.uri?.toString())) {
-          void this.showStatus();
-        }
+      server.onData((news) => {
+        this.told.set(vscode.Uri.parse(news.uri).toString(), news);
+        this.showStatus();
       }),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.told.delete(uri.toString())),
     );
   }
 
@@ -60,18 +51,20 @@ export class DataFiles implements vscode.Disposable {
   }
 
   /** Answers whether a file was chosen. */
-  async choose(model: vscode.Uri, prompt = `The data for ${fileName(model)}`): Promise<boolean> {
-    const choice = await vscode.window.showQuickPick(this.choices(model), { placeHolder: prompt });
-    const isChosen = (await choice?.choose?.()) ?? false;
-    await this.showStatus();
-    return isChosen;
+  async choose(document: vscode.Uri, prompt?: string): Promise<boolean> {
+    const told = this.told.get(document.toString());
+    const model = told ? vscode.Uri.parse(told.model) : document;
+    const choice = await vscode.window.showQuickPick(this.choices(model, told?.isChosen), {
+      placeHolder: prompt ?? `The data for ${fileName(model)}`,
+    });
+    return (await choice?.choose?.()) ?? false;
   }
 
   async inUse(model: vscode.Uri): Promise<string[]> {
     return (await this.server.execute("stan.setData", { uri: model.toString() })).files;
   }
 
-  private async choices(model: vscode.Uri): Promise<Choice[]> {
+  private async choices(model: vscode.Uri, isChosen = false): Promise<Choice[]> {
     const uri = model.toString();
     const data = await this.inUse(model);
     const files = (await filesNear(model)).map((file) => ({
@@ -87,7 +80,7 @@ export class DataFiles implements vscode.Disposable {
         choose: () => this.browse(model),
       },
     ];
-    if (this.chosenData.get(model.toString())) {
+    if (isChosen) {
       others.push({
         label: "$(discard) Use the usual file",
         description: "the one that stan-ls.toml names, or that is named after the model",
@@ -108,7 +101,7 @@ export class DataFiles implements vscode.Disposable {
       title: `The data for ${fileName(model)}`,
       canSelectMany: true,
       filters: {
-        "Table, JSON or R dump": [...TABLE_ENDINGS, "json", "R", "r"],
+        "Table, JSON or R dump": [...TABLE_ENDINGS, "json", "R", "r", "Rdump", "rdump"],
         "All files": ["*"],
       },
     });
@@ -117,22 +110,19 @@ export class DataFiles implements vscode.Disposable {
 
   private async set(model: vscode.Uri, data: string[] | null): Promise<boolean> {
     await this.server.execute("stan.setData", { uri: model.toString(), data });
-    await this.chosenData.update(model.toString(), data ?? undefined);
     return data !== null;
   }
 
-  async showStatus(): Promise<void> {
-    const model = this.current.uri;
-    const data = model && (await this.inUse(model).catch(() => undefined));
-    if (model !== this.current.uri) {
+  private showStatus(): void {
+    const told = this.told.get(this.current.uri?.toString() ?? "");
+    if (!told) {
+      this.status.hide();
       return;
     }
-    if (!model || data === undefined) {
-      return this.status.hide();
-    }
-    const names = data.map((file) => path.basename(file)).join(", ");
-    this.status.text = `$(database) ${names || "No data file"}`;
-    this.status.tooltip = `Choose the data file of ${fileName(model)}`;
+    const model = fileName(vscode.Uri.parse(told.model));
+    const names = told.files.map((file) => path.basename(file)).join(", ") || "No data file";
+    this.status.text = `$(database) ${told.model === told.uri ? names : `${model}: ${names}`}`;
+    this.status.tooltip = `Choose the data file of ${model}`;
     this.status.show();
   }
 }

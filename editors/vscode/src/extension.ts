@@ -16,8 +16,8 @@ let stopServer: (() => Promise<void>) | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context.extensionPath, context.workspaceState);
   const current = new CurrentModel();
-  const dataFiles = new DataFiles(server, current, context.workspaceState);
-  const results = new Results();
+  const dataFiles = new DataFiles(server, current);
+  const results = new Results(server);
   const runs = new Runs(server, results, dataFiles);
   const graph = new Graph(server);
 
@@ -42,7 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
       "stan.chooseData": onModel((model) => dataFiles.choose(model)),
       "stan.graph": onModel((model) => graph.show(model)),
       "stan.showResults": () => results.show(),
-      "stan.saveDraws": () => results.saveDraws(),
+      "stan.saveDraws": () => runs.saveDraws(),
       "stan.saveReport": () => results.saveReport(),
       "stan.saveGraph": () => graph.save(),
       "stan.restart": () => server.restart(),
@@ -59,7 +59,6 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   stopServer = () => server.stop();
   server.restart();
-  void dataFiles.showStatus();
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,22 +1,31 @@
-// Shows a model's graph, and redraws it when the model is saved.
+// Shows a model's graph, as it is after each edit.
 
 import * as vscode from "vscode";
 import { fileName } from "./messages.ts";
+import { banner, isAbout } from "./notices.ts";
 import { Panel } from "./panel.ts";
+import type { ResultsNews } from "./protocol.ts";
 import { saveText } from "./saving.ts";
 import type { Server } from "./server.ts";
 
 export class Graph implements vscode.Disposable {
   private readonly panel = new Panel("stan.graph");
-  private readonly listener = vscode.workspace.onDidSaveTextDocument(() => this.redraw());
+  private readonly listener: vscode.Disposable;
   private shown: { model: vscode.Uri; svg: string } | undefined;
 
-  constructor(private readonly server: Server) {}
+  constructor(private readonly server: Server) {
+    this.listener = server.onResults((news) => this.follow(news));
+  }
 
-  async show(model: vscode.Uri): Promise<void> {
-    this.shown = { model, svg: await this.draw(model) };
+  async show(document: vscode.Uri): Promise<void> {
+    const reply = await this.server.execute("stan.showGraph", { uri: document.toString() });
+    const model = vscode.Uri.parse(reply.model);
+    this.shown = { model, svg: reply.graph };
     void vscode.commands.executeCommand("setContext", "stan.hasGraph", true);
-    this.panel.show(`Graph of ${fileName(model)}`, page(this.shown.svg));
+    this.panel.show(
+      `Graph of ${fileName(model)}`,
+      page(reply.graph, this.server.freshness.warning("svg", model)),
+    );
   }
 
   save(): Promise<void> {
@@ -31,29 +40,22 @@ export class Graph implements vscode.Disposable {
     this.panel.dispose();
   }
 
-  private async draw(model: vscode.Uri): Promise<string> {
-    return (await this.server.execute("stan.showGraph", { uri: model.toString() })).graph;
-  }
-
-  private async redraw(): Promise<void> {
+  private follow(news: ResultsNews | undefined): void {
     const shown = this.shown;
-    if (shown && this.panel.isOpen) {
-      // A model with errors keeps its last graph.
-      shown.svg = await this.draw(shown.model).catch(() => shown.svg);
-      if (shown === this.shown) {
-        this.panel.replace(page(shown.svg));
-      }
+    if (shown && (!news || isAbout(news, "svg", shown.model))) {
+      shown.svg = news?.update?.graph ?? shown.svg;
+      this.panel.replace(page(shown.svg, this.server.freshness.warning("svg", shown.model)));
     }
   }
 }
 
-function page(svg: string): string {
+function page(svg: string, warning: string): string {
   return `<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
-  label { display: block; margin-top: 1em; }
+  label { display: block; margin-top: 2.5em; }
   body > svg { display: block; margin: 1em auto; border-radius: 6px; }
   label:has(:checked) + svg { max-width: 100%; height: auto; }
 </style>
-<body><label><input type="checkbox" checked> Shrink to fit</label>${svg}</body>`;
+<body>${banner(warning)}<label><input type="checkbox" checked> Shrink to fit</label>${svg}</body>`;
 }

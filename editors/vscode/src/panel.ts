@@ -12,10 +12,6 @@ export class Panel<Message = never> implements vscode.Disposable {
     private readonly onMessage?: (message: Message) => void,
   ) {}
 
-  get isOpen(): boolean {
-    return this.panel !== undefined;
-  }
-
   /** Leaves the keyboard in the model. */
   show(title: string, html: string): void {
     this.panel ??= this.open(title);

@@ -8,6 +8,8 @@ export interface Target {
 }
 
 export interface RunReply {
+  /** The program that ran, which differs from the command's `uri` for an include. */
+  model: string;
   diagnostics: { severity: string; code: string; message: string }[];
   /** Absent where the run failed. */
   summary?: unknown[];
@@ -22,6 +24,7 @@ export interface Task {
   against?: string[];
   method?: string;
   jacobian?: boolean;
+  seed?: number;
 }
 
 export interface AssessmentReply {
@@ -38,7 +41,26 @@ export interface Commands {
   "stan.awaitAssessment": { argument: Target; reply: AssessmentReply };
   "stan.setData": { argument: Target & { data?: string[] | null }; reply: { files: string[] } };
   "stan.writeDataSkeleton": { argument: Target; reply: Target };
-  "stan.showGraph": { argument: Target; reply: { graph: string } };
+  "stan.showGraph": { argument: Target; reply: { graph: string; model: string } };
 }
 
 export const PRINT = new NotificationType<Target & { text: string }>("stan/print");
+
+/** Which program and data an open document goes with. */
+export interface DataNews extends Target {
+  model: string;
+  files: string[];
+  isChosen: boolean;
+}
+
+export type Subject = "run" | "comparison" | "svg";
+
+export interface ResultsNews extends Target {
+  subject: Subject;
+  outdated: string | null;
+  update: { html?: string; moved?: string[] | null; seed?: number; graph?: string } | null;
+}
+
+export const DATA = new NotificationType<DataNews>("stan/data");
+export const CHOSEN = new NotificationType<Target & { files: string[] | null }>("stan/dataChosen");
+export const RESULTS = new NotificationType<ResultsNews>("stan/results");

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import { banner, escapeHtml } from "./notices.ts";
 
 /** Lines and columns start at 1. */
 interface Place {
@@ -26,7 +27,30 @@ const TOOLBAR = `<p id="toolbar" style="text-align: right; margin: 0.75em 0">
 const MESSENGER = `{
   const editor = acquireVsCodeApi();
   document.addEventListener("stan-reveal", ({ detail }) => editor.postMessage({ reveal: detail }));
-  addEventListener("message", ({ data }) => document.dispatchEvent(new CustomEvent("stan-assessed", { detail: data })));
+  addEventListener("message", ({ data }) => {
+    if ("warning" in data) document.getElementById("outdated").textContent = data.warning;
+    else document.dispatchEvent(new CustomEvent("stan-assessed", { detail: data }));
+  });
+  // A live page takes over the reader's choices from the page that it replaces.
+  const choices = (document.getElementById("moved") && editor.getState()) || {};
+  const controls = (part) => [...(part?.querySelectorAll("input, select") ?? [])];
+  editor.setState(choices);
+  for (const type of ["input", "change"]) {
+    document.addEventListener(type, ({ target }) => {
+      const part = target.parentElement?.closest("[id]");
+      const index = controls(part).indexOf(target);
+      choices[part?.id + index] = [part?.id, index, type, target.value, target.checked];
+      editor.setState(choices);
+    }, true);
+  }
+  addEventListener("load", () => {
+    for (const [id, index, type, value, checked] of Object.values(choices)) {
+      const control = controls(document.getElementById(id))[index];
+      if (!control || control.options && ![...control.options].some((it) => it.value === value)) continue;
+      Object.assign(control, { value, checked });
+      for (const sent of new Set(["input", type])) control.dispatchEvent(new Event(sent));
+    }
+  });
   addEventListener("load", () => editor.postMessage({ isLoaded: true }));
   for (const button of document.querySelectorAll("#toolbar button")) {
     button.onclick = () => editor.postMessage({ press: button.textContent });
@@ -34,12 +58,12 @@ const MESSENGER = `{
 }`;
 
 /** Lets the report's one script run, and ours, and nothing else. */
-export function reportPage(report: string): string {
+export function reportPage(report: string, warning: string, note = ""): string {
   const nonce = randomUUID();
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-${nonce}'`;
   return report
     .replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${policy}">`)
-    .replace("<main>", `<main>${TOOLBAR}`)
+    .replace("<main>", () => `${banner(warning)}<main>${TOOLBAR}${note}`)
     .replace("<script>", `<script nonce="${nonce}">${MESSENGER}</script><script nonce="${nonce}">`);
 }
 
@@ -48,11 +72,10 @@ export function findingsOf(report: string): string | undefined {
   return report.match(/id="findings">([^<]*)</)?.[1];
 }
 
-export function textPage(text: string): string {
-  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+export function textPage(text: string, warning: string): string {
   return `<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<body><pre style="font-family: var(--vscode-editor-font-family)">${escaped}</pre></body>`;
+<body>${banner(warning)}<pre style="margin-top: 2.5em; font-family: var(--vscode-editor-font-family)">${escapeHtml(text)}</pre></body>`;
 }
 
 export async function reveal(model: vscode.Uri, { file, line, column }: Place): Promise<void> {

@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
 import { fileName } from "./messages.ts";
+import { isAbout, movedNote } from "./notices.ts";
 import { Panel } from "./panel.ts";
-import type { AssessmentReply } from "./protocol.ts";
+import type { AssessmentReply, ResultsNews, Task } from "./protocol.ts";
 import {
   BUTTONS,
   findingsOf,
@@ -16,21 +17,36 @@ import {
   textPage,
 } from "./report-page.ts";
 import { saveDraws, saveText } from "./saving.ts";
+import type { Server } from "./server.ts";
 
 /** A private temporary folder into which one run writes its draws. */
 export class Draws implements vscode.Disposable {
   readonly folder = mkdtempSync(path.join(tmpdir(), "stan-ls-draws-"));
+  private holders = 1;
+
+  /** Keeps the files for the work, even if a newer run replaces them meanwhile. */
+  use(work: (folder: vscode.Uri) => Promise<void>): Promise<void> {
+    this.holders += 1;
+    return work(vscode.Uri.file(this.folder)).finally(() => this.dispose());
+  }
 
   dispose(): void {
-    // A cancelled run may still be closing its files.
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    this.holders -= 1;
+    if (this.holders <= 0) {
+      // A cancelled run may still be closing its files.
+      rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    }
   }
 }
 
 interface Fit {
   model: vscode.Uri;
   report: string;
-  draws: Draws;
+  /** What gives these results again. */
+  task: Task;
+  /** A live run has none, since it writes no files. */
+  draws?: Draws;
+  note?: string;
   /** What the assessment added, for a page that was opened before it. */
   news?: { findings?: string; skipped?: string };
 }
@@ -40,11 +56,17 @@ export class Results implements vscode.Disposable {
     this.answer(message),
   );
   private readonly textPanel = new Panel("stan.text");
+  private readonly listener: vscode.Disposable;
   private last: Fit | undefined;
+  private comparison: { model: vscode.Uri; text: string } | undefined;
+
+  constructor(private readonly server: Server) {
+    this.listener = server.onResults((news) => this.follow(news));
+  }
 
   /** Takes over the fit's draws. */
   keep(fit: Fit): void {
-    this.last?.draws.dispose();
+    this.last?.draws?.dispose();
     this.last = fit;
     void vscode.commands.executeCommand("setContext", "stan.hasResults", true);
     this.show();
@@ -62,18 +84,28 @@ export class Results implements vscode.Disposable {
   }
 
   /** For results without draws. */
-  showText(title: string, text: string): void {
-    this.textPanel.show(title, textPage(text));
+  showText(title: string, model: vscode.Uri, text: string): void {
+    this.comparison = { model, text };
+    const warning = this.server.freshness.warning("comparison", model);
+    this.textPanel.show(title, textPage(text, warning));
   }
 
   show(): void {
-    const { model, report } = this.fit();
-    this.panel.show(`Results of ${fileName(model)}`, reportPage(report));
+    this.panel.show(`Results of ${fileName(this.fit().model)}`, this.page());
   }
 
-  saveDraws(): Promise<void> {
+  /** A live run is repeated with its seed, which gives the same draws. */
+  async saveDraws(run: (model: vscode.Uri, task: Task) => Promise<void>): Promise<void> {
+    if (!this.fit().draws) {
+      if (this.warning()) {
+        throw new Error(
+          "These live results are out of date, and have no draws. Run the model first.",
+        );
+      }
+      await run(this.fit().model, this.fit().task);
+    }
     const { model, draws } = this.fit();
-    return saveDraws(model, vscode.Uri.file(draws.folder));
+    await draws?.use((folder) => saveDraws(model, folder));
   }
 
   saveReport(): Promise<void> {
@@ -82,7 +114,8 @@ export class Results implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.last?.draws.dispose();
+    this.last?.draws?.dispose();
+    this.listener.dispose();
     this.panel.dispose();
     this.textPanel.dispose();
   }
@@ -90,6 +123,7 @@ export class Results implements vscode.Disposable {
   private answer(message: PageMessage): Thenable<unknown> | undefined {
     if ("isLoaded" in message) {
       this.panel.post(this.fit().news ?? {});
+      this.panel.post({ warning: this.warning() });
       return;
     }
     if ("reveal" in message) {
@@ -97,6 +131,31 @@ export class Results implements vscode.Disposable {
     }
     const [command, ...rest] = BUTTONS[message.press];
     return vscode.commands.executeCommand(command, ...rest);
+  }
+
+  private follow(news: ResultsNews | undefined): void {
+    const { last, comparison } = this;
+    if (last && news?.update?.html && isAbout(news, "run", last.model)) {
+      const { html, moved = null, seed } = news.update;
+      last.draws?.dispose();
+      const task = { kind: last.task.kind === "assess" ? undefined : last.task.kind, seed };
+      this.last = { model: last.model, report: html, task, note: movedNote(moved) };
+      this.panel.replace(this.page());
+    } else if (last) {
+      this.panel.post({ warning: this.warning() });
+    }
+    if (comparison && (!news || isAbout(news, "comparison", comparison.model))) {
+      const warning = this.server.freshness.warning("comparison", comparison.model);
+      this.textPanel.replace(textPage(comparison.text, warning));
+    }
+  }
+
+  private warning(): string {
+    return this.server.freshness.warning("run", this.fit().model);
+  }
+
+  private page(): string {
+    return reportPage(this.fit().report, this.warning(), this.fit().note);
   }
 
   private fit(): Fit {

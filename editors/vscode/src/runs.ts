@@ -22,11 +22,11 @@ export class Runs implements vscode.Disposable {
     this.listener = server.onPrint((text) => this.print(text));
   }
 
-  async run(model: vscode.Uri, task: Task = {}): Promise<void> {
+  async run(document: vscode.Uri, task: Task = {}): Promise<void> {
     this.output.clear();
     this.hasPrinted = false;
     const draws = new Draws();
-    const reply = await this.sample(model, task, draws).catch((error: unknown) => {
+    const reply = await this.sample(document, task, draws).catch((error: unknown) => {
       draws.dispose();
       if (!isCancellation(error)) {
         throw error;
@@ -35,9 +35,10 @@ export class Runs implements vscode.Disposable {
     if (!reply) {
       return;
     }
+    const model = vscode.Uri.parse(reply.model);
     this.output.appendLine(this.hasPrinted ? `\n${reply.table}` : reply.table);
     if (reply.html) {
-      this.results.keep({ model, report: reply.html, draws });
+      this.results.keep({ model, report: reply.html, task, draws });
       if (reply.isAssessing) {
         void this.awaitAssessment(model, draws);
       }
@@ -46,7 +47,7 @@ export class Runs implements vscode.Disposable {
     draws.dispose();
     if (!reply.diagnostics.some(({ severity }) => severity === "error")) {
       const subject = task.kind === "optimize" ? "Mode" : "Comparison";
-      this.results.showText(`${subject} of ${fileName(model)}`, reply.table);
+      this.results.showText(`${subject} of ${fileName(model)}`, model, reply.table);
       return;
     }
     const needsData = reply.diagnostics.some(({ code }) => code === "data-missing");
@@ -55,6 +56,10 @@ export class Runs implements vscode.Disposable {
     } else if (await this.dataFiles.choose(model, `${fileName(model)} needs a data file to run`)) {
       await this.run(model, task);
     }
+  }
+
+  saveDraws(): Promise<void> {
+    return this.results.saveDraws((model, task) => this.run(model, task));
   }
 
   cancel(): void {

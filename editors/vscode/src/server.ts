@@ -5,7 +5,17 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { findExecutable } from "./executable.ts";
 import { inform } from "./messages.ts";
-import { type Commands, PRINT, type Target } from "./protocol.ts";
+import { Freshness } from "./notices.ts";
+import {
+  CHOSEN,
+  type Commands,
+  DATA,
+  type DataNews,
+  PRINT,
+  RESULTS,
+  type ResultsNews,
+  type Target,
+} from "./protocol.ts";
 
 /** Code lenses carry these. Their replies need showing, so our commands take over. */
 const TAKEN_OVER: Record<string, string> = {
@@ -13,7 +23,7 @@ const TAKEN_OVER: Record<string, string> = {
   "stan.showGraph": "stan.graph",
 };
 
-const DATA_FILES = [{ scheme: "file", pattern: "**/*.{json,R,csv,CSV,tsv,tab}" }];
+const DATA_FILES = [{ scheme: "file", pattern: "**/*.{json,R,r,Rdump,rdump,csv,CSV,tsv,tab}" }];
 
 export interface Following {
   cancellation: vscode.CancellationToken;
@@ -24,12 +34,16 @@ export class Server {
   private readonly log = vscode.window.createOutputChannel("Stan Language Server", { log: true });
   private readonly printed = new vscode.EventEmitter<string>();
   private client: Promise<lsp.LanguageClient | undefined> = Promise.resolve(undefined);
-  /** Commands wait for this, so that no run starts before its data is chosen. */
-  private opening: Promise<unknown> = Promise.resolve();
+  private readonly toldData = new vscode.EventEmitter<DataNews>();
+  private readonly toldResults = new vscode.EventEmitter<ResultsNews | undefined>();
 
+  readonly freshness = new Freshness();
   readonly onPrint = this.printed.event;
+  readonly onData = this.toldData.event;
+  /** It has no news where the server has stopped. */
+  readonly onResults = this.toldResults.event;
 
-  /** `chosenData` has the data files by a model's URI. The server forgets them when it stops. */
+  /** `chosenData` keeps for the next server what this one says of the user's choices. */
   constructor(
     private readonly extensionFolder: string,
     private readonly chosenData: vscode.Memento,
@@ -61,7 +75,6 @@ export class Server {
     if (!client) {
       throw new Error('stan-ls is not running. Try the command "Stan: Restart Server".');
     }
-    await this.opening;
     const request = { command, arguments: [argument] };
     if (!following) {
       return client.sendRequest(lsp.ExecuteCommandRequest.type, request);
@@ -77,21 +90,6 @@ export class Server {
         following.cancellation,
       )
       .finally(() => listener.dispose());
-  }
-
-  /** The server would notice by itself, but perhaps only after the next command. */
-  async noteChangesOnDisk(): Promise<void> {
-    const client = await this.client;
-    await client?.sendNotification(lsp.DidChangeWatchedFilesNotification.type, { changes: [] });
-  }
-
-  private async restoreData(client: lsp.LanguageClient, model: vscode.Uri): Promise<void> {
-    const uri = model.toString();
-    const data = this.chosenData.get<string | string[]>(uri);
-    if (data) {
-      const request = { command: "stan.setData", arguments: [{ uri, data }] };
-      await client.sendRequest(lsp.ExecuteCommandRequest.type, request);
-    }
   }
 
   private async start(): Promise<lsp.LanguageClient> {
@@ -111,16 +109,16 @@ export class Server {
       { command, args: ["--stdio"] },
       {
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "stan" })),
-        initializationOptions: { ...settings, showsResults: true },
+        initializationOptions: () => ({
+          ...settings,
+          showsResults: true,
+          chosenData: Object.fromEntries(
+            this.chosenData.keys().map((uri) => [uri, this.chosenData.get(uri)]),
+          ),
+        }),
         synchronize: { configurationSection: "stan" },
         outputChannel: this.log,
         middleware: {
-          didOpen: (document, next) => {
-            const sent = next(document);
-            const restored = sent.then(() => this.restoreData(client, document.uri));
-            this.opening = Promise.allSettled([this.opening, restored]);
-            return sent;
-          },
           provideCompletionItem: async (document, position, context, token, next) => {
             const found = await next(document, position, context, token);
             (Array.isArray(found) ? found : found?.items)?.forEach(showSignatureAfterCall);
@@ -131,12 +129,8 @@ export class Server {
             (await next(document, range, context, token))?.filter(
               ({ command }) => !(typeof command === "object" && command.command in TAKEN_OVER),
             ),
-          executeCommand: async (name, args, next) => {
-            const { uri, data } = (args[0] ?? {}) as Target & { data?: string };
-            // The action that writes a data block for a table also chooses that table.
-            if (name === "stan.writeDataBlock" && data) {
-              await this.chosenData.update(uri, [data]);
-            }
+          executeCommand: (name, args, next) => {
+            const { uri } = (args[0] ?? {}) as Target;
             const ours = TAKEN_OVER[name];
             return ours
               ? vscode.commands.executeCommand(ours, vscode.Uri.parse(uri))
@@ -146,9 +140,21 @@ export class Server {
       },
     );
     client.onNotification(PRINT, ({ text }) => this.printed.fire(text));
+    client.onNotification(DATA, (news) => this.toldData.fire(news));
+    client.onNotification(
+      CHOSEN,
+      ({ uri, files }) => void this.chosenData.update(uri, files ?? undefined),
+    );
+    client.onNotification(RESULTS, (news) => {
+      this.freshness.note(news);
+      this.toldResults.fire(news);
+    });
     client.onDidChangeState(({ newState }) => {
       if (newState === lsp.State.Running) {
         void client.start().then(() => shareDataFiles(client));
+      } else {
+        this.freshness.loseTrack();
+        this.toldResults.fire(undefined);
       }
     });
     await client.start();

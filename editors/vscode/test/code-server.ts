@@ -19,6 +19,8 @@ const SETTINGS = {
   "files.autoSave": "off",
   "json.schemaDownload.enable": false,
   "security.workspace.trust.startupPrompt": "never",
+  // However busy the machine, every run is quick.
+  "stan.liveSeconds": 1000,
   "telemetry.telemetryLevel": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",

@@ -67,6 +67,18 @@ export class Workbench {
     await this.page.keyboard.insertText(text);
   }
 
+  /** Types over a whole line. */
+  async retype(line: number, text: string): Promise<void> {
+    await this.append(line, "");
+    await this.page.keyboard.press("Shift+Home");
+    await this.page.keyboard.insertText(text);
+  }
+
+  /** Waits for an element of the visible results or graph. */
+  seesInPanel(selector: string, hasText: string | RegExp): Promise<void> {
+    return eventually(() => this.panel.locator(selector, { hasText }).first().waitFor(BRIEFLY));
+  }
+
   async command(title: string): Promise<void> {
     // The palette lists only the commands that apply at the moment when it opens.
     await eventually(async () => {

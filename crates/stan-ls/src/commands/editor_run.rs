@@ -30,6 +30,11 @@ pub fn run(_: Arguments) -> Outcome {
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
     let request: RunRequest = serde_json::from_str(&line)?;
+    #[cfg(unix)]
+    if request.is_live {
+        // SAFETY: it only lowers the priority of this thread and of those that it starts.
+        unsafe { libc::nice(10) };
+    }
     // The server holds our input open for as long as it lives.
     std::thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
@@ -55,9 +60,12 @@ fn loader(request: &RunRequest, model: &Path, data: &[PathBuf]) -> Loader {
     let loader = Loader::from_file(model).include_paths(include_paths.clone()).without_lints();
     let loader = data.iter().fold(loader, Loader::data_file);
     let loader = buffers.iter().fold(loader, |loader, (path, text)| loader.buffer(path, text));
+    let loader = loader.options(chosen.clone()).usual_options(usual.clone());
+    if request.is_live {
+        return loader.without_saving().on_print(|_| {});
+    }
     let printed = AtomicUsize::new(0);
-    let loader = loader.on_print(move |line| print(line, printed.fetch_add(1, Ordering::Relaxed)));
-    loader.options(chosen.clone()).usual_options(usual.clone())
+    loader.on_print(move |line| print(line, printed.fetch_add(1, Ordering::Relaxed)))
 }
 
 fn sample(request: &RunRequest, source: Source) -> Result<(), Misuse> {
@@ -67,6 +75,9 @@ fn sample(request: &RunRequest, source: Source) -> Result<(), Misuse> {
     let model = if from_prior { loader.outcomes_optional() } else { loader }.load();
     let (model, mut outcome, sources) =
         super::run::sample(model, source, &USUAL_PROBABILITIES, &mut send_progress)?;
+    if request.is_live && !outcome.has_errors() {
+        send(&RunEvent::Estimated(posterior(&outcome)))?;
+    }
     let described = model.as_ref().and_then(Model::for_report);
     let is_assessing = editor_assessment::follows(&request.task, &outcome);
 
@@ -217,6 +228,7 @@ fn estimate(row: &Row) -> Option<Estimate> {
         label: row.label.clone(),
         mean: row.mean,
         sd,
+        ess: row.ess_bulk.min(row.ess_tail).max(1.0),
         interval,
     })
 }

@@ -143,14 +143,14 @@ impl AnalysedProgram<'_> {
 
     /// After the declaration of each variable that the last run sampled.
     pub fn posterior_hints(&self, within: Span) -> Vec<Hint> {
-        let Some(posterior) = self.posterior else { return Vec::new() };
+        let Some(estimates) = self.estimates else { return Vec::new() };
         self.hints(within, |statement, hints| {
             if let StmtKind::Declare(declaration) = &statement.kind
                 && let variable = &self.program[declaration.variable]
                 && let (Origin::Block(_), Some(label)) =
-                    (variable.origin, posterior.hint(&variable.name))
+                    (variable.origin, estimates.hint(&variable.name))
             {
-                let tooltip = Some("The posterior mean and 90% interval in the last run");
+                let tooltip = Some(estimates.explanation());
                 hints.push((
                     variable.span,
                     Hint { offset: statement.span.range.end(), label, is_set_off: true, tooltip },

@@ -156,9 +156,9 @@ impl<'a> AnalysedProgram<'a> {
             Some(summary),
             self.levels_in_hover(id),
             self.comment(variable.span),
-            self.posterior
+            self.estimates
                 .filter(|_| is_sampled)
-                .and_then(|posterior| posterior.table(&variable.name)),
+                .and_then(|estimates| estimates.table(&variable.name)),
         ])
     }
 

@@ -33,7 +33,7 @@ pub use hints::Hint;
 pub use hover::Hover;
 pub use markdown::plain_text;
 pub use names::{Colouring, NameKind, Reference};
-pub use posterior::{Estimate, Posterior};
+pub use posterior::{Estimate, Estimates, Posterior};
 pub use signatures::{Signature, SignatureHelp};
 pub use structure::{Fold, Outline, OutlineKind, folds, outline, selections};
 
@@ -48,7 +48,7 @@ pub struct AnalysedProgram<'a> {
     occurrences: &'a [Occurrence],
     diagnostics: &'a [Diagnostic],
     facts: &'a DataFacts,
-    posterior: Option<&'a Posterior>,
+    estimates: Option<Estimates<'a>>,
 }
 
 impl<'a> AnalysedProgram<'a> {
@@ -57,7 +57,7 @@ impl<'a> AnalysedProgram<'a> {
         analysis: &'a Analysis,
         diagnostics: &'a [Diagnostic],
         facts: &'a DataFacts,
-        posterior: Option<&'a Posterior>,
+        estimates: Option<Estimates<'a>>,
     ) -> Self {
         AnalysedProgram {
             analysis,
@@ -68,7 +68,7 @@ impl<'a> AnalysedProgram<'a> {
             occurrences: &analysis.front.occurrences,
             diagnostics,
             facts,
-            posterior,
+            estimates,
         }
     }
 

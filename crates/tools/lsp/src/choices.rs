@@ -94,7 +94,8 @@ impl Server {
                 },
             };
             let changed = |(root, choice): (&PathBuf, &Choice)| {
-                let files = Vec::from_iter(choice.files.iter().map(moved));
+                let place = |file: &PathBuf| if file.exists() { file.clone() } else { moved(file) };
+                let files = Vec::from_iter(choice.files.iter().map(place));
                 (moved(root) != *root || files != choice.files).then(|| (root.clone(), files))
             };
             for (root, files) in Vec::from_iter(self.choices.iter().filter_map(changed)) {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use stan_model_graph::{Format, Graph};
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::request::ShowDocument;
 use tower_lsp_server::ls_types::{
@@ -110,7 +109,12 @@ impl Server {
             uri: Uri,
         }
         let Named { uri } = read(argument)?;
-        let root = self.root_of(&self.path(&uri));
+        // Results name their program, which may be open only through one of its includes.
+        let path = self.path(&uri);
+        let is_known = self.roots.contains_key(&path);
+        let root = self
+            .root_of(&path)
+            .or_else(|| (is_known && self.analyse(&path).is_some()).then_some(path));
         root.iter().for_each(|root| self.note_use(root));
         root.ok_or_else(|| failure(format!("{} is not an open Stan file.", uri.as_str())))
     }
@@ -120,26 +124,6 @@ impl Server {
         self.cancel_runs(|running, _| root.as_ref().is_none_or(|root| root == running));
         self.cancel_assessments(|assessed| root.as_ref().is_none_or(|root| root == assessed));
         Ok(Value::Null)
-    }
-
-    fn show_graph(&mut self, argument: &Value) -> Result<Value> {
-        let root = self.named_root(argument)?;
-        let named = read::<Option<String>>(&argument["format"])?.map(|name| name.parse());
-        let format: Format = named.transpose().map_err(Error::invalid_params)?.unwrap_or_default();
-        let front = &self.roots[&root].analysis.front;
-        let graph = Graph::of_checked(front).map_err(|errors| {
-            let (span, message) = (errors[0].span, &errors[0].message);
-            let place = front.sources.get(span.file).map_or(String::new(), |source| {
-                let line = self.lines(source).position(span.range.start()).line + 1;
-                format!("{}:{line}: ", source.path.file_name().unwrap_or_default().display())
-            });
-            failure(format!("The model has no graph while it has errors: {place}{message}"))
-        })?;
-        let text = graph.write(format).map_err(failure)?;
-        if !self.client.shows_results {
-            self.show_result(&root.with_extension(format.name()), text.clone());
-        }
-        Ok(json!({"format": format.name(), "graph": text}))
     }
 
     /// Shows a result to a client that does not show replies. `name` is its temporary file's.

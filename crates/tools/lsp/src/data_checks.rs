@@ -160,6 +160,7 @@ impl Server {
         let has_new_hints = !facts.has_hints_of(&root.facts);
         self.data_checks.free(std::mem::replace(&mut root.facts, facts));
         root.with_data = Some(with_data);
+        root.review_results();
         self.review_parts(path);
         if has_new_hints {
             self.refresh_views();

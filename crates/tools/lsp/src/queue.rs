@@ -18,6 +18,8 @@ pub trait Worker: 'static {
     fn tidy(&mut self);
     /// Called twice a second.
     fn tick(&mut self);
+    /// When to catch up again, even if nothing has come by then.
+    fn alarm(&self) -> Option<Instant>;
 }
 
 type Task<W> = Box<dyn FnOnce(&mut W) + Send>;
@@ -68,10 +70,14 @@ fn work<W: Worker>(mut worker: W, tasks: Receiver<Task<W>>) {
             isolated(|| worker.tick());
             (next_tick, state) = (now + TICK, State::Behind);
         }
+        let alarm = worker.alarm();
+        if alarm.is_some_and(|alarm| alarm <= now) {
+            state = State::Behind;
+        }
         let patience = match state {
             State::Behind => Duration::ZERO,
             State::Untidy => LULL,
-            State::Idle => next_tick - now,
+            State::Idle => alarm.unwrap_or(next_tick).min(next_tick) - now,
         };
         state = match (tasks.recv_timeout(patience), state) {
             (Ok(task), _) => {
@@ -114,6 +120,10 @@ mod tests {
         fn tidy(&mut self) {}
 
         fn tick(&mut self) {}
+
+        fn alarm(&self) -> Option<Instant> {
+            None
+        }
     }
 
     #[test]

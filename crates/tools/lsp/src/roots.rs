@@ -1,11 +1,12 @@
 //! The programs that open documents are parts of, and what is known about each.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, FileId, Sources};
-use stan_ide::{AnalysedProgram, DataFacts, Posterior};
+use stan_ide::{AnalysedProgram, DataFacts};
 use stan_project::{Analysis, DataFindings, TableFormat};
 use tower_lsp_server::ls_types::Uri;
 
@@ -13,6 +14,7 @@ use crate::data_checks::{DataCache, Ticket};
 use crate::documents::Document;
 use crate::places::{Places, file_of};
 use crate::positions::Lines;
+use crate::results::Results;
 use crate::server::Server;
 
 const MOST_USES_REMEMBERED: usize = 64;
@@ -27,13 +29,7 @@ pub struct Root {
     pub facts: DataFacts,
     pub data_cache: Arc<DataCache>,
     pub data_paths: Vec<PathBuf>,
-    pub last_run: Option<LastRun>,
-}
-
-pub struct LastRun {
-    pub data_paths: Vec<PathBuf>,
-    pub diagnostics: Vec<Diagnostic>,
-    pub posterior: Posterior,
+    pub results: Results,
 }
 
 impl Root {
@@ -50,7 +46,7 @@ impl Root {
         let is_new = |found: &&Diagnostic| {
             !self.checked().iter().any(|known| (known.code, known.span) == (found.code, found.span))
         };
-        self.last_run.iter().flat_map(|run| &run.diagnostics).filter(is_new)
+        self.results.diagnostics.iter().filter(is_new)
     }
 
     fn checked(&self) -> &[Diagnostic] {
@@ -68,8 +64,7 @@ impl Root {
     }
 
     pub fn model(&self) -> AnalysedProgram<'_> {
-        let posterior = self.last_run.as_ref().map(|run| &run.posterior);
-        AnalysedProgram::new(&self.analysis, self.checked(), &self.facts, posterior)
+        AnalysedProgram::new(&self.analysis, self.checked(), &self.facts, self.results.estimates())
     }
 
     fn outdate(&mut self) {
@@ -90,12 +85,12 @@ impl Server {
     /// Brings the analysis of a file as a whole program up to date.
     pub fn analyse(&mut self, path: &Path) -> Option<&mut Root> {
         if self.roots.get(path).is_none_or(|root| root.is_outdated) {
-            let kept = |old: Root| (Some(old.analysis), old.facts, old.data_cache, old.last_run);
-            let (facts, data_cache, last_run);
-            (self.retired, facts, data_cache, last_run) =
+            let kept = |old: Root| (Some(old.analysis), old.facts, old.data_cache, old.results);
+            let (facts, data_cache, results);
+            (self.retired, facts, data_cache, results) =
                 self.roots.remove(path).map(kept).unwrap_or_default();
             let analysis = self.workspace.analyse(path).ok()?;
-            let root = Root {
+            let mut root = Root {
                 data_paths: self.workspace.data_paths(&analysis),
                 analysis,
                 is_outdated: false,
@@ -103,8 +98,10 @@ impl Server {
                 with_data: None,
                 facts,
                 data_cache,
-                last_run,
+                results,
             };
+            root.review_results();
+            root.results.other_data.iter().for_each(|file| self.workspace.watch(file));
             self.roots.insert(path.to_owned(), root);
         }
         self.roots.get_mut(path)
@@ -187,15 +184,14 @@ impl Server {
     pub fn file_changed(&mut self, path: &Path) {
         let is_among = |paths: &[PathBuf]| paths.iter().any(|other| other == path);
         let is_other_buffer = self.documents.get(path).is_some_and(|open| !open.is_stan);
-        self.runs.file_changed(path);
         let (mut affected, mut changes_other_views) = (Vec::new(), false);
         for (root_path, root) in &mut self.roots {
-            let is_data = is_among(&root.data_paths);
+            let is_data = is_among(&root.data_paths) || is_among(&root.results.other_data);
             let is_used = is_data || root.contains(path);
             if is_data {
                 root.facts = DataFacts::default();
+                root.results.data_changes += 1;
             }
-            root.last_run.take_if(|run| is_used || is_among(&run.data_paths));
             let may_become_used = match is_other_buffer {
                 true => root.data_paths.is_empty() || path.ends_with("stan-ls.toml"),
                 false => root.model().lacks_include(path),
@@ -218,8 +214,9 @@ impl Server {
     }
 
     pub fn forget_unused_roots(&mut self) {
-        let is_used =
-            |root: &PathBuf| self.documents.values().any(|open| open.root.as_ref() == Some(root));
-        self.roots.retain(|root, _| is_used(root));
+        let mut used: HashSet<&PathBuf> = self.runs.roots().collect();
+        used.extend(self.documents.values().filter_map(|open| open.root.as_ref()));
+        used.extend(self.shown.iter().flat_map(|shown| &shown.roots));
+        self.roots.retain(|root, _| used.contains(root));
     }
 }

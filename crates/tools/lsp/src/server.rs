@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,6 +26,7 @@ use crate::roots::Root;
 use crate::run::Runs;
 use crate::search::Search;
 use crate::settings::{EditorSettings, SECTION};
+use crate::shown::Shown;
 use crate::uris::{self, file_path};
 
 /// What is known of closed documents is dropped once they outweigh both this and the open ones.
@@ -57,6 +59,8 @@ pub struct Server {
     pub elsewhere: Elsewhere,
     pub data_checks: DataChecks,
     pub runs: Runs,
+    pub shown: Vec<Shown>,
+    pub followed_at: Instant,
     pub scratch: Scratch,
 }
 
@@ -67,6 +71,7 @@ impl Worker for Server {
             self.awaits_search && !self.documents.get(path).is_some_and(is_program)
         };
         let Some(next) = self.unreviewed.iter().rposition(|path| !must_wait(path)) else {
+            self.follow_shown();
             return false;
         };
         let path = self.unreviewed.remove(next);
@@ -83,10 +88,14 @@ impl Worker for Server {
 
     fn tick(&mut self) {
         self.awaits_search = false;
-        if !self.documents.is_empty() {
+        if !self.documents.is_empty() || !self.shown.is_empty() {
             self.look_at_disk();
             self.report_lost_choices();
         }
+    }
+
+    fn alarm(&self) -> Option<Instant> {
+        self.next_update()
     }
 }
 
@@ -112,6 +121,8 @@ impl Server {
             elsewhere: Elsewhere::new(),
             data_checks: DataChecks::default(),
             runs: Runs::default(),
+            shown: Vec::new(),
+            followed_at: Instant::now(),
             scratch: Scratch::default(),
         }
     }
@@ -307,11 +318,15 @@ impl Server {
         if self.documents.is_empty() {
             return;
         }
-        if self.client.refreshes_hints {
-            self.outbox.request::<InlayHintRefreshRequest>((), drop);
-        }
+        self.refresh_hints();
         if self.client.refreshes_tokens {
             self.outbox.request::<SemanticTokensRefresh>((), drop);
+        }
+    }
+
+    pub fn refresh_hints(&self) {
+        if self.client.refreshes_hints {
+            self.outbox.request::<InlayHintRefreshRequest>((), drop);
         }
     }
 }

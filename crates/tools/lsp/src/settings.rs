@@ -18,6 +18,7 @@ pub struct EditorSettings {
     pub inlay_hints: InlayHints,
     pub run: ProtocolOptions,
     pub assess_seconds: Option<f64>,
+    pub live_seconds: Option<f64>,
 }
 
 /// The options of a run as the protocol writes them: in camel case, and among other keys.

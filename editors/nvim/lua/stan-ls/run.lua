@@ -2,6 +2,7 @@
 -- what the model prints goes below.
 
 local Split = require("stan-ls.split")
+local live = require("stan-ls.live")
 local server = require("stan-ls.server")
 
 local M = {}
@@ -58,6 +59,20 @@ local function announce_warnings(diagnostics)
   end
 end
 
+---@param update { table: string, moved?: string[] }
+---@return string[]
+local function live_lines(update)
+  local lines, moved = { "Live. These results follow your edits." }, update.moved
+  if type(moved) == "table" then
+    lines[1] = moved[1] and "Live. Moved since your last run:"
+      or "Live. Nothing has moved beyond chance."
+    for _, line in ipairs(moved) do
+      table.insert(lines, "  " .. vim.fn.strtrans(line))
+    end
+  end
+  return vim.list_extend(lines, Split.lines("\n" .. update.table))
+end
+
 ---@param model stan_ls.Model
 ---@param options stan_ls.RunOptions
 function M.start(model, options)
@@ -70,6 +85,7 @@ function M.start(model, options)
     token = "stan-run-of-plugin-" .. started,
   }
   current = run
+  live.leave("results")
   run.split:write(0, -1, {})
   show_progress(run, { message = "Preparing" })
   run.split:show()
@@ -82,6 +98,10 @@ function M.start(model, options)
     end
     local is_shown = run == current
     finish(run, reply.table, (reply.summary or reply.comparison) ~= nil)
+    if is_shown and (reply.summary or reply.comparison) then
+      local subject = reply.comparison and "comparison" or "run"
+      live.follow("results", subject, reply.model, run.split:view(live_lines))
+    end
     if is_shown and reply.isAssessing then
       require("stan-ls.workflow").await_verdict(model, run.split)
     end

@@ -4,6 +4,7 @@ local LEAST_HEIGHT = 3
 
 ---@class stan_ls.Split
 ---@field buffer integer
+---@field warning? string
 local Split = {}
 Split.__index = Split
 
@@ -25,6 +26,12 @@ function Split.of(name, model, filetype)
     splits[name] = split
     vim.api.nvim_buf_set_name(split.buffer, "stan://" .. name)
     vim.bo[split.buffer].undolevels = -1
+    vim.api.nvim_create_autocmd("BufWinEnter", {
+      buffer = split.buffer,
+      callback = function()
+        split:mark(split.warning)
+      end,
+    })
     vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = split.buffer, nowait = true })
   end
   vim.b[split.buffer].stan_ls_model = model.buffer
@@ -42,6 +49,30 @@ function Split:write(first, last, lines)
     vim.api.nvim_buf_set_lines(self.buffer, first, last, false, lines)
     vim.bo[self.buffer].modifiable = false
   end
+end
+
+--- Puts a warning above the text, where scrolling does not hide it, or takes it away.
+---@param warning string?
+function Split:mark(warning)
+  self.warning = warning
+  local bar = warning and "%#WarningMsg#" .. vim.fn.strtrans(warning):gsub("%%", "%%%%") .. "%<"
+    or ""
+  for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
+    vim.wo[window][0].winbar = bar
+  end
+end
+
+---@param lines_of fun(update: table): string[]
+---@return stan_ls.View
+function Split:view(lines_of)
+  return {
+    mark = function(warning)
+      self:mark(warning)
+    end,
+    update = function(update)
+      self:write(0, -1, lines_of(update))
+    end,
+  }
 end
 
 --- Shows the top of the text, in at most half the screen. The cursor stays where it is.

@@ -41,14 +41,9 @@ impl Server {
             }
             _ => return,
         };
-        // An edit since the run has taken its findings away.
         if let Some(root) = self.roots.get_mut(&path) {
-            let found = findings.into_iter().filter_map(|found| found.diagnostic(root.sources()));
-            let found = Vec::from_iter(found);
-            if let Some(run) = root.last_run.as_mut().filter(|_| !found.is_empty()) {
-                run.diagnostics.extend(found);
-                self.review_parts(&path);
-            }
+            root.add_findings(findings);
+            self.review_parts(&path);
         }
         self.end_assessment(&path, reply);
     }

@@ -1,6 +1,7 @@
 //! Runs of models: starting, following and cancelling them.
 
 mod assessing;
+mod live;
 mod process;
 mod progress;
 mod task;
@@ -8,6 +9,7 @@ pub mod wire;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,15 +19,17 @@ use tower_lsp_server::ls_types::notification::Notification;
 use tower_lsp_server::ls_types::request::WorkDoneProgressCreate;
 use tower_lsp_server::ls_types::{MessageType, ProgressToken, WorkDoneProgressCreateParams};
 
+pub use self::live::{LiveRun, Repeat};
 use self::process::Process;
 use self::progress::Bar;
 use self::wire::{RunEvent, RunKind, RunRequest, RunResult};
 use crate::backend::{Reply, failure};
 use crate::commands::{read, resolve};
 use crate::data_commands::data_files;
-use crate::roots::LastRun;
+use crate::results::Inputs;
 use crate::server::Server;
 use crate::settings::ProtocolOptions;
+use crate::shown::Subject;
 
 enum Print {}
 
@@ -44,11 +48,12 @@ pub struct Runs {
 pub struct Run {
     root: PathBuf,
     kind: RunKind,
-    data_paths: Vec<PathBuf>,
-    /// The program's files.
-    files: Vec<PathBuf>,
-    /// Whether the program or its data has changed since it started.
-    is_outdated: bool,
+    argument: Value,
+    /// The root, and the other models of a comparison.
+    roots: Vec<PathBuf>,
+    /// For each of those, as they were at the start.
+    inputs: Vec<Inputs>,
+    started: Instant,
     reply: Reply<Value>,
     bar: Option<Bar>,
     process: Process,
@@ -65,10 +70,8 @@ impl Run {
 }
 
 impl Runs {
-    pub fn file_changed(&mut self, path: &Path) {
-        for run in self.running.values_mut() {
-            run.is_outdated |= run.files.iter().chain(&run.data_paths).any(|used| used == path);
-        }
+    pub fn roots(&self) -> impl Iterator<Item = &PathBuf> {
+        self.running.values().flat_map(|run| &run.roots)
     }
 }
 
@@ -83,24 +86,30 @@ impl Server {
         self.runs.started += 1;
         let (id, queue) = (self.runs.started, self.queue.clone());
         let on_event = move |event| queue.push(move |server| server.follow_run(id, event));
-        let started = self.run_request(argument).and_then(|request| {
-            let process = Process::start(&request, on_event);
-            Ok((
-                request,
-                process.map_err(|error| failure(format!("Cannot start the run: {error}")))?,
-            ))
-        });
-        let (RunRequest { model: root, data: data_paths, task, .. }, process) = match started {
+        let request = self.named_root(argument).and_then(|root| self.run_request(root, argument));
+        let started =
+            request.and_then(|request| Ok((Process::start(&request, on_event)?, request)));
+        let (process, RunRequest { model: root, data, task, .. }) = match started {
             Ok(started) => started,
             Err(error) => return drop(reply.send(Err(error))),
         };
         self.cancel_runs(|running, _| *running == root);
         self.cancel_assessments(|assessed| assessed == root);
-        let sources = self.roots[&root].analysis.sources.iter();
-        let files = sources.map(|(_, source)| source.path.clone()).collect();
-        let kind = task.kind;
-        let run =
-            Run { root, kind, data_paths, files, is_outdated: false, reply, bar: None, process };
+        self.postpone_live_run(&root);
+        self.watch_data(&root, data);
+        let others = task.against.into_iter().map(|(other, _)| other);
+        let roots = Vec::from_iter([root.clone()].into_iter().chain(others));
+        let run = Run {
+            root,
+            kind: task.kind,
+            argument: argument.clone(),
+            inputs: self.inputs_of(&roots),
+            roots,
+            started: Instant::now(),
+            reply,
+            bar: None,
+            process,
+        };
         self.runs.running.insert(id, run);
         match token {
             Some(token) => self.begin_progress(id, token),
@@ -109,14 +118,23 @@ impl Server {
         }
     }
 
-    fn run_request(&mut self, argument: &Value) -> Result<RunRequest> {
+    fn watch_data(&mut self, root: &Path, files: Vec<PathBuf>) {
+        let Some(root) = self.roots.get_mut(root) else { return };
+        for file in files {
+            if !root.data_paths.contains(&file) && !root.results.other_data.contains(&file) {
+                self.workspace.watch(&file);
+                root.results.other_data.push(file);
+            }
+        }
+    }
+
+    fn run_request(&mut self, model: PathBuf, argument: &Value) -> Result<RunRequest> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Files {
             report: Option<String>,
             html: Option<bool>,
         }
-        let model = self.named_root(argument)?;
         let (root, files) = (&self.roots[&model], read::<Files>(argument)?);
         let path = |written: Option<String>| written.map(|written| resolve(&model, &written));
         let options = |ProtocolOptions(mut options)| {
@@ -143,6 +161,7 @@ impl Server {
             html: files.html == Some(true),
             model,
             task,
+            is_live: false,
         })
     }
 
@@ -192,23 +211,27 @@ impl Server {
                 self.end_run(id, Err(failure(message)));
             }
             RunEvent::Finished(result) => self.finish_run(id, *result),
-            RunEvent::Assessed(_) => {}
+            RunEvent::Estimated(_) | RunEvent::Assessed(_) => {}
         }
     }
 
-    fn finish_run(&mut self, id: u64, RunResult { reply, findings, posterior }: RunResult) {
+    fn finish_run(&mut self, id: u64, RunResult { mut reply, findings, posterior }: RunResult) {
         let run = &self.runs.running[&id];
-        let (path, data_paths) = (run.root.clone(), run.data_paths.clone());
-        if !run.is_outdated
-            && run.kind != RunKind::Compare
-            && let Some(root) = self.roots.get_mut(&path)
-        {
-            let diagnostics =
-                findings.into_iter().filter_map(|found| found.diagnostic(root.sources()));
-            root.last_run =
-                Some(LastRun { data_paths, diagnostics: diagnostics.collect(), posterior });
-            self.review_parts(&path);
-            self.refresh_views();
+        let (path, roots, inputs) = (run.root.clone(), run.roots.clone(), run.inputs.clone());
+        reply["model"] = json!(self.uri(&path));
+        if run.kind == RunKind::Compare {
+            self.show(Subject::Comparison, roots, inputs);
+        } else {
+            let seconds = run.started.elapsed().as_secs_f64();
+            let repeat = Repeat::of(run.argument.clone(), &reply, seconds);
+            if let Some(root) = self.analyse(&path) {
+                root.record_run(&inputs[0], findings, repeat.is_some().then_some(posterior), false);
+                self.review_parts(&path);
+                self.refresh_hints();
+            }
+            if let Some(repeat) = repeat {
+                self.show(Subject::Run(repeat), roots, inputs);
+            }
         }
         self.end_progress(id);
         if !self.client.shows_results {

@@ -6,13 +6,16 @@ use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
+use tower_lsp_server::jsonrpc;
+
 use super::wire::{RunEvent, RunRequest, is_assessing};
+use crate::backend::failure;
 
 /// Dropping it ends the run.
 pub struct Process {
     child: Arc<Mutex<Child>>,
     /// The child exits when this closes, as it does even where the server is killed.
-    _input: ChildStdin,
+    _input: Arc<ChildStdin>,
 }
 
 /// Once an upgrade has replaced the file, Linux can reach this program only through `/proc`.
@@ -25,25 +28,46 @@ impl Process {
     /// Unless the process is dropped first, the last event is `Finished`, `Assessed` or `Failed`.
     pub fn start(
         request: &RunRequest,
+        on_event: impl FnMut(RunEvent) + Send + 'static,
+    ) -> jsonrpc::Result<Process> {
+        Process::spawn(request, on_event)
+            .map_err(|error| failure(format!("Cannot start the run: {error}")))
+    }
+
+    fn spawn(
+        request: &RunRequest,
         mut on_event: impl FnMut(RunEvent) + Send + 'static,
     ) -> io::Result<Process> {
-        let mut child = Command::new(own_executable()?)
+        let line = serde_json::to_string(request)? + "\n";
+        let mut command = Command::new(own_executable()?);
+        // Elsewhere the process lowers its own priority.
+        #[cfg(windows)]
+        if request.is_live {
+            const BELOW_NORMAL_PRIORITY_CLASS: u32 = 0x4000;
+            std::os::windows::process::CommandExt::creation_flags(
+                &mut command,
+                BELOW_NORMAL_PRIORITY_CLASS,
+            );
+        }
+        let mut child = command
             .arg("editor-run")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        let mut input = child.stdin.take().expect("it is piped");
+        let input = Arc::new(child.stdin.take().expect("it is piped"));
         let output = child.stdout.take().expect("it is piped");
         let mut errors = child.stderr.take().expect("it is piped");
         let child = Arc::new(Mutex::new(child));
-        let watched = Arc::clone(&child);
+        let (watched, written) = (Arc::clone(&child), Arc::clone(&input));
         thread::Builder::new().spawn(move || {
             let last_words = thread::spawn(move || {
                 let mut text = String::new();
                 let _ = errors.read_to_string(&mut text);
                 text
             });
+            // A long request waits for the child to read it. If that fails, its death is explained.
+            let _ = (&*written).write_all(line.as_bytes());
             let mut ended = false;
             let lines = BufReader::new(output).lines().map_while(Result::ok);
             for event in lines.filter_map(|line| serde_json::from_str(&line).ok()) {
@@ -59,7 +83,6 @@ impl Process {
                 on_event(RunEvent::Failed(explain_death(status.ok(), last_words.trim())));
             }
         })?;
-        input.write_all((serde_json::to_string(request)? + "\n").as_bytes())?;
         Ok(Process { child, _input: input })
     }
 }

@@ -26,6 +26,8 @@ pub struct RunRequest {
     pub report: Option<PathBuf>,
     pub html: bool,
     pub task: Task,
+    /// Such a run writes and prints nothing, and gives way to other processes.
+    pub is_live: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -35,6 +37,8 @@ pub enum RunEvent {
         is_warming_up: bool,
     },
     Printed(String),
+    /// A live run sends this ahead of its result, so that hints do not wait for the report.
+    Estimated(Posterior),
     Finished(Box<RunResult>),
     /// Follows a result that [`is_assessing`].
     Assessed(Box<RunResult>),
@@ -55,7 +59,7 @@ pub fn is_assessing(reply: &Value) -> bool {
 }
 
 /// A diagnostic with paths in place of one process's numbers for files.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Finding {
     code: String,
     severity: String,
@@ -67,7 +71,7 @@ pub struct Finding {
 }
 
 /// A [`Fix`], which is passed on whole or not at all.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 struct Repair {
     title: String,
     edits: Vec<(Place, String)>,
@@ -88,7 +92,7 @@ impl Repair {
     }
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 struct Place(PathBuf, u32, u32);
 
 impl Place {
