@@ -3,7 +3,13 @@
 ---@type vim.lsp.Config
 return {
   cmd = { "stan-ls", "--stdio" },
-  filetypes = { "stan" },
+  filetypes = { "stan", unpack(require("stan-ls.hosts").FILETYPES) },
+  root_dir = function(buffer, attach)
+    if require("stan-ls.hosts").has_stan(buffer) then
+      -- Without a folder, the markers decide.
+      attach(nil)
+    end
+  end,
   root_markers = { "stan-ls.toml", ".git" },
   init_options = { showsResults = true },
   before_init = function(params)

@@ -12,11 +12,24 @@ end
 
 vim.lsp.enable("stan-ls")
 
+local group = vim.api.nvim_create_augroup("stan-ls", {})
+
+vim.api.nvim_create_autocmd({ "InsertLeave", "TextChanged", "BufWritePost" }, {
+  group = group,
+  callback = function(event)
+    require("stan-ls.hosts").look_again(event.buf)
+  end,
+})
+
 vim.api.nvim_create_autocmd("LspAttach", {
-  group = vim.api.nvim_create_augroup("stan-ls", {}),
+  group = group,
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
-    if client and client.name == "stan-ls" and vim.g.stan_ls_inlay_hints ~= false then
+    if not client or client.name ~= "stan-ls" then
+      return
+    end
+    require("stan-ls.hosts").define_colours(vim.bo[event.buf].filetype)
+    if vim.g.stan_ls_inlay_hints ~= false then
       vim.lsp.inlay_hint.enable(true, { bufnr = event.buf })
     end
   end,

@@ -47,8 +47,4 @@ highlight default link stanTag SpecialComment
 highlight default link stanInclude Include
 highlight default link stanPath String
 
-highlight default link @lsp.mod.data.stan Constant
-highlight default link @lsp.mod.parameter.stan Identifier
-highlight default link @lsp.mod.generated.stan String
-
 let b:current_syntax = 'stan'

@@ -312,6 +312,35 @@ test(":checkhealth finds the executable, or says that it cannot", function()
   sees(health, "ERROR `no%-such%-stan%-ls` was not found")
 end)
 
+test("a chunk of a Quarto file is coloured, mended and run", function()
+  local broken = COIN:gsub("N, p", "N, pp")
+  local post =
+    "# Coins\n```{stan}\nparameters { real z; }\n```\n\n```{stan coin}\n%s\n```\nThe end."
+  vim.fn.writefile({ "# Coins" }, "post.qmd")
+  vim.cmd("silent! only | silent edit! post.qmd")
+  equal(vim.lsp.get_clients({ bufnr = 0 }), {})
+  vim.api.nvim_buf_set_lines(0, 0, -1, true, vim.split(post:format(broken), "\n"))
+  vim.api.nvim_exec_autocmds("TextChanged", { buffer = 0 })
+  sees(support.diagnostics, "18: [^\n]*`pp`")
+  sees(function()
+    return vim.inspect(vim.lsp.semantic_tokens.get_at_pos(0, 6, 0))
+  end, "keyword")
+  support.go_to("pp)")
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.kind == "quickfix"
+    end,
+  })
+  sees(vim.api.nvim_get_current_line, "N, p%)")
+  equal(vim.fn.getline(1, "$"), vim.split(post:format(COIN), "\n"))
+  vim.cmd("StanData coin.data.json")
+  vim.cmd("StanRun seed=1")
+  sees_coin_posterior(2, 10)
+  sees(support.screen, "upper=1> p[^\n]*0%.2")
+  vim.cmd("silent edit!")
+end)
+
 test("the help covers every command", function()
   vim.fn.mkdir("doc")
   local help = vim.api.nvim_get_runtime_file("doc/stan-ls.txt", false)[1]

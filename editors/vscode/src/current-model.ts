@@ -1,41 +1,47 @@
 // The model that commands act on.
 
 import * as vscode from "vscode";
+import type { Hosts } from "./hosts.ts";
 
-/** The Stan file last in focus, so that commands still work from its results or its data. */
+/** The program last in focus, so that commands still work from its results or its data. */
 export class CurrentModel implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly listeners = vscode.Disposable.from(
-    vscode.window.onDidChangeActiveTextEditor(() => this.update()),
-    // A change of language, as of a new file to Stan, closes and reopens the document.
-    vscode.workspace.onDidOpenTextDocument(() => this.update()),
-    vscode.workspace.onDidCloseTextDocument(() => this.update()),
-  );
-  private document: vscode.TextDocument | undefined;
+  private readonly listeners: vscode.Disposable;
+  private editor: vscode.TextEditor | undefined;
 
+  uri: vscode.Uri | undefined;
   readonly onChange = this.changed.event;
 
-  constructor() {
+  constructor(private readonly hosts: Hosts) {
+    this.listeners = vscode.Disposable.from(
+      vscode.window.onDidChangeActiveTextEditor(() => this.update()),
+      vscode.window.onDidChangeTextEditorSelection(() => this.update()),
+      // A change of language, as of a new file to Stan, closes and reopens the document.
+      vscode.workspace.onDidOpenTextDocument(() => this.update()),
+      vscode.workspace.onDidCloseTextDocument(() => this.update()),
+      hosts.onChange(() => this.update()),
+    );
     this.update();
-  }
-
-  get uri(): vscode.Uri | undefined {
-    return this.document?.uri;
   }
 
   dispose(): void {
     this.listeners.dispose();
   }
 
+  private modelIn(editor: vscode.TextEditor): vscode.Uri | undefined {
+    return isModel(editor.document) ? editor.document.uri : this.hosts.programAt(editor);
+  }
+
   private update(): void {
-    const document = [
-      vscode.window.activeTextEditor?.document,
-      this.document,
-      ...vscode.window.visibleTextEditors.map((editor) => editor.document),
-    ].find((candidate) => candidate && isModel(candidate));
-    if (document !== this.document) {
-      this.document = document;
-      void vscode.commands.executeCommand("setContext", "stan.hasModel", document !== undefined);
+    this.editor = [
+      vscode.window.activeTextEditor,
+      this.editor,
+      ...vscode.window.visibleTextEditors,
+    ].find((candidate) => candidate && this.modelIn(candidate));
+    const uri = this.editor && this.modelIn(this.editor);
+    if (uri?.toString() !== this.uri?.toString()) {
+      this.uri = uri;
+      void vscode.commands.executeCommand("setContext", "stan.hasModel", uri !== undefined);
       this.changed.fire();
     }
   }

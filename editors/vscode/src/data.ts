@@ -121,7 +121,8 @@ export class DataFiles implements vscode.Disposable {
     }
     const model = fileName(vscode.Uri.parse(told.model));
     const names = told.files.map((file) => path.basename(file)).join(", ") || "No data file";
-    this.status.text = `$(database) ${told.model === told.uri ? names : `${model}: ${names}`}`;
+    const isWholeFile = told.model === told.uri && !model.includes("#");
+    this.status.text = `$(database) ${isWholeFile ? names : `${model}: ${names}`}`;
     this.status.tooltip = `Choose the data file of ${model}`;
     this.status.show();
   }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { CurrentModel } from "./current-model.ts";
 import { DataFiles } from "./data.ts";
 import { Graph } from "./graph.ts";
+import { onceStanAppears } from "./hosts.ts";
 import { inform } from "./messages.ts";
 import { methodCommands } from "./methods.ts";
 import { Results } from "./results.ts";
@@ -15,7 +16,7 @@ let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context.extensionPath, context.workspaceState);
-  const current = new CurrentModel();
+  const current = new CurrentModel(server.hosts);
   const dataFiles = new DataFiles(server, current);
   const results = new Results(server);
   const runs = new Runs(server, results, dataFiles);
@@ -45,6 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
       "stan.saveDraws": () => runs.saveDraws(),
       "stan.saveReport": () => results.saveReport(),
       "stan.saveGraph": () => graph.save(),
+      "stan.formatEmbedded": () => server.hosts.format(),
       "stan.restart": () => server.restart(),
     }),
     ...Object.entries({ ...workflowCommands(runs), ...methodCommands(runs) }).flatMap(
@@ -58,7 +60,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
   );
   stopServer = () => server.stop();
-  server.restart();
+  context.subscriptions.push(onceStanAppears(() => server.restart()));
 }
 
 export async function deactivate(): Promise<void> {

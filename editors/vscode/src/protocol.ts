@@ -1,6 +1,6 @@
 // What stan-ls adds to the Language Server Protocol. See docs/protocol.md.
 
-import { NotificationType } from "vscode-languageclient/node";
+import { NotificationType, type Range } from "vscode-languageclient/node";
 
 /** The argument of every command. */
 export interface Target {
@@ -61,6 +61,12 @@ export interface ResultsNews extends Target {
   update: { html?: string; moved?: string[] | null; seed?: number; graph?: string } | null;
 }
 
+/** The programs inside an open document, each with the URI that commands take. */
+export interface ProgramsNews extends Target {
+  programs: { model: string; range: Range }[];
+}
+
+export const PROGRAMS = new NotificationType<ProgramsNews>("stan/programs");
 export const DATA = new NotificationType<DataNews>("stan/data");
 export const CHOSEN = new NotificationType<Target & { files: string[] | null }>("stan/dataChosen");
 export const RESULTS = new NotificationType<ResultsNews>("stan/results");

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import type { Hosts } from "./hosts.ts";
 import { banner, escapeHtml } from "./notices.ts";
 
 /** Lines and columns start at 1. */
@@ -78,9 +79,13 @@ export function textPage(text: string, warning: string): string {
 <body>${banner(warning)}<pre style="margin-top: 2.5em; font-family: var(--vscode-editor-font-family)">${escapeHtml(text)}</pre></body>`;
 }
 
-export async function reveal(model: vscode.Uri, { file, line, column }: Place): Promise<void> {
-  const uri = model.scheme === "file" ? vscode.Uri.file(file) : model;
-  const position = new vscode.Position(line - 1, column - 1);
+export async function reveal(model: vscode.Uri, place: Place, hosts: Hosts): Promise<void> {
+  const file = model.scheme === "file" ? vscode.Uri.file(place.file) : model;
+  // A program in a notebook's cell counts its own lines.
+  const start = hosts.locate(file);
+  const uri = start?.uri ?? file;
+  const line = (start?.range.start.line ?? 0) + place.line;
+  const position = new vscode.Position(line - 1, place.column - 1);
   const showing = vscode.window.visibleTextEditors.find(
     ({ document }) => document.uri.toString() === uri.toString(),
   );

@@ -127,7 +127,7 @@ export class Results implements vscode.Disposable {
       return;
     }
     if ("reveal" in message) {
-      return reveal(this.fit().model, message.reveal);
+      return reveal(this.fit().model, message.reveal, this.server.hosts);
     }
     const [command, ...rest] = BUTTONS[message.press];
     return vscode.commands.executeCommand(command, ...rest);

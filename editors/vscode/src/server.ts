@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { findExecutable } from "./executable.ts";
+import { HOSTS, Hosts, serveHosts } from "./hosts.ts";
 import { inform } from "./messages.ts";
 import { Freshness } from "./notices.ts";
 import {
@@ -38,6 +39,7 @@ export class Server {
   private readonly toldResults = new vscode.EventEmitter<ResultsNews | undefined>();
 
   readonly freshness = new Freshness();
+  readonly hosts = new Hosts();
   readonly onPrint = this.printed.event;
   readonly onData = this.toldData.event;
   /** It has no news where the server has stopped. */
@@ -139,6 +141,7 @@ export class Server {
         },
       },
     );
+    this.hosts.listenTo(client);
     client.onNotification(PRINT, ({ text }) => this.printed.fire(text));
     client.onNotification(DATA, (news) => this.toldData.fire(news));
     client.onNotification(
@@ -151,7 +154,10 @@ export class Server {
     });
     client.onDidChangeState(({ newState }) => {
       if (newState === lsp.State.Running) {
-        void client.start().then(() => shareDataFiles(client));
+        void client.start().then(() => {
+          shareOtherFiles(client);
+          serveHosts(client);
+        });
       } else {
         this.freshness.loseTrack();
         this.toldResults.fire(undefined);
@@ -169,12 +175,12 @@ function showSignatureAfterCall(item: vscode.CompletionItem): void {
   }
 }
 
-/** Sends the unsaved text of data files, without becoming their formatter or anything else. */
-function shareDataFiles(client: lsp.LanguageClient): void {
+/** Sends the unsaved text of data files and hosts, without becoming their formatter or anything else. */
+function shareOtherFiles(client: lsp.LanguageClient): void {
   const registration = (): lsp.RegistrationData<lsp.TextDocumentChangeRegistrationOptions> => ({
     id: randomUUID(),
     registerOptions: {
-      documentSelector: DATA_FILES,
+      documentSelector: [...DATA_FILES, ...HOSTS],
       syncKind: lsp.TextDocumentSyncKind.Incremental,
     },
   });

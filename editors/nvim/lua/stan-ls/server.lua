@@ -1,11 +1,14 @@
 -- Sends commands to the server. See docs/protocol.md.
 
+local hosts = require("stan-ls.hosts")
+
 local M = {}
 
 ---@class stan_ls.Model
 ---@field buffer integer
 ---@field name string The file's name, without its folder
 ---@field client vim.lsp.Client
+---@field position? lsp.Position Which program it is, in a file that may hold several
 
 local START_TIMEOUT_MS = 2000
 
@@ -20,7 +23,7 @@ end
 function M.model(buffer)
   buffer = (buffer or 0) ~= 0 and buffer or vim.api.nvim_get_current_buf()
   buffer = vim.b[buffer].stan_ls_model or buffer
-  if not vim.api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].filetype ~= "stan" then
+  if not vim.api.nvim_buf_is_loaded(buffer) or not hosts.has_stan(buffer) then
     return M.complain("This is not a Stan file.")
   end
   local path = vim.api.nvim_buf_get_name(buffer)
@@ -37,7 +40,8 @@ function M.model(buffer)
   if not client then
     return M.complain("The server is not running. See :checkhealth stan-ls")
   end
-  return { buffer = buffer, name = vim.fs.basename(path), client = client }
+  local position = hosts.cursor(buffer, client)
+  return { buffer = buffer, name = vim.fs.basename(path), client = client, position = position }
 end
 
 --- The parameters of a `workspace/executeCommand` request about a model.
@@ -46,7 +50,8 @@ end
 ---@param fields table
 ---@return lsp.ExecuteCommandParams
 function M.command(model, command, fields)
-  local argument = vim.tbl_extend("force", fields, { uri = vim.uri_from_bufnr(model.buffer) })
+  local target = { uri = vim.uri_from_bufnr(model.buffer), position = model.position }
+  local argument = vim.tbl_extend("force", fields, target)
   return { command = command, arguments = { argument } }
 end
 
