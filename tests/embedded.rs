@@ -130,4 +130,24 @@ fn a_fragment_that_a_chunk_includes_is_checked_as_its_part() {
     let post = "```{stan}\nparameters { real a; }\nmodel {\n#include prior.stan\n}\n```\n";
     let folder = Folder::with(&[("post.Rmd", post), ("prior.stan", "a ~ normal(0, s);\n")]);
     assert_eq!(errors(&folder, &["check"]), ["prior.stan:1:15"]);
+    assert_eq!(errors(&folder, &["check", "prior.stan"]), ["prior.stan:1:15"]);
+}
+
+#[test]
+fn chunks_are_compared_marginalised_and_saved_apart() {
+    let chunk = |name: &str, more: &str| {
+        format!(
+            "```{{stan {name}}}\ndata {{ vector[3] y; }} parameters {{ real m; {more} }}\nmodel {{ y ~ normal(m, 1); }}\n```\n"
+        )
+    };
+    let post = chunk("a", "") + &chunk("b", "int<lower=0, upper=1> z;").replace("(m,", "(m + z,");
+    let folder = Folder::with(&[("post.qmd", &post), ("post.data.json", r#"{"y": [1, 2, 0]}"#)]);
+    assert!(printed(&folder, &["marginalize", "post.qmd#b"]).contains("log_sum_exp"));
+    folder.write("post.qmd", chunk("a", "") + &chunk("b.c", "").replace(", 1)", ", 9)"));
+    let (_, report) = folder.json(&["compare", "post.qmd#b.c", "post.qmd#a", "--seed", "1"]);
+    assert_eq!(report["comparison"][0]["run"], "post.qmd#a");
+    for (model, saved) in [("post.qmd#a", "o/post_a_1.csv"), ("post.qmd#b.c", "o/post_b.c_1.csv")] {
+        folder.call(&["run", model, "--output-dir", "o", "--seed", "1"]);
+        assert!(folder.path(saved).exists());
+    }
 }

@@ -97,7 +97,7 @@ impl Model {
         let job = Job {
             model: &self.0.engine,
             draws_from: DrawsFrom::Posterior,
-            name: &self.path().file_stem().unwrap_or_default().to_string_lossy(),
+            name: &stan_project::model_name(self.path()),
             labels: self.labels(),
             sources: &self.0.loaded.program_files,
             checked: &self.0.loaded.reviewed_variables(),

@@ -56,7 +56,8 @@ struct Run {
 fn is_program(path: &Path) -> bool {
     let is_known =
         |ending: &std::ffi::OsStr| ["stan", "bug", "bugs", "jags"].iter().any(|it| ending == *it);
-    !path.is_dir() && path.extension().is_some_and(is_known)
+    let is_embedded = stan_embedded::Host::of(&stan_project::host_path(path)).is_some();
+    !path.is_dir() && (is_embedded || path.extension().is_some_and(is_known))
 }
 
 fn scheme(

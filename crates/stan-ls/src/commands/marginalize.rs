@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use stan_diagnostics::Diagnostic;
 use stan_ls::Error;
-use stan_project::{Workspace, apply_edits, read_source};
+use stan_project::{Analysis, Workspace, apply_edits, host_path, read_source};
 use stan_typecheck::{Checked, INTEGER_PARAMETER};
 
 use crate::inputs::Inputs;
@@ -25,9 +25,10 @@ fn lacks_data(diagnostics: &[Diagnostic]) -> bool {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { model, inputs } = arguments;
-    let front = Workspace::new(inputs.clone().options()).analyse(&model)?.front;
+    let Analysis { front, sources: shown, .. } =
+        Workspace::new(inputs.clone().options()).analyse(&model)?;
     let path = model.display();
-    if !read_source(&model)?.is_intact {
+    if !read_source(&host_path(&model))?.is_intact {
         return Err(Misuse::new(format!("{path} is not UTF-8, so its comments would be damaged")));
     }
     let blocks = |found: &&Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
@@ -62,6 +63,6 @@ pub fn run(arguments: Arguments) -> Outcome {
             Err(refusal) => errors.push(*refusal),
         }
     }
-    complain(&errors, &front.sources);
+    complain(&errors, &shown);
     Ok(Verdict::failed_if(!errors.is_empty()))
 }

@@ -70,7 +70,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     // Transformed data must draw the random numbers that it drew for the fit.
     let options = RunOptions { seed: first.seed.or(Some(seed)), ..RunOptions::default() };
-    let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let name = stan_project::model_name(&model);
     let loader = inputs.loader(model).options(options).fitted_levels(levels.clone());
     let loader = loader.fitted_scalings(first.provenance.scalings.clone());
     let loaded = loader.outcomes_optional().without_lints().on_print(remark).load();

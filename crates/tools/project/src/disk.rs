@@ -117,16 +117,24 @@ fn write_in_one_step(
 /// The `.stan` and `.stanfunctions` files that are neither hidden nor ignored by `.gitignore` or
 /// `.ignore`, and an error for each folder that cannot be read.
 pub fn stan_files_under(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
-    stan_files_within(folder, None, usize::MAX)
+    files_within(folder, None, usize::MAX).filter(|found| found.as_deref().map_or(true, is_stan))
 }
 
-/// As [`stan_files_under`], down to a depth and among the first entries only.
-pub fn stan_files_within(
+/// Stan files and documents with chunks, down to a depth and among the first entries only.
+pub fn includers_within(
     folder: &Path,
     depth: Option<usize>,
     most_entries: usize,
 ) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
-    files_within(folder, depth, most_entries).filter(|found| found.as_deref().map_or(true, is_stan))
+    let may_include = |path: &Path| is_stan(path) || has_chunks(path);
+    files_within(folder, depth, most_entries)
+        .filter(move |found| found.as_deref().map_or(true, may_include))
+}
+
+/// Plain Markdown runs no chunks, and is often a copy that knitting has made.
+fn has_chunks(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    Host::of(path) == Some(Host::Markdown) && ending != "md" && ending != "markdown"
 }
 
 fn is_stan(path: &Path) -> bool {
@@ -160,11 +168,9 @@ pub fn stan_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
         }
         for found in files_within(path, None, usize::MAX) {
             let found = found?;
-            let ending = found.extension().unwrap_or_default().to_ascii_lowercase();
             let is_taken = match Host::of(&found) {
                 None => true,
-                // Plain Markdown runs no chunks, and is often a copy that knitting has made.
-                Some(Host::Markdown) => ending != "md" && ending != "markdown",
+                Some(Host::Markdown) => has_chunks(&found),
                 Some(_) => workspace.walks_strings(&found),
             };
             files.extend(is_taken.then_some(found));

@@ -39,6 +39,15 @@ pub fn beside_model(program: &Path, ending: &str) -> PathBuf {
     }
 }
 
+/// What a program's results are named after: `post_priors`.
+pub fn model_name(program: &Path) -> String {
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    match split_program_path(program) {
+        Some((host, name)) => format!("{}_{name}", stem(&host)),
+        None => stem(program),
+    }
+}
+
 /// A host's text and what is in it.
 pub struct HostFile {
     pub text: Arc<str>,

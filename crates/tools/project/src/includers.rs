@@ -8,7 +8,7 @@ use stan_embedded::Host;
 use stan_program::BlockKind;
 use stan_typecheck::{Files, absolute};
 
-use crate::disk::{read_program, stan_files_within};
+use crate::disk::{includers_within, read_program};
 use crate::settings::FILE_NAME;
 use crate::workspace::Workspace;
 
@@ -60,7 +60,7 @@ impl Includers {
             let project = project.or_else(|| above().find(|folder| *folder == current));
             folders.extend(project.map(|folder| (folder, None)));
         }
-        let files = |(folder, depth)| stan_files_within(folder, depth, MOST_ENTRIES).flatten();
+        let files = |(folder, depth)| includers_within(folder, depth, MOST_ENTRIES).flatten();
         Includers::among(folders.into_iter().flat_map(files).collect::<BTreeSet<_>>())
     }
 

@@ -35,7 +35,9 @@ pub use disk::{
     write_file_with,
 };
 pub use edits::{apply_edits, safe_edits};
-pub use embedded::{Embedded, beside_model, host_path, program_path, split_program_path};
+pub use embedded::{
+    Embedded, beside_model, host_path, model_name, program_path, split_program_path,
+};
 pub use includers::Includers;
 pub use loading::{Loaded, Loading};
 pub use policy::{Policy, Selector};
