@@ -169,26 +169,6 @@ test("hints, the table and the graph follow a prior, or are marked as out of dat
   vim.cmd("silent edit!")
 end)
 
-test("the chosen data is named, outlasts the server, and follows a new name", function()
-  local function data()
-    return vim.b.stan_ls_data or ""
-  end
-  open("first.stan", COIN)
-  vim.cmd("StanData coin.data.json")
-  sees(data, "^coin.data.json$")
-  vim.cmd("silent saveas second.stan | silent write")
-  sees(function()
-    return vim.inspect(require("stan-ls.data").stored())
-  end, "second%.stan")
-  vim.lsp.get_clients({ name = "stan-ls" })[1]:stop(true)
-  sees(function()
-    return tostring(#vim.lsp.get_clients())
-  end, "^0$")
-  vim.b.stan_ls_data = nil
-  open("second.stan")
-  sees(data, "^coin.data.json$")
-end)
-
 test("a table gives the data block, its levels, and marks in its own buffer", function()
   vim.fn.writefile({ "site,mass", "Skye,2.5", "Ross,-3.5" }, "birds.csv")
   vim.fn.writefile({ "site,area", "Ross,0.5", "Skye,1.5" }, "birds-sites.csv")
@@ -299,6 +279,26 @@ test("runs still start after an upgrade replaces the executable", function()
   vim.uv.fs_copyfile(support.executable, upgraded)
   vim.cmd.StanRun("data=coin.data.json")
   sees_coin_posterior(2, 10)
+end)
+
+test("the chosen data is named, outlasts the server, and follows a new name", function()
+  local function data()
+    return vim.b.stan_ls_data or ""
+  end
+  open("first.stan", COIN)
+  vim.cmd("StanData coin.data.json")
+  sees(data, "^coin.data.json$")
+  vim.cmd("silent saveas second.stan | silent write")
+  sees(function()
+    return vim.inspect(require("stan-ls.data").stored())
+  end, "second%.stan")
+  vim.lsp.get_clients({ name = "stan-ls" })[1]:stop(true)
+  sees(function()
+    return tostring(#vim.lsp.get_clients())
+  end, "^0$")
+  vim.b.stan_ls_data = nil
+  open("second.stan")
+  sees(data, "^coin.data.json$")
 end)
 
 test(":checkhealth finds the executable, or says that it cannot", function()

@@ -22,7 +22,7 @@ function M.load_plugin()
   vim.cmd("syntax on")
   -- A terminal may be redrawn while any request is pending.
   vim.api.nvim_create_autocmd("LspRequest", { command = "redraw" })
-  vim.cmd("runtime! ftdetect/stan.lua plugin/stan-ls.lua")
+  vim.cmd("runtime! ftdetect/stan.lua plugin/stan-ls*.lua")
   -- However busy the machine, every run is quick.
   local settings = { stan = { liveSeconds = 1000 } }
   vim.lsp.config("stan-ls", { cmd = { M.executable, "--stdio" }, settings = settings })

@@ -103,6 +103,7 @@ test("a mistake marks the hint, the results and the graph, until it is mended", 
   await window.retype(6, "p ~ beta(7, 1);");
   await window.press("Show Model Graph");
   await window.seesInPanel("body > svg text", "beta(7, 1)");
+  await window.editor.click();
   await window.retype(6, "p ~ beta(nope, 1);");
   await window.seesInPanel("#outdated", "Out of date: the model has errors");
   await window.retype(6, "p ~ beta(8, 1);");
