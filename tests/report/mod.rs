@@ -1,4 +1,5 @@
-//! The HTML report and the model's graph. `page.test.js` drives the report in a browser.
+//! The HTML report and the model's graph. The `.test.js` files drive the report in a browser.
 
+mod checks;
 mod graph;
 mod page;

@@ -1,7 +1,7 @@
 //! What `--report` writes.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::support::{Folder, number};
 
@@ -12,10 +12,13 @@ fn run(folder: &Folder, model: &str, more: &[&str]) -> (i32, Value) {
     folder.json(&[&["run", model], &QUICK[..], more].concat())
 }
 
-fn page(folder: &Folder, name: &str) -> (String, Value) {
+pub fn page(folder: &Folder, name: &str) -> (String, Value) {
     let html = std::fs::read_to_string(folder.path(name)).unwrap();
-    let (_, rest) = html.split_once(r#"id="content">"#).unwrap();
-    let content = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
+    let embedded = |id: &str| -> Map<String, Value> {
+        let (_, rest) = html.split_once(&format!(r#"id="{id}">"#)).unwrap();
+        serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+    };
+    let content = ["content", "findings"].into_iter().flat_map(embedded).collect();
     (html, content)
 }
 
@@ -23,7 +26,7 @@ fn bytes(text: &Value) -> Vec<u8> {
     BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap()
 }
 
-fn unpack(packed: &Value) -> Vec<f64> {
+pub fn unpack(packed: &Value) -> Vec<f64> {
     let [centre, scale, from, step] = [0, 1, 2, 3].map(|place| number(&packed["curve"][place]));
     let value = |&code| match u16::from_le_bytes(code) {
         u16::MAX => f64::NAN,
@@ -42,7 +45,7 @@ fn a_run_writes_its_summary_and_its_graph_into_a_new_folder() {
     assert_eq!((status, &content["rows"]["names"][1]), (0, &"mu".into()));
     let numbers = bytes(&content["rows"]["numbers"]);
     let held: Vec<f64> = numbers.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
-    let keys = ["mean", "mcse", "sd", "ess_bulk", "ess_tail", "r_hat", "q5", "q50", "q95"];
+    let keys = ["mean", "mcse", "sd", "q5", "q50", "q95", "ess_bulk", "ess_tail", "r_hat"];
     assert_eq!(held[keys.len()..], keys.map(|key| number(&printed["summary"][1][key])));
     assert!(html.contains(">~ normal(3, 2)</text>"));
     assert_eq!(["<script>", "<style>"].map(|tag| html.matches(tag).count()), [1, 1]);
@@ -107,4 +110,15 @@ fn a_report_replaces_no_input_and_a_failure_to_write_it_loses_no_table() {
 
     assert_eq!(run(&folder, "bad.stan", &["--report", "fit.html"]).0, 1);
     assert!(!folder.path("fit.html").exists());
+}
+
+#[test]
+fn the_element_that_a_warning_names_has_its_draws_whatever_is_chosen() {
+    let model = "parameters { real stuck; } model { stuck ~ normal(0, 1); }
+                 generated quantities { vector[16100] many = rep_vector(stuck, 16100); }";
+    let folder = Folder::with(&[("model.stan", model)]);
+    run(&folder, "model.stan", &["--max-treedepth", "1", "--pars", "many", "--report", "fit.html"]);
+    let (_, content) = page(&folder, "fit.html");
+    assert!(content["warnings"].to_string().contains("`stuck`"), "{}", content["warnings"]);
+    assert_eq!(unpack(&content["rows"]["draws"][1]).len(), 200);
 }

@@ -1,28 +1,13 @@
-// The report in Chromium. STAN_LS is the executable, and the VS Code extension's packages are used.
+// The report's table, plots and controls.
 
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
-const os = require("node:os");
 const path = require("node:path");
-const { after, before, test } = require("node:test");
-const { chromium } = require("../../editors/vscode/node_modules/playwright-core");
+const { test } = require("node:test");
+const { folder, openReport } = require("./browser.js");
 
 const DRAWS = 100;
 const ELEMENTS = 300;
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), "stan-html-report-"));
-let browser;
-
-before(async () => {
-  const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
-  browser = await chromium.launch({ executablePath, args });
-});
-
-after(async () => {
-  await browser.close();
-  fs.rmSync(folder, { recursive: true });
-});
 
 /** Two chains in which `x[k]` has mean `k`, three draws diverge, and only `stuck` mixes badly. */
 function savedChains(length) {
@@ -45,22 +30,8 @@ function savedChains(length) {
   });
 }
 
-/** Opens it under a webview's policy. The test fails on any error or refusal in the page. */
-async function open(context, length = DRAWS) {
-  const report = path.join(folder, "report.html");
-  execFileSync(process.env.STAN_LS, ["summary", ...savedChains(length), "--report", report]);
-  const policy = "default-src 'none'; script-src 'nonce-abc'; style-src 'nonce-abc'";
-  const html = fs
-    .readFileSync(report, "utf8")
-    .replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${policy}">`)
-    .replace(/<(script|style)>/g, '<$1 nonce="abc">');
-  const page = await browser.newPage();
-  const complaints = [];
-  page.on("pageerror", (error) => complaints.push(error.message));
-  page.on("console", (message) => complaints.push(message.text()));
-  context.after(() => assert.deepEqual(complaints, []));
-  await page.setContent(html);
-  return page;
+function open(context, length = DRAWS) {
+  return openReport(context, ["summary", ...savedChains(length)]);
 }
 
 test("the table pages, filters and sorts, and names stay text", async (context) => {
@@ -89,7 +60,7 @@ test("the plots start at the worst quantity, and follow the reader's choice", as
   await pick("fixed");
   await page.getByText("The draws are all the same.").waitFor();
   await pick("missing");
-  await page.getByText("No draw is a finite number.").waitFor();
+  await page.getByText("No draw is a finite number: 200 NaN.").waitFor();
   await pick("x[2]");
   await page.getByLabel("Ranks of x[2]").waitFor();
   await page.getByLabel("Show").selectOption("densities");

@@ -24,22 +24,45 @@ fn exact_means(counts: &[f64]) -> [f64; 4] {
 }
 
 #[test]
-fn its_commands_give_the_posterior_that_it_states() {
+fn its_commands_give_the_results_that_it_states() {
     let page = std::fs::read_to_string(repository("docs/tutorial.md")).unwrap();
-    let (programs, data) = (blocks(&page, "stan"), blocks(&page, "json")[0]);
-    let folder = Folder::with(&[("ponds.stan", programs[0]), ("ponds.data.json", data)]);
+    let (program, data) = (blocks(&page, "stan")[0], blocks(&page, "json")[0]);
+    let mut deep = program.to_owned();
+    for change in Vec::from_iter(blocks(&page, "diff")[0].lines()).chunks(2) {
+        let (old, new) = (&change[0][1..], &change[1][1..]);
+        let kept = if change[0].starts_with('-') { "" } else { old };
+        deep = deep.replace(old, &format!("{kept}\n{new}"));
+    }
+    let folder =
+        Folder::with(&[("ponds.stan", program), ("deep.stan", &deep), ("ponds.data.json", data)]);
     let commands: Vec<Vec<&str>> =
         blocks(&page, "sh").iter().map(|line| line.split_whitespace().skip(1).collect()).collect();
-    let [run, check, marginalize] = &commands[..] else { panic!("{commands:?}") };
+    let [prior, run, assess, compare, calibrate, marginalize] = &commands[..] else {
+        panic!("{commands:?}")
+    };
 
-    let (status, report) = folder.json(check);
-    let codes: Vec<&Value> =
-        report["diagnostics"].as_array().unwrap().iter().map(|found| &found["code"]).collect();
-    assert!(status == 1 && codes == ["integer-parameter"], "{report}");
+    let (_, report) = folder.json(prior);
+    let sightings =
+        report["summary"].as_array().unwrap().iter().find(|row| row["name"] == "mean(y_rep)");
+    assert!((2.6..3.0).contains(&number(&sightings.unwrap()["q95"])), "{sightings:?}");
+    assert_eq!(report["diagnostics"][0]["code"], "prior-reads-data");
 
-    let [arguments @ .., ">", _] = &marginalize[..] else { panic!("{marginalize:?}") };
-    let rewritten = String::from_utf8(folder.call(arguments).stdout).unwrap();
-    assert!(programs[1].lines().all(|line| rewritten.contains(line.trim())), "{rewritten}");
+    let verdict = folder.json(assess).1["assessment"]["verdict"].take();
+    assert!(page.contains(verdict.as_str().unwrap().split('.').next().unwrap()), "{verdict}");
+
+    let last = folder.json(compare).1["comparison"][1].take();
+    let [difference, error] = ["elpd_diff", "se_diff"].map(|key| number(&last[key]));
+    assert!(
+        last["run"] == "ponds.stan" && (difference + 12.0).abs() < 1.0 && difference < -4.0 * error,
+        "{last}"
+    );
+
+    let printed = String::from_utf8(folder.call(calibrate).stdout).unwrap();
+    assert!(printed.contains("no miscalibration"), "{printed}");
+
+    let [arguments @ .., ">", summed] = &marginalize[..] else { panic!("{marginalize:?}") };
+    folder.write(summed, folder.call(arguments).stdout);
+    assert_eq!(["deep.stan", summed].map(|model| folder.json(&["check", model]).0), [1, 0]);
 
     let (status, report) = folder.json(run);
     assert_eq!(status, 0, "{report}");

@@ -30,6 +30,7 @@ mod loader;
 mod methods;
 mod model;
 mod observations;
+mod plots;
 mod predictions;
 mod sample;
 mod simulate;

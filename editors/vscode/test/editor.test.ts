@@ -30,6 +30,7 @@ let window: Workbench;
 
 before(async () => {
   editor.write("coin.stan", COIN);
+  editor.write("sure.stan", COIN.replace("model {", "model {\n  p ~ beta(900, 100);"));
   editor.write("coin.data.json", '{"N": 10, "heads": 2}');
   editor.write("new models/toss.stan", COIN);
   editor.write("data/tosses.R", "N <- 8\nheads <- 4\n");
@@ -112,6 +113,12 @@ test("the Run button shows the table, and the posterior in the code", async () =
   await window.sees(".view-line", /real\salpha.*\d\d\.\d/);
 });
 
+test("the verdict and its plots follow the table unasked", async () => {
+  await window.panel.getByText("from the model's replicates").waitFor();
+  await window.panel.getByLabel("Densities of height and its replicates").waitFor();
+  await window.panel.getByLabel("Prior and posterior of sigma").waitFor();
+});
+
 test("the draws and the report that are shown can be saved", async () => {
   const folder = path.join(editor.home, "saved");
   editor.write("../saved/regression_5.csv", "# id = 5\n# generator = stan-ls 0.1.0\nlp__\n0\n");
@@ -166,6 +173,23 @@ test("the mode and an approximation are a choice away", async () => {
   await window.command("Stan: Approximate the Posterior");
   await window.row("Laplace").click();
   await window.panel.getByText("Pareto k of the approximation").waitFor();
+});
+
+test("the prior, an assessment and a comparison have commands", async () => {
+  await window.command("Stan: Draw from the Prior");
+  await seesCoinPosterior(0, 0);
+  await window.panel.getByText("What the prior predicts").waitFor();
+  await window.command("Stan: Assess Model");
+  await seesCoinPosterior(2, 10);
+  await window.panel.getByText("from the model's replicates").waitFor();
+  await window.command("Stan: Compare with Other Models");
+  await window.row("sure.stan").click();
+  await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  await window.sees(".tab.active", "Comparison of coin.stan");
+  await eventually(async () => {
+    const table = await window.panel.locator("pre").innerText({ timeout: 3000 });
+    assert.match(table, /elpd_diff.*\ncoin.stan +0\.0.*\nsure.stan +-\d/s);
+  });
 });
 
 test("the key runs the model on the chosen data", async () => {

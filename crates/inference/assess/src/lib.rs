@@ -12,6 +12,7 @@ mod outcomes;
 mod own_replicates;
 mod p_values;
 mod pass;
+pub mod plots;
 mod priors;
 mod report;
 mod sensitivity;

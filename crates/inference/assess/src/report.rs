@@ -11,7 +11,7 @@ use crate::{Assessment, Check, Influence, Influential, Outcome, Prior};
 const LONGEST_STATEMENT: usize = 44;
 
 impl Influence {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Influence::Slight => "slight",
             Influence::Informative => "informative",
@@ -70,6 +70,12 @@ impl Assessment {
             sentences.push("The priors have little influence.".to_owned());
         }
         sentences.join("\n")
+    }
+
+    /// The verdict, with a caution where the sampler's warnings [doubt the draws](crate::doubts_draws).
+    pub fn qualified_verdict(&self, is_doubtful: bool) -> String {
+        let doubt = "The sampler warned, so what follows may be wrong.\n";
+        format!("{}{}", if is_doubtful { doubt } else { "" }, self.verdict())
     }
 
     /// The tables behind the verdict. `loo` is the estimate to show, which may be the program's own.

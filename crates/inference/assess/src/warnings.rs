@@ -153,7 +153,7 @@ impl Outcome {
 
 impl Check {
     /// The data's value, and the range of the replicates'.
-    pub(crate) fn figures(&self) -> (String, String) {
+    pub fn figures(&self) -> (String, String) {
         let (from, to) = (self.expected.start, self.expected.end);
         let values = [self.observed, from, to];
         let are_whole = values.iter().all(|value| value.fract() == 0.0 && value.abs() < 1e15);

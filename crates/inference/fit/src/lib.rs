@@ -31,7 +31,7 @@ pub use output::FileError;
 pub use prior::run_prior;
 pub use run::{interruption, output_variables, run};
 pub use saved::{read_draws, summarise_files};
-pub use simulation::{Replicate, Simulated, Simulator, Study};
+pub use simulation::{Replicate, Simulated, Simulator, Study, obstacle, parameter_points};
 pub use single::starting_point;
 use stan_run_options::codes;
 pub use warnings::{ESS_PER_CHAIN, GOOD_E_BFMI, GOOD_R_HAT};

@@ -1,6 +1,7 @@
 // The plots of one quantity's draws, chain by chain.
 
-import { chainColour, fit, unpack } from "./fit.js";
+import { atDivergences, chainColour, FIGURES, fit, unpack } from "./fit.js";
+import { count } from "./format.js";
 import { Plot, padded } from "./plot.js";
 import {
   autocorrelation,
@@ -13,16 +14,9 @@ import {
 } from "./statistics.js";
 
 const RANK_BINS = 20;
-const MOST_RANK_ROWS = 16;
+const LEAST_RANK_HEIGHT = 10;
 const MOST_BARS = 60;
 const MOST_LAGS = 25;
-
-/** Those of the items, one for each draw in `stride`, whose draw diverged. */
-export function atDivergences(itemsByChain, stride) {
-  if (!fit.sampler.divergent) return [];
-  const flags = unpack(fit.sampler.divergent, stride);
-  return itemsByChain.flatMap((items, chain) => [...items].filter((_, draw) => flags[chain][draw]));
-}
 
 export function tracePlot(row, width, height) {
   const { stride } = row.draws;
@@ -35,7 +29,7 @@ export function tracePlot(row, width, height) {
   );
   for (const [chain, points] of lines.entries()) plot.line(points, `trace ${chainColour(chain)}`);
   plot.rug(
-    atDivergences(lines, stride).map(([draw]) => draw),
+    (fit.sampler.divergent ?? []).map(([, draw]) => draw + 1),
     "bad",
   );
   return plot.element;
@@ -74,12 +68,13 @@ export function densityPlot(row, width, height) {
     "chain-7",
   );
   for (const [chain, curve] of curves.entries()) plot.line(curve, `curve ${chainColour(chain)}`);
-  plot.rug(atDivergences(chains, row.draws.stride), "bad");
+  plot.rug([...atDivergences(row)], "bad");
   return plot.element;
 }
 
-export function rankPlot(row, width, height) {
-  const chains = rankShares(unpack(row.draws), RANK_BINS).slice(0, MOST_RANK_ROWS);
+export function rankPlot(row, width, usualHeight) {
+  const chains = rankShares(unpack(row.draws), RANK_BINS);
+  const height = Math.max(usualHeight, LEAST_RANK_HEIGHT * chains.length);
   const band = 1.1 * Math.max(...chains.flat(), 1.5 / RANK_BINS);
   const y = { range: [0, band * chains.length], isBare: true };
   const plot = new Plot({ width, height, x: { range: [0, 1] }, y, label: `Ranks of ${row.name}` });
@@ -109,10 +104,33 @@ export function autocorrelationPlot(row, width, height) {
   return plot.element;
 }
 
+/** How many draws are NaN or infinite, or "" where none is. */
+export function notFinite(row) {
+  const parts = ["NaN", "infinite"].map((kind, place) => [row.notFinite[place], kind]);
+  const found = parts.filter(([number]) => number > 0);
+  return found.map(([number, kind]) => `${count(number)} ${kind}`).join(" and ");
+}
+
+/** What a quantity's plots leave out, or "" where they hold every draw. */
+export function leftOut(row) {
+  const thinning = row.draws?.stride > 1 && `one draw in ${count(row.draws.stride)} is shown`;
+  const unplotted = notFinite(row) && `${notFinite(row)} not shown`;
+  return [thinning, unplotted].filter(Boolean).join("; ");
+}
+
 /** Why a quantity has no plots, if it has none. */
 export function whyUnplotted(row) {
   if (!row.draws) return "These draws did not fit in the report. Name them in --pars to keep them.";
   const [least, most] = extent(pooled(unpack(row.draws)));
-  if (least === undefined) return "No draw is a finite number.";
-  return least === most ? "The draws are all the same." : undefined;
+  if (least < most) return undefined;
+  const [odd, { stride }] = [row.notFinite[0] + row.notFinite[1], row.draws];
+  if (odd === fit.chains.length * fit.length)
+    return `No draw is a finite number: ${notFinite(row)}.`;
+  if (stride > 1 && (row.sd > 0 || odd > 0)) {
+    const mean = odd > 0 ? `there are ${notFinite(row)}` : `the mean is ${row.text(FIGURES.mean)}`;
+    return `The report holds one draw in ${count(stride)}, and those show no spread. Among all, ${mean}.`;
+  }
+  return odd > 0
+    ? `The draws are all the same, but for ${notFinite(row)}.`
+    : "The draws are all the same.";
 }

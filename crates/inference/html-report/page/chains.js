@@ -3,6 +3,7 @@
 import {
   autocorrelationPlot,
   densityPlot,
+  leftOut,
   rankPlot,
   tracePlot,
   whyUnplotted,
@@ -10,16 +11,16 @@ import {
 import { onChoice } from "./choice.js";
 import { chainEntries, controls, legend, rowPicker, stepButton } from "./controls.js";
 import { figure, html, note } from "./dom.js";
-import { divergences, fit, highest, mixesPoorly, modelRows, rows } from "./fit.js";
-import { count, fixed, rounded } from "./format.js";
+import { divergences, FIGURES, fit, highest, mixesPoorly, modelRows, rows } from "./fit.js";
 
 function chainFigures(row) {
   const obstacle = whyUnplotted(row);
   if (obstacle) return [note(obstacle)];
-  const { stride } = row.draws;
-  const facts =
-    `mean ${rounded(row.mean, row.sd)}, sd ${rounded(row.sd)}, R-hat ${fixed(row.rHat, 3)}, ` +
-    `bulk ESS ${count(row.essBulk)}${stride > 1 ? `; one draw in ${stride} is shown` : ""}`;
+  const [mean, sd, rHat, ess] = ["mean", "sd", "rHat", "essBulk"].map((it) =>
+    row.text(FIGURES[it]),
+  );
+  const summary = `mean ${mean}, sd ${sd}, R-hat ${rHat}, bulk ESS ${ess}`;
+  const facts = [summary, leftOut(row)].filter(Boolean).join("; ");
   const name = html("code", {}, row.name);
   return [
     figure(["Trace of ", name], facts, (width) => tracePlot(row, width, 190), "wide"),

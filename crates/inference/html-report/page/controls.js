@@ -1,7 +1,7 @@
 // Inputs, pagers and legends.
 
 import { html } from "./dom.js";
-import { chainColour, findRow, fit, rows } from "./fit.js";
+import { chainColour, findRow, fit, isCalled, rows, tidied } from "./fit.js";
 import { count } from "./format.js";
 
 const MOST_SUGGESTIONS = 50;
@@ -25,13 +25,20 @@ export function menu(label, options, onChange) {
 /** A box for the name of a quantity, with suggestions. `id` is its own in the page. */
 export function rowPicker(id, placeholder, onPick) {
   const list = html("datalist", { id });
+  const complaint = html("span", { class: "caution complaint", role: "status" });
   const suggest = ({ target }) => {
-    const found = rows.filter((row) => row.name.includes(target.value)).slice(0, MOST_SUGGESTIONS);
+    const typed = tidied(target.value);
+    const isLike = (row) => isCalled(row, (name) => name.includes(typed));
+    const found = rows.filter(isLike).slice(0, MOST_SUGGESTIONS);
+    complaint.textContent = "";
     list.replaceChildren(...found.map((row) => html("option", { value: row.name })));
   };
   const change = ({ target }) => {
-    const row = findRow(target.value.replaceAll(" ", ""));
-    if (!row) return;
+    const row = findRow(target.value);
+    if (!row) {
+      complaint.textContent = target.value && `The report has no quantity ${target.value}.`;
+      return;
+    }
     target.value = "";
     onPick(row);
   };
@@ -41,6 +48,7 @@ export function rowPicker(id, placeholder, onPick) {
     {},
     html("input", { ...names, focus: suggest, input: suggest, change }),
     list,
+    complaint,
   );
 }
 
@@ -49,7 +57,7 @@ export function stepButton(direction, isPossible, click) {
   return html("button", { "aria-label": label, disabled: !isPossible, click }, arrow);
 }
 
-/** Its `show(items, size)` starts again at the first page. */
+/** Its `show(items, size)` starts again at the first page, unless it is given a `start`. */
 export function pager(drawPage) {
   const element = html("span", { class: "pager" });
   const show = (items, size, start = 0) => {
@@ -76,6 +84,8 @@ export function legend(entries) {
 }
 
 export function chainEntries() {
-  const named = fit.chains.length > MOST_NAMED_CHAINS ? [] : fit.chains;
-  return named.map((chain, place) => [chainColour(place), `chain ${chain.id}`]);
+  const { length } = fit.chains;
+  if (length > MOST_NAMED_CHAINS)
+    return [[chainColour(0), `${count(length)} chains share colours`]];
+  return fit.chains.map((chain, place) => [chainColour(place), `chain ${chain.id}`]);
 }

@@ -33,6 +33,7 @@ export function leaveOneOut() {
   const shown = points.length < observations ? `; the ${count(points.length)} highest` : "";
   const hint = `by observation${shown}; above ${threshold} the estimate is unreliable`;
   return [
+    html("h2", {}, "Leave-one-out cross-validation"),
     html(
       "div",
       { class: "tiles" },

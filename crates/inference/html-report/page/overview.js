@@ -2,16 +2,31 @@
 
 import { rowLink } from "./choice.js";
 import { html, note, tile } from "./dom.js";
-import { divergences, essTone, findRow, fit, highest, modelRows, rHatTone } from "./fit.js";
+import {
+  divergences,
+  essTone,
+  FIGURES,
+  findRow,
+  fit,
+  highest,
+  modelRows,
+  rHatTone,
+} from "./fit.js";
 import { count, fixed, plural } from "./format.js";
 
 const MOST_OPEN_WARNINGS = 5;
+/** In shorter chains ESS has no estimate, so that nothing would warn. */
+const FEWEST_CHECKED = 8;
+const TOO_FEW = "The chains are too short to be checked, so do not rely on these results.";
 
 function tiles() {
   const worst = highest(modelRows, (row) => row.rHat);
   const sizeTile = (key, label) => {
     const row = highest(modelRows, (row) => -row[key]);
-    return row && tile(count(row[key]), [`lowest ${label} ESS, `, rowLink(row)], essTone(row[key]));
+    return (
+      row &&
+      tile(row.text(FIGURES[key]), [`lowest ${label} ESS, `, rowLink(row)], essTone(row[key]))
+    );
   };
   const draws = `draws${fit.warmup ? `, ${count(fit.warmup)} warm-up` : ""}`;
   const share = divergences / (fit.chains.length * fit.length);
@@ -25,14 +40,15 @@ function tiles() {
     fit.paretoK &&
       tile(fit.paretoK.value, "Pareto k of the approximation", fit.paretoK.isHigh ? "bad" : ""),
     fit.sampler.divergent && tile(count(divergences), diverged, divergences ? "bad" : ""),
-    worst && tile(fixed(worst.rHat, 3), ["highest R-hat, ", rowLink(worst)], rHatTone(worst.rHat)),
+    worst &&
+      tile(worst.text(FIGURES.rHat), ["highest R-hat, ", rowLink(worst)], rHatTone(worst.rHat)),
     sizeTile("essBulk", "bulk"),
     sizeTile("essTail", "tail"),
   );
 }
 
 /** What a message has between backticks is code, and a link where it names a quantity. */
-function sentence(text) {
+export function sentence(text) {
   const capitalised = text.replace(/^[a-z]/, (letter) => letter.toUpperCase());
   return capitalised.split("`").map((part, place) => {
     if (place % 2 === 0) return part;
@@ -60,7 +76,15 @@ function finding(warning) {
   );
 }
 
+function verdict() {
+  const { verdict, absence } = fit.checks ?? {};
+  const lines = verdict?.split("\n").map((line) => html("p", {}, sentence(line)));
+  if (lines) return html("div", { class: "finding hint verdict" }, lines);
+  return absence && note(sentence(absence));
+}
+
 export function overview() {
+  const areUnchecked = fit.hasChains && fit.length < FEWEST_CHECKED;
   const findings = fit.warnings.map(finding);
   const folded = findings.splice(MOST_OPEN_WARNINGS);
   const unlisted = fit.warningCount - fit.warnings.length;
@@ -70,6 +94,10 @@ export function overview() {
     tiles(),
     ...findings,
     folded.length > 0 && html("details", {}, more, folded, rest),
-    findings.length === 0 && html("div", { class: "finding clear" }, "No warnings."),
+    areUnchecked && html("div", { class: "finding" }, TOO_FEW),
+    findings.length === 0 &&
+      !areUnchecked &&
+      html("div", { class: "finding clear" }, "No warnings."),
+    verdict(),
   ];
 }

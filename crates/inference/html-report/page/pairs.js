@@ -1,12 +1,12 @@
-// Scatter plots of a few quantities against each other, with the divergences marked.
+// Scatter plots of a few quantities against each other, with the divergences and split steps marked.
 
-import { atDivergences, whyUnplotted } from "./chain-plots.js";
+import { notFinite, whyUnplotted } from "./chain-plots.js";
 import { checkbox, controls, legend, rowPicker } from "./controls.js";
 import { html, note, responsive } from "./dom.js";
-import { divergences, findRow, fit, modelRows, unpack } from "./fit.js";
-import { fixed, shortened } from "./format.js";
-import { Plot, padded } from "./plot.js";
-import { correlation, extent, pooled, quantile, shares } from "./statistics.js";
+import { atDivergences, divergences, findRow, fit, modelRows, unpack } from "./fit.js";
+import { count, fixed, shortened } from "./format.js";
+import { labelRoom, Plot, padded } from "./plot.js";
+import { correlation, extent, isSkewed, pooled, shares } from "./statistics.js";
 
 const USUAL_PAIRED = 4;
 const MOST_PAIRED = 6;
@@ -14,8 +14,9 @@ const MOST_CLOUD_POINTS = 4000;
 /** Points darken each other only where they are in different paths. */
 const CLOUD_LAYERS = 12;
 const PAIR_BINS = 30;
-/** The room for the axes, beside the first column and under the last row. */
-const GUTTER = { left: 64, bottom: 38 };
+/** The room for a name beside the first column, and for the axis under the last row. */
+const GUTTER = { name: 16, bottom: 38 };
+const CELL_MARGIN = 6;
 
 /** What the sampler's warnings name, then the first of each variable, then the rest. */
 function firstPaired() {
@@ -34,15 +35,15 @@ function firstPaired() {
 function pairAxis(row, stride, allowsLog) {
   const chains = unpack(row.draws, stride);
   const sorted = pooled(chains);
-  const [least, most] = extent(sorted);
-  const median = quantile(sorted, 0.5);
-  const isSkewed = most - median > 2 * (median - least) && most > 30 * least;
-  const isLog = allowsLog && least > 0 && isSkewed;
+  const divergent = atDivergences(row);
+  const all = pooled([sorted, divergent]);
+  const isLog = allowsLog && all[0] > 0 && isSkewed(sorted);
   const transform = isLog ? Math.log : (value) => value;
-  const evenRange = padded([least, most].map(transform));
-  const range = isLog ? evenRange.map(Math.exp) : evenRange;
-  const heights = shares(sorted.map(transform), evenRange, PAIR_BINS);
-  return { name: row.name, chains, range, isLog, heights };
+  const evenRange = padded(extent(all).map(transform));
+  const back = (end) => Math.min(Math.max(Math.exp(end), Number.MIN_VALUE), Number.MAX_VALUE);
+  const range = isLog ? evenRange.map(back) : evenRange;
+  const heights = shares(sorted.map(transform), range.map(transform), PAIR_BINS);
+  return { name: row.name, chains, divergent, range, isLog, heights };
 }
 
 function scatter(plot, across, up, stride) {
@@ -57,7 +58,17 @@ function scatter(plot, across, up, stride) {
       "cloud accent",
     );
   }
-  plot.dots(atDivergences(chains, stride), "dots bad");
+  if (fit.sampler.split) {
+    const flags = unpack(fit.sampler.split, stride).flatMap((chain) => [...chain]);
+    plot.dots(
+      points.filter((_, place) => flags[place]),
+      "specks caution",
+    );
+  }
+  plot.dots(
+    Array.from(across.divergent, (x, place) => [x, up.divergent[place]]),
+    "dots bad",
+  );
   const asDrawn = correlation(points.map(([x, y]) => [plot.x(x), -plot.y(y)]));
   plot.text(`r = ${fixed(asDrawn, 2)}`, plot.right - 2, plot.top + 10, "end", { class: "haloed" });
 }
@@ -73,11 +84,16 @@ function histogram(plot, { heights }) {
 function pairCell(axes, line, column, size, stride) {
   const [across, up] = [axes[column], axes[line]];
   const [isFirst, isLast, isDiagonal] = [column === 0, line === axes.length - 1, line === column];
-  const [left, bottom] = [isFirst ? GUTTER.left : 0, isLast ? GUTTER.bottom : 0];
+  const [left, bottom] = [isFirst ? size.gutter : 0, isLast ? GUTTER.bottom : 0];
   const plot = new Plot({
     width: size.width + left,
     height: size.height + bottom,
-    margins: { left: left + 6, right: 6, top: 6, bottom: bottom + 6 },
+    margins: {
+      left: left + CELL_MARGIN,
+      right: CELL_MARGIN,
+      top: CELL_MARGIN,
+      bottom: bottom + CELL_MARGIN,
+    },
     x: { ...across, isUnlabelled: !isLast },
     y: { ...up, isUnlabelled: !isFirst, isBare: isDiagonal },
     label: isDiagonal ? `Histogram of ${up.name}` : `${up.name} against ${across.name}`,
@@ -96,13 +112,26 @@ function pairGrid(paired, allowsLog) {
   const stride = Math.max(...paired.map((row) => row.draws.stride));
   const axes = paired.map((row) => pairAxis(row, stride, allowsLog));
   const draw = (available) => {
-    const width = Math.min(Math.floor((available - GUTTER.left) / axes.length), 340);
-    const size = { width, height: Math.max(Math.round(0.68 * width), Math.min(width, 130)) };
+    const share = (room) => Math.min(Math.floor(room / axes.length), 340);
+    const height = Math.max(Math.round(0.64 * share(available)), Math.min(share(available), 130));
+    const room = (axis) => labelRoom(axis, height - 2 * CELL_MARGIN);
+    const gutter = GUTTER.name + Math.max(0, ...axes.slice(1).map(room));
+    const size = { width: share(available - gutter), height, gutter };
     const cells = (line) =>
       axes.slice(0, line + 1).map((_, column) => pairCell(axes, line, column, size, stride));
     return axes.map((_, line) => html("div", { class: "pair-row" }, cells(line)));
   };
-  return [responsive(draw), ...(stride > 1 ? [note(`One draw in ${stride} is shown.`)] : [])];
+  const marked = fit.sampler.divergent?.length;
+  const divergent =
+    marked < divergences
+      ? `, and ${count(marked)} of those that diverged`
+      : ", and every one that diverged";
+  const odd = paired.filter(notFinite);
+  return [
+    responsive(draw),
+    stride > 1 && note(`One draw in ${count(stride)} is shown${marked ? divergent : ""}.`),
+    ...odd.map((row) => note(`Not shown of ${row.name}: ${notFinite(row)}.`)),
+  ].filter(Boolean);
 }
 
 export function pairsExplorer() {
@@ -129,7 +158,12 @@ export function pairsExplorer() {
       rowPicker("pair-names", "Add a quantity", add),
       chips,
       checkbox("Log scale where skewed", true, (allowsLog) => update({ allowsLog })),
-      divergences > 0 && legend([["bad", "divergence"]]),
+      legend(
+        [
+          fit.sampler.split && ["caution", "split steps"],
+          divergences > 0 && ["bad", "divergence"],
+        ].filter(Boolean),
+      ),
     ),
     holder,
   ];

@@ -3,27 +3,58 @@
 import { svg } from "./dom.js";
 import { tickLabel } from "./format.js";
 
+/** In pixels: the most that a digit takes, and the usual gap between ticks. */
+const LETTER_WIDTH = 7;
+const UPRIGHT_SPACING = 40;
+const LEVEL_SPACING = 75;
+
 function roundTicks(from, to, wanted, smallestStep) {
   const rough = Math.max((to - from) / wanted, smallestStep);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power * 1.3 >= rough) ?? 10);
   const first = Math.ceil(from / step);
   const length = Math.min(Math.floor(to / step) - first + 1, 50) || 0;
+  // One tick alone gives no scale.
+  if (length < 2 && wanted < 8) return roundTicks(from, to, 2 * wanted, smallestStep);
   return Array.from({ length }, (_, place) => (first + place) * step);
 }
 
-/** An axis is `{range, isLog, isWhole, isBare, isUnlabelled}`. A bare one has no ticks. */
-function makeScale({ range, isLog, isWhole, isBare }, start, end, pixelsPerTick) {
-  const transform = isLog ? Math.log10 : (value) => value;
+/** Round values that stay apart on a square root scale. */
+function rootTicks(scale, to, pixelsPerTick) {
+  const ticks = [0];
+  for (let power = 1; power <= to; power *= 10) {
+    for (const tick of [power, 2 * power, 5 * power]) {
+      const isApart = Math.abs(scale(tick) - scale(ticks.at(-1))) > pixelsPerTick / 2;
+      if (tick <= to && isApart) ticks.push(tick);
+    }
+  }
+  return ticks;
+}
+
+/** An axis is `{range, isLog, isRoot, isWhole, isBare, isUnlabelled}`. A bare one has no ticks. */
+function makeScale({ range, isLog, isRoot, isWhole, isBare }, start, end, pixelsPerTick) {
+  const transform = isLog ? Math.log10 : isRoot ? Math.sqrt : (value) => value;
   const [low, high] = range.map(transform);
   const padding = high > low ? 0 : Math.abs(low) / 10 || 1;
   const [from, to] = [low - padding, high + padding];
   const scale = (value) => start + ((transform(value) - from) / (to - from)) * (end - start);
   const wanted = Math.max(Math.abs(end - start) / pixelsPerTick, 2);
   if (isBare) scale.ticks = [];
+  else if (isRoot) scale.ticks = rootTicks(scale, range[1], pixelsPerTick);
   else if (!isLog) scale.ticks = roundTicks(from, to, wanted, isWhole ? 1 : 0);
-  else scale.ticks = roundTicks(from, to, wanted, 1).map((power) => 10 ** power);
+  else scale.ticks = roundTicks(from, to, wanted, 1).map((power) => Number(`1e${power}`));
   return scale;
+}
+
+/** A minus sign is wider than a digit. */
+function tickWidth(tick) {
+  return LETTER_WIDTH * (tickLabel(tick).length + 0.5);
+}
+
+/** The pixels that the labels of an upright axis of this length need beside it. */
+export function labelRoom(axis, length) {
+  const { ticks } = makeScale(axis, length, 0, UPRIGHT_SPACING);
+  return 8 + Math.max(0, ...ticks.map(tickWidth));
 }
 
 export function padded([from, to], share = 0.04) {
@@ -32,21 +63,30 @@ export function padded([from, to], share = 0.04) {
 
 export class Plot {
   constructor({ width, height, x, y, label, margins }) {
-    const usual = { left: y.isBare ? 12 : 48, right: 14, top: 8, bottom: 22 };
-    const { left, right, top, bottom } = { ...usual, ...margins };
-    Object.assign(this, { left, top, right: width - right, bottom: height - bottom });
-    this.x = makeScale(x, this.left, this.right, 75);
-    this.y = makeScale(y, this.bottom, this.top, 40);
+    const { right, top, bottom } = { right: 14, top: 8, bottom: 22, ...margins };
+    const left = margins?.left ?? Math.max(y.isBare ? 12 : 40, labelRoom(y, height - top - bottom));
+    Object.assign(this, { width, left, top, right: width - right, bottom: height - bottom });
+    this.labelsEnd = -Infinity;
+    this.x = makeScale(x, this.left, this.right, LEVEL_SPACING);
+    this.y = makeScale(y, this.bottom, this.top, UPRIGHT_SPACING);
     this.element = svg("svg", { class: "plot", width, height, role: "img", "aria-label": label });
     for (const tick of this.x.ticks) {
       this.vertical(tick, "grid");
-      if (!x.isUnlabelled) this.text(tickLabel(tick), this.x(tick), this.bottom + 15, "middle");
+      if (!x.isUnlabelled) this.label(tickLabel(tick), tick, tickWidth(tick));
     }
     for (const tick of this.y.ticks) {
       this.horizontal(tick, "grid");
       if (!y.isUnlabelled) this.text(tickLabel(tick), this.left - 6, this.y(tick) + 4, "end");
     }
     this.path(`M${this.left},${this.bottom}H${this.right}`, "axis");
+  }
+
+  /** Text of some width under a value. It is moved to stay whole, and dropped to stay apart. */
+  label(text, x, width, properties) {
+    const middle = Math.min(Math.max(this.x(x), width / 2), this.width - width / 2);
+    if (middle - width / 2 < this.labelsEnd + LETTER_WIDTH) return;
+    this.labelsEnd = middle + width / 2;
+    this.text(text, middle, this.bottom + 15, "middle", properties);
   }
 
   /** In pixels, as is `path`. The other marks take values. */

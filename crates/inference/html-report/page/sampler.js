@@ -1,13 +1,13 @@
 // How the sampler fared in each chain: its statistics and the energy plot.
 
-import { controls, legend } from "./controls.js";
+import { controls, legend, pager } from "./controls.js";
 import { figure, html, note } from "./dom.js";
 import { chainColour, fit, unpack } from "./fit.js";
-import { count, fixed, rounded } from "./format.js";
+import { count, fixed } from "./format.js";
 import { Plot } from "./plot.js";
 import { bulk, density, mean, pooled } from "./statistics.js";
 
-const MOST_ENERGY_PLOTS = 16;
+const ENERGY_PLOTS_IN_A_PAGE = 16;
 
 function energies() {
   if (!fit.sampler.energy) return [];
@@ -33,18 +33,22 @@ function energyPlot({ centred, changes }, range, width) {
 
 function energyFigures(chains) {
   const range = bulk(pooled(chains.flatMap(({ centred, changes }) => [centred, changes])));
-  const small = (energy, chain) =>
+  const small = ([chain, energy]) =>
     figure(`Energy in chain ${fit.chains[chain].id}`, "", (width) =>
       energyPlot(energy, range, width),
     );
+  const holder = html("div", { class: "figures multiples" });
+  const pages = pager((page) => holder.replaceChildren(...page.map(small)));
+  pages.show([...chains.entries()], ENERGY_PLOTS_IN_A_PAGE);
   return [
     controls(
       legend([
         ["chain-7", "energy, centred"],
         ["accent", "change between draws"],
       ]),
+      pages.element,
     ),
-    html("div", { class: "figures multiples" }, chains.map(small)),
+    holder,
     note(
       "Where the changes are much narrower than the energy itself (E-BFMI below ",
       `${fit.good.eBfmi}), the sampler is slow to reach the posterior's tails.`,
@@ -60,7 +64,7 @@ function chainRow(chain, place) {
     {},
     cell([html("span", { class: chainColour(place) }, "● "), String(chain.id)]),
     cell(count(chain.divergences), chain.divergences > 0 && "bad"),
-    cell(rounded(chain.stepSize)),
+    cell(chain.stepSize ?? "–"),
     cell(fixed(chain.acceptance, 2)),
     cell(fixed(chain.steps, 1)),
     cell(count(chain.deepest)),
@@ -69,7 +73,7 @@ function chainRow(chain, place) {
 }
 
 export function samplerDetails() {
-  if (!fit.chains.some((chain) => chain.stepSize > 0)) return [];
+  if (!fit.chains.some((chain) => chain.stepSize)) return [];
   const energy = energies();
   const labels = [
     "chain",
@@ -86,6 +90,6 @@ export function samplerDetails() {
   );
   const body = fit.chains.map(chainRow);
   const table = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
-  const figures = fit.chains[0].eBfmi > 0 ? energyFigures(energy.slice(0, MOST_ENERGY_PLOTS)) : [];
+  const figures = fit.chains[0].eBfmi > 0 ? energyFigures(energy) : [];
   return [html("div", { class: "scroller" }, table), ...figures];
 }

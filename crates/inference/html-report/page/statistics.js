@@ -93,3 +93,9 @@ export function correlation(points) {
   const covariance = mean(points.map(([x, y]) => (x - meanX) * (y - meanY)));
   return covariance / Math.sqrt(meanSquare(xs, meanX) * meanSquare(ys, meanY));
 }
+
+/** Whether positive values reach so far towards zero, or away from it, that a log scale suits them. */
+export function isSkewed(sorted) {
+  const [[least, most], median] = [extent(sorted), quantile(sorted, 0.5)];
+  return least > 0 && most - median > 2 * (median - least) && most > 30 * least;
+}

@@ -1,60 +1,63 @@
 // The summary table: sorted, filtered and paged.
 
+import { notFinite } from "./chain-plots.js";
 import { rowLink } from "./choice.js";
 import { checkbox, controls, pager } from "./controls.js";
 import { html, note } from "./dom.js";
-import { essTone, fit, mixesPoorly, rHatTone, rows } from "./fit.js";
-import { count, fixed, percent, rounded } from "./format.js";
+import { essTone, FIGURES, fit, isCalled, mixesPoorly, rHatTone, rows, tidied } from "./fit.js";
+import { count, percent } from "./format.js";
 import { Plot } from "./plot.js";
 
 const ROWS_IN_A_PAGE = 20;
 
-function estimateColumn(label, value, more) {
-  const text = (number, row) => rounded(number, row.sd > 0 ? row.sd : number / 10);
-  return { label, value, text, ...more };
+function figureColumn(label, place, more) {
+  return { label, value: (row) => row.figure(place), text: (row) => row.text(place), ...more };
 }
 
-/** A narrow page leaves out the minor ones. */
+/** A narrow page leaves out the minor ones, and keeps the pinned one in view. */
 const COLUMNS = [
-  { label: "name", value: (row) => row.index, text: (_, row) => rowLink(row) },
-  estimateColumn("mean", (row) => row.mean),
-  {
-    label: "mcse",
+  { label: "name", value: (row) => row.index, text: (row) => rowLink(row) },
+  figureColumn("mean", FIGURES.mean),
+  figureColumn("mcse", FIGURES.mcse, {
+    title: "Monte Carlo standard error of the mean",
     needsChains: true,
     isMinor: true,
-    title: "Monte Carlo standard error of the mean",
-    value: (row) => row.mcse,
-    text: (error) => rounded(error, 10 * error),
-  },
-  estimateColumn("sd", (row) => row.sd, { title: "Posterior standard deviation" }),
+  }),
+  figureColumn("sd", FIGURES.sd, { title: "Posterior standard deviation" }),
   ...fit.probabilities.map((probability, place) =>
-    estimateColumn(percent(probability), (row) => row.quantile(place), {
+    figureColumn(percent(probability), FIGURES.quantiles + place, {
       title: "Posterior quantile",
       isMinor: probability === 0.5,
     }),
   ),
   ...[
-    ["bulk", "essBulk"],
-    ["tail", "essTail"],
-  ].map(([part, key]) => ({
-    label: `${part} ESS`,
-    title: `Effective sample size in the ${part}; aim for ${fit.good.essPerChain} a chain or more`,
-    value: (row) => row[key],
-    text: count,
-    isMinor: part === "tail",
-    tone: essTone,
-    needsChains: true,
-  })),
-  {
-    label: "R-hat",
+    ["bulk", FIGURES.essBulk],
+    ["tail", FIGURES.essTail],
+  ].map(([part, place]) =>
+    figureColumn(`${part} ESS`, place, {
+      title: `Effective sample size in the ${part}; aim for ${fit.good.essPerChain} a chain or more`,
+      isMinor: part === "tail",
+      tone: essTone,
+      needsChains: true,
+    }),
+  ),
+  figureColumn("R-hat", FIGURES.rHat, {
     title: `Disagreement between chains; aim for ${fit.good.rHat} or less`,
-    value: (row) => row.rHat,
-    text: (rHat) => fixed(rHat, 3),
     tone: rHatTone,
     isWorstHigh: true,
+    isPinned: true,
     needsChains: true,
-  },
+  }),
 ].filter((column) => fit.hasChains || !column.needsChains);
+
+function layoutOf({ isMinor, isPinned }) {
+  return { "data-minor": isMinor, "data-pinned": isPinned };
+}
+
+/** Spaces part the words, except between brackets. */
+function filterWords(typed) {
+  return (typed.toLowerCase().match(/(?:[^\s[]|\[[^\]]*)+/g) ?? []).map(tidied);
+}
 
 function sparkline(row) {
   const [x, y] = [1, 255].map((most) => ({ range: [0, most], isBare: true }));
@@ -65,9 +68,12 @@ function sparkline(row) {
 }
 
 function tableRow(row) {
-  const cell = ({ value, text, tone, isMinor }) =>
-    html("td", { class: tone?.(value(row)), "data-minor": isMinor }, text(value(row), row));
-  return html("tr", {}, COLUMNS.map(cell), html("td", {}, sparkline(row)));
+  const cell = (column) =>
+    html("td", { class: column.tone?.(column.value(row)), ...layoutOf(column) }, column.text(row));
+  const last = notFinite(row)
+    ? html("td", { class: "caution" }, notFinite(row))
+    : html("td", {}, sparkline(row));
+  return html("tr", {}, COLUMNS.map(cell), last);
 }
 
 /** Values that are missing come last either way. */
@@ -86,7 +92,8 @@ export function summaryTable() {
   );
   const update = (changes) => {
     const { sorted, words, onlyPoor } = Object.assign(state, changes);
-    const isNamed = (row) => words.some((word) => row.name.toLowerCase().includes(word));
+    const isNamed = (row) =>
+      isCalled(row, (name) => words.some((word) => name.toLowerCase().includes(word)));
     const isShown = (row) => (!words[0] || isNamed(row)) && (!onlyPoor || mixesPoorly(row));
     pages.show(sorted.filter(isShown), ROWS_IN_A_PAGE);
   };
@@ -100,11 +107,11 @@ export function summaryTable() {
     };
     return html(
       "th",
-      { title: column.title, "data-minor": column.isMinor },
+      { title: column.title, ...layoutOf(column) },
       html("button", { class: "link", click }, column.label),
     );
   });
-  const input = ({ target }) => update({ words: target.value.toLowerCase().trim().split(/\s+/) });
+  const input = ({ target }) => update({ words: filterWords(target.value) });
   const placeholder = "Filter by name";
   const head = html("thead", {}, html("tr", {}, headings, html("td")));
   update({});

@@ -2,6 +2,7 @@
 //!
 //! This crate packs a run's results into a page. The scripts in `page/` draw them.
 
+mod checks;
 mod content;
 mod document;
 mod selection;
@@ -15,12 +16,15 @@ use stan_fit::{Fit, RunOutcome};
 use stan_model_graph::{Format, Graph};
 use stan_program::Program;
 
+pub use checks::Checks;
+
 pub struct Page<'a> {
     fit: &'a Fit,
     diagnostics: &'a [Diagnostic],
     sources: &'a Sources,
     model: Option<SampledProgram<'a>>,
     choices: &'a [String],
+    checks: Option<Checks<'a>>,
 }
 
 /// The program that was run, which saved draws lack.
@@ -51,12 +55,20 @@ impl<'a> Page<'a> {
         choices: &'a [String],
     ) -> Option<Self> {
         let fit = report.fit.as_ref()?;
-        Some(Page { fit, diagnostics: &report.diagnostics, sources, model, choices })
+        Some(Page { fit, diagnostics: &report.diagnostics, sources, model, choices, checks: None })
+    }
+
+    pub fn with_checks(self, checks: Option<Checks<'a>>) -> Self {
+        Page { checks, ..self }
     }
 
     pub fn html(self) -> String {
         let graph = self.model.map(|model| Graph::of(model.program, self.sources));
         let picture = graph.and_then(|graph| graph.write(Format::Svg).ok());
-        document::assemble(&content::of(&self), &picture.unwrap_or_default())
+        document::assemble(
+            &content::of(&self),
+            &content::findings(&self),
+            &picture.unwrap_or_default(),
+        )
     }
 }

@@ -79,6 +79,16 @@ impl Draws {
         flags.map_or(0, |flags| flags.filter(|&flag| flag != 0.0).count())
     }
 
+    /// For each of a chain's draws, whether its steps were split, which halves their size.
+    pub fn were_split(&self, chain: &Chain) -> Option<Vec<bool>> {
+        let sizes = self.series(chain, self.find(statistic::STEP_SIZE)?);
+        let whole = sizes.clone().fold(0.0, f64::max);
+        // Other samplers vary the size at random, and files round it.
+        let is_halved =
+            |halvings: f64| halvings > 0.5 && (halvings - halvings.round()).abs() < 1e-4;
+        Some(sizes.map(|size| is_halved((whole / size).log2())).collect())
+    }
+
     /// Summaries compare chains of one length. This cuts them to the length that keeps the most
     /// draws, and drops those that are shorter.
     pub fn even_out(&mut self) {

@@ -129,7 +129,8 @@ impl Labels {
         choices
     }
 
-    pub(crate) fn name(&self, size: &str, index: &str) -> Option<&String> {
+    /// The label of one index of a size.
+    pub fn name(&self, size: &str, index: &str) -> Option<&String> {
         self.names(size).get(index.parse::<usize>().ok()?.checked_sub(1)?)
     }
 
@@ -139,7 +140,7 @@ impl Labels {
     }
 
     /// The name of the size of each of a column's dimensions, as far as they are known.
-    pub(crate) fn sizes_of(&self, column: &str) -> &[String] {
+    pub fn sizes_of(&self, column: &str) -> &[String] {
         let path = without_indices(column);
         let path = path.split('.').next().unwrap_or_default();
         self.sizes.get(path).map_or(&[], Vec::as_slice)

@@ -154,13 +154,21 @@ fn omission(hidden: &[&Row]) -> String {
     format!("  … {} more{worst} (--pars {variable} shows all)", hidden.len())
 }
 
-fn figures(row: &Row) -> Vec<String> {
-    let estimate = |value: f64| rounded(value, if row.sd > 0.0 { row.sd } else { value / 10.0 });
+/// As text, in the order of [`Row::figures`].
+pub fn figures(row: &Row) -> Vec<String> {
+    let precision = |value: f64| if row.sd > 0.0 { row.sd } else { value / 10.0 };
+    let estimate = |value: f64| rounded(value, precision(value));
+    // A heavy tail makes the standard deviation far wider than the gaps between the quantiles.
+    let quantile = |&value: &f64| {
+        let gaps = row.quantiles.iter().map(|other| (other - value).abs());
+        let gap = gaps.filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
+        rounded(value, if gap < row.sd / 10.0 { gap } else { precision(value) })
+    };
     let or_dash = |value: f64, text: String| if value.is_nan() { "-".to_owned() } else { text };
     let mut cells = vec![estimate(row.mean)];
     cells.push(or_dash(row.mcse, rounded(row.mcse, row.mcse * 10.0)));
     cells.push(or_dash(row.sd, estimate(row.sd)));
-    cells.extend(row.quantiles.iter().map(|&value| estimate(value)));
+    cells.extend(row.quantiles.iter().map(quantile));
     cells.extend([row.ess_bulk, row.ess_tail].map(|size| or_dash(size, format!("{size:.0}"))));
     cells.push(or_dash(row.r_hat, show_r_hat(row.r_hat)));
     cells

@@ -28,6 +28,7 @@ mod unassigned;
 mod worker;
 
 pub use codes::CODES;
+pub use evaluator::sizes;
 pub use forward::{FlatPrior, ForwardSampler, NotForward, PriorDraw};
 pub use model::{Column, Model, Parameter};
 pub use observations::{

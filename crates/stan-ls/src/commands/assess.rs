@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::Value;
 use stan_diagnostic_formats::{printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_fit::RunOutcome;
+use stan_html_report::{Checks, Page};
 use stan_ls::{Assessed, Assessment, Error, Findings, Fit, Model, Progress, RunOptions, Sample};
 use stan_posterior::USUAL_PROBABILITIES;
 
 use super::summary::Format;
 use crate::console::Console;
+use crate::destination::Destination;
 use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{complain, emit};
@@ -25,6 +28,9 @@ pub struct Arguments {
     /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
+    /// Also write a report with plots, to open in a browser
+    #[arg(long, value_name = "FILE.html", value_parser = PathBufValueParser::new().try_map(Destination::new))]
+    report: Option<Destination>,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -61,10 +67,7 @@ pub fn assess(
 
 /// `found` holds the sampler's warnings.
 pub fn verdict(assessment: &Assessment, found: &[Diagnostic]) -> String {
-    let is_doubtful = found.iter().any(stan_assess::doubts_draws);
-    let doubt =
-        if is_doubtful { "The sampler warned, so what follows may be wrong.\n" } else { "" };
-    format!("{doubt}{}\n", printable(&assessment.verdict()))
+    printable(&assessment.qualified_verdict(found.iter().any(stan_assess::doubts_draws))) + "\n"
 }
 
 pub fn text(
@@ -81,6 +84,17 @@ pub fn text(
     parts.join("\n")
 }
 
+pub fn html(
+    (model, assessment): &AssessedModel,
+    outcome: &RunOutcome,
+    sources: &Sources,
+) -> Result<String, Misuse> {
+    let page = Page::of(outcome, sources, model.for_report(), &[]);
+    let (page, fit) = page.zip(outcome.fit.as_ref()).expect("an assessment is of a fit");
+    let plots = model.assessment_plots(fit, assessment)?;
+    Ok(page.with_checks(Some(Checks::Fit(assessment, &plots))).html())
+}
+
 pub fn json(mut outcome: RunOutcome, assessment: &Assessment, sources: &Sources) -> Value {
     if let Some(Fit { summary, .. }) = &mut outcome.fit {
         summary.loo = summary.loo.take().or_else(|| assessment.loo.clone());
@@ -90,7 +104,7 @@ pub fn json(mut outcome: RunOutcome, assessment: &Assessment, sources: &Sources)
     report
 }
 
-pub fn run(Arguments { model, from, format, inputs, mut options }: Arguments) -> Outcome {
+pub fn run(Arguments { model, from, format, report, inputs, mut options }: Arguments) -> Outcome {
     let console = Console::new();
     let saved =
         from.map(|path| stan_fit::summarise_files(&[path], &USUAL_PROBABILITIES)).transpose()?;
@@ -103,6 +117,11 @@ pub fn run(Arguments { model, from, format, inputs, mut options }: Arguments) ->
     let model = console.loader(loader, options)?.load();
     let (assessed, outcome, sources) =
         console.with_bars(|progress| assess(model, saved, progress))?;
+    // A report that cannot be written loses no other output.
+    let write = |(file, assessed): (Destination, _)| -> Result<(), Misuse> {
+        Ok(file.write(&html(assessed, &outcome, &sources)?)?)
+    };
+    let written = report.zip(assessed.as_ref()).map(write);
     match (format, &assessed) {
         (Format::Json, Some((_, it))) => emit(format!("{}\n", json(outcome, it, &sources)))?,
         (Format::Json, None) => emit(format!("{}\n", outcome.json(&sources, &[])))?,
@@ -111,5 +130,6 @@ pub fn run(Arguments { model, from, format, inputs, mut options }: Arguments) ->
         }
         (Format::Human, None) => complain(&outcome.diagnostics, &sources),
     }
+    written.transpose()?;
     Ok(Verdict::failed_if(assessed.is_none()))
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use stan_assess::plots::Plots;
 use stan_diagnostics::{Diagnostic, Severity, Sources};
 use stan_fit::RunOutcome;
 use stan_ls::{Assessed, Error, Model};
@@ -23,9 +24,9 @@ pub fn follows(task: &Task, outcome: &RunOutcome) -> bool {
 pub fn within_budget(
     model: &Model,
     outcome: &RunOutcome,
-    seconds: f64,
-    cancel: Arc<AtomicBool>,
-) -> Result<Assessed, String> {
+    with_plots: bool,
+    (seconds, cancel): (f64, Arc<AtomicBool>),
+) -> Result<(Assessed, Plots), String> {
     let fit = outcome.fit.as_ref().expect("it follows a fit");
     let budget = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
     let flag = cancel.clone();
@@ -33,7 +34,11 @@ pub fn within_budget(
         std::thread::sleep(budget);
         flag.store(true, Ordering::Relaxed);
     });
-    let mut assessed = model.assess(fit).map_err(|error| match error {
+    let work = model.assess(fit).and_then(|assessed| {
+        let plots = with_plots.then(|| model.assessment_plots(fit, &assessed.assessment));
+        Ok((assessed, plots.transpose()?.unwrap_or_default()))
+    });
+    let (mut assessed, plots) = work.map_err(|error| match error {
         _ if cancel.load(Ordering::Relaxed) => {
             format!(
                 "Assessing this fit takes over {seconds} s. The command to assess has no limit."
@@ -47,7 +52,7 @@ pub fn within_budget(
     })?;
     // Nobody asked, so what could not be checked is said in the verdict and not on the code.
     assessed.findings.diagnostics.retain(|found| found.severity != Severity::Hint);
-    Ok(assessed)
+    Ok((assessed, plots))
 }
 
 /// `earlier` are the diagnostics of the run.

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use stan_diagnostics::{Diagnostic, Group, Sources};
 use stan_fit::{Progress, RunOutcome};
-use stan_html_report::Page;
+use stan_html_report::{Checks, Page};
 use stan_ide::{Estimate, Posterior};
 use stan_ls::{Loader, Model, Optimizing};
 use stan_lsp::wire::{Finding, RunEvent, RunKind, RunRequest, RunResult};
@@ -84,22 +84,28 @@ fn sample(request: &RunRequest, source: Source) -> Result<(), Misuse> {
     let mut reply = outcome.json(&sources, &[]);
     reply["table"] = table(&outcome, &sources).into();
     reply["isAssessing"] = is_assessing.into();
-    report.add(&mut reply, Page::of(&outcome, &sources, described, &[]));
+    let plots = super::run::prior_plots(model.as_ref().filter(|_| report.is_wanted()), &outcome);
+    let pending = is_assessing.then_some(Checks::Absent("The fit has not been assessed yet."));
+    let html = |outcome: &RunOutcome, checks: Option<Checks>| {
+        Page::of(outcome, &sources, described, &[]).map(|page| page.with_checks(checks).html())
+    };
+    report.add(&mut reply, || html(&outcome, plots.as_ref().map(Checks::Prior).or(pending)));
     let (findings, posterior) = (findings(&outcome.diagnostics, &sources), posterior(&outcome));
     send(&RunEvent::Finished(Box::new(RunResult { reply, findings, posterior })))?;
     let Some(model) = model.as_ref().filter(|_| is_assessing) else { return Ok(()) };
 
-    let assessed =
-        editor_assessment::within_budget(model, &outcome, request.task.assess_seconds, cancel);
-    let (mut reply, found) = match &assessed {
-        Ok(assessed) => {
-            let reply = editor_assessment::reply(assessed, &outcome.diagnostics, &sources);
-            (reply, &assessed.findings.diagnostics[..])
-        }
-        Err(reason) => (json!({"skipped": reason}), &[][..]),
+    let budget = (request.task.assess_seconds, cancel);
+    let assessed = editor_assessment::within_budget(model, &outcome, report.is_wanted(), budget);
+    let (mut reply, found, checks) = match &assessed {
+        Ok((assessed, plots)) => (
+            editor_assessment::reply(assessed, &outcome.diagnostics, &sources),
+            &assessed.findings.diagnostics[..],
+            Checks::Fit(&assessed.assessment, plots),
+        ),
+        Err(reason) => (json!({"skipped": reason}), &[][..], Checks::Absent(reason)),
     };
     outcome.diagnostics.extend_from_slice(found);
-    report.add(&mut reply, Page::of(&outcome, &sources, described, &[]));
+    report.add(&mut reply, || html(&outcome, Some(checks)));
     let (findings, posterior) = (self::findings(found, &sources), Posterior::default());
     send(&RunEvent::Assessed(Box::new(RunResult { reply, findings, posterior })))
 }
@@ -111,9 +117,13 @@ fn assess(request: &RunRequest) -> Result<(), Misuse> {
     let (findings, posterior) = (findings(&outcome.diagnostics, &sources), posterior(&outcome));
     let mut reply = json!({"table": table(&outcome, &sources)});
     let results = match &assessed {
-        Some((model, assessment)) => {
+        Some(assessed @ (_, assessment)) => {
             reply["table"] = super::assess::text(&outcome, assessment, &sources, false).into();
-            report.add(&mut reply, Page::of(&outcome, &sources, model.for_report(), &[]));
+            let html = report
+                .is_wanted()
+                .then(|| super::assess::html(assessed, &outcome, &sources))
+                .transpose()?;
+            report.add(&mut reply, || html);
             super::assess::json(outcome, assessment, &sources)
         }
         None => outcome.json(&sources, &[]),
@@ -162,8 +172,8 @@ impl Report {
         self.is_in_reply || self.file.is_some()
     }
 
-    fn add(&self, reply: &mut Value, page: Option<Page>) {
-        let Some(html) = page.filter(|_| self.is_wanted()).map(Page::html) else { return };
+    fn add(&self, reply: &mut Value, html: impl FnOnce() -> Option<String>) {
+        let Some(html) = self.is_wanted().then(html).flatten() else { return };
         // The results of a long run are not lost with their report.
         if let Some(Err(error)) = self.file.as_ref().map(|file| file.write(&html)) {
             let table = reply["table"].as_str().unwrap_or_default();

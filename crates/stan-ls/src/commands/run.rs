@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use stan_assess::plots::Plots;
 use stan_diagnostics::Sources;
 use stan_fit::RunOutcome;
+use stan_html_report::Checks;
 use stan_ls::{Approximate, Approximated, Error, Findings, Model, Progress, RunOptions, Sample};
 
 use super::summary::Presentation;
@@ -73,6 +75,11 @@ pub fn sample(
     Ok((model, RunOutcome { diagnostics, fit }, sources))
 }
 
+/// Only for draws from the prior. The run's own diagnostics say what cannot be predicted.
+pub fn prior_plots(model: Option<&Model>, outcome: &RunOutcome) -> Option<Plots> {
+    model?.prior_plots(outcome.fit.as_ref().filter(|fit| fit.draws.method.is_prior())?).ok()
+}
+
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { model, inputs, prior, approximate, options, presentation } = arguments;
     if options.chains.is_some() && approximate.is_some_and(|it| it != Approximate::Pathfinder) {
@@ -94,7 +101,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         console.with_bars(|progress| sample(model, source, &presentation.probs, progress));
     let (model, outcome, sources) = sampled?;
     let described = model.as_ref().and_then(Model::for_report);
-    let verdict = presentation.show(&outcome, &sources, described, stan_diagnostic_formats::text);
+    let plots = prior_plots(model.as_ref().filter(|_| presentation.has_report()), &outcome);
+    let checks = plots.as_ref().map(Checks::Prior);
+    let verdict =
+        presentation.show(&outcome, &sources, (described, checks), stan_diagnostic_formats::text);
     // The process is about to end, which frees everything at once.
     std::mem::forget((outcome, model));
     verdict

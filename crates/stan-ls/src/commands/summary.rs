@@ -6,7 +6,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use stan_diagnostic_formats::{condense, printable, wants_colour};
 use stan_diagnostics::{Diagnostic, Sources};
 use stan_fit::{Fit, RunOutcome};
-use stan_html_report::{Page, SampledProgram};
+use stan_html_report::{Checks, Page, SampledProgram};
 use stan_posterior::{Labels, USUAL_PROBABILITIES, export, selects, statistic, table, variable_of};
 
 use crate::destination::{Destination, TidyFile};
@@ -81,6 +81,10 @@ impl Presentation {
         labels.choices(&self.pars.join(","))
     }
 
+    pub fn has_report(&self) -> bool {
+        self.report.is_some()
+    }
+
     /// Before a run, only the variables are known.
     pub fn check_variables(&self, variables: &[&str], labels: &Labels) -> Result<(), Misuse> {
         check_variables(&self.choices(labels), variables)
@@ -108,7 +112,7 @@ impl Presentation {
         &self,
         outcome: &RunOutcome,
         sources: &Sources,
-        model: Option<SampledProgram>,
+        (model, checks): (Option<SampledProgram>, Option<Checks>),
         draw: fn(&[Diagnostic], &Sources, bool) -> String,
     ) -> Outcome {
         let checked = outcome.fit.as_ref().map_or(Ok(()), |fit| self.check_elements(fit));
@@ -117,7 +121,8 @@ impl Presentation {
         let choices = chosen.map_or(Vec::new(), |fit| self.choices(&fit.draws.labels));
         // Neither a closed pipe nor a file that cannot be written loses the other output.
         let page = self.report.as_ref().zip(Page::of(outcome, sources, model, &choices));
-        let written = page.map(|(destination, page)| destination.write(&page.html()));
+        let written =
+            page.map(|(destination, page)| destination.write(&page.with_checks(checks).html()));
         let tidied = self.tidy.as_ref().zip(outcome.fit.as_ref()).map(|(file, fit)| {
             let mut rows = fit.rows(&choices);
             rows.retain(|row| row.name != statistic::LOG_DENSITY || choices.contains(&row.name));
@@ -173,6 +178,7 @@ pub fn without_excerpts(diagnostics: &[Diagnostic], sources: &Sources) -> String
 
 pub fn run(Arguments { files, presentation }: Arguments) -> Outcome {
     let (outcome, sources) = stan_fit::summarise_files(&files, &presentation.probs)?;
-    presentation
-        .show(&outcome, &sources, None, |found, sources, _| without_excerpts(found, sources))
+    presentation.show(&outcome, &sources, (None, None), |found, sources, _| {
+        without_excerpts(found, sources)
+    })
 }

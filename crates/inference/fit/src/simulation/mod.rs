@@ -263,7 +263,7 @@ fn read_given(
 }
 
 /// Why simulated values would not be data from this model. The message has no subject of its own.
-pub(crate) fn obstacle(observations: &Observations) -> Option<Diagnostic> {
+pub fn obstacle(observations: &Observations) -> Option<Diagnostic> {
     let error = |place, reason: &str| Diagnostic::error(&NOT_SIMULATED, place, reason);
     let unassigned = observations.gaps().iter().filter(|gap| !is_in_prior(observations, gap));
     if let Some(gap) = observations.replicate_gaps().iter().chain(unassigned).next() {
@@ -278,7 +278,7 @@ pub(crate) fn obstacle(observations: &Observations) -> Option<Diagnostic> {
 }
 
 /// The point of each draw, chain after chain. Empty unless every draw has one.
-pub(crate) fn parameter_points(model: &Model, draws: &Draws) -> Vec<Vec<f64>> {
+pub fn parameter_points(model: &Model, draws: &Draws) -> Vec<Vec<f64>> {
     let (columns, count) = (model.columns(), model.parameter_column_count());
     let first = draws.names.iter().take_while(|name| name.ends_with("__")).count();
     let held = draws.names[first..].iter().take(count);

@@ -1,7 +1,7 @@
 //! Naming the hierarchy at whose small scales the draws diverge or need smaller steps.
 
 use stan_diagnostics::{Diagnostic, Severity};
-use stan_posterior::{Chain, Row, statistic, variable_of};
+use stan_posterior::{Row, variable_of};
 
 use super::hierarchy::hierarchies;
 use super::{Evidence, highest};
@@ -22,13 +22,8 @@ impl Evidence<'_> {
     /// A funnel that the sampler entered by splitting its steps. That costs only time, so it is a
     /// hint unless the chains have mixed poorly.
     pub(super) fn entered_funnel(&self, has_mixed: bool) -> Option<Diagnostic> {
-        let column = self.draws.find(statistic::STEP_SIZE)?;
-        let are_split = |chain: &Chain| {
-            let sizes: Vec<f64> = self.draws.series(chain, column).collect();
-            let whole = sizes.iter().copied().fold(0.0, f64::max);
-            sizes.into_iter().map(move |size| size < whole)
-        };
-        let flags: Vec<bool> = self.draws.chains.iter().flat_map(are_split).collect();
+        let chains = self.draws.chains.iter().map(|chain| self.draws.were_split(chain));
+        let flags = chains.collect::<Option<Vec<_>>>()?.concat();
         let count = flags.iter().filter(|&&flag| flag).count();
         if count as f64 <= TOLERATED_SPLITS * flags.len() as f64 {
             return None;

@@ -133,7 +133,7 @@ fn first_difference(place: &Value, value: &Value) -> Misfit {
 }
 
 /// The sizes from the outermost array inwards, up to any tuple.
-pub(crate) fn sizes(value: &Value) -> Vec<usize> {
+pub fn sizes(value: &Value) -> Vec<usize> {
     match value {
         Value::Dense(form, matrix) => dense_sizes(*form, matrix.rows, matrix.columns),
         Value::ComplexDense(form, matrix) => dense_sizes(*form, matrix.rows, matrix.columns),

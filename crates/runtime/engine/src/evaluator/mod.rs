@@ -36,7 +36,7 @@ use stan_functions::memory_limit;
 use stan_program::VariableId;
 use stan_value::{Shape, Value};
 
-pub(crate) use assign::sizes;
+pub use assign::sizes;
 pub(crate) use declare::BrokenConstraint;
 pub(crate) use obstacles::{OPERATIONS_IN_A_STEP, Obstacles};
 pub(crate) use printing::{Printing, holding_lines};
