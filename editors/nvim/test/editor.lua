@@ -312,7 +312,7 @@ test(":checkhealth finds the executable, or says that it cannot", function()
   sees(health, "ERROR `no%-such%-stan%-ls` was not found")
 end)
 
-test("a chunk of a Quarto file is coloured, mended and run", function()
+test("a chunk of a Quarto file is coloured, mended and run, and follows its prior", function()
   local broken = COIN:gsub("N, p", "N, pp")
   local post =
     "# Coins\n```{stan}\nparameters { real z; }\n```\n\n```{stan coin}\n%s\n```\nThe end."
@@ -338,6 +338,10 @@ test("a chunk of a Quarto file is coloured, mended and run", function()
   vim.cmd("StanRun seed=1")
   sees_coin_posterior(2, 10)
   sees(support.screen, "upper=1> p[^\n]*0%.2")
+  -- The posterior goes from beta(3, 9) to beta(51, 9).
+  support.go_to("heads ~")
+  vim.cmd.normal("Op ~ beta(49, 1);")
+  sees(support.screen, "p ≈ 0%.8[45]%d? %b[], was 0%.2")
   vim.cmd("silent edit!")
 end)
 
@@ -348,7 +352,7 @@ test("the help covers every command", function()
   vim.cmd.helptags("doc")
   local tags = table.concat(vim.fn.readfile("doc/tags"), "\n")
   local commands = vim.fn.getcompletion("Stan", "command")
-  equal(#commands, 4)
+  assert(#commands >= 7, vim.inspect(commands))
   for _, command in ipairs(commands) do
     assert(tags:find(":" .. command .. "\t", 1, true), command)
   end

@@ -66,6 +66,14 @@ test("a chunk of a Quarto file is coloured, mended and run with its own data", a
   await window.sees(".view-line", /upper=1>\sp.*0\.7[3-7]/);
 });
 
+test("the chunk's hint and results follow a new prior", async () => {
+  await window.page.getByRole("tab", { name: /^post.qmd/ }).click();
+  await window.append(17, " p ~ beta(1, 49);");
+  // The posterior is now beta(9, 51).
+  await window.sees(".view-line", /p\s≈\s0\.1[45].*was\s0\.7/);
+  await window.seesInPanel("#moved", /p: 0\.7.*→ 0\.1/);
+});
+
 test("a string of Python gets colours, hints and formatting, and its script is left alone", async () => {
   await window.open("fit.py");
   await window.sees(".view-line", /a\s\+\s1.*\[3\]/);
