@@ -142,6 +142,17 @@ parameters { real mu; } model { y ~ normal(mu, 1); }";
 }
 
 #[test]
+fn a_live_run_keeps_its_approximation_and_a_mode_does_not_take_its_place() {
+    let (mut editor, mut model) = start(ALWAYS);
+    editor.execute("stan.runModel", &model, json!({"kind": "approximate", "method": "laplace"}));
+    editor.execute("stan.runModel", &model, json!({"kind": "optimize"}));
+    editor.replace(&mut model, "mu ~ normal(0", "mu ~ normal(6");
+    editor.message(|it| it["params"]["subject"] == "table" && it["params"]["outdated"].is_string());
+    let news = update(&mut editor);
+    assert!(string(&news["table"]).contains("Laplace"), "{}", news["table"]);
+}
+
+#[test]
 fn the_errors_of_a_run_go_once_the_missing_file_exists() {
     let (mut editor, _) = start(ALWAYS);
     for (name, text, file, content) in [

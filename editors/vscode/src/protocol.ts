@@ -53,7 +53,7 @@ export interface DataNews extends Target {
   isChosen: boolean;
 }
 
-export type Subject = "run" | "comparison" | "svg";
+export type Subject = "run" | "table" | "svg";
 
 export interface ResultsNews extends Target {
   subject: Subject;

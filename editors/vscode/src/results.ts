@@ -58,7 +58,7 @@ export class Results implements vscode.Disposable {
   private readonly textPanel = new Panel("stan.text");
   private readonly listener: vscode.Disposable;
   private last: Fit | undefined;
-  private comparison: { model: vscode.Uri; text: string } | undefined;
+  private table: { model: vscode.Uri; text: string } | undefined;
 
   constructor(private readonly server: Server) {
     this.listener = server.onResults((news) => this.follow(news));
@@ -85,8 +85,8 @@ export class Results implements vscode.Disposable {
 
   /** For results without draws. */
   showText(title: string, model: vscode.Uri, text: string): void {
-    this.comparison = { model, text };
-    const warning = this.server.freshness.warning("comparison", model);
+    this.table = { model, text };
+    const warning = this.server.freshness.warning("table", model);
     this.textPanel.show(title, textPage(text, warning));
   }
 
@@ -134,19 +134,20 @@ export class Results implements vscode.Disposable {
   }
 
   private follow(news: ResultsNews | undefined): void {
-    const { last, comparison } = this;
+    const { last, table } = this;
     if (last && news?.update?.html && isAbout(news, "run", last.model)) {
       const { html, moved = null, seed } = news.update;
       last.draws?.dispose();
-      const task = { kind: last.task.kind === "assess" ? undefined : last.task.kind, seed };
+      const kind = last.task.kind === "assess" ? undefined : last.task.kind;
+      const task = { ...last.task, kind, seed };
       this.last = { model: last.model, report: html, task, note: movedNote(moved) };
       this.panel.replace(this.page());
     } else if (last) {
       this.panel.post({ warning: this.warning() });
     }
-    if (comparison && (!news || isAbout(news, "comparison", comparison.model))) {
-      const warning = this.server.freshness.warning("comparison", comparison.model);
-      this.textPanel.replace(textPage(comparison.text, warning));
+    if (table && (!news || isAbout(news, "table", table.model))) {
+      const warning = this.server.freshness.warning("table", table.model);
+      this.textPanel.replace(textPage(table.text, warning));
     }
   }
 

@@ -16,7 +16,8 @@ const MOST_RUNS_FOLLOWED: usize = 16;
 
 pub enum Subject {
     Run(Repeat),
-    Comparison,
+    /// A comparison or a mode, which is only marked.
+    Table,
     Graph(Format),
 }
 
@@ -48,7 +49,7 @@ impl Shown {
         match (&self.subject, subject) {
             (Subject::Run(_), Subject::Run(_)) => self.roots[0] == root,
             (Subject::Graph(own), Subject::Graph(other)) => own.name() == other.name(),
-            (Subject::Comparison, Subject::Comparison) => true,
+            (Subject::Table, Subject::Table) => true,
             _ => false,
         }
     }
@@ -86,7 +87,7 @@ impl Server {
         let shown = &self.shown[index];
         let subject = match shown.subject {
             Subject::Run(_) => "run",
-            Subject::Comparison => "comparison",
+            Subject::Table => "table",
             Subject::Graph(format) => format.name(),
         };
         let uri = self.uri(&shown.roots[0]);
@@ -115,7 +116,7 @@ impl Server {
                     match self.shown[index].subject {
                         Subject::Run(_) => self.start_live_run(index),
                         Subject::Graph(format) => self.redraw_graph(index, format),
-                        Subject::Comparison => self.shown[index].update = Update::Idle,
+                        Subject::Table => self.shown[index].update = Update::Idle,
                     }
                 }
                 Update::Running(run) if run.is_overdue() => {

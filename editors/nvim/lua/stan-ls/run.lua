@@ -97,9 +97,10 @@ function M.start(model, options)
       return finish(run, "error: " .. failure.message)
     end
     local is_shown = run == current
-    finish(run, reply.table, (reply.summary or reply.comparison) ~= nil)
-    if is_shown and (reply.summary or reply.comparison) then
-      local subject = reply.comparison and "comparison" or "run"
+    local has_results = (reply.summary or reply.comparison or reply.values) ~= nil
+    finish(run, reply.table, has_results)
+    if is_shown and has_results then
+      local subject = reply.summary and "run" or "table"
       live.follow("results", subject, reply.model, run.split:view(live_lines))
     end
     if is_shown and reply.isAssessing then

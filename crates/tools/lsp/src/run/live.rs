@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::process::Process;
-use super::wire::{RunEvent, RunKind, RunResult, Task};
+use super::wire::{RunEvent, RunKind, RunResult};
 use crate::server::Server;
 use crate::shown::{Shown, Subject, Update};
 
@@ -69,8 +69,10 @@ impl Server {
         let (id, queue) = (self.runs.started, self.queue.clone());
         let on_event = move |event| queue.push(move |server| server.follow_live_run(id, event));
         let started = self.run_request(root, &argument).and_then(|mut request| {
-            let kind = Some(request.task.kind).filter(|kind| *kind != RunKind::Assess);
-            request.task = Task { kind: kind.unwrap_or_default(), ..Task::default() };
+            if request.task.kind == RunKind::Assess {
+                request.task.kind = RunKind::Sample;
+            }
+            request.task.assess_seconds = 0.0;
             // With the same seed, an edit that changes nothing moves nothing.
             request.usual.seed = request.usual.seed.or(seed);
             (request.report, request.is_live) = (None, true);

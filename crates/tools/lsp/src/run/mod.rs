@@ -219,26 +219,25 @@ impl Server {
         let run = &self.runs.running[&id];
         let (path, roots, inputs) = (run.root.clone(), run.roots.clone(), run.inputs.clone());
         reply["model"] = json!(self.uri(&path));
-        if run.kind == RunKind::Compare {
-            self.show(Subject::Comparison, roots, inputs);
-        } else {
-            let seconds = run.started.elapsed().as_secs_f64();
-            let repeat = Repeat::of(run.argument.clone(), &reply, seconds);
-            if let Some(root) = self.analyse(&path) {
-                root.record_run(&inputs[0], findings, repeat.is_some().then_some(posterior), false);
-                self.review_parts(&path);
-                self.refresh_hints();
-            }
-            if let Some(repeat) = repeat {
-                self.show(Subject::Run(repeat), roots, inputs);
-            }
+        let (kind, seconds) = (run.kind, run.started.elapsed().as_secs_f64());
+        let has_results = ["summary", "comparison", "values"].iter().any(|it| !reply[it].is_null());
+        let repeat = Repeat::of(run.argument.clone(), &reply, seconds).filter(|_| kind.has_draws());
+        if let Some(root) = self.analyse(&path).filter(|_| kind != RunKind::Compare) {
+            root.record_run(&inputs[0], findings, repeat.is_some().then_some(posterior), false);
+            self.review_parts(&path);
+            self.refresh_hints();
+        }
+        match repeat {
+            Some(repeat) => self.show(Subject::Run(repeat), roots, inputs),
+            None if has_results && !kind.has_draws() => self.show(Subject::Table, roots, inputs),
+            None => {}
         }
         self.end_progress(id);
         if !self.client.shows_results {
             let table = reply["table"].as_str().unwrap_or_default().to_owned();
-            match reply.get("summary").or(reply.get("comparison")) {
-                Some(_) => self.show_result(&path.with_extension("summary.txt"), table),
-                None => self.outbox.show(MessageType::ERROR, table),
+            match has_results {
+                true => self.show_result(&path.with_extension("summary.txt"), table),
+                false => self.outbox.show(MessageType::ERROR, table),
             }
         }
         self.end_run(id, Ok(reply));

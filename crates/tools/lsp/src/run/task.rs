@@ -26,8 +26,8 @@ pub enum RunKind {
 }
 
 impl RunKind {
-    pub fn has_posterior(self) -> bool {
-        matches!(self, RunKind::Sample | RunKind::Assess)
+    pub fn has_draws(self) -> bool {
+        !matches!(self, RunKind::Compare | RunKind::Optimize)
     }
 }
 
