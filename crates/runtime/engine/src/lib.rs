@@ -17,6 +17,7 @@ mod model;
 mod names;
 mod observations;
 mod prepared;
+mod prior_graph;
 mod profile;
 mod resolved;
 mod rounded;
@@ -36,6 +37,7 @@ pub use observations::{
     in_parallel,
 };
 pub use prepared::{Settings, Terms};
+pub use prior_graph::{Prior, PriorGraph, Support};
 pub use profile::Profile;
 pub use stan_autodiff::Rng;
 pub use statistics::Scalings;

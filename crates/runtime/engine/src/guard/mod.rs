@@ -22,7 +22,7 @@ pub(crate) use schedule::Schedule;
 pub(crate) struct GuardedPlan {
     pub plan: Plan,
     /// Rough nanoseconds that the evaluator takes over the same work.
-    evaluator_cost: f64,
+    pub evaluator_cost: f64,
     is_faulty: AtomicBool,
 }
 
