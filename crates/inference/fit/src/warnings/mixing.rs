@@ -8,6 +8,7 @@ use stan_diagnostics::Diagnostic;
 use stan_linalg::dot;
 use stan_posterior::{Row, Successive, statistic, variable_of};
 
+use super::chance::disagreeing;
 use super::hierarchy::hierarchies;
 use super::{Evidence, highest};
 use crate::codes::{HIGH_R_HAT, LOW_ESS, RUNAWAY};
@@ -25,6 +26,14 @@ const ABSURD: f64 = 1e15;
 const UNSETTLED_RATIO: f64 = 0.5;
 /// A correlation that chance, or modes of different heights, would not give.
 const IN_STEP: f64 = 0.9;
+
+/// How many times as long the chains should have been, if they are slow and in one place.
+pub fn shortfall(rows: &[&Row], chains: usize) -> Option<f64> {
+    let least = rows.iter().map(|row| row.ess_bulk.min(row.ess_tail)).fold(f64::INFINITY, f64::min);
+    let shortfall = ESS_PER_CHAIN * chains as f64 / least;
+    let is_short = shortfall > 1.0 || !disagreeing(rows, chains).is_empty();
+    (is_short && !rows.iter().any(|row| row.r_hat > HOPELESS_R_HAT)).then_some(shortfall)
+}
 
 impl Evidence<'_> {
     /// One warning for each variable that has run away.
@@ -128,13 +137,13 @@ impl Evidence<'_> {
     }
 
     pub(super) fn r_hat(&self, rows: &[&Row], has_divergences: bool) -> Option<Diagnostic> {
-        let high = rows.iter().filter(|row| row.r_hat > GOOD_R_HAT);
-        let row = highest(high.clone(), |row| row.r_hat)?;
+        let high = disagreeing(rows, self.draws.chains.len());
+        let row = highest(&high, |row| row.r_hat)?;
         let message = format!(
             "the chains disagree about `{}`: R-hat is {}, and should be at most {GOOD_R_HAT}{}",
             row.name,
             stan_posterior::show_r_hat(row.r_hat),
-            others(high.count())
+            others(high.len())
         );
         let variable = variable_of(&row.name);
         let is_hopeless = row.r_hat > HOPELESS_R_HAT && self.draws.length() >= 200;

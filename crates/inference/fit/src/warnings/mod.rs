@@ -1,5 +1,6 @@
 //! Judging a run, in plain words and on the declaration most involved.
 
+mod chance;
 mod dynamics;
 mod events;
 mod funnel;
@@ -19,7 +20,7 @@ use stan_program::{BlockKind, Program};
 pub use dynamics::GOOD_E_BFMI;
 pub use events::{failures, rejections, restarts, unused_initial_values};
 pub use method::approximation;
-pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT};
+pub use mixing::{ESS_PER_CHAIN, GOOD_R_HAT, shortfall};
 pub use modes::several_modes;
 pub use peak::{limit_of, peak};
 
