@@ -2,12 +2,14 @@
 
 mod approximating;
 mod assess;
+mod coordinates;
 mod files;
 mod labels;
 mod methods;
 mod modes;
 mod optimizing;
 mod prior;
+mod prolonging;
 mod sampling;
 mod saving;
 mod simulating;
@@ -37,6 +39,10 @@ fn with_model(source: &str) -> Folder {
 fn run(folder: &Folder, options: &str) -> (i32, Value) {
     let fixed = ["run", "model.stan", "--seed", "1"];
     folder.json(&fixed.into_iter().chain(options.split_whitespace()).collect::<Vec<_>>())
+}
+
+fn read(folder: &Folder, name: &str) -> String {
+    std::fs::read_to_string(folder.path(name)).unwrap()
 }
 
 fn figure(report: &Value, name: &str, statistic: &str) -> f64 {

@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn read(folder: &Folder, name: &str) -> String {
-    std::fs::read_to_string(folder.path(name)).unwrap()
-}
-
 fn listing(folder: &Folder) -> String {
     let entries = folder.path("out").read_dir().unwrap();
     let mut names: Vec<_> =

@@ -137,8 +137,9 @@ fn a_saved_quantity_that_is_infinite_has_not_run_away() {
 fn several_transitions_to_a_draw_do_not_hide_low_energy_exchange() {
     // A transition changes the energy by a variance of about 13, and the funnel spreads it by one
     // of about 150, so E-BFMI is near 0.1.
+    // Its density is written out, so that no other coordinates straighten it.
     let model = "parameters { real v; vector[12] x; }
-                 model { v ~ std_normal(); x ~ normal(0, exp(v)); }";
+                 model { v ~ std_normal(); target += -12 * v - 0.5 * dot_self(x) * exp(-2 * v); }";
     let folder = with_model(model);
     let (_, report) = run(&folder, "--chains 2 --draws 200 --max-treedepth 4 --output-dir out");
     assert!(report["transitions_per_draw"].as_u64() > Some(4));

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use rand::SeedableRng;
 use rayon::prelude::*;
+use stan_coordinates::Mapping;
 use stan_density::{Failure, Stopped};
 use stan_engine::{Model, Rng};
 use stan_nuts::{Chain, Crossings, Modes, Survey, Transition};
@@ -12,7 +13,9 @@ use stan_posterior::csv::{Header, Sampling};
 use stan_posterior::{Fingerprints, Provenance, Successive};
 
 use crate::columns::Columns;
+use crate::coordinates::{self, in_coordinates, own_position};
 use crate::output::ChainFile;
+use crate::prolong::halve;
 use crate::search::Search;
 use crate::target::{Halt, Target};
 use crate::{FileError, Job, Progress, Recorder, Start};
@@ -26,13 +29,16 @@ pub const GENERATING_STREAMS: u64 = 1 << 32;
 pub struct Counter {
     done: AtomicUsize,
     warmup: AtomicUsize,
+    /// Draws beyond those that were asked for, where the run is prolonged.
+    extra: AtomicUsize,
 }
 
 impl Counter {
     pub fn read(&self, id: u32, draws: usize) -> Progress {
         let (done, warmup) =
             (self.done.load(Ordering::Relaxed), self.warmup.load(Ordering::Relaxed));
-        Progress { id, done, total: warmup + draws, is_warming_up: done < warmup }
+        let total = warmup + draws + self.extra.load(Ordering::Relaxed);
+        Progress { id, done, total, is_warming_up: done < warmup }
     }
 
     pub fn plan_warmup(&self, iterations: usize) {
@@ -76,10 +82,15 @@ pub struct Runner<'a> {
     pub target: Target<'a>,
     /// Absent where the model has no parameters, or the draws are exact.
     pub chain: Option<Chain>,
+    /// From the chain's coordinates to the model's, where they differ.
+    pub mapping: Option<Mapping>,
     pub crossings: Crossings,
     /// Of every transition after warm-up, and not only of those that are kept.
     pub energies: Successive,
-    warmup_seconds: f64,
+    /// For generated quantities.
+    random: Rng,
+    pub warmup_seconds: f64,
+    sampling_seconds: f64,
     recorder: Option<Box<dyn Recorder + 'a>>,
 }
 
@@ -90,22 +101,38 @@ pub fn sample<'a>(
 ) -> Result<(Vec<Runner<'a>>, Modes), FileError> {
     let start = |slot| {
         let mut runner = Runner::new(setup, slot);
+        if setup.job.control.is_none() {
+            runner.chain.iter_mut().for_each(Chain::pause_after_pilot);
+        }
         runner.warm_up();
         runner
     };
     let mut runners: Vec<Runner> = slots.into_par_iter().with_max_len(1).map(start).collect();
     // Whatever stops warm-up has set the halt.
     let modes = finish_warmup(setup, &mut runners).unwrap_or_default();
+    in_each(setup, &mut runners, |runner| runner.draw_all(setup, &modes))?;
+    Ok((runners, modes))
+}
+
+/// Runs the chains as far again, and keeps every second draw.
+pub fn prolong(setup: &Setup, runners: &mut [Runner], modes: &Modes) -> Result<(), FileError> {
+    in_each(setup, runners, |runner| runner.prolong(setup, modes))
+}
+
+fn in_each(
+    setup: &Setup,
+    runners: &mut [Runner],
+    work: impl Fn(&mut Runner) -> std::io::Result<()> + Sync,
+) -> Result<(), FileError> {
     runners.par_iter_mut().with_max_len(1).try_for_each(|runner| {
-        runner.draw_all(setup, &modes).map_err(|error| {
+        work(runner).map_err(|error| {
             setup.halt.failed.store(true, Ordering::Relaxed);
             match &runner.slot.file {
                 Some(file) => FileError::new("write", &file.path, &error),
                 None => FileError(error.to_string()),
             }
         })
-    })?;
-    Ok((runners, modes))
+    })
 }
 
 fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped> {
@@ -113,6 +140,7 @@ fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped
         return Ok(Modes::default());
     }
     review_until_settled(setup, runners)?;
+    let mut aside = coordinates::set_aside(runners)?;
     let count = runners.len();
     runners.par_iter_mut().with_max_len(1).try_for_each(|runner| {
         let search = &mut Search::new(&mut runner.target);
@@ -123,18 +151,30 @@ fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped
     if matches!(setup.job.start, Start::Usual | Start::Pathfinder)
         && with_chains(runners, |chains, _| survey.move_stranded(chains))
     {
+        // Coordinates that suit one mode need not suit another.
+        if !aside.is_empty() {
+            runners.iter_mut().flat_map(|runner| &mut runner.chain).for_each(Chain::begin_again);
+        }
         runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
         review_until_settled(setup, runners)?;
+        aside = coordinates::set_aside(runners)?;
     }
     let chains = runners.iter_mut().filter_map(|runner| runner.chain.as_mut());
     if chains.map(Chain::spend_remaining_warmup).filter(|&has_more| has_more).count() > 0 {
         runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
         review_until_settled(setup, runners)?;
     }
-    with_chains(runners, |chains, search| survey.modes(chains, search))
+    let modes = with_chains(runners, |chains, search| survey.modes(chains, search));
+    coordinates::take_up(runners, aside);
+    modes
 }
 
 fn review_until_settled(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
+    let is_paused = |runner: &Runner| runner.chain.as_ref().is_some_and(Chain::is_paused);
+    if !setup.halt.is_set() && runners.iter().all(is_paused) {
+        coordinates::choose(setup, runners)?;
+        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+    }
     while !setup.halt.is_set() {
         if !with_chains(runners, |chains, _| stan_nuts::review(chains)) {
             return Ok(());
@@ -156,14 +196,19 @@ fn with_chains<T>(
 
 impl<'a> Runner<'a> {
     fn new(&Setup { model, job, halt, .. }: &Setup<'a>, slot: ChainSlot<'a>) -> Runner<'a> {
+        let mut random = Rng::seed_from_u64(job.seed());
+        random.set_stream(GENERATING_STREAMS + u64::from(slot.id));
         Runner {
             chain: job.has_sampler().then(|| job.chain(slot.id)),
             recorder: job.control.map(|control| (control.recorder)(model, slot.id)),
             target: Target::new(model, job.start_of(slot.id), halt, "sampling"),
             slot,
+            mapping: None,
             crossings: Crossings::default(),
             energies: Successive::default(),
+            random,
             warmup_seconds: 0.0,
+            sampling_seconds: 0.0,
         }
     }
 
@@ -172,9 +217,11 @@ impl<'a> Runner<'a> {
             let (counter, started) = (self.slot.counter, Instant::now());
             counter.plan_warmup(chain.warmup() + chain.pending_warmup());
             // A chain that stops has set the halt, and its target knows why.
-            let _ = chain.warm_up(&mut self.target, &mut |chain, transition| {
-                self.recorder.iter_mut().for_each(|it| it.warming_up(chain, transition));
-                counter.advance();
+            let _ = in_coordinates(&mut self.mapping, &mut self.target, |density| {
+                chain.warm_up(density, &mut |chain, transition| {
+                    self.recorder.iter_mut().for_each(|it| it.warming_up(chain, transition));
+                    counter.advance();
+                })
             });
             self.warmup_seconds += started.elapsed().as_secs_f64();
         }
@@ -184,22 +231,41 @@ impl<'a> Runner<'a> {
         if setup.halt.is_set() {
             return Ok(());
         }
-        let (options, started) = (setup.job.options, Instant::now());
+        let options = setup.job.options;
         self.start_file(setup)?;
         if let (Some(recorder), Some(chain)) = (&mut self.recorder, &self.chain) {
             recorder.adapted(chain)?;
         }
-        let mut random = Rng::seed_from_u64(setup.job.seed());
-        random.set_stream(GENERATING_STREAMS + u64::from(self.slot.id));
         self.target.worker.count_rejections();
         if options.chain_ids().next() == Some(self.slot.id) {
             self.target.worker.compare_soon();
         }
-        let mut skips = 0;
-        for iteration in 0..options.draws() {
+        self.draw(options.draws(), setup, modes)
+    }
+
+    fn prolong(&mut self, setup: &Setup, modes: &Modes) -> std::io::Result<()> {
+        let Columns { held, saved, .. } = *setup.columns;
+        halve(&mut self.slot.values, held);
+        self.chain.iter_mut().for_each(Chain::double_transitions);
+        self.slot.file.as_mut().map_or(Ok(()), ChainFile::clear)?;
+        self.start_file(setup)?;
+        if let Some(file) = &mut self.slot.file {
+            self.slot.values.chunks_exact(held).try_for_each(|draw| file.draw(&draw[..saved]))?;
+        }
+        let missing = setup.job.options.draws() - self.slot.values.len() / held;
+        self.slot.counter.extra.fetch_add(missing, Ordering::Relaxed);
+        self.draw(missing, setup, modes)
+    }
+
+    /// Takes so many draws, before thinning, and finishes the file.
+    fn draw(&mut self, count: usize, setup: &Setup, modes: &Modes) -> std::io::Result<()> {
+        let (options, started, mut skips) = (setup.job.options, Instant::now(), 0);
+        for iteration in 0..count {
             let exact = setup.job.exact_draw(self.slot.id, iteration);
             let transition = match &mut self.chain {
-                Some(chain) => chain.draw(&mut self.target).ok(),
+                Some(chain) => in_coordinates(&mut self.mapping, &mut self.target, |density| {
+                    chain.draw(density).ok()
+                }),
                 None if setup.halt.is_set() => None,
                 None => {
                     let log_density = exact.map_or(0.0, |draw| draw.log_density);
@@ -208,12 +274,15 @@ impl<'a> Runner<'a> {
             };
             let Some(transition) = transition else { break };
             if let Some(chain) = &self.chain {
-                modes.observe(chain.position(), &mut self.crossings);
+                modes.observe(
+                    || own_position(&mut self.mapping, chain.position()).0,
+                    &mut self.crossings,
+                );
                 self.energies.extend(chain.energies().iter().copied());
             }
             if skips == 0 {
                 let point = exact.map_or(&[][..], |draw| &draw.point);
-                let Some(start) = self.keep(&transition, point, setup, &mut random) else {
+                let Some(start) = self.keep(&transition, point, setup) else {
                     break;
                 };
                 self.record(Some(start))?;
@@ -229,8 +298,8 @@ impl<'a> Runner<'a> {
             skips -= 1;
             self.slot.counter.advance();
         }
-        let seconds = started.elapsed().as_secs_f64();
-        let phases = [("Warm-up", self.warmup_seconds), ("Sampling", seconds)];
+        self.sampling_seconds += started.elapsed().as_secs_f64();
+        let phases = [("Warm-up", self.warmup_seconds), ("Sampling", self.sampling_seconds)];
         self.recorder.as_mut().map_or(Ok(()), |recorder| recorder.finish(&phases))?;
         self.slot.file.as_mut().map_or(Ok(()), |file| file.finish(&phases))
     }
@@ -245,23 +314,19 @@ impl<'a> Runner<'a> {
 
     /// Appends the chain's state to its draws and says where it starts, unless the run must stop.
     /// `point` serves where there is no chain.
-    fn keep(
-        &mut self,
-        transition: &Transition,
-        point: &[f64],
-        setup: &Setup,
-        random: &mut Rng,
-    ) -> Option<usize> {
+    fn keep(&mut self, transition: &Transition, point: &[f64], setup: &Setup) -> Option<usize> {
         let values = &mut self.slot.values;
         let start = values.len();
-        values.extend([transition.log_density, transition.acceptance]);
+        let position = self.chain.as_ref().map_or(point, Chain::position);
+        let (position, log_determinant) = own_position(&mut self.mapping, position);
+        values.extend([transition.log_density - log_determinant, transition.acceptance]);
         if let Some(chain) = &self.chain {
             values.extend(transition.dynamics(chain.step_size()));
         }
         let statistics = values.len();
         values.resize(statistics + setup.model.column_count(), f64::NAN);
-        let position = self.chain.as_ref().map_or(point, Chain::position);
-        let outcome = self.target.worker.values(position, random, &mut values[statistics..]);
+        let outcome =
+            self.target.worker.values(position, &mut self.random, &mut values[statistics..]);
         if outcome.is_err_and(|stop| self.target.failure(stop) == Failure::Fatal) {
             values.truncate(start);
             return None;
@@ -284,6 +349,7 @@ impl<'a> Runner<'a> {
             acceptance: chain.map_or(0.8, Chain::acceptance),
             step_size: chain.map_or(0.0, Chain::step_size),
             metric_shape: chain.map_or("diagonal", Chain::metric_shape),
+            standardised: self.mapping.as_ref().map_or(0, |it| it.coordinates().standardised()),
             variances: &chain.map_or(Vec::new(), Chain::variances),
         };
         file.start(&Header {

@@ -104,6 +104,12 @@ impl ChainFile {
         Ok(())
     }
 
+    /// Empties a finished file, so that it can be started again.
+    pub fn clear(&mut self) -> io::Result<()> {
+        self.file = Some(File::create(&self.path)?);
+        Ok(())
+    }
+
     pub fn draw(&mut self, values: &[f64]) -> io::Result<()> {
         self.has_draws = true;
         self.writer.as_mut().map_or(Ok(()), |writer| writer.draw(values))

@@ -17,6 +17,7 @@ use crate::columns::{Columns, needs_generated_quantities};
 use crate::observed::observations;
 use crate::output::{ChainFile, Output};
 use crate::overwrite::Replacement;
+use crate::prolong;
 use crate::provenance::provenance;
 use crate::target::Halt;
 use crate::warnings::{self, Evidence, Place, whole_model};
@@ -236,21 +237,44 @@ fn sample(
     }
     let disagreements = model.disagreements().len();
     let (mut runners, modes) = chains::sample(&setup, slots)?;
-    if model.disagreements().len() > disagreements {
-        runners.into_iter().filter_map(|runner| runner.slot.file).for_each(ChainFile::discard);
-        return Ok(None);
-    }
-    let sample_seconds = prepared.elapsed().as_secs_f64();
-    if let Some(runner) = runners.iter().find(|runner| !runner.target.errors.is_empty()) {
-        return Ok(Some(RunOutcome { diagnostics: runner.target.errors.clone(), fit: None }));
-    }
-
-    let take = |runner: &mut Runner| stan_posterior::Chain {
-        id: runner.slot.id,
-        values: std::mem::take(&mut runner.slot.values),
-        e_bfmi: runner.chain.as_ref().map(|_| runner.energies.ratio()),
+    let (mut doublings, mut summary_seconds) = (0, 0.0);
+    let (mut draws, mut summary, interruption) = loop {
+        if model.disagreements().len() > disagreements {
+            runners.into_iter().filter_map(|runner| runner.slot.file).for_each(ChainFile::discard);
+            return Ok(None);
+        }
+        if let Some(runner) = runners.iter().find(|runner| !runner.target.errors.is_empty()) {
+            return Ok(Some(RunOutcome { diagnostics: runner.target.errors.clone(), fit: None }));
+        }
+        let sampled = Instant::now();
+        let take = |runner: &mut Runner| stan_posterior::Chain {
+            id: runner.slot.id,
+            values: std::mem::take(&mut runner.slot.values),
+            e_bfmi: runner.chain.as_ref().map(|_| runner.energies.ratio()),
+        };
+        let (chains, labels) = (runners.iter_mut().map(take).collect(), job.labels.clone());
+        let mut draws = Draws { method: job.method(), names: names.clone(), labels, chains };
+        let is_interrupted = draws.length() < options.kept_draws();
+        let interruption =
+            is_interrupted.then(|| interruption(model.program(), options, draws.count()));
+        draws.even_out();
+        if draws.chains.is_empty() {
+            let diagnostics = interruption.into_iter().collect();
+            return Ok(Some(RunOutcome { diagnostics, fit: None }));
+        }
+        let summary = Summary::of(&draws, job.probabilities);
+        summary_seconds += sampled.elapsed().as_secs_f64();
+        if halt.is_set() || !prolong::is_due(job, &runners, &draws, &summary, doublings) {
+            break (draws, summary, interruption);
+        }
+        for (runner, chain) in runners.iter_mut().zip(draws.chains) {
+            runner.slot.values = chain.values;
+        }
+        chains::prolong(&setup, &mut runners, &modes)?;
+        doublings += 1;
     };
-    let chains = runners.iter_mut().map(take).collect();
+    let sample_seconds = prepared.elapsed().as_secs_f64() - summary_seconds;
+
     let samplers = || runners.iter().filter_map(|runner| runner.chain.as_ref());
     let mut effort = Effort {
         gradient_evaluations: samplers().map(|chain| chain.gradient_evaluations()).sum(),
@@ -269,15 +293,6 @@ fn sample(
     diagnostics.extend(model.slow_statement(effort.gradient_evaluations));
     drop(runners);
 
-    let mut draws = Draws { method: job.method(), names, labels: job.labels.clone(), chains };
-    let is_interrupted = draws.length() < options.kept_draws();
-    let interruption =
-        is_interrupted.then(|| interruption(model.program(), options, draws.count()));
-    draws.even_out();
-    if draws.chains.is_empty() {
-        return Ok(Some(RunOutcome { diagnostics: interruption.into_iter().collect(), fit: None }));
-    }
-    let mut summary = Summary::of(&draws, job.probabilities);
     let evidence = Evidence {
         draws: &draws,
         summary: &summary,

@@ -4,9 +4,10 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use stan_density::{Climb, Counted, Density, Persistence, Point, Random, Stopped, Summit};
 
-use crate::cost::{Benefit, Costs};
+use crate::cost::{Benefit, Choice, Costs};
 use crate::history::History;
 use crate::metric::Metric;
+use crate::pilot::PILOT_WINDOWS;
 use crate::schedule::{self, Window};
 use crate::step_size::{self, RobbinsMonro, Tuner};
 use crate::trajectory::Trajectory;
@@ -25,6 +26,20 @@ const USUAL_DRAWS: usize = 1000;
 /// After fewer warm-up iterations, a chain may still be on its way to a mode.
 const SETTLING_ITERATIONS: usize = 100;
 
+/// How far a first warm-up has come.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage {
+    window: usize,
+    /// In the history, from the window before.
+    previous_draws: usize,
+    /// Whether the step size is no more than a guess.
+    is_guessing: bool,
+}
+
+impl Stage {
+    pub const FIRST: Stage = Stage { window: 0, previous_draws: 0, is_guessing: true };
+}
+
 pub struct Chain {
     settings: NutsSettings,
     random: Random,
@@ -42,6 +57,9 @@ pub struct Chain {
     pub(crate) recent: Vec<Transition>,
     /// The warm-up still to be done.
     pub(crate) windows: Vec<Window>,
+    /// Where a first warm-up is to go on from.
+    pub(crate) stage: Option<Stage>,
+    pub(crate) pauses: bool,
     pub(crate) needs_start: bool,
     /// Where to start, in place of a point of the density's choosing.
     given_start: Option<Vec<f64>>,
@@ -50,11 +68,12 @@ pub struct Chain {
     pub(crate) extensions: usize,
     pub(crate) step_reductions: usize,
     pub(crate) restarts: usize,
-    warmup: usize,
+    pub(crate) warmup: usize,
     /// The most warm-up iterations in all.
     pub(crate) budget: Option<usize>,
     pub(crate) stan: StanTuning,
     pub(crate) gradients: u64,
+    drawing_gradients: u64,
 }
 
 impl Chain {
@@ -75,6 +94,8 @@ impl Chain {
             history: History { dimension, ..History::default() },
             recent: Vec::new(),
             windows: schedule::first(&settings),
+            stage: None,
+            pauses: false,
             needs_start: true,
             given_start: None,
             transitions: 1,
@@ -86,6 +107,7 @@ impl Chain {
             budget: None,
             stan: StanTuning::default(),
             gradients: 0,
+            drawing_gradients: 0,
         }
     }
 
@@ -160,6 +182,16 @@ impl Chain {
         self.transitions
     }
 
+    pub fn double_transitions(&mut self) {
+        self.transitions *= 2;
+    }
+
+    /// Roughly what the draws so far have cost, given the cost of a gradient.
+    pub fn nanoseconds_drawing(&self, gradient: f64) -> f64 {
+        let costs = Costs::of_steps(self.history.dimension, gradient);
+        self.drawing_gradients as f64 * costs.step(Choice::of(self.trajectory.metric()))
+    }
+
     /// The energy after each transition of the last draw.
     pub fn energies(&self) -> &[f64] {
         &self.energies
@@ -186,6 +218,7 @@ impl Chain {
                 ..next
             };
         }
+        self.drawing_gradients += u64::from(all.steps);
         Ok(all)
     }
 
@@ -314,7 +347,7 @@ impl Chain {
         Climb::new(start, 1.0).ascend(density, persistence, &|_| false)
     }
 
-    fn move_to(&mut self, summit: &Summit) {
+    pub(crate) fn move_to(&mut self, summit: &Summit) {
         self.trajectory.set_metric(Metric::diagonal(&summit.scale));
         self.trajectory.splits = false;
         let Point { position, gradient, log_density } = &summit.point;
@@ -330,9 +363,21 @@ impl Chain {
         density: &mut dyn Density,
         iterated: &mut Iterated,
     ) -> Result<(), Stopped> {
-        let (mut previous_draws, mut is_guessing) = (self.history.count(), is_fresh);
-        for (index, window) in windows.iter().enumerate() {
-            let left = &windows[index + 1..];
+        let resumed = self.stage.take();
+        let Stage { window: first, mut previous_draws, mut is_guessing } =
+            resumed.unwrap_or(Stage {
+                previous_draws: self.history.count(),
+                is_guessing: is_fresh,
+                ..Stage::FIRST
+            });
+        let is_fresh = is_fresh || resumed.is_some();
+        for (index, window) in (first..).zip(windows) {
+            if index == PILOT_WINDOWS && std::mem::take(&mut self.pauses) {
+                self.stage = Some(Stage { window: index, previous_draws, is_guessing });
+                self.windows = windows[index - first..].to_vec();
+                return Ok(());
+            }
+            let left = &windows[index - first + 1..];
             // A poor metric is learnt from short trajectories almost as well as from long ones.
             let depth =
                 if is_fresh && left.len() > 1 { FIRST_DEPTH + index as u32 } else { u32::MAX };
@@ -370,7 +415,7 @@ impl Chain {
     }
 
     /// Returns the factor by which the metric's saving has changed.
-    fn refit(&mut self, gradient: f64, steps_ahead: f64) -> f64 {
+    pub(crate) fn refit(&mut self, gradient: f64, steps_ahead: f64) -> f64 {
         self.history.forget_approach();
         let (dimension, present) = (self.history.dimension, self.benefit);
         let costs = Costs { dimension, gradient, steps_ahead, present };

@@ -1,7 +1,7 @@
 //! What a metric costs and saves, in rough nanoseconds. No clock is read, so that a seed fixes the
 //! draws.
 
-use crate::metric::RANK_STEP;
+use crate::metric::{Metric, RANK_STEP, Shape};
 use crate::rows::LINE;
 
 /// The share of the time ahead that one fit may take.
@@ -15,6 +15,16 @@ pub enum Choice {
     Diagonal,
     LowRank(usize),
     Dense,
+}
+
+impl Choice {
+    pub fn of(metric: &Metric) -> Choice {
+        match &metric.shape {
+            Shape::Diagonal => Choice::Diagonal,
+            Shape::LowRank { stretches, .. } => Choice::LowRank(stretches.len()),
+            Shape::Dense { .. } => Choice::Dense,
+        }
+    }
 }
 
 /// What a fit has achieved.
@@ -39,7 +49,12 @@ pub struct Costs {
 }
 
 impl Costs {
-    fn step(&self, choice: Choice) -> f64 {
+    /// Where no fit is in question.
+    pub fn of_steps(dimension: usize, gradient: f64) -> Costs {
+        Costs { dimension, gradient, steps_ahead: 0.0, present: Benefit::NONE }
+    }
+
+    pub fn step(&self, choice: Choice) -> f64 {
         let lines = self.dimension.div_ceil(LINE) as f64;
         let products = match choice {
             Choice::Diagonal => 0.0,

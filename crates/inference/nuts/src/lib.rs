@@ -14,6 +14,7 @@ mod mass;
 mod metric;
 mod modes;
 mod passes;
+mod pilot;
 mod review;
 mod rows;
 mod schedule;
@@ -28,6 +29,7 @@ mod tests;
 
 pub use chain::Chain;
 pub use modes::{Crossings, Mode, Modes, Survey};
+pub use pilot::{Pace, pilot_draws};
 pub use review::review;
 pub use stan::{MetricKind, StanTuning};
 pub use trajectory::Transition;
@@ -63,7 +65,7 @@ impl Default for NutsSettings {
 
 impl NutsSettings {
     /// Whether warm-up goes on, or starts again, where the chains need it.
-    fn responds(&self) -> bool {
+    pub fn responds(&self) -> bool {
         self.adaptation == Adaptation::Fisher && self.warmup.is_none()
     }
 }

@@ -201,8 +201,12 @@ pub struct Modes {
 pub struct Crossings(Vec<(Option<usize>, u32)>);
 
 impl Modes {
-    /// Call it with each draw of a chain.
-    pub fn observe(&self, position: &[f64], crossings: &mut Crossings) {
+    /// Call it with each draw of a chain. The position is asked for only if there are modes.
+    pub fn observe<'a>(&self, position: impl FnOnce() -> &'a [f64], crossings: &mut Crossings) {
+        if self.others.is_empty() {
+            return;
+        }
+        let position = position();
         crossings.0.resize(self.others.len(), (None, 0));
         for ((_, boundary), (last, count)) in self.others.iter().zip(&mut crossings.0) {
             if let Some(side) = boundary.side(position) {

@@ -27,17 +27,28 @@ const MOST_STEPS: f64 = 256.0;
 /// Gives more warm-up to the chains that need it, and says whether any does.
 pub fn review(chains: &mut [&mut Chain]) -> bool {
     if chains[0].settings().responds() {
-        let mixing = Mixing::of(chains);
+        let mixing = Mixing::of(&shared(chains));
         chains.iter_mut().for_each(|chain| chain.rounds += 1);
         if chains[0].rounds <= MOST_ROUNDS && (restart_stranded(chains) || extend(chains, &mixing))
         {
             return true;
         }
         share_smallest_step(chains);
-        let transitions = transitions_per_draw(chains, &mixing);
+        let transitions = transitions_per_draw(&shared(chains), &mixing);
         chains.iter_mut().for_each(|chain| chain.transitions = transitions);
     }
     false
+}
+
+fn shared<'a>(chains: &'a [&mut Chain]) -> Vec<&'a Chain> {
+    chains.iter().map(|chain| &**chain).collect()
+}
+
+/// In the recent transitions.
+pub(crate) fn mean_steps(chains: &[&Chain]) -> f64 {
+    let recent = || chains.iter().flat_map(|chain| &chain.recent);
+    let steps: f64 = recent().map(|transition| f64::from(transition.steps)).sum();
+    steps / recent().count().max(1) as f64
 }
 
 /// A chain whose region is negligible tries a new random start, and then the best chain's place.
@@ -99,11 +110,9 @@ fn share_smallest_step(chains: &mut [&mut Chain]) {
 
 /// The scale of a hierarchy moves little in one transition, however long. Several transitions to
 /// a draw cost less than a run that must be repeated.
-fn transitions_per_draw(chains: &[&mut Chain], mixing: &Mixing) -> u32 {
-    let recent = || chains.iter().flat_map(|chain| &chain.recent);
-    let steps: f64 = recent().map(|transition| f64::from(transition.steps)).sum();
-    let affordable = (MOST_STEPS * recent().count() as f64 / steps.max(1.0)).floor();
-    let for_energy = if mixing.breadth > TOLERATED_BREADTH { mixing.breadth } else { 1.0 };
+fn transitions_per_draw(chains: &[&Chain], mixing: &Mixing) -> u32 {
+    let affordable = (MOST_STEPS / mean_steps(chains).max(1.0)).floor();
+    let for_energy = mixing.energy_slowness();
     let wanted =
         (mixing.autocorrelation_time / TOLERATED_AUTOCORRELATION_TIME).max(for_energy).ceil();
     // Chains in different modes gain nothing from it.
@@ -111,18 +120,22 @@ fn transitions_per_draw(chains: &[&mut Chain], mixing: &Mixing) -> u32 {
 }
 
 /// How the slowest of the unconstrained coordinates, and the log density, have moved.
-struct Mixing {
+pub(crate) struct Mixing {
     /// Of half chains, without ranks.
     r_hat: f64,
     /// Transitions between independent draws, from the autocorrelation at lag 1.
-    autocorrelation_time: f64,
+    pub autocorrelation_time: f64,
     /// The variance of the log density over a normal's, which is half the dimension. A transition
     /// changes the energy by about the latter, so crossing a funnel takes this many times as long.
     breadth: f64,
 }
 
 impl Mixing {
-    fn of(chains: &[&mut Chain]) -> Mixing {
+    pub fn energy_slowness(&self) -> f64 {
+        if self.breadth > TOLERATED_BREADTH { self.breadth } else { 1.0 }
+    }
+
+    pub fn of(chains: &[&Chain]) -> Mixing {
         let halves = chains.iter().flat_map(|chain| {
             let count = chain.history.count();
             [0..count / 2, count / 2..count].map(|half| chain.history.position_moments(half))

@@ -199,6 +199,7 @@ fn a_short_table_shortens_only_what_is_derived() {
 
 fn written(values: &[f64]) -> String {
     let sampling = Sampling {
+        standardised: 0,
         metric_shape: "diagonal",
         method: Method::Sample,
         warmup: 10,

@@ -21,6 +21,9 @@ pub struct Sampling<'a> {
     pub step_size: f64,
     /// `diagonal`, `dense` or `low_rank`.
     pub metric_shape: &'a str,
+    /// How many of the sampler's coordinates, to which its metric and energy refer, are not the
+    /// model's own.
+    pub standardised: usize,
     /// The diagonal of the inverse metric. Empty for a model without parameters.
     pub variances: &'a [f64],
 }
@@ -52,6 +55,7 @@ num_chains = 1"
             ("warmup_done", self.warmup_done.to_string()),
             ("transitions_per_draw", self.transitions_per_draw.to_string()),
             ("metric_shape", self.metric_shape.to_owned()),
+            ("standardised_coordinates", self.standardised.to_string()),
         ];
         additions.extend(self.method.is_prior().then(|| (PRIOR_METHOD, self.method.name().into())));
         Inference {
