@@ -11,6 +11,7 @@ mod library;
 mod limits;
 #[cfg(unix)]
 mod manual;
+mod platform;
 mod predict;
 mod reference;
 mod report;

@@ -48,6 +48,11 @@ jobs:
         with:
           node-version: 22
 
+      - name: Run the tests
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          cargo +1.95 test --locked
+
       # On Linux this builds against an old C library. All three packages get the same executable.
       - name: Build the executable and the wheel
         uses: PyO3/maturin-action@v1

@@ -6,6 +6,7 @@ mod console;
 mod destination;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
+mod help;
 mod inputs;
 mod outcome;
 mod terminal;
@@ -14,7 +15,7 @@ mod tips;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use stan_program::STACK_BYTES;
 
 use crate::outcome::{Misuse, Outcome, Verdict};
@@ -22,7 +23,10 @@ use crate::outcome::{Misuse, Outcome, Verdict};
 /// Language server, checker, formatter and sampler for Stan.
 #[derive(Parser)]
 #[command(name = "stan-ls", version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Start with `stan-ls check model.stan`, and then `stan-ls run model.stan`.")]
+#[command(
+    after_help = "Start with `stan-ls check model.stan`, and then `stan-ls run model.stan`.\n\
+    `stan-ls COMMAND --help` lists a command's options."
+)]
 struct Arguments {
     /// Serve the Language Server Protocol on standard input and output
     #[arg(long)]
@@ -34,6 +38,10 @@ struct Arguments {
     command: Option<commands::Command>,
 }
 
+fn program() -> clap::Command {
+    help::grouped_by_task(Arguments::command())
+}
+
 fn dispatch(arguments: Arguments) -> Outcome {
     match arguments.command {
         Some(command) => command.run(),
@@ -41,7 +49,7 @@ fn dispatch(arguments: Arguments) -> Outcome {
             commands::serve::run(arguments.client_process)
         }
         None => {
-            Arguments::command().print_help()?;
+            program().print_help()?;
             Ok(Verdict::Passed)
         }
     }
@@ -61,6 +69,8 @@ fn main() -> ExitCode {
         return on_a_deep_stack(|| launch.run())
             .unwrap_or_else(|error| outcome::exit_code(Err(error)));
     }
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::with_tip(error).exit());
+    let arguments = (program().try_get_matches())
+        .and_then(|matches| Arguments::from_arg_matches(&matches))
+        .unwrap_or_else(|error| tips::with_tip(error).exit());
     outcome::exit_code(on_a_deep_stack(|| dispatch(arguments)).flatten())
 }
