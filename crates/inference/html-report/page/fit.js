@@ -53,6 +53,8 @@ export function atDivergences({ draws }) {
   return decode(draws).subarray(fit.chains.length * Math.ceil(fit.length / draws.stride));
 }
 
+const variableOf = (name) => name.split(/[[:]|\.(?:real|imag)$/, 1)[0];
+
 function readRows({ names, unlabelled, numbers, texts, notFinite, histograms, draws }) {
   const [table, heights] = [new Float64Array(bytesOf(numbers).buffer), bytesOf(histograms)];
   const width = table.length / names.length;
@@ -63,7 +65,7 @@ function readRows({ names, unlabelled, numbers, texts, notFinite, histograms, dr
       name,
       unlabelled: unlabelled[index] ?? name,
       index,
-      variable: name.split(/[[.:]/, 1)[0],
+      variable: variableOf(name),
       mean: at(FIGURES.mean),
       sd: at(FIGURES.sd),
       essBulk: at(FIGURES.essBulk),
@@ -98,7 +100,7 @@ export function isCalled(row, test) {
 /** The row of that name, or a container's first that has draws. */
 export function findRow(typed) {
   const name = tidied(typed);
-  const elements = variables.get(name.split(/[[.:]/, 1)[0]) ?? [];
+  const elements = variables.get(variableOf(name)) ?? [];
   if (variables.has(name)) return elements.find((row) => row.draws) ?? elements[0];
   // A label may be a number, and then comes before the element at that index.
   return (

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use stan_program::{BlockKind, Expr, ExprKind, Program, SizedType, StmtKind, VariableId};
 
-use crate::names::without_indices;
+use crate::names::{without_complex_part, without_indices};
 
 /// Lists of words, each under a name.
 pub(crate) type Lists = BTreeMap<String, Vec<String>>;
@@ -142,8 +142,7 @@ impl Labels {
     /// The name of the size of each of a column's dimensions, as far as they are known.
     pub fn sizes_of(&self, column: &str) -> &[String] {
         let path = without_indices(column);
-        let path = path.split('.').next().unwrap_or_default();
-        self.sizes.get(path).map_or(&[], Vec::as_slice)
+        self.sizes.get(without_complex_part(&path)).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use stan_diagnostics::{Code, Diagnostic, FileId, Group, Span, TextRange, TextSize};
 
+use crate::tree::Order;
+
 pub static DATA_SYNTAX: Code = Code {
     name: "data-syntax",
     group: Group::Data,
@@ -43,6 +45,8 @@ pub struct Cursor<'a> {
     /// Offsets in the first table whose places are wanted, in descending order.
     pub sought: Vec<usize>,
     pub found: Vec<TextRange>,
+    /// How `structure(.Data = …)` is filled, where the rest of the file settles that.
+    pub order_of_data_argument: Option<Order>,
 }
 
 impl<'a> Cursor<'a> {
@@ -56,6 +60,7 @@ impl<'a> Cursor<'a> {
             parts: 0,
             sought: Vec::new(),
             found: Vec::new(),
+            order_of_data_argument: None,
         }
     }
 

@@ -59,7 +59,7 @@ fn name<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
 }
 
 /// Takes a name and the `sign` after it, or else nothing.
-fn name_before<'a>(cursor: &mut Cursor<'a>, sign: u8) -> Option<&'a str> {
+pub fn name_before<'a>(cursor: &mut Cursor<'a>, sign: u8) -> Option<&'a str> {
     let start = cursor.at;
     let found = name(cursor).filter(|_| {
         skip_blanks(cursor);
@@ -108,7 +108,7 @@ pub fn value(cursor: &mut Cursor) -> Parsed<Node> {
 }
 
 /// Members without names are numbered, as those of a tuple are.
-fn list(cursor: &mut Cursor) -> Parsed<Vec<Field>> {
+pub fn list(cursor: &mut Cursor) -> Parsed<Vec<Field>> {
     let mut fields = Vec::new();
     arguments(cursor, |cursor, label| {
         let value = value(cursor)?;
@@ -122,11 +122,14 @@ fn list(cursor: &mut Cursor) -> Parsed<Vec<Field>> {
 }
 
 fn structure(cursor: &mut Cursor, start: usize) -> Parsed<Kind> {
+    let (first, mut order) = (cursor.at, Order::Columns);
     if name_before(cursor, b'=').is_some() {
         let message = "BUGS fills `structure(.Data = …)` by rows, and R fills it by columns";
         let help =
             "load the data in R, check its shape, and write it with `cmdstanr::write_stan_json()`";
-        return Err(cursor.mistake(start, message).with_help(help).into());
+        let mistake = || cursor.mistake(start, message).with_help(help);
+        order = cursor.order_of_data_argument.ok_or_else(mistake)?;
+        cursor.at = first;
     }
     let mut kind = None;
     arguments(cursor, |cursor, label| {
@@ -143,6 +146,9 @@ fn structure(cursor: &mut Cursor, start: usize) -> Parsed<Kind> {
             return skip_argument(cursor);
         }
         let sizes = value(cursor)?;
+        if table.order == Order::Columns {
+            table.order = order;
+        }
         if !set_sizes(table, &sizes) {
             let message = format!("these sizes do not fit the {} numbers", table.numbers.len());
             return Err(cursor.mistake(sizes.range.start().into(), message).into());
@@ -287,7 +293,7 @@ impl Vector {
     fn scalar(&mut self, cursor: &mut Cursor) -> Parsed<f64> {
         let (start, text) = (cursor.at, cursor.rest());
         if let Some(quote @ (b'"' | b'\'')) = cursor.peek() {
-            return cursor.quoted(quote).map(|_| NO_NUMBER);
+            return cursor.quoted(quote).map(|_| self.builder.unreadable());
         }
         let _ = cursor.eat(b'-') || cursor.eat(b'+');
         let number = if cursor.take_while(|byte| byte.is_ascii_digit() || byte == b'.').is_empty() {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use stan_diagnostics::{Code, Diagnostic, FileId, Group, Source, Sources, Span, TextRange};
 use stan_value::{Shape, Value};
 
-use crate::cursor::{Cursor, MOST_BYTES};
+use crate::cursor::{Cursor, MOST_BYTES, Parsed};
 use crate::joined::FromTables;
 use crate::read::Reader;
-use crate::tree::{Field, Kind, Node};
-use crate::{dump, json, other_format};
+use crate::tree::{Field, Kind, Node, Order};
+use crate::{bugs, dump, json, other_format};
 
 pub static DATA_MISSING: Code = Code {
     name: "data-missing",
@@ -65,22 +65,39 @@ impl DataFile {
 
     /// Reads JSON where the name ends in `.json` or the text opens a bracket, and else an R dump.
     pub fn parse(file: FileId, source: &Source) -> Result<DataFile, Vec<Diagnostic>> {
+        let parsed = DataFile::parse_with(file, source, dump::file);
+        parsed.map_err(|mistake| vec![other_format::reworded(*mistake, source)])
+    }
+
+    /// Also reads WinBUGS's `list(…)`, which fills `.Data` by rows, and its columns of numbers.
+    pub fn parse_for_bugs(file: FileId, source: &Source) -> Result<DataFile, Vec<Diagnostic>> {
+        let parsed = DataFile::parse_with(file, source, bugs::file);
+        parsed.map_err(|mistake| match other_format::opens_with_list(&source.text) {
+            true => vec![*mistake],
+            false => vec![other_format::reworded(*mistake, source)],
+        })
+    }
+
+    fn parse_with(
+        file: FileId,
+        source: &Source,
+        unless_json: fn(&mut Cursor) -> Parsed<Vec<Field>>,
+    ) -> Parsed<DataFile> {
         let text = &*source.text;
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         let mut cursor = Cursor::new(file, text, start);
         if text.len() > MOST_BYTES {
-            return Err(vec![*cursor.past_limit(format!("is over {} MB long", MOST_BYTES >> 20))]);
+            return Err(cursor.past_limit(format!("is over {} MB long", MOST_BYTES >> 20)));
         }
         cursor.skip_spaces();
         let is_json = matches!(cursor.peek(), Some(b'{' | b'['))
             || source.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
         let fields = if is_json && cursor.peek().is_some() {
-            json::file(&mut cursor)
+            json::file(&mut cursor)?
         } else {
             dump::skip_blanks(&mut cursor);
-            dump::file(&mut cursor)
+            unless_json(&mut cursor)?
         };
-        let fields = fields.map_err(|mistake| vec![other_format::reworded(*mistake, source)])?;
         Ok(DataFile { is_json, ..DataFile::of(file, source.text.clone(), fields) })
     }
 
@@ -207,6 +224,26 @@ impl DataFile {
         table.uneven.is_none().then(|| Summary { sizes: table.sizes.clone(), range })
     }
 
+    /// The sizes and the numbers, with the last index changing fastest and NaN for what is missing.
+    /// Nothing for text, a tuple, or lists of unequal lengths.
+    pub fn array(&self, name: &str) -> Option<(Vec<usize>, Vec<f64>)> {
+        let Kind::Table(table) = &self.node(name)?.kind else { return None };
+        if table.uneven.is_some() || table.has_unreadable || table.order == Order::PairsByColumns {
+            return None;
+        }
+        let strides = table.strides();
+        let number = |mut position: usize| {
+            let mut offset = 0;
+            for (size, stride) in table.sizes.iter().zip(&strides).rev() {
+                offset += position % size * stride;
+                position /= size;
+            }
+            let number = table.numbers[offset];
+            if number.is_nan() { f64::NAN } else { number }
+        };
+        Some((table.sizes.clone(), (0..table.numbers.len()).map(number).collect()))
+    }
+
     fn node(&self, name: &str) -> Option<&Node> {
         let own = self.positions.get(name).map(|&(last, _)| &self.fields[last].value);
         own.or_else(|| self.parts_with(name).next()?.node(name))
@@ -231,18 +268,17 @@ impl DataFile {
 
     /// Parses a table again to find where the numbers at ascending offsets are written.
     pub(crate) fn find_numbers(&self, table: &Node, mut offsets: Vec<usize>) -> Vec<TextRange> {
-        if self.is_in_memory {
-            let Kind::Table(table) = &table.kind else { return Vec::new() };
-            return table
-                .locate
-                .iter()
-                .flat_map(|locate| offsets.iter().map(|&at| locate(at)))
-                .collect();
+        if let Kind::Table(table) = &table.kind
+            && let Some(locate) = &table.locate
+        {
+            return offsets.into_iter().map(locate).collect();
+        } else if self.is_in_memory {
+            return Vec::new();
         }
         offsets.dedup();
         offsets.reverse();
         let mut cursor = Cursor::new(self.file, &self.text, table.range.start().into());
-        cursor.sought = offsets;
+        (cursor.sought, cursor.order_of_data_argument) = (offsets, Some(Order::Rows));
         let parse = if self.is_json { json::value } else { dump::value };
         parse(&mut cursor).map_or_else(|_| Vec::new(), |_| cursor.found)
     }

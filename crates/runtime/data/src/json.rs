@@ -136,10 +136,13 @@ fn note_uneven(builder: &mut Builder, range: TextRange, problem: impl FnOnce() -
 fn element(cursor: &mut Cursor, builder: &mut Builder) -> Parsed<f64> {
     let start = cursor.at;
     let word = match cursor.peek() {
-        Some(b'{') => return object(cursor).map(|_| NO_NUMBER),
+        Some(b'{') => return object(cursor).map(|_| builder.unreadable()),
         Some(b'"') => {
             let word = unescape(cursor.quoted(b'"')?);
-            return Ok(named_number(cursor, builder, start, &word).unwrap_or(NO_NUMBER));
+            // jsonlite writes a missing number as "NA".
+            let number = named_number(cursor, builder, start, &word);
+            let number = number.or((word == "NA").then_some(NO_NUMBER));
+            return Ok(number.unwrap_or_else(|| builder.unreadable()));
         }
         _ => cursor
             .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'+')),

@@ -1,8 +1,9 @@
-//! Stan JSON and R dump files, with source spans.
+//! Stan JSON, R dump and WinBUGS files, with source spans.
 //!
 //! A file is parsed once into tables of numbers, and each variable is then read against the shape
 //! that the program declares. The place of a number is not stored: it is found again on demand.
 
+mod bugs;
 mod cursor;
 mod dump;
 mod elements;

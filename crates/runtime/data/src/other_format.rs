@@ -32,7 +32,7 @@ pub fn reworded(mistake: Diagnostic, source: &Source) -> Diagnostic {
     Diagnostic::error(mistake.code, start, message).with_help(help)
 }
 
-fn opens_with_list(text: &str) -> bool {
+pub fn opens_with_list(text: &str) -> bool {
     let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_start);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
     first.strip_prefix("list").is_some_and(|rest| rest.trim_start().starts_with('('))

@@ -38,6 +38,8 @@ pub struct Table {
     pub decimal: Option<TextRange>,
     /// The first thing that CmdStan refuses whatever the type, and what that is.
     pub foreign: Option<(TextRange, &'static str)>,
+    /// Whether some `NO_NUMBER` stands for text or the like, and not for a missing value.
+    pub has_unreadable: bool,
     /// For numbers that were not parsed from the text as a whole.
     pub locate: Option<Locate>,
 }
@@ -124,7 +126,12 @@ impl Builder {
         }
         let number: f64 = digits.parse().ok()?;
         self.table.decimal.get_or_insert_with(|| cursor.since(start));
-        Some(if number.is_finite() { number } else { NO_NUMBER })
+        Some(if number.is_finite() { number } else { self.unreadable() })
+    }
+
+    pub fn unreadable(&mut self) -> f64 {
+        self.table.has_unreadable = true;
+        NO_NUMBER
     }
 
     pub fn note_foreign(&mut self, range: TextRange, what: &'static str) {

@@ -19,6 +19,7 @@ const SCALINGS: &str = "data_scalings";
 const DERIVED: &str = "derived_variables";
 const LEVELS: &str = "index_levels";
 const SIZES: &str = "index_sizes";
+pub const RENAMED: &str = "renamed_variables";
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
@@ -57,7 +58,7 @@ pub fn read(comments: &HashMap<String, String>) -> (Labels, Provenance) {
 }
 
 /// Such as `J:Aland,New%20York;K:age,mass`.
-fn write_lists(lists: &Lists) -> String {
+pub fn write_lists(lists: &Lists) -> String {
     let escape = |word: &String| utf8_percent_encode(word, ESCAPED).to_string();
     let entry = |(name, words): (&String, &Vec<String>)| {
         format!("{}:{}", escape(name), words.iter().map(escape).collect::<Vec<_>>().join(","))
@@ -65,7 +66,7 @@ fn write_lists(lists: &Lists) -> String {
     lists.iter().filter(|(_, words)| !words.is_empty()).map(entry).collect::<Vec<_>>().join(";")
 }
 
-fn read_lists(text: &str) -> Lists {
+pub fn read_lists(text: &str) -> Lists {
     let word = |word: &str| percent_decode_str(word).decode_utf8_lossy().into_owned();
     let entries = text.split(';').filter_map(|entry| entry.split_once(':'));
     entries.map(|(name, words)| (word(name), words.split(',').map(word).collect())).collect()

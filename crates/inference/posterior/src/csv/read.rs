@@ -5,7 +5,7 @@ use std::io::BufRead;
 
 use super::recognise::{ELBO_HEADINGS, has_momenta, is_profile, method_by_columns};
 use super::{END_OF_WARMUP, PARETO_K, comments};
-use crate::names::from_csv;
+use crate::names::from_heading;
 use crate::provenance::FORMAT_VERSION;
 use crate::{Fingerprints, Labels, Method, Provenance, Successive, export, statistic};
 
@@ -181,6 +181,7 @@ impl Reader {
             self.is_log = true;
             return Err("this file was exported from a run, and is not Stan CSV".to_owned());
         }
+        let renamed = comments::read_lists(&self.setting::<String>(comments::RENAMED).unwrap_or_default());
         for heading in line.split(',').map(|heading| heading.trim().trim_matches('"')) {
             let is_allowed =
                 |letter: char| letter.is_ascii_alphanumeric() || "_.:".contains(letter);
@@ -190,7 +191,7 @@ impl Reader {
                     "expected column names such as `lp__,theta.1`, but found `{found}`"
                 ));
             }
-            self.file.names.push(from_csv(heading));
+            self.file.names.push(from_heading(heading, &renamed));
         }
         if self.takes_every_row { Ok(()) } else { self.recognise_columns() }
     }

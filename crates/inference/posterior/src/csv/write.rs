@@ -5,7 +5,7 @@ use std::io::{BufRead, BufWriter, Result, Write};
 use serde_json::{Value, json};
 
 use super::comments;
-use crate::names::to_csv;
+use crate::names::headings;
 use crate::{Fingerprints, Labels, Method, Provenance};
 
 /// Where the JSON beside a file holds the run's provenance.
@@ -92,7 +92,10 @@ impl Header<'_> {
         if !self.observations.is_empty() {
             writeln!(output, "# observations = {}", self.observations)?;
         }
-        let headings: Vec<String> = self.names.iter().map(|name| to_csv(name)).collect();
+        let (headings, renamed) = headings(self.names);
+        if !renamed.is_empty() {
+            writeln!(output, "# {} = {}", comments::RENAMED, comments::write_lists(&renamed))?;
+        }
         writeln!(output, "{}", headings.join(","))?;
         tuning.lines().try_for_each(|line| writeln!(output, "# {line}"))
     }
