@@ -3,7 +3,6 @@
 use stan_fit::{Control, Job};
 use stan_run_options::{Init, RunOptions};
 
-use crate::sample::start;
 use crate::{Error, Model, Sample};
 
 #[doc(hidden)]
@@ -21,7 +20,7 @@ impl Model {
     ) -> Result<Sample, Error> {
         let mut findings = self.warnings();
         for (init, number) in inits.iter().zip(0..) {
-            match start(init.as_ref(), number, &mut findings)? {
+            match self.start(init.as_ref(), number, &mut findings)? {
                 Some(start) => control.starts.push(start),
                 None => return Err(Error::Model(findings)),
             }

@@ -4,7 +4,6 @@ use stan_fit::{Approximation, Details, DrawsFrom, Fit, Job, Mode, Optimizing, Pr
 use stan_optimize::Iteration;
 use stan_run_options::{Approximate, Init, RunOptions};
 
-use crate::sample::start;
 use crate::{Error, Findings, Model};
 
 /// Of all paths together. They take 50 bytes each.
@@ -78,7 +77,7 @@ impl Model {
         };
         let (mut findings, mut starts) = (self.warnings(), Vec::new());
         for (init, number) in inits.iter().zip(1..) {
-            match start(Some(init), number, &mut findings)? {
+            match self.start(Some(init), number, &mut findings)? {
                 Some(start) => starts.push(start),
                 None => return Err(Error::Model(findings)),
             }

@@ -91,7 +91,7 @@ impl Model {
             return Err(Error::Call("a quantile's probability lies from 0 to 1".to_owned()));
         }
         self.require_variables(options.save.as_deref().unwrap_or_default())?;
-        let Some(start) = start(options.init.as_ref(), 0, &mut findings)? else {
+        let Some(start) = self.start(options.init.as_ref(), 0, &mut findings)? else {
             return Err(Error::Model(findings));
         };
         let job = Job {
@@ -127,32 +127,34 @@ impl Model {
             ))),
         }
     }
-}
 
-/// Each `number` keeps its own file among the findings' sources.
-pub(crate) fn start(
-    init: Option<&Init>,
-    number: u32,
-    findings: &mut Findings,
-) -> Result<Option<Start>, Error> {
-    Ok(match init {
-        None => Some(Start::Usual),
-        Some(Init::Radius(radius)) => Some(Start::Radius(*radius)),
-        Some(Init::Pathfinder) => Some(Start::Pathfinder),
-        Some(Init::File(path)) => {
-            let id = if number == 0 { INIT_FILE } else { FileId(u32::MAX / 2 + number) };
-            read_values(path, id, findings)?.map(|file| Start::File(file.into()))
-        }
-    })
-}
+    /// Each `number` keeps its own file among the findings' sources.
+    pub(crate) fn start(
+        &self,
+        init: Option<&Init>,
+        number: u32,
+        findings: &mut Findings,
+    ) -> Result<Option<Start>, Error> {
+        Ok(match init {
+            None => Some(Start::Usual),
+            Some(Init::Radius(radius)) => Some(Start::Radius(*radius)),
+            Some(Init::Pathfinder) => Some(Start::Pathfinder),
+            Some(Init::File(path)) => {
+                let id = if number == 0 { INIT_FILE } else { FileId(u32::MAX / 2 + number) };
+                self.read_values(path, id, findings)?.map(|file| Start::File(file.into()))
+            }
+        })
+    }
 
-/// Where a file of the parameters' values has mistakes, they join the findings and there is nothing.
-pub(crate) fn read_values(
-    path: &Path,
-    id: FileId,
-    findings: &mut Findings,
-) -> Result<Option<DataFile>, Error> {
-    let (source, parsed) = stan_project::read_data(path, id)?;
-    findings.sources.insert(id, source);
-    Ok(parsed.map_err(|errors| findings.diagnostics.extend(errors)).ok())
+    /// Where a file of the parameters' values has mistakes, they join the findings and there is nothing.
+    pub(crate) fn read_values(
+        &self,
+        path: &Path,
+        id: FileId,
+        findings: &mut Findings,
+    ) -> Result<Option<DataFile>, Error> {
+        let (source, parsed) = DeepStack::new()?.run(|| self.0.loaded.read_values(path, id))?;
+        findings.sources.insert(id, source);
+        Ok(parsed.map_err(|errors| findings.diagnostics.extend(errors)).ok())
+    }
 }

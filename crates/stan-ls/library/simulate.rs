@@ -8,7 +8,6 @@ use stan_fit::{Job, Simulated, Simulator, Study};
 use stan_posterior::selects;
 use stan_posterior::statistic::LOG_DENSITY;
 
-use crate::sample::read_values;
 use crate::{Error, Findings, Model};
 
 const VALUES_FILE: FileId = FileId(u32::MAX - 17);
@@ -93,11 +92,13 @@ impl Model {
     ) -> Result<(T, Findings), Error> {
         self.require_bounds()?;
         let mut findings = self.warnings();
-        let values =
-            match values.map(|path| read_values(path, VALUES_FILE, &mut findings)).transpose()? {
-                Some(None) => return Err(Error::Model(findings)),
-                values => values.flatten(),
-            };
+        let values = match values
+            .map(|path| self.read_values(path, VALUES_FILE, &mut findings))
+            .transpose()?
+        {
+            Some(None) => return Err(Error::Model(findings)),
+            values => values.flatten(),
+        };
         self.with_job(&self.0.loaded.run, &[], findings, |job: &Job, diagnostics| {
             let simulator = Simulator::new(job, values.as_ref(), diagnostics);
             simulator.map_or(Ok(None), |simulator| work(&simulator, diagnostics))

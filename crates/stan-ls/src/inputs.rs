@@ -52,8 +52,9 @@ impl Starting {
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let is_name =
-        |name: &str| name.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte));
+    let is_name = |name: &str| {
+        name.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte))
+    };
     let (name, value) = text
         .split_once('=')
         .filter(|(name, _)| is_name(name))

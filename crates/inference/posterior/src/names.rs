@@ -101,11 +101,16 @@ mod tests {
     #[test]
     fn dots_in_a_variable_are_not_indices() {
         let names = ["sd.site", "b.2[3]", "b[2,3]", "b_2", "z.real"].map(str::to_owned);
-        assert_eq!(names.each_ref().map(|name| variable_of(name)), ["sd.site", "b.2", "b", "b_2", "z"]);
+        assert_eq!(
+            names.each_ref().map(|name| variable_of(name)),
+            ["sd.site", "b.2", "b", "b_2", "z"]
+        );
         let (written, renamed) = headings(&names);
         assert_eq!(written, ["sd_site", "b_2_v.3", "b.2.3", "b_2", "z.real"]);
         assert_eq!(Vec::from_iter(written.iter().map(|it| from_heading(it, &renamed))), names);
-        assert!(selects("z", "z.real") && selects("z[1]", "z[1].imag") && !selects("sd", "sd.site"));
+        assert!(
+            selects("z", "z.real") && selects("z[1]", "z[1].imag") && !selects("sd", "sd.site")
+        );
     }
 
     #[test]

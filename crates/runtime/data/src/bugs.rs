@@ -101,7 +101,8 @@ fn variable(
     own.sort_by_key(|&column| indices(column));
     let Heading { name, indices: sizes, range } = &headings[own[own.len() - 1]];
     let is_inside = |&column: &usize| {
-        indices(column).len() == sizes.len() && indices(column).iter().zip(sizes).all(|(a, b)| a <= b)
+        indices(column).len() == sizes.len()
+            && indices(column).iter().zip(sizes).all(|(a, b)| a <= b)
     };
     let is_whole = own.iter().all(is_inside)
         && own.windows(2).all(|pair| indices(pair[0]) != indices(pair[1]))
@@ -161,7 +162,9 @@ mod tests {
 
     #[test]
     fn words_are_not_taken_for_missing_numbers() {
-        for text in ["x <- c('a', NA)", "x <- 1e999", r#"{"x": [1, "a"]}"#, r#"{"x": [[1], [2, 3]]}"#] {
+        for text in
+            ["x <- c('a', NA)", "x <- 1e999", r#"{"x": [1, "a"]}"#, r#"{"x": [[1], [2, 3]]}"#]
+        {
             assert_eq!(parse(text).unwrap().array("x"), None, "{text}");
         }
     }

@@ -201,7 +201,8 @@ fn check(root: &Path, workspace: &mut Workspace) -> io::Result<Checked> {
     let analysis = workspace.analyse(root)?;
     let data_check = workspace.data_check(&analysis);
     let declares_data = analysis.program().declarations(BlockKind::Data).next().is_some();
-    let lacks_data = analysis.is_valid && declares_data && data_check.is_none();
+    let reads_data = (analysis.is_valid && declares_data) || analysis.bugs.is_some();
+    let lacks_data = reads_data && data_check.is_none();
     let (diagnostics, mut sources) = match data_check {
         Some(data_check) => data_check
             .run(Arc::new(|| false))

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use stan_diagnostics::Diagnostic;
 use stan_ls::Error;
-use stan_project::{Analysis, Workspace, apply_edits, host_path, read_source};
+use stan_project::{Analysis, Workspace, apply_edits, host_path, is_bugs, read_source};
 use stan_typecheck::{Checked, INTEGER_PARAMETER};
 
+use super::import::imported;
 use crate::inputs::Inputs;
 use crate::outcome::{Misuse, Outcome, Verdict};
 use crate::terminal::{complain, emit, remark};
@@ -25,8 +26,16 @@ fn lacks_data(diagnostics: &[Diagnostic]) -> bool {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { model, inputs } = arguments;
-    let Analysis { front, sources: shown, .. } =
-        Workspace::new(inputs.clone().options()).analyse(&model)?;
+    let (front, shown, renamed) = if is_bugs(&model) {
+        let Some(stan) = imported(&model, inputs.clone().options())? else {
+            return Ok(Verdict::Failed);
+        };
+        (stan.front.clone(), stan.front.sources.clone(), stan.renamed)
+    } else {
+        let Analysis { front, sources, .. } =
+            Workspace::new(inputs.clone().options()).analyse(&model)?;
+        (front, sources, Vec::new())
+    };
     let path = model.display();
     if !read_source(&host_path(&model))?.is_intact {
         return Err(Misuse::new(format!("{path} is not UTF-8, so its comments would be damaged")));
@@ -35,8 +44,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut errors: Vec<Diagnostic> = front.diagnostics.iter().filter(blocks).cloned().collect();
     if errors.is_empty() {
         let Checked { program, sources, root, .. } = &*front;
-        let needs_data = stan_rewrite::needs_data(program, sources, *root);
-        let cutoffs = match needs_data.then(|| inputs.loader(model.clone()).without_lints().load())
+        let needs_data = is_bugs(&model) || stan_rewrite::needs_data(program, sources, *root);
+        let mut cutoffs = match needs_data
+            .then(|| inputs.loader(model.clone()).without_lints().load())
         {
             None => Vec::new(),
             Some(Ok(loaded)) => loaded.cutoffs(),
@@ -52,6 +62,9 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
             Some(Err(error)) => return Err(error.into()),
         };
+        for (own, new) in renamed {
+            cutoffs.iter_mut().filter(|(count, _)| *count == own).for_each(|it| it.0 = new.clone());
+        }
         match stan_rewrite::marginalize_up_to(program, sources, *root, &cutoffs).edits {
             Ok(edits) => {
                 if edits.is_empty() {

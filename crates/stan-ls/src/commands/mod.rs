@@ -12,6 +12,7 @@ mod editor_run;
 mod explain;
 mod format;
 mod graph;
+mod import;
 mod log_density;
 mod marginalize;
 mod optimize;
@@ -55,6 +56,8 @@ pub enum Command {
     /// Print a program with its integer parameters summed out
     #[command(alias = "marginalise")]
     Marginalize(marginalize::Arguments),
+    /// Print a BUGS or JAGS model as Stan
+    Import(import::Arguments),
     /// Print a model's dependency graph
     Graph(graph::Arguments),
     /// Write a folder that cmdstanr, cmdstanpy and brms take for CmdStan
@@ -84,6 +87,7 @@ impl Command {
             Command::LogDensity(arguments) => log_density::run(arguments),
             Command::Diagnose(arguments) => diagnose::run(arguments),
             Command::Marginalize(arguments) => marginalize::run(arguments),
+            Command::Import(arguments) => import::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),
             Command::Cmdstan(arguments) => crate::cmdstan::install::run(arguments),
             Command::Explain(arguments) => explain::run(arguments),

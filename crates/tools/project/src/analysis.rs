@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::thread::ScopedJoinHandle;
 
+use stan_bugs::is_bugs;
 use stan_diagnostics::{Diagnostic, Sources, Span};
 use stan_program::{Program, STACK_BYTES};
 use stan_sizes::{Sizes, Values};
@@ -32,6 +33,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the program is free of syntax and type errors.
     pub is_valid: bool,
+    /// For a BUGS file free of mistakes. Such a file has an empty program, and is never valid.
+    pub bugs: Option<Arc<stan_bugs::Model>>,
     sizes: Arc<OnceLock<Sizes>>,
     /// Every finding but those on sizes, which depend on the data.
     findings: Vec<Diagnostic>,
@@ -45,14 +48,15 @@ pub(crate) struct Compiled {
     pub settings: Settings,
     pub findings: Vec<Diagnostic>,
     pub filter: Filter,
+    pub bugs: Option<Arc<stan_bugs::Model>>,
 }
 
 impl Workspace {
     /// Checks a file as a whole program: syntax and types, and then sizes and lints.
     pub fn analyse(&mut self, path: &Path) -> io::Result<Analysis> {
         let path = &self.sole_program(path)?;
-        let Compiled { front, sources, settings, findings, filter } = self.compile(path)?;
-        let is_valid = !front.has_errors();
+        let Compiled { front, sources, settings, findings, filter, bugs } = self.compile(path)?;
+        let is_valid = !front.has_errors() && !is_bugs(path);
         let is_long = front.parse.text().len() > LONG_PROGRAM_BYTES;
         let mut analysis = Analysis {
             path: path.to_owned(),
@@ -61,6 +65,7 @@ impl Workspace {
             settings,
             diagnostics: Vec::new(),
             is_valid,
+            bugs,
             sizes: Arc::default(),
             findings,
             filter,
@@ -80,6 +85,19 @@ impl Workspace {
     }
 
     pub(crate) fn compile(&mut self, path: &Path) -> io::Result<Compiled> {
+        if is_bugs(path) { self.compile_bugs(path) } else { self.compile_stan(path) }
+    }
+
+    /// Checks a text as if it stood in the user's file, and so with that file's settings.
+    pub(crate) fn compile_in_place(&mut self, path: &Path, text: &str) -> io::Result<Compiled> {
+        let buffer = self.files.buffer(path);
+        self.set_buffer(path, Some(text.into()));
+        let compiled = self.compile_stan(path);
+        self.set_buffer(path, buffer);
+        compiled
+    }
+
+    fn compile_stan(&mut self, path: &Path) -> io::Result<Compiled> {
         let found = self.settings(path)?;
         let (settings, mut findings) = (found.settings, found.findings);
         let include_paths = [&self.options.include_paths[..], &settings.include_paths].concat();
@@ -98,7 +116,7 @@ impl Workspace {
         if let Some(source) = found.source {
             sources.insert(SETTINGS_FILE, source);
         }
-        Ok(Compiled { front, sources, settings, findings, filter })
+        Ok(Compiled { front, sources, settings, findings, filter, bugs: None })
     }
 }
 

@@ -20,6 +20,7 @@ pub fn codes() -> impl Iterator<Item = &'static Code> {
         stan_run_options::codes::CODES,
         stan_run_options::simulation_codes::CODES,
         stan_rewrite::CODES,
+        stan_bugs::CODES,
         OWN,
     ]
     .into_iter()

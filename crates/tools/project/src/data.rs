@@ -14,6 +14,8 @@ use crate::disk::{read_bytes, read_source};
 
 /// A model's first data file among its sources.
 pub const DATA_FILE: FileId = FileId(u32::MAX);
+/// The data that a BUGS model's translation reads.
+pub const TRANSLATED_DATA: FileId = FileId(u32::MAX - 31);
 /// The others count down from this.
 const FURTHER_DATA_FILES: u32 = u32::MAX - 32;
 
@@ -87,19 +89,25 @@ struct Opened {
     errors: Vec<Diagnostic>,
 }
 
+fn file_ids() -> impl Iterator<Item = FileId> {
+    std::iter::once(DATA_FILE).chain((0..FURTHER_DATA_FILES).rev().map(FileId))
+}
+
 impl FileRequest {
+    fn text(&self) -> io::Result<Arc<str>> {
+        self.buffer.clone().map_or_else(|| read_source(&self.path).map(|read| read.text), Ok)
+    }
+
     /// The lock is held while parsing, so that a second request waits and does not parse too.
     fn parse(&self, file: FileId) -> io::Result<Parsed> {
         let mut shared = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(parsed) = shared.as_ref().filter(|parsed| parsed.file == file) {
             return Ok(parsed.clone());
         }
-        let on_disk = || read_source(&self.path).map(|read| read.text);
-        let text = || self.buffer.clone().map_or_else(on_disk, Ok);
         let parsed = match TableFormat::of(&self.path) {
-            None => Parsed::of_variables(file, &self.path, text()?),
+            None => Parsed::of_variables(file, &self.path, self.text()?),
             Some(TableFormat::Delimited) => {
-                let sheet = Sheet { name: None, text: text()? };
+                let sheet = Sheet { name: None, text: self.text()? };
                 Parsed { file, text: sheet.text.clone(), content: Ok(Content::Sheets(vec![sheet])) }
             }
             Some(TableFormat::Workbook) => {
@@ -158,15 +166,31 @@ impl DataRequest {
         Ok(self.open_each(program, &mut Sources::default())?.tables)
     }
 
+    fn single_variables(&self) -> impl Iterator<Item = Source> {
+        self.options.set.iter().map(|(name, value)| Source {
+            path: "(set)".into(),
+            text: format!("{{\"{name}\": {value}}}").into(),
+        })
+    }
+
+    /// Each source, unparsed.
+    pub(crate) fn texts(&self) -> io::Result<Vec<(FileId, Source)>> {
+        let files = self
+            .files
+            .iter()
+            .map(|file| Ok(Source { path: file.path.clone(), text: file.text()? }));
+        let all = file_ids().zip(files.chain(self.single_variables().map(Ok)));
+        all.map(|(id, source)| source.map(|source| (id, source))).collect()
+    }
+
     fn open_each(&self, program: &Program, sources: &mut Sources) -> io::Result<Opened> {
-        let mut ids = std::iter::once(DATA_FILE).chain((0..FURTHER_DATA_FILES).rev().map(FileId));
+        let mut ids = file_ids();
         let mut parsed = Vec::new();
         for (request, file) in self.files.iter().zip(&mut ids) {
             parsed.push((request.path.clone(), request.parse(file)?));
         }
-        for ((name, value), file) in self.options.set.iter().zip(ids) {
-            let (path, text) = (PathBuf::from("(set)"), format!("{{\"{name}\": {value}}}"));
-            parsed.push((path.clone(), Parsed::of_variables(file, &path, text.into())));
+        for (Source { path, text }, file) in self.single_variables().zip(ids) {
+            parsed.push((path.clone(), Parsed::of_variables(file, &path, text)));
         }
         let (mut opened, options) = (Opened::default(), &self.options.tables);
         for (path, Parsed { file, mut text, content }) in parsed {

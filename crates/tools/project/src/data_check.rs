@@ -51,7 +51,8 @@ impl Workspace {
     /// Nothing where the program has no data file, or has syntax or type errors.
     pub fn data_check(&mut self, analysis: &Analysis) -> Option<DataCheck> {
         let data = self.data_request(&analysis.path, &analysis.settings)?;
-        analysis.is_valid.then(|| DataCheck { analysis: analysis.clone(), data })
+        (analysis.is_valid || analysis.bugs.is_some())
+            .then(|| DataCheck { analysis: analysis.clone(), data })
     }
 }
 
@@ -65,7 +66,9 @@ impl DataCheck {
         let program = analysis.program();
         let (mut sources, mut findings) = (analysis.sources.clone(), Vec::new());
         let (mut values, mut predicted) = (DataValues::default(), None);
-        if let Some(file) = data.open(program, &mut sources, &mut findings)? {
+        if let Some(model) = analysis.bugs.clone() {
+            findings = crate::bugs::check_with_data(model, &data, &mut sources)?;
+        } else if let Some(file) = data.open(program, &mut sources, &mut findings)? {
             let data_sources = sources.iter().filter(|(file, _)| is_data_file(*file));
             let data_bytes: usize = data_sources.map(|(_, source)| source.text.len()).sum();
             let settings = stan_engine::Settings {

@@ -133,6 +133,7 @@ impl Workspace {
     pub fn may_be_fragment(&mut self, path: &Path) -> bool {
         path.is_file()
             && Host::of(path).is_none()
+            && !stan_bugs::is_bugs(path)
             && self.compile(path).is_ok_and(|compiled| {
                 let mut blocks = compiled.front.program.blocks.iter();
                 compiled.front.has_errors() || blocks.all(|block| block.kind != BlockKind::Model)

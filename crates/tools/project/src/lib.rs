@@ -5,6 +5,7 @@
 //! [`stan_program::STACK_BYTES`] of stack.
 
 mod analysis;
+mod bugs;
 pub mod catalogue;
 mod cutoffs;
 mod data;
@@ -27,6 +28,7 @@ mod table_columns;
 mod workspace;
 
 pub use analysis::Analysis;
+pub use bugs::{Import, Imported};
 pub use cutoffs::Cutoff;
 pub use data::{DATA_FILE, DataOptions, is_data_file, read_data};
 pub use data_check::{DataCheck, DataFindings, DataValues};
@@ -43,6 +45,7 @@ pub use loading::{Loaded, Loading};
 pub use policy::{Policy, Selector};
 pub use settings::Settings;
 pub use skeleton::data_skeleton;
+pub use stan_bugs::is_bugs;
 pub use stan_tables::TableFormat;
 pub use stan_typecheck::absolute;
 pub use table_columns::{ColumnVariable, TableColumns, TableRequest};

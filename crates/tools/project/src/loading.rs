@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_data::{Data, DataFile, FromTables};
-use stan_diagnostics::{Diagnostic, Severity, Source, Sources};
+use stan_diagnostics::{Diagnostic, FileId, Severity, Source, Sources};
 use stan_program::Program;
 use stan_rewrite::translation::drop_made_up_notes;
 use stan_run_options::RunOptions;
 
 use crate::analysis::Compiled;
-use crate::data::{DATA_FILE, DataRequest};
+use crate::bugs::Bugs;
+use crate::data::{DATA_FILE, DataRequest, read_data};
 use crate::silence::{Filter, shorten};
 use crate::summed_out::SummedOut;
 use crate::workspace::Workspace;
@@ -36,6 +37,7 @@ pub struct Loaded {
     pub program_files: Vec<Source>,
     filter: Filter,
     summed_out: Option<SummedOut>,
+    pub(crate) bugs: Option<Bugs>,
 }
 
 /// What to load beside the program.
@@ -54,6 +56,9 @@ impl Workspace {
     }
 
     pub fn load_as(&mut self, path: &Path, loading: Loading) -> io::Result<Loaded> {
+        if stan_bugs::is_bugs(path) {
+            return self.load_bugs(path, loading.data);
+        }
         let path = &self.sole_program(path)?;
         let mut compiled = self.compile(path)?;
         let summed = self.sum_out(path, &mut compiled)?;
@@ -77,25 +82,22 @@ impl Workspace {
             loaded.from_tables = loaded.data.from_tables().clone();
             loaded.data_path = loaded.sources.get(DATA_FILE).map(|source| source.path.clone());
         }
-        loaded.written = loaded.program.clone();
-        if let Some((program, mut summed_out)) = summed.filter(|_| loaded.program.is_some()) {
-            summed_out.data = loaded.data.clone();
-            (loaded.program, loaded.summed_out) = (Some(program), Some(summed_out));
-        }
-        Ok(loaded)
+        Ok(loaded.with_sum(summed))
     }
 }
 
 impl Loaded {
-    fn new(compiled: Compiled) -> Loaded {
-        let Compiled { front, sources, settings, findings: mut diagnostics, filter } = compiled;
+    pub(crate) fn new(compiled: Compiled) -> Loaded {
+        let Compiled { front, sources, settings, findings: mut diagnostics, filter, .. } = compiled;
         filter.silence(&mut diagnostics);
         shorten(&mut diagnostics);
         let program =
             (!diagnostics.iter().any(Diagnostic::is_error)).then(|| front.program.clone());
         let data = Arc::new(DataFile::empty());
-        let mut files: Vec<_> = front.sources.iter().collect();
+        let mut files: Vec<_> =
+            sources.iter().filter(|(file, _)| front.sources.get(*file).is_some()).collect();
         files.sort_by_key(|(file, source)| (*file != front.root, source.path.file_name()));
+        let program_files = files.into_iter().map(|(_, source)| source.clone()).collect();
         Loaded {
             program,
             written: None,
@@ -105,10 +107,30 @@ impl Loaded {
             from_tables: FromTables::default(),
             run: settings.run,
             diagnostics,
-            program_files: files.into_iter().map(|(_, source)| source.clone()).collect(),
+            program_files,
             filter,
             summed_out: None,
+            bugs: None,
         }
+    }
+
+    /// Once the data are read: runs the program with its integers summed out, if there is one.
+    pub(crate) fn with_sum(mut self, summed: Option<(Arc<Program>, SummedOut)>) -> Loaded {
+        self.written = self.program.clone();
+        if let Some((program, mut summed_out)) = summed.filter(|_| self.program.is_some()) {
+            summed_out.data = self.data.clone();
+            (self.program, self.summed_out) = (Some(program), Some(summed_out));
+        }
+        self
+    }
+
+    /// Reads a file of values for the parameters. It needs a deep stack.
+    pub fn read_values(
+        &self,
+        path: &Path,
+        id: FileId,
+    ) -> io::Result<(Source, Result<DataFile, Vec<Diagnostic>>)> {
+        self.bugs.as_ref().map_or_else(|| read_data(path, id), |bugs| bugs.read_values(path, id))
     }
 
     pub(crate) fn summed_out(&self) -> Option<&SummedOut> {
@@ -140,7 +162,7 @@ impl Loaded {
     /// write. It keeps the order.
     pub fn silence(&self, findings: &mut Vec<Diagnostic>) {
         findings.retain(|finding| !self.filter.allows(finding));
-        if self.summed_out.is_some() {
+        if self.summed_out.is_some() || self.bugs.is_some() {
             findings.iter_mut().for_each(|finding| drop_made_up_notes(finding, &self.sources));
         }
     }

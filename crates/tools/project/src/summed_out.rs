@@ -53,13 +53,25 @@ impl Workspace {
         // A rewrite changes one text, so the includes are pasted into it first.
         let own = compiled.front.clone();
         let pasted = Translation::of_includes(own.root, &own.parse.includes, &own.sources);
-        let Checked { program, sources, root, .. } = &*self.check_in_place(path, &pasted)?;
+        self.sum_out_of(path, &pasted, own.program.clone(), &mut compiled.findings)
+    }
+
+    /// `pasted` is the whole program as one text, and `written` is the same with the user's spans.
+    pub(crate) fn sum_out_of(
+        &mut self,
+        path: &Path,
+        pasted: &Translation,
+        written: Arc<Program>,
+        findings: &mut Vec<Diagnostic>,
+    ) -> io::Result<Option<(Arc<Program>, SummedOut)>> {
+        let Checked { program, sources, root, .. } =
+            &*self.compile_in_place(path, &pasted.text)?.front;
         let both = stan_rewrite::sum_out(program, sources, *root)
             .and_then(|sum| Ok((sum, stan_rewrite::probe(program, sources, *root)?)));
         let (Sum { translation, mut counts, endless, mut partly_used }, probe) = match both {
             Ok(both) => both,
             Err(refusal) => {
-                compiled.findings.push(pasted.relocate_diagnostic(&refusal, *root));
+                findings.push(pasted.relocate_diagnostic(&refusal, *root));
                 return Ok(None);
             }
         };
@@ -71,29 +83,16 @@ impl Workspace {
             *span = pasted.origin(span.range);
         }
         let mut typed = |translation: &Translation| -> io::Result<Arc<Program>> {
-            let checked = self.check_in_place(path, translation)?;
+            let checked = self.compile_in_place(path, &translation.text)?.front;
             let errors = checked.diagnostics.iter().filter(|found| found.is_error());
-            compiled.findings.extend(errors.map(|error| {
+            findings.extend(errors.map(|error| {
                 pasted.relocate_diagnostic(&translation.relocate_diagnostic(error, *root), *root)
             }));
             Ok(Arc::new(pasted.relocate(&translation.relocate(&checked.program, *root), *root)))
         };
         let (program, probe) = (typed(&translation)?, typed(&probe)?);
-        let (written, data) = (own.program.clone(), Arc::default());
+        let data = Arc::default();
         Ok(Some((program, SummedOut { written, probe, counts, endless, partly_used, data })))
-    }
-
-    /// Checks a translation as if it stood in the user's file, and so with that file's settings.
-    fn check_in_place(
-        &mut self,
-        path: &Path,
-        translation: &Translation,
-    ) -> io::Result<Arc<Checked>> {
-        let buffer = self.files.buffer(path);
-        self.set_buffer(path, Some(translation.text.as_str().into()));
-        let compiled = self.compile(path);
-        self.set_buffer(path, buffer);
-        Ok(compiled?.front)
     }
 }
 

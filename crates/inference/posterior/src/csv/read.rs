@@ -181,7 +181,8 @@ impl Reader {
             self.is_log = true;
             return Err("this file was exported from a run, and is not Stan CSV".to_owned());
         }
-        let renamed = comments::read_lists(&self.setting::<String>(comments::RENAMED).unwrap_or_default());
+        let renamed =
+            comments::read_lists(&self.setting::<String>(comments::RENAMED).unwrap_or_default());
         for heading in line.split(',').map(|heading| heading.trim().trim_matches('"')) {
             let is_allowed =
                 |letter: char| letter.is_ascii_alphanumeric() || "_.:".contains(letter);

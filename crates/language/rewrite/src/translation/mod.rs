@@ -69,6 +69,8 @@ pub struct Translation {
     pub text: String,
     /// The user's names for the functions and local variables that were made up.
     pub names: HashMap<String, String>,
+    /// Whether those are also the names of the draws.
+    pub renames_draws: bool,
     /// The place of whatever has no mark.
     whole: Span,
     /// By their starts, and each before those inside it.
@@ -104,7 +106,7 @@ impl Translation {
                 text.push(next);
             }
         }
-        Translation { text, names: HashMap::new(), whole, pieces }
+        Translation { text, names: HashMap::new(), renames_draws: false, whole, pieces }
     }
 
     /// A file after edits, which do not overlap and may hold marks.

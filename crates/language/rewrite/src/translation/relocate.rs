@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stan_diagnostics::{Diagnostic, FileId, Sources, Span};
-use stan_program::{Constraint, Expr, Origin, Program, SizedType, Stmt, StmtKind};
+use stan_program::{BlockKind, Constraint, Expr, Origin, Program, SizedType, Stmt, StmtKind};
 
 use super::Translation;
 use crate::tree::{change_upwards, expressions_mut};
@@ -14,8 +14,12 @@ impl Translation {
         let (mut program, mover) = (program.clone(), Mover { translation: self, file });
         for variable in &mut program.variables {
             mover.span(&mut variable.span);
-            // Data and draws are known by the names that they have in the blocks.
-            if !matches!(variable.origin, Origin::Block(_)) {
+            let is_renamed = match variable.origin {
+                Origin::Block(BlockKind::Data) => false,
+                Origin::Block(_) => self.renames_draws,
+                _ => true,
+            };
+            if is_renamed {
                 mover.name(&mut variable.name);
             }
         }
