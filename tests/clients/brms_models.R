@@ -46,6 +46,9 @@ stopifnot(max(suppressWarnings(loo(updated, reloo = TRUE))$diagnostics$pareto_k)
 elpd <- function(validation) validation$estimates[1, "Estimate"]
 near(elpd(kfold(plain, K = 3, chains = 1)), elpd(loo(plain)), 5)
 
-paths <- brm(y ~ x, sites, algorithm = "pathfinder", seed = 1, refresh = 0)
-near(means(paths, c("Intercept", "x")), least_squares, 0.1)
+# With CmdStan 2.39 itself, brms 2.23 fails on Pathfinder's column `path__`.
+for (algorithm in c("meanfield", "fullrank", "laplace", "pathfinder")) {
+  approximated <- brm(y ~ x, sites, algorithm = algorithm, seed = 1, refresh = 0)
+  near(means(approximated, c("Intercept", "x")), least_squares, 0.1)
+}
 cat("brms passed\n")

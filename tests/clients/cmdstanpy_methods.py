@@ -51,7 +51,9 @@ def sampling(model: cmdstanpy.CmdStanModel) -> None:
 
     # The tuning that a fit reports is the one that it used.
     metric, step = inverse_metric(fit)[0], float(fit.step_size[0])
-    given = {"inv_metric": metric} if hasattr(fit, "inv_metric") else {"metric": {"inv_metric": metric}}
+    given = (
+        {"inv_metric": metric} if hasattr(fit, "inv_metric") else {"metric": {"inv_metric": metric}}
+    )
     again = model.sample(**quiet, **given, step_size=step, adapt_engaged=False, iter_warmup=50)
     near(again.method_variables()["stepsize__"], step, 1e-5)
     acceptance = [each.method_variables()["accept_stat__"][:, 0].mean() for each in (fit, again)]
@@ -109,8 +111,10 @@ def densities(model: cmdstanpy.CmdStanModel) -> None:
     for jacobian in (False, True):
         found = model.log_prob(point, data, jacobian=jacobian, sig_figs=12)
         near(found.loc[0, ["lp__", "g_mu"]], [log_density(0.5, 3, jacobian), slope], 1e-8)
-    checked = model.diagnose(point, data)
-    near(checked.loc[0, ["value", "model", "finite_diff"]], [0.5, slope, slope], 1e-4)
+    # cmdstanpy 1.2 lacks this method.
+    if hasattr(model, "diagnose"):
+        checked = model.diagnose(point, data)
+        near(checked.loc[0, ["value", "model", "finite_diff"]], [0.5, slope, slope], 1e-4)
 
 
 def programs(model: cmdstanpy.CmdStanModel) -> None:

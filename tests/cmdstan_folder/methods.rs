@@ -54,4 +54,9 @@ fn the_mode_and_the_approximations_find_a_gamma() {
     }
     assert_near(installed.json("steps.json")["Hessian"][0][0].as_f64().unwrap(), -30.0, 0.05);
     assert_eq!(installed.column("output_path_4.csv", "path__"), [4.0; 1000]);
+
+    let console = installed.run("model pathfinder random seed=1");
+    assert!(installed.read("output.csv").contains("\nlp_approx__,lp__,rate"));
+    let note = console.lines().find(|line| line.ends_with("[not-chains]")).unwrap();
+    assert!(note.starts_with("Note on model.stan:") && !note.contains("stan-ls run"), "{note}");
 }

@@ -28,6 +28,32 @@ fn the_header_tells_the_warmup_and_the_metric_that_were_used() {
     assert_eq!(installed.column("thin.csv", "x.2"), thinned);
 }
 
+/// `stan-ls run` would change its coordinates and go on for longer, which no client could be told.
+#[test]
+fn a_hard_hierarchy_keeps_its_coordinates_and_its_length() {
+    let installed = Installed::compiled(
+        "parameters { real scale; vector[6] x; }
+         model { scale ~ std_normal(); x ~ normal(0, exp(scale)); }",
+    );
+    installed.run(
+        "model random seed=1 output diagnostic_file=motion.csv sig_figs=15 \
+         method=sample num_warmup=450 num_samples=60 save_warmup=1 adapt save_metric=1",
+    );
+    let [scale, x] = ["scale", "x.1"].map(|heading| installed.column("output.csv", heading));
+    assert_eq!(x.len(), 450 + 60);
+    assert_eq!(installed.column("motion.csv", "x.1"), x);
+
+    let last = |heading: &str| *installed.column("motion.csv", heading).last().unwrap();
+    assert_near(last("g_x.1") * (2.0 * scale[509]).exp(), x[509], 1e-9);
+    let momentum = ["scale", "x.1", "x.2", "x.3", "x.4", "x.5", "x.6"].map(|it| format!("p_{it}"));
+    let (momentum, metric) = (momentum.map(|it| last(&it)), installed.json("output_metric.json"));
+    let term = |(row, column): (usize, usize)| {
+        momentum[row] * metric["inv_metric"][row][column].as_f64().unwrap() * momentum[column]
+    };
+    let kinetic = 0.5 * (0..49).map(|index| term((index / 7, index % 7))).sum::<f64>();
+    assert_near(last("energy__") + last("lp__"), kinetic, 1e-8);
+}
+
 #[test]
 fn without_adaptation_each_chain_keeps_its_start_metric_and_step() {
     let installed = Installed::compiled(PAIR);

@@ -310,10 +310,11 @@ test(":checkhealth finds the executable, or says that it cannot", function()
   vim.lsp.config("stan-ls", { cmd = { "no-such-stan-ls" } })
   vim.cmd("silent checkhealth stan-ls")
   sees(health, "ERROR `no%-such%-stan%-ls` was not found")
+  vim.lsp.config("stan-ls", { cmd = { support.executable, "--stdio" } })
 end)
 
 test("a chunk of a Quarto file is coloured, mended and run, and follows its prior", function()
-  local broken = COIN:gsub("N, p", "N, pp")
+  local broken = COIN:gsub("heads ~", "haeds ~")
   local post =
     "# Coins\n```{stan}\nparameters { real z; }\n```\n\n```{stan coin}\n%s\n```\nThe end."
   vim.fn.writefile({ "# Coins" }, "post.qmd")
@@ -321,18 +322,18 @@ test("a chunk of a Quarto file is coloured, mended and run, and follows its prio
   equal(vim.lsp.get_clients({ bufnr = 0 }), {})
   vim.api.nvim_buf_set_lines(0, 0, -1, true, vim.split(post:format(broken), "\n"))
   vim.api.nvim_exec_autocmds("TextChanged", { buffer = 0 })
-  sees(support.diagnostics, "18: [^\n]*`pp`")
+  sees(support.diagnostics, "18: [^\n]*`haeds`")
   sees(function()
     return vim.inspect(vim.lsp.semantic_tokens.get_at_pos(0, 6, 0))
   end, "keyword")
-  support.go_to("pp)")
+  support.go_to("haeds")
   vim.lsp.buf.code_action({
     apply = true,
     filter = function(action)
       return action.kind == "quickfix"
     end,
   })
-  sees(vim.api.nvim_get_current_line, "N, p%)")
+  sees(vim.api.nvim_get_current_line, "heads ~")
   equal(vim.fn.getline(1, "$"), vim.split(post:format(COIN), "\n"))
   vim.cmd("StanData coin.data.json")
   vim.cmd("StanRun seed=1")

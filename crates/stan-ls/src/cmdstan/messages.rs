@@ -4,13 +4,14 @@
 //! standard error. So a finding is one line, and a warning goes to standard output.
 
 use stan_diagnostic_formats::{Places, printable};
-use stan_diagnostics::Group;
+use stan_diagnostics::{Group, Severity};
 use stan_ls::{Diagnostic, Findings};
 
 use crate::terminal::{emit, remark};
 
 /// Our advice names options of `stan-ls run`, which clients have under these names.
-const CLIENTS_OPTIONS: [(&str, &str); 7] = [
+const CLIENTS_OPTIONS: [(&str, &str); 8] = [
+    ("which `stan-ls run` gives by default", "which the method `sample` gives"),
     ("which `stan-ls run` does by default", "as the method `sample` does"),
     ("--adapt-delta ", "adapt_delta = "),
     ("--max-treedepth ", "max_treedepth = "),
@@ -41,7 +42,9 @@ pub fn report_warnings(findings: &Findings) {
             && !matches!(found.code.group, Group::Syntax | Group::Type | Group::Removed)
     };
     for found in findings.diagnostics.iter().filter(is_new) {
-        say(&format!("Examine {}: {}", places.of(found.span).reference(), sentence(found)));
+        // cmdstanpy calls each line that it shows an error, which a hint is not.
+        let lead = if found.severity == Severity::Hint { "Note on" } else { "Examine" };
+        say(&format!("{lead} {}: {}", places.of(found.span).reference(), sentence(found)));
     }
 }
 

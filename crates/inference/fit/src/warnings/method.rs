@@ -33,7 +33,7 @@ pub fn approximation(draws: &Draws, pareto_k: Option<f64>, place: Span) -> Diagn
         }
         Some(k) if k > limit => {
             let message = format!(
-                "do not trust these draws {origin}: its Pareto k is {k:.2}, above {limit:.2}, so it \
+                "do not trust these draws {origin}: its Pareto k is {k:.3}, above {limit:.3}, so it \
                  misses much of the posterior"
             );
             let help = "sample with Markov chains, which `stan-ls run` does by default";

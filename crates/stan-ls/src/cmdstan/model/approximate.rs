@@ -9,6 +9,7 @@ use stan_ls::{
     PathDetails, PathStep, Pathfinder, Variational,
 };
 use stan_posterior::csv::PARETO_K;
+use stan_posterior::statistic::PATH;
 
 use super::call::{Call, PROFILED_POINTS, tagged};
 use super::inputs::points_in;
@@ -28,7 +29,9 @@ pub fn run(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
     let (draws, pareto_k) = (&fit.draws, fit.summary.pareto_k);
     let additions = Vec::from_iter(pareto_k.map(|k| (PARETO_K, k.to_string())));
     let mut table = Table::create(path, call.header(id, &additions), call.figures())?;
-    table.headings(&draws.names);
+    // brms 2.23 cannot read a file that has each draw's path.
+    let shown = Vec::from_iter((0..draws.names.len()).filter(|&at| draws.names[at] != PATH));
+    table.headings(shown.iter().map(|&at| &draws.names[at]));
     let mut phases = Vec::new();
     match &details {
         Details::Laplace { log_density, gradient, hessian } => {
@@ -51,7 +54,9 @@ pub fn run(call: &Call, model: &Model) -> Result<Vec<Vec<f64>>, Error> {
         }
     }
     let values = &draws.chains[0].values;
-    values.chunks(draws.names.len()).try_for_each(|row| table.row(row))?;
+    for row in values.chunks(draws.names.len()) {
+        table.row(&Vec::from_iter(shown.iter().map(|&at| row[at])))?;
+    }
     table.finish(&phases)?;
     pareto_k.inspect(|k| say(&format!("The approximation's Pareto k is {k:.2}.")));
     call.report(findings);
