@@ -3,7 +3,7 @@
 mod coordinates;
 mod edges;
 mod failures;
-mod folding;
+pub mod folding;
 mod generated;
 #[cfg(debug_assertions)]
 mod guard;

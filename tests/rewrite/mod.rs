@@ -1,10 +1,11 @@
-//! Marginalising and non-centring, and the tutorial.
+//! Marginalising, non-centring, the refactorings and the tutorial.
 
 mod cutoffs;
 mod enumeration;
 mod marginal;
 mod networks;
 mod non_centre;
+mod refactoring;
 mod running;
 mod tutorial;
 

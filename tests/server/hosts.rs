@@ -173,3 +173,41 @@ fn cells_of_one_notebook_keep_their_programs_apart() {
         );
     }
 }
+
+#[test]
+fn a_refactoring_edits_only_its_program_and_keeps_the_margin() {
+    let before = "data {\n  vector[3] y;\n}\nparameters {\n  real a;\n}\nmodel {\n  for (n in 1:3) y[n] ~ normal(a, 1);\n}\n";
+    let vectorised = before.replace("for (n in 1:3) y[n]", "y");
+    let predicting = format!(
+        "{before}generated quantities {{\n  vector[3] log_lik;\n  vector[3] y_rep;\n  for (n in 1 : 3) {{\n    \
+         log_lik[n] = normal_lpdf(y[n] | a, 1);\n    y_rep[n] = normal_rng(a, 1);\n  }}\n}}\n"
+    );
+    for (name, opening, margin, closing) in [
+        ("model.stan", "", "", ""),
+        ("post.qmd", "# é\n\n> ```{stan}\n", "> ", "> ```\n"),
+        ("fit.R", "code <- \"\n", "    ", "\"\n"),
+    ] {
+        let hosted = |program: &str| {
+            let lines: String = program.lines().map(|line| format!("{margin}{line}\n")).collect();
+            format!("{opening}{lines}{closing}")
+        };
+        let mut editor = Editor::start(&[(name, &hosted(before))]);
+        let host = editor.open(name);
+        for (title, after) in [("Vectorise", &vectorised), ("Write `log_lik`", &predicting)] {
+            let action = editor.action(&host, "$y[n] ~", title);
+            assert_eq!(action["kind"], "refactor.rewrite");
+            assert_eq!(edited(&host, &action["edit"]), hosted(after));
+        }
+        let mut params = host.id();
+        params["range"] =
+            json!({"start": host.position("$y[n] ~"), "end": host.position("y[n]$ ~")});
+        params["context"] = json!({"diagnostics": [], "only": ["refactor.extract"]});
+        let actions = editor.request("textDocument/codeAction", params);
+        let named = "{\n    real value = y[n];\n    value ~ normal(a, 1);\n  }";
+        assert_eq!(items(&actions).len(), 2);
+        assert_eq!(
+            edited(&host, &actions[0]["edit"]),
+            hosted(&before.replace("y[n] ~ normal(a, 1);", named))
+        );
+    }
+}

@@ -23,7 +23,7 @@ pub struct Draft<'a> {
     pub own_names: HashMap<String, String>,
     /// Expressions are also compared by their text, which must then have no marks.
     marks_expressions: Cell<bool>,
-    flow: Flow<'a>,
+    pub flow: Flow<'a>,
     added: Vec<Variable>,
     taken: HashSet<String>,
 }

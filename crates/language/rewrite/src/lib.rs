@@ -1,4 +1,4 @@
-//! Whole-model rewrites: marginalising integer parameters, and non-centring.
+//! Rewrites: marginalising integer parameters, non-centring, and the editor's refactorings.
 //!
 //! Each works on a copy of the typed statements, and prints what it changed as edits to the text.
 //! A run needs no edits, but a [`translation`] that leads back to the user's text.
@@ -11,6 +11,7 @@ mod linear;
 mod marginal;
 mod non_centre;
 mod print;
+mod refactor;
 mod sites;
 mod slice;
 mod split;
@@ -24,6 +25,7 @@ pub use marginal::{
     Count, Endless, PartlyUsed, Sum, marginalize, marginalize_up_to, needs_data, probe, sum_out,
 };
 pub use non_centre::non_centre;
+pub use refactor::{Refactoring, refactorings};
 
 pub struct Rewrite {
     /// For a menu.

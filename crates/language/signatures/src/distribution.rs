@@ -228,6 +228,11 @@ impl Distribution {
         self.outcome.domain == Domain::Category && self.arguments.len() == 1
     }
 
+    /// Whether an outcome is counts in categories, whose total is given.
+    pub fn counts_to_total(&self) -> bool {
+        self.outcome.domain == Domain::Count && !self.outcome.is_number()
+    }
+
     /// Whether its last two arguments are a location and a scale, so that it has a non-centred form.
     pub fn is_location_scale(&self) -> bool {
         matches!(self.arguments, [.., location, scale] if (location.role, scale.role) == (Role::Location, Role::Scale))

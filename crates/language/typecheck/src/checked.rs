@@ -88,6 +88,18 @@ impl Checked {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
+    /// Whether the program would be free of errors with another text, which has the same includes.
+    pub fn accepts(&self, text: &str) -> bool {
+        let mut resolve = |name: &str| {
+            let include = self.parse.includes.iter().find(|include| include.name == name);
+            let found = |file| Some((file, self.sources.get(file)?.text.clone()));
+            include.and_then(|include| found(include.target?)).ok_or_else(String::new)
+        };
+        let parse = stan_syntax::parse(self.root, text, self.parse.entry, &mut resolve);
+        let (_, diagnostics, _) = Checker::new(&parse, Default::default(), true).run();
+        !parse.has_errors() && !diagnostics.iter().any(Diagnostic::is_error)
+    }
+
     /// The name at or just before a cursor.
     pub fn occurrence_at(&self, file: FileId, offset: TextSize) -> Option<&Occurrence> {
         let holds = |span: Span| span.file == file && span.range.contains_inclusive(offset);

@@ -22,6 +22,8 @@ pub struct Action<'a> {
 pub enum ActionKind {
     Fix,
     FixAll,
+    Extract,
+    Inline,
     Rewrite,
     Other,
 }
@@ -74,6 +76,7 @@ impl<'a> AnalysedProgram<'a> {
         let mut actions = self.quick_fixes(selection, from_run);
         actions.extend(self.rewrites(selection, from_run));
         actions.extend(Vec::from_iter(actions.iter().filter_map(Action::explanation)));
+        actions.extend(self.refactorings(selection));
         actions.extend(self.data_skeleton(selection).filter(|_| data_paths.is_empty()));
         actions.extend(self.data_block_actions(selection, data_paths));
         actions.extend(self.run());

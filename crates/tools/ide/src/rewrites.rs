@@ -1,7 +1,7 @@
-//! The actions that rewrite a model: marginalising and non-centring.
+//! The actions that rewrite a model: marginalising, non-centring and the refactorings.
 
 use stan_diagnostics::{Diagnostic, Span};
-use stan_rewrite::Rewrite;
+use stan_rewrite::{Refactoring, Rewrite};
 use stan_typecheck::INTEGER_PARAMETER;
 
 use crate::AnalysedProgram;
@@ -25,6 +25,22 @@ impl<'a> AnalysedProgram<'a> {
         let non_centre = stan_rewrite::non_centre(self.program, self.sources, selection)
             .map(|rewrite| self.action(rewrite, here(from_run, &stan_run_options::codes::FUNNEL)));
         marginalise.into_iter().chain(non_centre).collect()
+    }
+
+    pub(crate) fn refactorings(&self, selection: Span) -> Vec<Action<'a>> {
+        if !self.analysis.is_valid {
+            return Vec::new();
+        }
+        let listed = |(menu, rewrite)| {
+            let kind = match menu {
+                Refactoring::Extract => ActionKind::Extract,
+                Refactoring::Inline => ActionKind::Inline,
+                Refactoring::Rewrite => ActionKind::Rewrite,
+            };
+            Action { kind, ..self.action(rewrite, None) }
+        };
+        let (front, sizes) = (&self.analysis.front, self.analysis.sizes());
+        stan_rewrite::refactorings(front, sizes, selection).into_iter().map(listed).collect()
     }
 
     fn action(&self, rewrite: Rewrite, fixes: Option<&'a Diagnostic>) -> Action<'a> {

@@ -87,6 +87,8 @@ pub fn offered(encoding: Encoding) -> ServerCapabilities {
         code_action_kinds: Some(vec![
             CodeActionKind::EMPTY,
             CodeActionKind::QUICKFIX,
+            CodeActionKind::REFACTOR_EXTRACT,
+            CodeActionKind::REFACTOR_INLINE,
             CodeActionKind::REFACTOR_REWRITE,
             FIX_ALL,
         ]),

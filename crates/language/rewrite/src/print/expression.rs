@@ -29,6 +29,31 @@ fn precedence(expr: &Expr) -> u8 {
     }
 }
 
+/// The least that the two operands may have without parentheses.
+fn operand_precedences(operator: BinaryOp, level: u8) -> [u8; 2] {
+    match operator {
+        BinaryOp::Power | BinaryOp::ElementPower => [POSTFIX, POWER],
+        BinaryOp::IntDivide | BinaryOp::LeftDivide => [PREFIX, PREFIX],
+        _ => [level, level + 1],
+    }
+}
+
+/// Whether `value` needs them in the place of the operand of `outer` at `place`. Without an `outer`
+/// the place is a bound or an end of a range.
+pub fn needs_parentheses(value: &Expr, place: Span, outer: Option<&Expr>) -> bool {
+    let least = outer.map_or(PRODUCT - 1, |outer| match &outer.kind {
+        ExprKind::Binary(operator, left, _) => {
+            operand_precedences(*operator, precedence(outer))[usize::from(left.span != place)]
+        }
+        ExprKind::Unary(UnaryOp::Transpose, _) | ExprKind::Member(..) => POSTFIX,
+        ExprKind::Index(base, _) if base.span == place => POSTFIX,
+        ExprKind::Unary(..) => POWER,
+        ExprKind::Index(..) | ExprKind::Conditional(..) => CONDITIONAL + 1,
+        _ => CONDITIONAL,
+    });
+    precedence(value) < least
+}
+
 /// Whether its text may read as integers, as it does once an integer has replaced a real variable.
 fn reads_as_integer(expr: &Expr) -> bool {
     use BinaryOp::{Add, ElementMultiply, Multiply, Subtract};
@@ -95,12 +120,7 @@ impl Draft<'_> {
                 UnaryOp::Transpose => format!("{}'", self.operand(inner, POSTFIX)),
             },
             ExprKind::Binary(operator, left, right) => {
-                let level = precedence(expr);
-                let (before, after) = match operator {
-                    BinaryOp::Power | BinaryOp::ElementPower => (POSTFIX, POWER),
-                    BinaryOp::IntDivide | BinaryOp::LeftDivide => (PREFIX, PREFIX),
-                    _ => (level, level + 1),
-                };
+                let [before, after] = operand_precedences(*operator, precedence(expr));
                 let would_round = divides(operator.function())
                     && expr.ty != Type::Int
                     && reads_as_integer(left)

@@ -15,7 +15,7 @@ const MOST_BLOCK_BYTES: usize = 100_000;
 
 pub struct FileEdits<'a> {
     file: FileId,
-    text: &'a str,
+    pub(super) text: &'a str,
     /// Nobody reads a translation, so it is not formatted.
     is_formatted: bool,
     pub edits: Vec<Edit>,
@@ -62,6 +62,11 @@ impl<'a> FileEdits<'a> {
             }
         }
         Ok(file_edits)
+    }
+
+    /// For changes that leave the rest of a block as it is.
+    pub fn in_place(file: FileId, text: &'a str) -> Self {
+        FileEdits { file, text, is_formatted: true, edits: Vec::new() }
     }
 
     pub fn holds(&self, span: Span) -> bool {
@@ -158,7 +163,7 @@ impl<'a> FileEdits<'a> {
         self.replace(end..end, format!("{inner}{}", if ends_line { "" } else { "\n" }));
     }
 
-    fn after_brace(&self, start: usize) -> usize {
+    pub(super) fn after_brace(&self, start: usize) -> usize {
         let rest = &self.text[start..];
         stan_syntax::tokenize(rest)
             .find(|(_, range)| &rest[*range] == "{")
@@ -166,7 +171,7 @@ impl<'a> FileEdits<'a> {
     }
 
     /// Past any `//` comment that follows `offset` on its line.
-    fn end_of_line(&self, offset: usize) -> usize {
+    pub(super) fn end_of_line(&self, offset: usize) -> usize {
         let line = self.text[offset..].lines().next().unwrap_or("");
         if line.trim().is_empty() || line.trim_start().starts_with("//") {
             offset + line.len()
@@ -175,7 +180,7 @@ impl<'a> FileEdits<'a> {
         }
     }
 
-    fn block(&self, keyword: &str, body: &str) -> String {
+    pub(super) fn block(&self, keyword: &str, body: &str) -> String {
         let text = format!("{keyword} {{\n{body}}}").replace("\r\n", "\n");
         if !self.is_formatted {
             return text;

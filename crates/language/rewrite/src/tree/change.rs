@@ -142,15 +142,18 @@ pub fn remove_constraints(ty: &mut SizedType) {
 /// A copy in which every body has braces and `z[i][t]` is `z[i, t]`.
 pub fn regular(body: &[Stmt]) -> Vec<Stmt> {
     let mut body = body.to_vec();
-    change_expressions(&mut body, &mut |expr| {
-        change_upwards(expr, &mut |part| {
-            if let ExprKind::Index(base, outer) = &mut part.kind
-                && let ExprKind::Index(root, inner) = &base.kind
-                && singles(inner).len() == inner.len()
-            {
-                part.kind = ExprKind::Index(root.clone(), [&inner[..], outer].concat());
-            }
-        });
-    });
+    change_expressions(&mut body, &mut merge_brackets);
     body
+}
+
+/// Turns `z[i][t]` into `z[i, t]`.
+pub fn merge_brackets(expr: &mut Expr) {
+    change_upwards(expr, &mut |part| {
+        if let ExprKind::Index(base, outer) = &mut part.kind
+            && let ExprKind::Index(root, inner) = &base.kind
+            && singles(inner).len() == inner.len()
+        {
+            part.kind = ExprKind::Index(root.clone(), [&inner[..], outer].concat());
+        }
+    });
 }

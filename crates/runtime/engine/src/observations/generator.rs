@@ -74,18 +74,13 @@ fn drawn_by(density: &Density, rng: &mut Rng) -> Option<(&'static Distribution, 
         distribution = stan_signatures::distribution(base)?;
     }
     match distribution.outcome.domain {
-        Domain::Count if counts_to_total(distribution) => {
+        Domain::Count if distribution.counts_to_total() => {
             arguments.push(Value::int_from(Real::total(&density.outcome.numbers())))
         }
         Domain::Correlation | Domain::CholeskyCorrelation => return None,
         _ => {}
     }
     Some((distribution, arguments))
-}
-
-/// Whether an outcome is counts in categories, whose total is given.
-pub(super) fn counts_to_total(distribution: &Distribution) -> bool {
-    distribution.outcome.domain == Domain::Count && !distribution.outcome.is_number()
 }
 
 impl Generator {

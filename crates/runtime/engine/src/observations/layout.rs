@@ -9,7 +9,7 @@ use stan_signatures::Distribution;
 use super::attribution::{Doubt, Owner, Share, attribute};
 use super::elements::Elements;
 use super::gaps::{Gap, Lack};
-use super::generator::{Generator, counts_to_total};
+use super::generator::Generator;
 use super::ledger::{Density, Form, Ledger, Relation};
 use super::partition::Partition;
 use super::reads::Reads;
@@ -258,7 +258,7 @@ impl Layout {
             && !density.control.with(&share.term.context).contains(own[0])
             && let Some(generator) = Generator::of(density, rng)
         {
-            let lacks_total = density.distribution.is_some_and(counts_to_total)
+            let lacks_total = density.distribution.is_some_and(|it| it.counts_to_total())
                 && self.elements.variables[observation.variable].is_absent;
             return match lacks_total {
                 true => Method::Impossible("its total count is that of the data, which are absent"),
