@@ -157,6 +157,11 @@ fn networks_are_summed_out() {
     check_all(include_str!("models/networks.txt"));
 }
 
+#[test]
+fn models_that_are_written_node_by_node_are_summed_out() {
+    check_all(include_str!("models/graphs.txt"));
+}
+
 fn case(cases: &str, title: &str) -> String {
     let (_, rest) = cases.split_once(&format!("== {title} |")).unwrap();
     with_data(rest.split_once('\n').unwrap().1.split("\n== ").next().unwrap(), "") + "\n"
@@ -177,6 +182,17 @@ fn each_unit_has_its_log_likelihood() {
         for (unit, wanted) in ["log_lik[1]", "log_lik[2]"].into_iter().zip(wanted) {
             assert!((number(&values[unit]).exp() - wanted).abs() < 1e-12, "{unit} in {program}");
         }
+    }
+}
+
+#[test]
+fn locals_that_are_read_by_the_row_leave_the_units_apart() {
+    for (cases, title) in [
+        (include_str!("models/elements.txt"), "rows of locals, filled element by element"),
+        (include_str!("models/networks.txt"), "entry only of those that were never alive"),
+    ] {
+        let rewritten = marginalize(&case(cases, title)).unwrap();
+        assert!(rewritten.contains("array[S] real log_lik;"), "{rewritten}");
     }
 }
 

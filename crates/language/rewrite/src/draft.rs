@@ -160,6 +160,12 @@ impl<'a> Draft<'a> {
         self.add(&name, Type::Int, Origin::Loop)
     }
 
+    /// A loop counter whose name is used nowhere else, for a loop that any expression may be put in.
+    pub fn add_own_counter(&mut self) -> VariableId {
+        let name = self.fresh_name("part");
+        self.add(&name, Type::Int, Origin::Loop)
+    }
+
     /// Names for the counters of loops that stand inside none of the user's.
     pub fn outer_counters(&self) -> impl Iterator<Item = String> {
         counter_names().filter(|name| {

@@ -3,6 +3,7 @@
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Origin, Stmt, StmtKind, Type, VariableId};
 
 use crate::draft::Draft;
+use crate::singly::{assign_ahead, assign_singly, read_singly};
 use crate::sites::{Frame, Site, Sites};
 use crate::slice::{hidden_term, retain};
 use crate::split::split_terms;
@@ -31,9 +32,24 @@ pub fn inline(draft: &mut Draft, body: &[Stmt], variable: VariableId) -> Option<
     let (mut body, mut waiting) = (body.to_vec(), vec![variable]);
     while let Some(&next) = waiting.last() {
         change_statements(&mut body, &mut |stmt| merge_branches(draft, stmt, next));
+        // Only a sum over states gains enough to be worth more statements.
+        let may_grow = !draft.states.is_empty();
+        if may_grow {
+            assign_singly(draft, &mut body, next);
+        }
         let depth = Sites::of(&body).writes(next).map(|site| assigned_depth(site.stmt)).max();
         split_terms(draft, &mut body, next, depth.unwrap_or(0));
-        match inline_alone(draft, &body, next) {
+        if may_grow {
+            read_singly(draft, &mut body, next, depth.unwrap_or(0));
+        }
+        let mut outcome = inline_alone(draft, &body, next);
+        let is_moved = may_grow
+            && matches!(outcome, Err(Obstacle::Other))
+            && assign_ahead(draft, &mut body, next);
+        if is_moved {
+            outcome = inline_alone(draft, &body, next);
+        }
+        match outcome {
             Ok(without) => (body, _) = (without, waiting.pop()),
             Err(Obstacle::Variable(blocker))
                 if !waiting.contains(&blocker)
@@ -42,6 +58,8 @@ pub fn inline(draft: &mut Draft, body: &[Stmt], variable: VariableId) -> Option<
             {
                 waiting.push(blocker);
             }
+            // It may be out of the way now.
+            Err(_) if is_moved && waiting.len() > 1 => _ = waiting.pop(),
             Err(_) => return None,
         }
     }

@@ -12,6 +12,7 @@ mod marginal;
 mod non_centre;
 mod print;
 mod refactor;
+mod singly;
 mod sites;
 mod slice;
 mod split;

@@ -18,6 +18,7 @@ use crate::tree::*;
 
 /// Each one takes a pass over the model.
 const MOST_DERIVED: usize = 200;
+const MOST_ROUNDS: usize = 4;
 
 /// A regular copy in which `size(z)` and `for (one in z)` no longer seem to use all of the states.
 /// `known` are the variables of earlier blocks that depend on them.
@@ -102,8 +103,14 @@ fn attempt(
     states: &Variables,
     inlined: &Variables,
 ) -> Result<(Vec<Stmt>, Vec<Footprint>), Refusal> {
-    for &variable in inlined.iter().rev() {
-        body = inline(draft, &body, variable).unwrap_or(body);
+    // One variable may stand in the way of another until it is gone itself.
+    let mut left: Vec<VariableId> = inlined.iter().rev().copied().collect();
+    for _ in 0..MOST_ROUNDS {
+        let before = left.len();
+        left.retain(|&variable| inline(draft, &body, variable).map(|new| body = new).is_none());
+        if left.len() == before {
+            break;
+        }
     }
     change_expressions(&mut body, &mut |expr| {
         change_upwards(expr, &mut |part| push_index(draft, part, states))

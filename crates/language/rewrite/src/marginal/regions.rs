@@ -217,17 +217,6 @@ fn element(draft: &Draft, extents: &Extents, uses: &[Use]) -> Option<Element> {
     Some(Element { indices: latest.indices.iter().flatten().copied().cloned().collect(), step })
 }
 
-/// Whether evaluating `whole` may skip `part`.
-pub fn is_optional(whole: &Expr, part: &Expr) -> bool {
-    let mut found = false;
-    whole.walk(&mut |inner| {
-        for arm in guarded_arms(inner).into_iter().flat_map(|(_, arms)| arms).flatten() {
-            arm.walk(&mut |within| found |= std::ptr::eq(within, part));
-        }
-    });
-    found
-}
-
 enum Offset {
     Same,
     /// Apart by so many places in one dimension.

@@ -9,7 +9,6 @@ use stan_program::{BlockKind, Expr, ExprKind, Index, Stmt, StmtKind, Type, Varia
 use super::latent::Latent;
 use super::limits::is_limit;
 use super::member::Member;
-use super::regions::is_optional;
 use crate::draft::Draft;
 use crate::sites::{Site, Sites};
 use crate::slice::slice;

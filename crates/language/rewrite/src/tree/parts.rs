@@ -17,3 +17,14 @@ pub fn guarded_arms(expr: &Expr) -> Option<(&Expr, [Option<&Expr>; 2])> {
         _ => None,
     }
 }
+
+/// Whether evaluating `whole` may skip `part`.
+pub fn is_optional(whole: &Expr, part: &Expr) -> bool {
+    let mut found = false;
+    whole.walk(&mut |inner| {
+        for arm in guarded_arms(inner).into_iter().flat_map(|(_, arms)| arms).flatten() {
+            arm.walk(&mut |within| found |= std::ptr::eq(within, part));
+        }
+    });
+    found
+}
