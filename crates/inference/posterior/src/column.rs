@@ -67,7 +67,10 @@ impl<'a> Analyst<'a> {
         let mut row = Row::undefined();
         match finite_range(values) {
             Some(range) if range.0 < range.1 => {
-                self.sorted.sort(values, range);
+                let is_binary = self.sorted.sort_binary(values, range);
+                if !is_binary {
+                    self.sorted.sort(values, range);
+                }
                 let unit = unit_for(range);
                 let inverse = unit.recip();
                 let chains = self.chains.load(values, |value| value * inverse);
@@ -77,7 +80,7 @@ impl<'a> Analyst<'a> {
                 }
                 row.histogram = histogram(self.sorted());
                 if method.has_chains() && self.length >= 4 {
-                    self.diagnose(values, range, &mut row);
+                    self.diagnose(values, range, is_binary, &mut row);
                 }
             }
             range => {
@@ -94,17 +97,29 @@ impl<'a> Analyst<'a> {
         row
     }
 
-    fn diagnose(&mut self, values: &[f64], range: (f64, f64), row: &mut Row) {
-        let (half, without_middles);
-        let (values, sorted) = if self.length.is_multiple_of(2) {
-            (values, &mut self.sorted)
+    fn diagnose(&mut self, values: &[f64], range: (f64, f64), is_binary: bool, row: &mut Row) {
+        let (is_even, half) = (self.length.is_multiple_of(2), self.length / 2);
+        let without_middles;
+        let values = if is_even {
+            values
         } else {
-            half = self.length / 2;
             let chains = values.chunks_exact(self.length);
             let halves = chains.flat_map(|chain| [&chain[..half], &chain[half + 1..]]);
             without_middles = halves.collect::<Vec<_>>().concat();
-            self.sorted_halves.sort(&without_middles, range);
-            (&without_middles[..], &mut self.sorted_halves)
+            &without_middles[..]
+        };
+        if is_binary {
+            // Ranks, folded ranks and tails all tell the same two values apart, or nothing.
+            let halves = self.halves.load(values, |value| f64::from(value == range.1));
+            (row.ess_bulk, row.r_hat) = (halves.effective_size(), halves.r_hat());
+            row.ess_tail = row.ess_bulk;
+            return;
+        }
+        let sorted = if is_even {
+            &mut self.sorted
+        } else {
+            self.sorted_halves.sort(values, range);
+            &mut self.sorted_halves
         };
 
         sorted.normalise(self.scores, &mut self.normalised);

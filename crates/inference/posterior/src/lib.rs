@@ -15,6 +15,7 @@ mod names;
 mod pareto;
 mod provenance;
 mod ranks;
+mod repeats;
 mod successive;
 mod summary;
 pub mod table;

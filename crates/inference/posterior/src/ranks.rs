@@ -83,6 +83,23 @@ impl Sorted {
         self.order_within_cells(values);
     }
 
+    /// Sorts by counting, if each value is one of the bounds. It then keeps no origins.
+    pub fn sort_binary(&mut self, values: &[f64], (least, most): (f64, f64)) -> bool {
+        let count = |values: &[f64], bound| values.iter().filter(|&&it| it == bound).count();
+        let mut lows = 0;
+        for chunk in values.chunks(64) {
+            let own = count(chunk, least);
+            if own + count(chunk, most) < chunk.len() {
+                return false;
+            }
+            lows += own;
+        }
+        self.values.clear();
+        self.values.resize(lows, least);
+        self.values.resize(values.len(), most);
+        true
+    }
+
     fn order_within_cells(&mut self, unsorted: &[f64]) {
         let mut at = 0;
         while let Some(ahead) = self.values[at..].windows(2).position(|pair| pair[0] > pair[1]) {

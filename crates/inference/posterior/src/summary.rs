@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::column::Analyst;
 use crate::ranks::Scores;
+use crate::repeats::originals;
 use crate::{Draws, Loo, Method, Pointwise, statistic, variable_of};
 
 pub const USUAL_PROBABILITIES: [f64; 3] = [0.05, 0.5, 0.95];
@@ -93,19 +94,34 @@ impl Summary {
         let columns = (0..draws.names.len()).filter(|&column| is_shown(&draws.names[column]));
         let columns: Vec<usize> = columns.filter(|_| length > 0).collect();
         let scores = Scores::new(2 * chains * (length / 2));
+        let originals = originals(draws, &columns, |column| is_likelihood(draws, column));
+        let pairs = || columns.iter().copied().zip(originals.iter().copied());
+        let distinct: Vec<usize> = pairs().filter(|(own, it)| own == it).map(|it| it.0).collect();
         // Each share sets up its own scratch space, so small summaries are not divided finely.
-        let shares = rayon::current_num_threads() * (1 + columns.len() / 500).min(8);
-        let (rows, pointwise): (Vec<Row>, Vec<Option<Pointwise>>) = columns
-            .par_chunks(columns.len().div_ceil(shares).max(BLOCK / 2))
+        let shares = rayon::current_num_threads() * (1 + distinct.len() / 500).min(8);
+        let analysed: Vec<(Row, Option<Pointwise>)> = distinct
+            .par_chunks(distinct.len().div_ceil(shares).max(BLOCK / 2))
             .flat_map_iter(|share| {
                 analyse(draws, share, Analyst::new(chains, length, probabilities, &scores))
             })
-            .unzip();
+            .collect();
+        let named = |(column, original): (usize, usize)| {
+            let (row, pointwise) = &analysed[distinct.partition_point(|&it| it < original)];
+            let name = draws.names[column].clone();
+            let row = Row { label: draws.labels.of(&name), name, column, ..row.clone() };
+            (row, pointwise.map(|pointwise| Pointwise { column, ..pointwise }))
+        };
+        let (rows, pointwise): (Vec<Row>, Vec<Option<Pointwise>>) = pairs().map(named).unzip();
         let loo = Loo::of(pointwise.into_iter().flatten().collect(), chains * length);
         Summary { probabilities: probabilities.to_vec(), rows, loo, pareto_k: draws.pareto_k() }
     }
 }
 
+fn is_likelihood(draws: &Draws, column: usize) -> bool {
+    variable_of(&draws.names[column]) == LOG_LIKELIHOOD && draws.method.may_be_posterior()
+}
+
+/// The rows have no names yet.
 fn analyse(
     draws: &Draws,
     columns: &[usize],
@@ -122,13 +138,9 @@ fn analyse(
             gather(&chain.values[..length * width], width, block, &mut gathered[start..], stride);
         }
         for (&column, values) in block.iter().zip(gathered.chunks_exact(stride)) {
-            let name = draws.names[column].clone();
-            let label = draws.labels.of(&name);
-            let row =
-                Row { name, label, column, ..analyst.analyse(&values[..count], draws.method) };
-            let is_likelihood =
-                variable_of(&row.name) == LOG_LIKELIHOOD && draws.method.may_be_posterior();
-            results.push((row, is_likelihood.then(|| Pointwise::of(column, analyst.sorted()))));
+            let row = analyst.analyse(&values[..count], draws.method);
+            let pointwise = || Pointwise::of(column, analyst.sorted());
+            results.push((row, is_likelihood(draws, column).then(pointwise)));
         }
     }
     results

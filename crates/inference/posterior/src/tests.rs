@@ -82,6 +82,55 @@ fn statistics_are_those_of_stansummary() {
 }
 
 #[test]
+fn two_values_have_the_diagnostics_that_their_ranks_give() {
+    let recipes: [Recipe; 3] = [
+        (0.7, |x| if x > 0.1 { 5.0 } else { -2.0 }),
+        (0.7, |x| f64::from(x > 0.8)),
+        (0.3, |x| f64::from(x > -0.5)),
+    ];
+    for length in [1000, 101] {
+        let binary = draws(length, "x", &recipes);
+        // A third value takes the general way. The halves of an odd chain leave its middle out.
+        let mut general = binary.clone();
+        for chain in &mut general.chains {
+            let middle = length / 2 * recipes.len();
+            chain.values.drain(middle..middle + length % 2 * recipes.len());
+            chain.values.splice(middle..middle, [0.5; 3]);
+        }
+        let [own, wanted] = [binary, general].map(|it| Summary::of(&it, &[0.1, 0.9]).rows);
+        for (own, wanted) in own.iter().zip(wanted) {
+            assert_eq!(own.quantiles, wanted.quantiles);
+            assert_close(own.ess_bulk, wanted.ess_bulk);
+            assert_close(own.ess_tail, wanted.ess_tail);
+            assert_close(own.r_hat, wanted.r_hat);
+        }
+    }
+}
+
+#[test]
+fn a_column_has_the_same_summary_beside_its_copies_as_alone() {
+    let one = draws(100, "log_lik", &[(0.5, |x| -x * x)]);
+    let widened = |names: &[&str], differs: &dyn Fn(usize) -> bool| {
+        let mut draws = Draws { names: names.iter().map(|&it| it.into()).collect(), ..one.clone() };
+        for chain in &mut draws.chains {
+            chain.values = chain.values.iter().flat_map(|&it| vec![it; names.len()]).collect();
+        }
+        let last = draws.chains[3].values.rchunks_mut(names.len()).next().unwrap();
+        (0..names.len()).filter(|&at| differs(at)).for_each(|at| last[at] = -9.0);
+        Summary::of(&draws, &[0.5])
+    };
+    let names = ["x", "log_lik[1]", "log_lik[2]", "log_lik[3]", "y"];
+    let all = widened(&names, &|at| at == 2);
+    let mut pointwise = Vec::new();
+    for (column, name) in names.into_iter().enumerate() {
+        let alone = widened(&[name], &|_| column == 2);
+        assert_eq!(all.rows[column], Row { column, ..alone.rows[0].clone() });
+        pointwise.extend(alone.loo.map(|loo| Pointwise { column, ..loo.pointwise[0] }));
+    }
+    assert_eq!(all.loo.unwrap().pointwise, pointwise);
+}
+
+#[test]
 fn leave_one_out_is_that_of_arviz() {
     let recipes: [Recipe; 4] = [
         (0.8, |x| -(0.5 * x).powi(2)),
