@@ -186,10 +186,16 @@ fn each_unit_has_its_log_likelihood() {
 }
 
 #[test]
-fn locals_that_are_read_by_the_row_leave_the_units_apart() {
+fn locals_that_hold_many_states_leave_the_units_apart() {
     for (cases, title) in [
         (include_str!("models/elements.txt"), "rows of locals, filled element by element"),
         (include_str!("models/networks.txt"), "entry only of those that were never alive"),
+        (include_str!("models/graphs.txt"), "states that are copied in beside the known ones"),
+        (
+            include_str!("models/graphs.txt"),
+            "missing values that are listed, and merged with the data",
+        ),
+        (include_str!("models/graphs.txt"), "missing values that are put in by a list of places"),
     ] {
         let rewritten = marginalize(&case(cases, title)).unwrap();
         assert!(rewritten.contains("array[S] real log_lik;"), "{rewritten}");

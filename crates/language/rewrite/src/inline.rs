@@ -3,7 +3,7 @@
 use stan_program::{BinaryOp, Expr, ExprKind, Index, Origin, Stmt, StmtKind, Type, VariableId};
 
 use crate::draft::Draft;
-use crate::singly::{assign_ahead, assign_singly, read_singly};
+use crate::singly::{assign_ahead, assign_in_order, assign_singly, read_singly};
 use crate::sites::{Frame, Site, Sites};
 use crate::slice::{hidden_term, retain};
 use crate::split::split_terms;
@@ -36,6 +36,7 @@ pub fn inline(draft: &mut Draft, body: &[Stmt], variable: VariableId) -> Option<
         let may_grow = !draft.states.is_empty();
         if may_grow {
             assign_singly(draft, &mut body, next);
+            assign_in_order(draft, &mut body, next);
         }
         let depth = Sites::of(&body).writes(next).map(|site| assigned_depth(site.stmt)).max();
         split_terms(draft, &mut body, next, depth.unwrap_or(0));

@@ -2,7 +2,7 @@
 
 use stan_diagnostics::Span;
 use stan_program::{
-    Constraint, Declaration, Expr, ExprKind, SizedType, Stmt, StmtKind, Type, VariableId,
+    BinaryOp, Constraint, Declaration, Expr, ExprKind, SizedType, Stmt, StmtKind, Type, VariableId,
 };
 
 use crate::draft::Draft;
@@ -28,6 +28,66 @@ pub fn assign_singly(draft: &mut Draft, body: &mut [Stmt], variable: VariableId)
             *stmt = repeat(position, integer(1), length, vec![each], stmt.span);
         }
     });
+}
+
+/// `for (m in 1:M) x[at[m]] = value[m]` becomes a loop over the elements of `x`, with a new array
+/// that says which `m` set each.
+pub fn assign_in_order(draft: &mut Draft, body: &mut Vec<Stmt>, variable: VariableId) {
+    for stmt in std::mem::take(body) {
+        match in_order(draft, &stmt, variable) {
+            Some(statements) => body.extend(statements),
+            None => body.push(stmt),
+        }
+    }
+}
+
+fn in_order(draft: &mut Draft, stmt: &Stmt, variable: VariableId) -> Option<[Stmt; 3]> {
+    let StmtKind::For { variable: pass, from, to, .. } = &stmt.kind else { return None };
+    let [Stmt { kind: StmtKind::Assign { place, operator: None, value }, span }] = bodies(stmt)[0]
+    else {
+        return None;
+    };
+    let (indices, span) = (access(place).filter(|(root, _)| *root == variable)?.1, *span);
+    let (chosen, sizes) = (singles(indices), draft.declared_type(variable)?.sizes());
+    let sizes: Vec<Expr> = sizes.into_iter().take(indices.len()).cloned().collect();
+    let is_scattered = chosen.iter().all(|it| draft.difference(it, &counter(*pass)).is_none());
+    // `rep_array` adds at most three dimensions.
+    if !is_scattered
+        || chosen.len() < indices.len()
+        || chosen.len() > 3
+        || variables_in(value).contains(&variable)
+        || !chosen.iter().copied().chain(&sizes).chain([from, to]).all(|it| draft.is_fixed(it))
+    {
+        return None;
+    }
+    let ty = Type::Int.array_of(sizes.len());
+    let setter = draft.add_for(variable, &format!("{}_from", draft.name(variable)), ty.clone());
+    let never = draft.sum(&[from], &[], -1);
+    let declaration = Declaration {
+        variable: setter,
+        ty: sizes.iter().rfold(SizedType::Int(Constraint::None), |element, size| {
+            SizedType::Array { size: size.clone(), element: element.into() }
+        }),
+        type_span: Span::default(),
+        initial: Some(call("rep_array", [&[never], &sizes[..]].concat(), ty)),
+    };
+    let noted = Expr { span: place.span, ..draft.element_at(&draft.read(setter), chosen) };
+    let note = assign(noted, None, counter(*pass), span);
+
+    let positions: Vec<VariableId> = sizes.iter().map(|_| draft.add_own_counter()).collect();
+    let at: Vec<Expr> = positions.iter().copied().map(counter).collect();
+    let [latest, element] = [setter, variable].map(|id| draft.element_at(&draft.read(id), &at));
+    let mut value = value.clone();
+    replace(&mut value, &mut |it| (it.kind == ExprKind::Variable(*pass)).then(|| latest.clone()));
+    let is_set = test(latest, BinaryOp::GreaterOrEqual, from.clone());
+    let each = branch(is_set, vec![assign(element, None, value, span)], Vec::new(), span);
+    Some([
+        Stmt { kind: StmtKind::Declare(declaration.into()), span },
+        repeat(*pass, from.clone(), to.clone(), vec![note], stmt.span),
+        positions.into_iter().zip(sizes).rfold(each, |inner, (position, size)| {
+            repeat(position, integer(1), size, vec![inner], span)
+        }),
+    ])
 }
 
 /// Where a statement reads `variable` with fewer than `depth` single indices, as in
