@@ -1,5 +1,6 @@
 //! Tests that drive the real binary. They are one program, so that it is linked once.
 
+mod bugs;
 mod calls;
 mod check;
 mod cmdstan_folder;

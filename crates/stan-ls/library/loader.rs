@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use stan_data::{Data, Levels};
 use stan_diagnostics::Diagnostic;
-use stan_posterior::Labels;
+use stan_posterior::{Labels, Nodes};
 use stan_project::{Loaded, Loading, Workspace};
 use stan_run_options::RunOptions;
 use stan_tables::Missing;
@@ -172,7 +172,7 @@ impl Loader {
         match prepare(&path, &mut loaded, engine, self.are_outcomes_optional) {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
-                let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone());
+                let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone()).with_nodes(loaded.columns.take().map(|it| Nodes { variables: it.variables, undefined: it.undefined, aliases: it.nodes }));
                 Model::new(Parts { path, loaded, labels, engine, compiled, cancel, loading_time })
                     .with_cutoffs_found()
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use stan_data::Levels;
 use stan_diagnostics::Diagnostic;
-use stan_posterior::Labels;
+use stan_posterior::{LOG_LIKELIHOOD, Labels};
 use stan_program::BlockKind;
 use stan_project::Loaded;
 
@@ -68,7 +68,8 @@ impl Model {
 
     /// The variables that a draw holds.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        stan_fit::output_variables(self.0.engine.program()).map(|variable| &*variable.name)
+        let all = stan_fit::output_variables(self.0.engine.program()).map(|variable| &*variable.name);
+        all.filter(|&name| name == LOG_LIKELIHOOD || !self.labels().is_made_up(name))
     }
 
     /// Those of [`Model::variables`] that the model's own options keep.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use stan_engine::Model;
-use stan_posterior::{Draws, Row, Summary, statistic};
+use stan_posterior::{Draws, LOG_LIKELIHOOD, Row, Summary, statistic};
 use stan_program::{BlockKind, StmtKind};
 
 use crate::{Approximation, Job};
@@ -39,19 +39,26 @@ impl Columns {
         // Stan writes only two where there is nothing to sample.
         let statistics = &statistic::ALL[..if job.has_sampler() { 7 } else { 2 }];
         let statistics = job.approximation().map_or(statistics, Approximation::statistics);
-        let Some(chosen) = &job.options.save else {
+        if job.options.save.is_none() && !job.labels.is_for_translation() {
             let all = statistics.len() + model.column_count();
             return Columns { parts: None, statistics, held: all, saved: all };
-        };
-        let (mut saved, mut checked, mut start) = (Vec::new(), Vec::new(), 0);
-        for columns in model.columns().chunk_by(|a, b| a.variable == b.variable) {
-            let name = &*model.program()[columns[0].variable].name;
-            let part = start..start + columns.len();
-            start = part.end;
-            if chosen.iter().any(|choice| choice == name) {
-                saved.push(part);
-            } else if columns[0].block == BlockKind::Parameters || job.checked.contains(&name) {
-                checked.push(part);
+        }
+        let (mut saved, mut checked) = (Vec::<Range<usize>>::new(), Vec::new());
+        for (at, column) in model.columns().iter().enumerate() {
+            let name = &*model.program()[column.variable].name;
+            let is_parameter = column.block == BlockKind::Parameters;
+            let is_saved = match &job.options.save {
+                Some(chosen) => chosen.iter().any(|choice| choice == name),
+                None => is_parameter || name == LOG_LIKELIHOOD || !job.labels.is_made_up(name),
+            };
+            let parts = match is_saved && !job.labels.is_undefined(&column.name) {
+                true => &mut saved,
+                false if is_parameter || job.checked.contains(&name) => &mut checked,
+                false => continue,
+            };
+            match parts.last_mut().filter(|last| last.end == at) {
+                Some(last) => last.end += 1,
+                None => parts.push(at..at + 1),
             }
         }
         let width =
@@ -80,7 +87,7 @@ impl Columns {
         parts.iter().for_each(|part| values.extend_from_slice(&whole[part.clone()]));
     }
 
-    /// Drops the columns that are not saved, and gives their summaries.
+    /// Drops the columns that are not saved, and gives their summaries with those of the made-up ones.
     pub fn keep_saved(&self, draws: &mut Draws, summary: &mut Summary) -> Vec<Row> {
         if self.saved < self.held {
             draws.names.truncate(self.saved);
@@ -89,6 +96,7 @@ impl Columns {
                 chain.values.retain(|_| columns.next() < Some(self.saved));
             }
         }
-        summary.rows.split_off(summary.rows.partition_point(|row| row.column < self.saved))
+        let is_left_out = |row: &mut Row| row.column >= self.saved || draws.labels.is_made_up(&row.name);
+        summary.rows.extract_if(.., is_left_out).collect()
     }
 }

@@ -1,10 +1,11 @@
 //! The names that a table gives to indices: `u[Carnivora]` for `u[3]`.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use stan_program::{BlockKind, Expr, ExprKind, Program, SizedType, StmtKind, VariableId};
 
-use crate::names::{without_complex_part, without_indices};
+use crate::names::{variable_of, without_complex_part, without_indices};
 
 /// Lists of words, each under a name.
 pub(crate) type Lists = BTreeMap<String, Vec<String>>;
@@ -19,6 +20,18 @@ pub struct Labels {
     pub(crate) sizes: Lists,
     /// The sizes whose levels are not just 1, 2, and so on.
     labelled: BTreeSet<String>,
+    nodes: Option<Arc<Nodes>>,
+}
+
+/// Where the program is a translation, the columns that its user knows.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Nodes {
+    /// The user's variables.
+    pub variables: BTreeSet<String>,
+    /// Those of their columns that never get a value.
+    pub undefined: BTreeSet<String>,
+    /// What messages call some of the other variables and columns.
+    pub aliases: BTreeMap<String, String>,
 }
 
 impl Labels {
@@ -41,7 +54,26 @@ impl Labels {
     pub(crate) fn from_lists(levels: Lists, sizes: Lists) -> Labels {
         let is_count = |names: &[String]| names.iter().zip(1..).all(|(a, b)| *a == b.to_string());
         let labelled = levels.iter().filter(|(_, names)| !is_count(names));
-        Labels { labelled: labelled.map(|(size, _)| size.clone()).collect(), levels, sizes }
+        Labels { labelled: labelled.map(|(size, _)| size.clone()).collect(), levels, sizes, nodes: None }
+    }
+
+    pub fn with_nodes(self, nodes: Option<Nodes>) -> Labels {
+        Labels { nodes: nodes.map(Arc::new), ..self }
+    }
+
+    /// Whether some columns may be made up or undefined.
+    pub fn is_for_translation(&self) -> bool {
+        self.nodes.is_some()
+    }
+
+    /// Whether the column's variable is none of the user's.
+    pub fn is_made_up(&self, column: &str) -> bool {
+        let is_statistic = column.ends_with("__");
+        self.nodes.as_ref().is_some_and(|it| !is_statistic && !it.variables.contains(variable_of(column)))
+    }
+
+    pub fn is_undefined(&self, column: &str) -> bool {
+        self.nodes.as_ref().is_some_and(|nodes| nodes.undefined.contains(column))
     }
 
     /// With those that are only numbers from 1, by which new data must be numbered too.
@@ -95,7 +127,7 @@ impl Labels {
     pub fn in_message(&self, text: &str) -> String {
         let part = |(place, part): (usize, &str)| match place % 2 {
             0 => part.to_owned(),
-            _ => self.shown(part),
+            _ => self.shown(self.nodes.as_ref().and_then(|it| it.aliases.get(part)).map_or(part, |it| it)),
         };
         text.split('`').enumerate().map(part).collect::<Vec<_>>().join("`")
     }

@@ -27,7 +27,7 @@ pub use calibration::{Calibration, Departure, Recovery, quantiles};
 pub use draws::{Chain, Draws, statistic};
 pub use fingerprints::Fingerprints;
 pub use importance::{Importance, reliable_k};
-pub use labels::Labels;
+pub use labels::{Labels, Nodes};
 pub use loo::{LikelihoodSums, Loo, Pointwise, SmoothTail, Standing, compare};
 pub use method::Method;
 pub use names::{indices_of, selects, variable_of};

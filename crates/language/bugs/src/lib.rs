@@ -20,7 +20,7 @@ pub use codes::{CODES, UNUSED_DATA};
 pub use graph::{Array, Given};
 pub use model::{Input, Model};
 pub use syntax::parse;
-pub use writing::{Translated, to_json};
+pub use writing::{Columns, Translated, to_json};
 
 /// The endings of the files that are read as BUGS.
 pub const ENDINGS: [&str; 3] = ["bug", "bugs", "jags"];

@@ -78,6 +78,10 @@ impl Formatter {
     }
 
     fn rewrite(&mut self, path: PathBuf, is_named: bool) -> std::io::Result<Verdict> {
+        if stan_project::is_bugs(&path) {
+            let reason = format!("{} is BUGS; `stan-ls import` prints it as Stan", path.display());
+            return Err(std::io::Error::other(reason));
+        }
         let (source, formatted, verdict) = match self.workspace.embedded(&path, is_named)? {
             Some(embedded) => {
                 let (text, verdict) = self.formatted_host(&embedded);

@@ -154,7 +154,8 @@ impl Found {
 fn chosen(model: &Model, mode: &Mode, choices: &[String]) -> impl Iterator<Item = (String, f64)> {
     let is_chosen = |name: &str| choices.is_empty() || choices.iter().any(|it| selects(it, name));
     let all = model.columns().into_iter().zip(mode.values.iter().copied());
-    all.filter(move |(name, _)| is_chosen(name))
+    let labels = model.labels();
+    all.filter(move |(name, _)| is_chosen(name) && !labels.is_made_up(name) && !labels.is_undefined(name))
 }
 
 pub fn six_digits(value: f64) -> String {

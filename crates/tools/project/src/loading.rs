@@ -31,6 +31,8 @@ pub struct Loaded {
     pub data_path: Option<PathBuf>,
     pub from_tables: FromTables,
     pub run: RunOptions,
+    /// For a BUGS model.
+    pub columns: Option<stan_bugs::Columns>,
     /// Those that are not silenced. Nothing is denied.
     pub diagnostics: Vec<Diagnostic>,
     /// The program and then its includes.
@@ -110,6 +112,7 @@ impl Loaded {
             program_files,
             filter,
             summed_out: None,
+            columns: None,
             bugs: None,
         }
     }

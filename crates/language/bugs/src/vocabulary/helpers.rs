@@ -10,7 +10,7 @@ const HELPERS: &str = include_str!("helpers.stan");
 /// `ARGUMENTS`. Its values are a `VALUE`, and its log density ends in `DENSITY`.
 const FAMILIES: &str = include_str!("families.stan");
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
 }
 

@@ -51,11 +51,14 @@ impl<'m> Writer<'m> {
 
     /// Whether a continuous unknown can switch it to exactly 0.
     fn has_switch(&self, expr: &Expr, depth: usize) -> bool {
-        expr.any(&|part| match &part.kind {
-            Kind::Call(function, _) => function.is_test() && self.graph.facts[part.id].is_ever_wild,
-            _ => depth < MOST_DEFINITIONS
-                && self.definitions(part).any(|it| matches!(it, Definition::Logical(value) if self.has_switch(value, depth + 1))),
-        })
+        let is_in = |definition: &Definition| {
+            matches!(definition, Definition::Logical(value) if self.has_switch(value, depth + 1))
+        };
+        match &expr.kind {
+            Kind::Call(function, _) if function.is_test() => self.graph.facts[expr.id].is_ever_wild,
+            Kind::Call(_, parts) => parts.iter().any(|part| self.has_switch(part, depth)),
+            _ => depth < MOST_DEFINITIONS && self.definitions(expr).any(is_in),
+        }
     }
 
     fn standard_deviation(&mut self, precision: &'m Expr) -> Code {

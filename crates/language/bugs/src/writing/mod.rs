@@ -2,6 +2,7 @@
 
 mod calls;
 mod code;
+mod columns;
 mod data;
 mod distributions;
 mod expressions;
@@ -22,6 +23,7 @@ use crate::codes::Fallible;
 use crate::graph::{Given, Graph};
 use crate::model::VariableId;
 use crate::vocabulary::helpers::Helpers;
+pub use columns::Columns;
 pub use data::to_json;
 use integers::Integers;
 use layout::{Layout, Stage};
@@ -35,6 +37,7 @@ pub struct Translated {
     pub data: Given,
     /// Each BUGS name that Stan does not take, and what stands for it.
     pub renamed: Vec<(String, String)>,
+    pub columns: Columns,
 }
 
 pub(crate) struct Writer<'m> {
@@ -142,10 +145,11 @@ impl<'m> Writer<'m> {
             self.helpers.needed_by(&blocks).into_iter().map(|it| it + "\n").collect();
         let whole =
             comment_lines(&model.heading) + &block(("functions", functions.join("\n"))) + &blocks;
+        let columns = self.columns();
         let names = model.variables.iter().map(|it| it.name.clone()).zip(self.names.variables);
         let renamed = names.filter(|(own, new)| own != new).collect();
         let translated =
-            Translated { marked: written_for(model.keyword, &whole), data: self.data, renamed };
+            Translated { marked: written_for(model.keyword, &whole), data: self.data, renamed, columns };
         self.refusal.map_or(Ok(translated), Err)
     }
 

@@ -366,6 +366,15 @@ impl<'m> Writer<'m> {
         (elements, count)
     }
 
+    /// For each coordinate of a packed parameter, the element that it has most to do with.
+    pub(super) fn coordinate_elements(&mut self, form: &Form) -> Vec<usize> {
+        if form.constraint != Constraint::Applied {
+            return form.elements.clone();
+        }
+        let each = form.nodes.iter().map(|&node| self.freedom(node));
+        each.flat_map(|(elements, count)| elements.into_iter().take(count)).collect()
+    }
+
     /// Also puts the positions in the data, where they are needed.
     fn packed_length(&mut self, variable: VariableId, form: &Form) -> String {
         if let Some((first, last)) = self.packed_range(form) {

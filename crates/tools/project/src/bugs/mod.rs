@@ -203,6 +203,7 @@ impl Workspace {
         }
         loaded.sources.insert(TRANSLATED_DATA, source);
         (loaded.data_path, loaded.bugs) = (data_path, Some(bugs));
+        loaded.columns = Some(translated.columns);
         Ok(loaded.with_sum(summed))
     }
 
