@@ -3,7 +3,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { "stan-ls", "--stdio" },
-  filetypes = { "stan", unpack(require("stan-ls.hosts").FILETYPES) },
+  filetypes = { "stan", "bugs", unpack(require("stan-ls.hosts").FILETYPES) },
   root_dir = function(buffer, attach)
     if require("stan-ls.hosts").has_stan(buffer) then
       -- Without a folder, the markers decide.

@@ -66,6 +66,10 @@ vim.api.nvim_create_user_command(
   { desc = "Show or choose the model's data files", nargs = "*", bang = true, complete = "file" }
 )
 
+vim.api.nvim_create_user_command("StanConvert", function()
+  require("stan-ls").convert()
+end, { desc = "Write the BUGS model as Stan" })
+
 vim.api.nvim_create_user_command("StanGraph", function(command)
   require("stan-ls").graph(command.fargs[1])
 end, {

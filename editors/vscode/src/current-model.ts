@@ -1,7 +1,7 @@
 // The model that commands act on.
 
 import * as vscode from "vscode";
-import type { Hosts } from "./hosts.ts";
+import { type Hosts, LANGUAGES } from "./hosts.ts";
 
 /** The program last in focus, so that commands still work from its results or its data. */
 export class CurrentModel implements vscode.Disposable {
@@ -48,5 +48,5 @@ export class CurrentModel implements vscode.Disposable {
 }
 
 function isModel({ languageId, isClosed, uri }: vscode.TextDocument): boolean {
-  return languageId === "stan" && !isClosed && ["file", "untitled"].includes(uri.scheme);
+  return LANGUAGES.includes(languageId) && !isClosed && ["file", "untitled"].includes(uri.scheme);
 }

@@ -42,6 +42,9 @@ export function activate(context: vscode.ExtensionContext): void {
       "stan.cancel": () => runs.cancel(),
       "stan.chooseData": onModel((model) => dataFiles.choose(model)),
       "stan.graph": onModel((model) => graph.show(model)),
+      "stan.convert": onModel((model) =>
+        server.execute("stan.convertToStan", { uri: model.toString() }),
+      ),
       "stan.showResults": () => results.show(),
       "stan.saveDraws": () => runs.saveDraws(),
       "stan.saveReport": () => results.saveReport(),

@@ -5,6 +5,9 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { PROGRAMS, type ProgramsNews } from "./protocol.ts";
 
+/** The languages of files that are a model as a whole. */
+export const LANGUAGES = ["stan", "bugs"];
+
 export const HOSTS = [
   ...["file", "untitled", "vscode-notebook-cell"].flatMap((scheme) =>
     ["quarto", "rmd", "markdown", "r", "python"].map((language) => ({ scheme, language })),
@@ -108,7 +111,7 @@ export function serveHosts(client: lsp.LanguageClient): void {
 /** The extension wakes for every R, Python and Markdown file, and most have no use for a server. */
 export function onceStanAppears(action: () => void): vscode.Disposable {
   const hasStan = (document: vscode.TextDocument) =>
-    document.languageId === "stan" ||
+    LANGUAGES.includes(document.languageId) ||
     (vscode.languages.match(HOSTS, document) > 0 && SIGN_OF_STAN.test(document.getText()));
   const look = (documents: readonly vscode.TextDocument[]) => {
     if (documents.some(hasStan)) {

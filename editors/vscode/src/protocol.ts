@@ -41,6 +41,7 @@ export interface Commands {
   "stan.awaitAssessment": { argument: Target; reply: AssessmentReply };
   "stan.setData": { argument: Target & { data?: string[] | null }; reply: { files: string[] } };
   "stan.writeDataSkeleton": { argument: Target; reply: Target };
+  "stan.convertToStan": { argument: Target; reply: Target };
   "stan.showGraph": { argument: Target; reply: { graph: string; model: string } };
 }
 

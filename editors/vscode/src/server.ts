@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { findExecutable } from "./executable.ts";
-import { HOSTS, Hosts, serveHosts } from "./hosts.ts";
+import { HOSTS, Hosts, LANGUAGES, serveHosts } from "./hosts.ts";
 import { inform } from "./messages.ts";
 import { Freshness } from "./notices.ts";
 import {
@@ -110,7 +110,9 @@ export class Server {
       "stan-ls",
       { command, args: ["--stdio"] },
       {
-        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "stan" })),
+        documentSelector: ["file", "untitled"].flatMap((scheme) =>
+          LANGUAGES.map((language) => ({ scheme, language })),
+        ),
         initializationOptions: () => ({
           ...settings,
           showsResults: true,

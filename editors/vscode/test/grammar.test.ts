@@ -11,12 +11,15 @@ const read = (file: string) => readFileSync(new URL(file, import.meta.url), "utf
 await oniguruma.loadWASM(
   readFileSync(new URL(import.meta.resolve("vscode-oniguruma/release/onig.wasm"))),
 );
-const grammar = await new textmate.Registry({
+const registry = new textmate.Registry({
   onigLib: Promise.resolve(oniguruma),
-  loadGrammar: async () => JSON.parse(read("../syntaxes/stan.tmLanguage.json")),
-}).loadGrammar("source.stan");
+  loadGrammar: async (scope) =>
+    JSON.parse(read(`../syntaxes/${scope.replace("source.", "")}.tmLanguage.json`)),
+});
+const stan = await registry.loadGrammar("source.stan");
+const bugs = await registry.loadGrammar("source.bugs");
 
-function scopeOf(line: string, token: string): string | undefined {
+function scopeOf(line: string, token: string, grammar = stan): string | undefined {
   const tokens = grammar?.tokenizeLine(line, null).tokens;
   return tokens
     ?.find((found) => line.slice(found.startIndex, found.endIndex) === token)
@@ -44,6 +47,23 @@ test("each kind of token has its scope", () => {
     ["# old", "# old", "comment.line.number-sign"],
   ]) {
     assert.equal(scopeOf(line, token), `${scope}.stan`, `${token} in ${line}`);
+  }
+});
+
+test("each kind of token in BUGS has its scope", () => {
+  for (const [line, token, scope] of [
+    ["model{", "model", "keyword.control.block"],
+    ["x <- my.data", "my.data", "variable.other"],
+    ["var.x <- 1", "var.x", "variable.other"],
+    ["for (t in 1:T) {", "in", "keyword.control"],
+    ["for (t in 1:T) {", "T", "variable.other"],
+    ["y ~ dgen.gamma(1, 2, 3)T(0, )", "dgen.gamma", "entity.name.function"],
+    ["y ~ dnorm(0, 1)T(0, )", "T", "keyword.other.truncation"],
+    ["b.2 <- 1.0E-6", "1.0E-6", "constant.numeric"],
+    ["y<-x %*% b", "<-", "keyword.operator"],
+    ["x <- 1 # for", "# for", "comment.line.number-sign"],
+  ]) {
+    assert.equal(scopeOf(line, token, bugs), `${scope}.bugs`, `${token} in ${line}`);
   }
 });
 

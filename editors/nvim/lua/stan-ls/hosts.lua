@@ -19,7 +19,7 @@ function M.has_stan(buffer)
   if vim.api.nvim_buf_get_name(buffer):find("%.otter%.%w+$") then
     return false
   elseif not vim.list_contains(M.FILETYPES, filetype) then
-    return filetype == "stan"
+    return filetype == "stan" or filetype == "bugs"
   end
   local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), "\n")
   return vim.iter(SIGNS_OF_STAN):any(function(sign)
@@ -34,7 +34,7 @@ end
 function M.cursor(buffer, client)
   local is_current = buffer == vim.api.nvim_get_current_buf()
   local window = is_current and vim.api.nvim_get_current_win() or vim.fn.win_findbuf(buffer)[1]
-  if window and vim.bo[buffer].filetype ~= "stan" then
+  if window and vim.list_contains(M.FILETYPES, vim.bo[buffer].filetype) then
     return vim.lsp.util.make_position_params(window, client.offset_encoding).position
   end
 end

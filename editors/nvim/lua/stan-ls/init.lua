@@ -53,4 +53,13 @@ function M.graph(format, buffer)
   end
 end
 
+--- Writes a BUGS model and its data as Stan, and opens the program.
+---@param buffer? integer
+function M.convert(buffer)
+  local model = server.model(buffer)
+  if model then
+    server.execute(model, "stan.convertToStan", {}, function() end)
+  end
+end
+
 return M

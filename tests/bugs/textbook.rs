@@ -1,0 +1,39 @@
+//! Each folder in `textbook` holds a model, its simulated data, and bands from a long run of JAGS.
+
+use serde_json::Value;
+
+use crate::support::{Folder, number, repository};
+
+fn check(name: &str) {
+    let case = repository("tests/bugs/textbook").join(name);
+    let (model, data) = (case.join("model.bug"), case.join("data.R"));
+    let (model, data) = (model.to_str().unwrap(), data.to_str().unwrap());
+    let (status, report) = Folder::with(&[]).json(&["run", model, "--data", data, "--seed", "1"]);
+    assert_eq!(status, 0, "{}", report["diagnostics"]);
+    let answers: Value =
+        serde_json::from_slice(&std::fs::read(case.join("posterior.json")).unwrap()).unwrap();
+    for (element, bands) in answers.as_object().unwrap() {
+        let row = report["summary"].as_array().unwrap().iter().find(|row| row["name"] == **element);
+        let row = row.unwrap_or_else(|| panic!("no row for {element}"));
+        for quantile in ["q5", "q50", "q95"] {
+            let (got, band) = (number(&row[quantile]), &bands[quantile]);
+            let (low, high) = (number(&band[0]), number(&band[1]));
+            // JAGS prints six digits.
+            let slack = 1e-5 * low.abs().max(high.abs());
+            let is_inside = (low - slack..=high + slack).contains(&got);
+            assert!(is_inside, "{quantile} of {element} is {got}, and in {band} for JAGS");
+        }
+    }
+}
+
+macro_rules! models {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            check(stringify!($name));
+        }
+    )*};
+}
+
+models! {
+}
