@@ -1,5 +1,6 @@
 //! What programs mean, and that compiled plans mean the same.
 
+mod algebra;
 mod coordinates;
 mod edges;
 mod failures;

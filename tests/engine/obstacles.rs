@@ -40,7 +40,7 @@ fn answers(model: &Model) -> Vec<f64> {
 }
 
 /// Gives the model with its plans, after holding their numbers and their lines to the evaluator's.
-fn planned(functions: &str, statement: &str) -> Model {
+pub(super) fn planned(functions: &str, statement: &str) -> Model {
     let (mut model, lines) = model(functions, statement);
     let (wanted, wanted_lines) = (answers(&model), std::mem::take(&mut *lines.lock().unwrap()));
     model.accelerate(None);

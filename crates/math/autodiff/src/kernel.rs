@@ -21,6 +21,13 @@ pub trait Kernel: Send + Sync {
     fn is_random(&self) -> bool {
         false
     }
+
+    /// For a kernel that applies one matrix to any number of columns: what it does, and how many of
+    /// its first inputs are the matrix. A plan makes calls that agree in both as one, with their
+    /// other inputs and their outputs end to end.
+    fn columnwise(&self) -> Option<(Identity, usize)> {
+        None
+    }
 }
 
 pub struct Forward<'a> {

@@ -36,6 +36,8 @@ pub enum Op {
     /// so that they share one exponential; the pieces are never differentiated.
     Log1pExpGiven,
     InvLogitGiven,
+    /// Likewise `NormalHazard`, given the first operand's `LogNormalCdf`.
+    NormalHazardGiven,
     Neg,
     /// The operand itself, which a plan must compute as written. See [`Real::exact`].
     Exact,
@@ -136,7 +138,7 @@ impl Op {
             Op::Erf => libm::erf(a),
             Op::Erfc => libm::erfc(a),
             Op::LogNormalCdf => stan_special::log_normal_cdf(a),
-            Op::NormalHazard => stan_special::normal_hazard(a),
+            Op::NormalHazard | Op::NormalHazardGiven => stan_special::normal_hazard(a),
             Op::Sin => a.sin(),
             Op::Cos => a.cos(),
             Op::Tan => a.tan(),
@@ -153,7 +155,9 @@ impl Op {
     pub fn differentiable(self) -> [bool; 2] {
         match self {
             Op::Less | Op::LessOrEqual | Op::Equal | Op::Sign | Op::Floor => [false, false],
-            Op::Log1pExpGiven | Op::InvLogitGiven | Op::Decay => [false, false],
+            Op::Log1pExpGiven | Op::InvLogitGiven | Op::NormalHazardGiven | Op::Decay => {
+                [false, false]
+            }
             Op::When | Op::Unless => [false, true],
             Op::Polygamma => [true, false],
             _ => [true, self.is_binary()],
@@ -179,7 +183,7 @@ impl Op {
             Op::When => 1.0 - a.equals(0.0),
             Op::Unless => a.equals(0.0),
             Op::Less | Op::LessOrEqual | Op::Equal | Op::Sign | Op::Floor => Real::ZERO,
-            Op::Log1pExpGiven | Op::InvLogitGiven | Op::Decay => Real::NAN,
+            Op::Log1pExpGiven | Op::InvLogitGiven | Op::NormalHazardGiven | Op::Decay => Real::NAN,
             Op::LogSumExp => (this - other).inv_logit(),
             Op::Atan2 => (if side == 0 { b } else { -a }) / (a.square() + b.square()),
             Op::Hypot => Real::apply(Op::When, result, this / result),

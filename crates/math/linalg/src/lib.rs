@@ -8,6 +8,7 @@
 mod exponential;
 mod lu;
 mod matrix;
+mod panels;
 mod product;
 mod qr;
 mod reflection;
@@ -23,6 +24,7 @@ mod triangular;
 pub use exponential::Exponential;
 pub use lu::Lu;
 pub use matrix::Matrix;
+pub use panels::PanelCholesky;
 pub use product::{View, add_multiple, dot, multiply, multiply_add, product, times};
 pub use qr::{Qr, first_largest};
 pub use reflection::Reflection;

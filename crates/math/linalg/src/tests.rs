@@ -57,6 +57,32 @@ fn cholesky_factors_and_solves() {
 }
 
 #[test]
+fn panels_agree_with_the_general_routines() {
+    let lower = |matrix: &Matrix| {
+        let items = (0..matrix.rows).flat_map(|j| matrix.column(j)[j..].to_vec());
+        Matrix::new(matrix.rows * (matrix.rows + 1) / 2, 1, items.collect())
+    };
+    // One memory serves in turn, so nothing may be left over from the last matrix.
+    let mut panels = PanelCholesky::default();
+    for order in [43, 1, 7, 8, 9, 16, 27, 32] {
+        let root = sample(order, order + 9);
+        let matrix = times(&root, &root.transposed());
+        let (mut found, mut broken) = (lower(&matrix), lower(&matrix));
+        for bad in [-1.0, f64::NAN] {
+            *broken.items.last_mut().unwrap() = bad;
+            assert!(!panels.factorise(&broken.items, order, &mut found.items));
+        }
+        let (mut factor, mut adjoint) = (matrix.clone(), sample(order, order));
+        assert!(cholesky(&mut factor.items, order));
+        assert!(panels.factorise(&lower(&matrix).items, order, &mut found.items));
+        assert_close(&found, &lower(&factor));
+        panels.pull_back(&lower(&adjoint).items, &mut found.items);
+        cholesky_pullback(&factor.items, order, &mut adjoint.items);
+        assert_close(&found, &lower(&adjoint));
+    }
+}
+
+#[test]
 fn lu_solves_and_gives_determinants() {
     let mut lu = Lu::default();
     for order in [70, 0, 1, 5, 17] {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use stan_autodiff::{Backward, Call, FaultKind, Forward, Graph, Kernel, Memory, Rng};
+use stan_linalg::add_multiple;
 
 use crate::memory::MemoryLayout;
 
@@ -11,8 +12,15 @@ use crate::memory::MemoryLayout;
 pub(crate) struct Calls {
     sites: Vec<Site>,
     active: Vec<bool>,
-    /// A recorded input's position among its call's inputs, and its value's place.
-    sources: Vec<(u32, u32)>,
+    sources: Vec<Source>,
+}
+
+/// Recorded inputs that are neighbours both among their call's inputs and in memory.
+#[derive(Clone, Copy)]
+struct Source {
+    position: u32,
+    slot: u32,
+    length: u32,
 }
 
 struct Site {
@@ -30,28 +38,40 @@ impl Calls {
         self.sites.len()
     }
 
+    /// Adds one site for calls whose `shared` first inputs are the same, and whose outputs lie end
+    /// to end.
     pub fn add(
         &mut self,
         graph: &Graph,
         layout: &mut MemoryLayout,
-        call: &Call,
+        calls: &[&Call],
+        shared: usize,
         is_differentiated: bool,
     ) {
-        let operands = &graph.lists[call.inputs];
-        let (first_input, first_output) =
-            (layout.allocate(operands.len()), layout.slots[call.first_output as usize] as usize);
+        let own = calls.iter().flat_map(|call| &graph.lists[call.inputs][shared..]);
+        let operands = graph.lists[calls[0].inputs][..shared].iter().chain(own);
+        let count = operands.clone().count();
+        let first_input = layout.allocate(count);
+        let first_output = layout.slots[calls[0].first_output as usize] as usize;
         let (active, first_source) = (self.active.len(), self.sources.len());
         for (position, &operand) in (0..).zip(operands) {
             self.active.push(is_differentiated && !operand.is_constant());
-            match layout.slot(operand) {
-                Some(slot) => self.sources.push((position, slot)),
-                None => layout.constants.push((first_input + position, operand.current())),
+            match (layout.slot(operand), self.sources[first_source..].last_mut()) {
+                (None, _) => layout.constants.push((first_input + position, operand.current())),
+                (Some(slot), Some(last))
+                    if (last.position + last.length, last.slot + last.length)
+                        == (position, slot) =>
+                {
+                    last.length += 1
+                }
+                (Some(slot), _) => self.sources.push(Source { position, slot, length: 1 }),
             }
         }
+        let outputs: usize = calls.iter().map(|call| call.outputs as usize).sum();
         self.sites.push(Site {
-            kernel: call.kernel.clone(),
-            inputs: first_input as usize..first_input as usize + operands.len(),
-            outputs: first_output..first_output + call.outputs as usize,
+            kernel: calls[0].kernel.clone(),
+            inputs: first_input as usize..first_input as usize + count,
+            outputs: first_output..first_output + outputs,
             active,
             sources: first_source..self.sources.len(),
         });
@@ -67,9 +87,13 @@ impl Calls {
         for (site, kept) in self.sites[calls.clone()].iter().zip(&mut kept[calls]) {
             let (values, scratch) = memory.split_at_mut(site.inputs.start);
             let inputs = &mut scratch[..site.inputs.len()];
-            self.sources[site.sources.clone()]
-                .iter()
-                .for_each(|&(position, slot)| inputs[position as usize] = values[slot as usize]);
+            for &Source { position, slot, length } in &self.sources[site.sources.clone()] {
+                let (to, from) = (&mut inputs[position as usize..], &values[slot as usize..]);
+                match length as usize {
+                    1 => to[0] = from[0],
+                    length => to[..length].copy_from_slice(&from[..length]),
+                }
+            }
             let active = &self.active[site.active..][..inputs.len()];
             let call = Forward {
                 inputs,
@@ -106,8 +130,13 @@ impl Calls {
                 output_adjoints,
                 input_adjoints: scratch,
             });
-            for &(position, slot) in &self.sources[site.sources.clone()] {
-                memory[adjoints + slot as usize] += scratch[position as usize];
+            for &Source { position, slot, length } in &self.sources[site.sources.clone()] {
+                let (to, from) =
+                    (&mut memory[adjoints + slot as usize..], &scratch[position as usize..]);
+                match length as usize {
+                    1 => to[0] += from[0],
+                    length => add_multiple(&mut to[..length], 1.0, from),
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use stan_autodiff::{Graph, Part, Real, Role, Template};
 
 use crate::dense::Dense;
-use crate::group::{Batch, Group, Kind, Schedule, is_costly, schedule};
+use crate::group::{Batch, Group, Kind, Schedule, arrange, is_costly, level_weights, schedule};
 use crate::memory::{LANES, MemoryLayout};
 use crate::plan::{Direction, Parts, Step};
 use crate::scalar::{Address, Draft, Effect, Roller, Scan, Unrolled, Unroller};
@@ -52,12 +52,14 @@ struct Compiler<'a> {
 pub(crate) fn compile(
     mut graph: Graph,
     inputs: usize,
-    groups: Vec<Group>,
+    mut groups: Vec<Group>,
     outputs: Option<&[Real]>,
 ) -> Parts {
     // The groups now say all that the nodes did.
     let size = std::mem::take(&mut graph.nodes).len();
+    level_weights(&mut groups);
     let mut schedule = schedule(&graph, size, &groups);
+    arrange(&graph, size, &groups, &mut schedule);
     // Scalar terms go last, where they share a function with the start of the reverse pass.
     let first_sink =
         schedule.batches.partition_point(|batch| groups[batch.group as usize].stores());
@@ -98,7 +100,7 @@ fn method(graph: &Graph, group: &Group, rows: &[u32]) -> Method {
         Kind::Formula(_) => Method::Unrolled,
         Kind::Dense(_) if Dense::is_worthwhile(graph, group, rows) => Method::Dense,
         Kind::Dense(_) | Kind::Sparse => Method::Sparse,
-        Kind::Call => Method::Calls,
+        Kind::Call | Kind::Columns(_) => Method::Calls,
     }
 }
 
@@ -235,12 +237,18 @@ impl Compiler<'_> {
                 self.parts.sparse.push(Sparse::new(graph, &self.layout, group, rows));
                 self.push_both(|direction| Step::Sparse(index, direction));
             }
-            (Kind::Call, _) => {
+            (Kind::Call | Kind::Columns(_), _) => {
                 let first = self.parts.calls.len();
-                for call in rows.iter().filter_map(|&row| group.call(graph, row)) {
-                    self.parts.calls.add(graph, &mut self.layout, call, self.has_gradient);
+                let calls: Vec<_> = rows.iter().filter_map(|&row| group.call(graph, row)).collect();
+                let (together, shared) = match group.kind {
+                    Kind::Columns(area) => (calls.len(), area),
+                    _ => (1, 0),
+                };
+                for calls in calls.chunks(together) {
+                    self.parts.calls.add(graph, &mut self.layout, calls, shared, self.has_gradient);
                 }
-                self.push_both(|direction| Step::Calls(first..first + rows.len(), direction));
+                let sites = first..self.parts.calls.len();
+                self.push_both(|direction| Step::Calls(sites.clone(), direction));
             }
         }
     }

@@ -10,6 +10,11 @@ use crate::tile::Lanes;
 
 /// Where less than this share of the matrix is not 0, a sparse product is quicker.
 const SPARSE_SHARE: f64 = 0.08;
+/// The reverse pass sums a band of rows at a time: so many lines in all, but never lower.
+const BAND_LINES: usize = 512;
+const LOWEST_BAND: usize = 16;
+
+type Line = [f64; LANES];
 
 pub(crate) struct Dense {
     /// For each line of rows, each column's coefficients in turn. The last row repeats as padding.
@@ -18,7 +23,7 @@ pub(crate) struct Dense {
     results: usize,
     division: Division,
     is_exact: bool,
-    /// The operands' values, and later for each part one line of sums for each operand.
+    /// The operands' values, and later each part's sums for them.
     scratch: usize,
 }
 
@@ -51,7 +56,7 @@ impl Dense {
                 .for_each(|(place, weight)| *place = weight.current());
         }
         let division = Division::of(padded);
-        let scratch = layout.allocate_lines(operands.len() * LANES * division.parts()) as usize;
+        let scratch = layout.allocate_lines(operands.len() * division.parts()) as usize;
         Dense {
             coefficients,
             operands,
@@ -88,7 +93,7 @@ impl Dense {
 
     pub fn reverse(&self, vectors: Arch, memory: &mut [f64], adjoints: usize) {
         let (values, scratch) = memory.split_at_mut(self.scratch);
-        let width = LANES * self.operands.len();
+        let width = self.operands.len();
         let scratch = &mut scratch[..width * self.division.parts()];
         let (seeds, sums) = (&values[adjoints + self.results..], Shared::new(scratch));
         self.division.all(|part, rows| {
@@ -140,30 +145,56 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (quads, rest) = self.x.as_chunks::<4>();
-        let lines = self.lines.as_chunks::<LANES>().0.chunks_exact(self.x.len());
-        for (results, line) in self.results.as_chunks_mut::<LANES>().0.iter_mut().zip(lines) {
-            let (column_quads, last_columns) = line.as_chunks::<4>();
-            for vector in 0..LANES / Lanes::<S>::COUNT {
-                let lane = vector * Lanes::<S>::COUNT;
-                // Four independent sums let the processor start an addition before the last has
-                // finished.
-                let mut sums = [Lanes::splat(simd, 0.0); 4];
-                for (x, columns) in quads.iter().zip(column_quads) {
-                    for k in 0..4 {
-                        sums[k] = Lanes::read(simd, &columns[k][lane..]).mul_add(x[k], sums[k]);
-                    }
-                }
-                for (&x, column) in rest.iter().zip(last_columns) {
-                    sums[0] = Lanes::read(simd, &column[lane..]).mul_add(x, sums[0]);
-                }
-                ((sums[0] + sums[1]) + (sums[2] + sums[3])).write(&mut results[lane..]);
+        let (x, mut lines) = (self.x, self.lines.as_chunks::<LANES>().0);
+        for results in self.results.as_chunks_mut::<LANES>().0.chunks_mut(4) {
+            let block;
+            (block, lines) = lines.split_at(results.len() * x.len());
+            match results.len() {
+                1 => multiply_lines::<S, 1>(simd, block, x, results),
+                2 => multiply_lines::<S, 2>(simd, block, x, results),
+                3 => multiply_lines::<S, 3>(simd, block, x, results),
+                _ => multiply_lines::<S, 4>(simd, block, x, results),
             }
         }
     }
 }
 
-/// Leaves each column's total at the start of `sums`.
+/// Several lines of rows share each load of `x`. Even and odd columns are summed apart, so that an
+/// addition can start before the last has finished.
+#[inline(always)]
+fn multiply_lines<S: Simd, const LINES: usize>(
+    simd: S,
+    block: &[Line],
+    x: &[f64],
+    results: &mut [Line],
+) {
+    let (pairs, last) = x.as_chunks::<2>();
+    let mut lines = [&[][..]; LINES];
+    for line in 0..LINES {
+        lines[line] = &block[line * x.len()..].as_chunks::<2>().0[..pairs.len()];
+    }
+    for lane in (0..LANES).step_by(Lanes::<S>::COUNT) {
+        let mut sums = [[Lanes::splat(simd, 0.0); 2]; LINES];
+        for pair in 0..pairs.len() {
+            for line in 0..LINES {
+                for k in 0..2 {
+                    let column = Lanes::read(simd, &lines[line][pair][k][lane..]);
+                    sums[line][k] = column.mul_add(pairs[pair][k], sums[line][k]);
+                }
+            }
+        }
+        for line in 0..LINES {
+            let [even, mut odd] = sums[line];
+            if let [last] = *last {
+                odd =
+                    Lanes::read(simd, &block[(line + 1) * x.len() - 1][lane..]).mul_add(last, odd);
+            }
+            (even + odd).write(&mut results[line][lane..]);
+        }
+    }
+}
+
+/// Gives each column's inner product with the seeds.
 struct TransposedProduct<'a> {
     lines: &'a [f64],
     seeds: &'a [f64],
@@ -176,38 +207,47 @@ impl WithSimd for TransposedProduct<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         self.sums.fill(0.0);
-        let sums = self.sums.as_chunks_mut::<LANES>().0;
-        let width = sums.len();
-        // Taking two lines of rows at a time halves the loads and stores of the sums.
-        for (lines, seeds) in self
-            .lines
-            .as_chunks::<LANES>()
-            .0
-            .chunks(2 * width)
-            .zip(self.seeds.as_chunks::<LANES>().0.chunks(2))
-        {
-            for vector in 0..LANES / Lanes::<S>::COUNT {
-                let lane = vector * Lanes::<S>::COUNT;
-                let first_seed = Lanes::read(simd, &seeds[0][lane..]);
-                let second_seed = Lanes::read(simd, &seeds.get(1).unwrap_or(&[0.0; LANES])[lane..]);
-                for (sum, (first, second)) in
-                    sums.iter_mut().zip(lines.iter().zip(&lines[lines.len() - width..]))
-                {
-                    let total = Lanes::read(simd, &first[lane..])
-                        .mul_add(first_seed, Lanes::read(simd, &sum[lane..]));
-                    Lanes::read(simd, &second[lane..])
-                        .mul_add(second_seed, total)
-                        .write(&mut sum[lane..]);
+        let width = self.sums.len();
+        let height = (BAND_LINES / width).max(LOWEST_BAND);
+        let bands = self.lines.as_chunks::<LANES>().0.chunks(height * width);
+        let at_once = width.div_ceil(width.div_ceil(8));
+        for (band, seeds) in bands.zip(self.seeds.as_chunks::<LANES>().0.chunks(height)) {
+            for (block, sums) in self.sums.chunks_mut(at_once).enumerate() {
+                let band = &band[block * at_once..];
+                macro_rules! dispatch {
+                    ($($columns:literal)*) => {
+                        match sums.len() {
+                            $($columns => sum_columns::<S, $columns>(simd, band, width, seeds, sums),)*
+                            _ => unreachable!("a block has at most 8 columns"),
+                        }
+                    };
                 }
+                dispatch!(1 2 3 4 5 6 7 8);
             }
         }
-        for column in 0..width {
-            let mut total = Lanes::splat(simd, 0.0);
-            for vector in 0..LANES / Lanes::<S>::COUNT {
-                total = total
-                    + Lanes::read(simd, &self.sums[column * LANES + vector * Lanes::<S>::COUNT..]);
+    }
+}
+
+/// Adds the products of a band's first few columns, whose sums stay in registers.
+#[inline(always)]
+fn sum_columns<S: Simd, const COLUMNS: usize>(
+    simd: S,
+    band: &[Line],
+    width: usize,
+    seeds: &[Line],
+    sums: &mut [f64],
+) {
+    let mut totals = [Lanes::splat(simd, 0.0); COLUMNS];
+    for (line, seeds) in seeds.iter().enumerate() {
+        let columns = &band[line * width..][..COLUMNS];
+        for lane in (0..LANES).step_by(Lanes::<S>::COUNT) {
+            let seed = Lanes::read(simd, &seeds[lane..]);
+            for k in 0..COLUMNS {
+                totals[k] = Lanes::read(simd, &columns[k][lane..]).mul_add(seed, totals[k]);
             }
-            self.sums[column] = total.sum();
         }
+    }
+    for k in 0..COLUMNS {
+        sums[k] += totals[k].sum();
     }
 }

@@ -162,6 +162,7 @@ fn split(op: Op, a: Real, b: Real) -> Real {
 fn partial(op: Op, side: usize, a: Real, b: Real, value: Real) -> Real {
     match op {
         Op::Log1pExp => logistic(a),
+        Op::LogNormalCdf => Real::apply(Op::NormalHazardGiven, a, value),
         Op::LogSumExp => {
             logistic(if side == 0 { gap(a, b) } else { simplified(Op::Neg, gap(a, b), Real::ZERO) })
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 use stan_autodiff::{FaultKind, Graph, Mark, Memory, Real, Rng};
 
 use crate::calls::Calls;
@@ -188,9 +188,9 @@ impl Plan {
         let adjoints = self.parts.adjoints..2 * self.parts.adjoints;
         workspace.memory[adjoints.clone()].fill(0.0);
         self.run(workspace, point, None)?;
-        gradient.copy_from_slice(&workspace.memory[adjoints][..self.inputs]);
+        let slopes = &workspace.memory[adjoints][..self.inputs];
+        let has_nan = self.vectors.dispatch(Deliver { slopes, gradient });
         let target = self.constant + workspace.memory[self.parts.target];
-        let has_nan = gradient.iter().fold(false, |found, slope| found | slope.is_nan());
         // The tape does not multiply a zero adjoint by an infinite partial, as kernels do.
         if has_nan && target.is_finite() { Err(Refusal::Unsure) } else { Ok(target) }
     }
@@ -293,6 +293,27 @@ impl Plan {
             Step::Sparse(sparse, _) => parts.sparse[*sparse].cost(),
             Step::Calls(calls, _) => parts.calls.cost(calls.clone()),
         }
+    }
+}
+
+/// Copies the slopes, and says whether any is NaN.
+struct Deliver<'a> {
+    slopes: &'a [f64],
+    gradient: &'a mut [f64],
+}
+
+impl WithSimd for Deliver<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> bool {
+        assert_eq!(self.slopes.len(), self.gradient.len());
+        let mut has_nan = false;
+        for (copy, &slope) in self.gradient.iter_mut().zip(self.slopes) {
+            *copy = slope;
+            has_nan |= slope.is_nan();
+        }
+        has_nan
     }
 }
 

@@ -1,17 +1,24 @@
 //! Long weighted sums, as a sparse matrix times stored values.
 
+use std::ops::Range;
+
 use stan_autodiff::{Graph, Node};
 
 use crate::group::{Group, Kind};
 use crate::memory::MemoryLayout;
+use crate::simplify::merge;
+use crate::tile::total;
 
 /// The slot of an entry whose weight is the whole term.
 const CONSTANT: u32 = u32::MAX;
+/// From this length, neighbours of one weight are summed as a stretch.
+const SHORTEST_STRETCH: usize = 12;
 
 #[derive(Default)]
 pub(crate) struct Sparse {
     rows: Vec<SparseRow>,
     entries: Vec<(u32, f64)>,
+    stretches: Vec<(Range<usize>, f64)>,
     is_exact: bool,
     /// The values whose zero weights are left out, which is right only while they are finite.
     assumed_finite: Vec<u32>,
@@ -20,7 +27,8 @@ pub(crate) struct Sparse {
 struct SparseRow {
     result: usize,
     constant: f64,
-    entries: std::ops::Range<usize>,
+    entries: Range<usize>,
+    stretches: Range<usize>,
 }
 
 impl Sparse {
@@ -48,13 +56,31 @@ impl Sparse {
                     None => constant += weight * term.current(),
                 }
             }
+            let first_stretch = sparse.stretches.len();
+            if !sparse.is_exact {
+                sparse.condense(start);
+            }
             sparse.rows.push(SparseRow {
                 result: layout.slots[group.nodes[row as usize] as usize] as usize,
                 constant,
                 entries: start..sparse.entries.len(),
+                stretches: first_stretch..sparse.stretches.len(),
             });
         }
         sparse
+    }
+
+    /// Leaves each value once among the entries from `start`, and moves stretches out of them.
+    fn condense(&mut self, start: usize) {
+        let mut entries = self.entries.split_off(start);
+        merge(&mut entries);
+        for run in entries.chunk_by(|a, b| (a.0 + 1, a.1) == *b) {
+            let (slot, weight) = (run[0].0 as usize, run[0].1);
+            match run.len() {
+                ..SHORTEST_STRETCH => self.entries.extend(run),
+                length => self.stretches.push((slot..slot + length, weight)),
+            }
+        }
     }
 
     /// Says whether the sums are right.
@@ -88,6 +114,9 @@ impl Sparse {
             };
             quads.iter().for_each(|quad| add(quad));
             add(rest);
+            for (slots, weight) in &self.stretches[row.stretches.clone()] {
+                sums[0] += weight * total(&memory[slots.clone()]);
+            }
             memory[row.result] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         }
     }
@@ -95,6 +124,12 @@ impl Sparse {
     pub fn reverse(&self, adjoints: &mut [f64]) {
         for row in &self.rows {
             let seed = adjoints[row.result];
+            if seed == 0.0 {
+                continue;
+            }
+            for (slots, weight) in &self.stretches[row.stretches.clone()] {
+                adjoints[slots.clone()].iter_mut().for_each(|adjoint| *adjoint += weight * seed);
+            }
             for &(slot, weight) in &self.entries[row.entries.clone()] {
                 // A constant has no adjoint.
                 if let Some(adjoint) = adjoints.get_mut(slot as usize) {
@@ -105,6 +140,9 @@ impl Sparse {
     }
 
     pub fn cost(&self) -> f64 {
-        5.0 + 2.0 * self.rows.len() as f64 + 0.4 * self.entries.len() as f64
+        let in_stretches: usize = self.stretches.iter().map(|(slots, _)| slots.len()).sum();
+        5.0 + 0.15 * in_stretches as f64
+            + 2.0 * self.rows.len() as f64
+            + 0.4 * self.entries.len() as f64
     }
 }

@@ -205,7 +205,10 @@ fn log_delayed([y, mu, sigma, lambda]: Point) -> Real {
         // Not `rate * z`, whose derivatives by a tiny scale are huge and cancel.
         || 0.5 * rate.square() - lambda * (y - mu) + (-gap).log_normal_cdf(),
         // The two terms above would cancel.
-        || -0.5 * z.square() - (gap + 1.0 / (gap + 2.0 / gap)).ln() - LOG_SQRT_TWO_PI,
+        || {
+            let small = (1.0 / gap).square();
+            -0.5 * z.square() - gap.ln() + small * (2.5 * small - 1.0) - LOG_SQRT_TWO_PI
+        },
     )
 }
 

@@ -1,5 +1,6 @@
 //! From a graph to batches of rows that have one shape and do not depend on each other.
 
+mod arrange;
 mod cut;
 mod live;
 mod schedule;
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 use stan_autodiff::{Call, Graph, ListId, Node, Op, Real, Role, Rows, Template};
 
+pub(crate) use arrange::{arrange, level_weights};
 pub(crate) use schedule::{Batch, Schedule, schedule};
 pub(crate) use template::groups;
 
@@ -41,6 +43,8 @@ pub(crate) enum Kind {
     /// Other long sums.
     Sparse,
     Call,
+    /// Calls that apply one matrix of this area to different columns.
+    Columns(usize),
 }
 
 pub(crate) struct Group {
@@ -56,6 +60,11 @@ pub(crate) struct Group {
 }
 
 impl Group {
+    fn of(kind: Kind) -> Group {
+        let (nodes, rows, definitions) = Default::default();
+        Group { kind, nodes, rows, definitions, has_exact_sums: false }
+    }
+
     /// The values that a row reads.
     pub fn inputs(&self, graph: &Graph, row: u32) -> impl Iterator<Item = u32> {
         let listed = match self.definitions.get(row as usize) {

@@ -28,6 +28,10 @@ impl Schedule {
         &self.rows[batch.rows.start as usize..batch.rows.end as usize]
     }
 
+    pub(super) fn rows_mut(&mut self, batch: &Batch) -> &mut [u32] {
+        &mut self.rows[batch.rows.start as usize..batch.rows.end as usize]
+    }
+
     fn push(&mut self, group: u32, rows: impl Iterator<Item = u32>) {
         let start = self.rows.len() as u32;
         self.rows.extend(rows);

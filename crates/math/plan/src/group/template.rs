@@ -1,7 +1,7 @@
 //! Gathering formulas of one shape into the rows of a template.
 
 use rustc_hash::FxHashMap;
-use stan_autodiff::{ListId, Node, Op, Part, Real, Role, Rows, Table, Template};
+use stan_autodiff::{Graph, Identity, ListId, Node, Op, Part, Real, Role, Rows, Table, Template};
 
 use super::cut::cut;
 use super::live::{DENSE_ROWS, Facts, find_live, is_fusable, list_rows};
@@ -15,6 +15,8 @@ enum Opaque {
     Dense(ListId),
     Sparse,
     Call,
+    /// By the first such call, and the area of its matrix.
+    Columns(u32, usize),
 }
 
 #[derive(Default)]
@@ -34,13 +36,7 @@ pub(crate) struct Groups {
 
 impl Groups {
     fn push(&mut self, kind: Kind) -> usize {
-        self.all.push(Group {
-            kind,
-            nodes: Vec::new(),
-            rows: Rows::default(),
-            definitions: Vec::new(),
-            has_exact_sums: false,
-        });
+        self.all.push(Group::of(kind));
         self.successors.push(self.all.len() - 1);
         self.all.len() - 1
     }
@@ -65,6 +61,7 @@ impl Groups {
                 Opaque::Dense(terms) => Kind::Dense(terms),
                 Opaque::Sparse => Kind::Sparse,
                 Opaque::Call => Kind::Call,
+                Opaque::Columns(_, area) => Kind::Columns(area),
             });
             self.all[index].has_exact_sums = is_exact;
             self.opaque.insert(key, index);
@@ -115,6 +112,19 @@ impl Groups {
     }
 }
 
+/// The first call of each columnwise kernel on each matrix.
+#[derive(Default)]
+struct Matrices<'a>(FxHashMap<(Identity, &'a [Real]), u32>);
+
+impl<'a> Matrices<'a> {
+    fn kind_of_call(&mut self, graph: &'a Graph, index: u32) -> Option<Opaque> {
+        let call = &graph.calls[index as usize];
+        let (identity, area) = call.kernel.columnwise()?;
+        let first = self.0.entry((identity, &graph.lists[call.inputs][..area])).or_insert(index);
+        Some(Opaque::Columns(*first, area))
+    }
+}
+
 struct Collector<'a> {
     scope: &'a Scope<'a>,
     facts: &'a [Facts],
@@ -141,7 +151,7 @@ pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
     for &(node, ..) in scope.bounds.iter().take_while(|bound| bound.0 < scope.nodes.start) {
         collector.add_check(node);
     }
-    let mut terms = scope.terms.iter().peekable();
+    let (mut terms, mut matrices) = (scope.terms.iter().peekable(), Matrices::default());
     for (node, &facts) in scope.nodes.clone().zip(&facts) {
         let weight = terms.next_if(|&&(term, _)| term == node).map(|&(_, weight)| weight);
         let definition = graph.nodes[node as usize];
@@ -173,7 +183,8 @@ pub(crate) fn groups(scope: &Scope<'_>) -> Option<Groups> {
                     groups.add_opaque(node, definition, Opaque::Sparse, facts.is_exact)
                 }
                 Node::Output { call } if graph.calls[call as usize].first_output == node => {
-                    groups.add_opaque(node, definition, Opaque::Call, false)
+                    let kind = matrices.kind_of_call(graph, call).filter(|_| !facts.is_exact);
+                    groups.add_opaque(node, definition, kind.unwrap_or(Opaque::Call), false)
                 }
                 Node::Row { table, row } => {
                     groups.add_row_of_table(node, facts, &graph.tables, table, row)

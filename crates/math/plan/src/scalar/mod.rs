@@ -119,6 +119,14 @@ impl ScalarCode {
         holds
     }
 
+    fn constants(&self) -> Vec<f64> {
+        let constant = |instruction: &Instruction| match *instruction {
+            Instruction::Constant(x) => Some(x),
+            _ => None,
+        };
+        self.instructions.iter().filter_map(constant).collect()
+    }
+
     /// Whether a pass over this row addresses only the row and `memory` numbers.
     pub fn stays_in_bounds(&self, memory: usize, row: &[u32]) -> bool {
         self.instructions.iter().all(|instruction| {

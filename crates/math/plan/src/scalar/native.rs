@@ -16,8 +16,8 @@ const MOST_INSTRUCTIONS: usize = 150_000;
 /// requirement failed.
 pub(crate) type NativeFunction = unsafe extern "C" fn(*mut f64, *const u32, usize, isize) -> u8;
 
-/// Owns the executable memory.
-pub(crate) struct Native(Option<JITModule>);
+/// Owns the executable memory, and each function's constants.
+pub(crate) struct Native(Option<JITModule>, Vec<Vec<f64>>);
 
 // SAFETY: the module is not touched again until it is dropped, and its code only reads and writes
 // the memory that each caller passes.
@@ -46,9 +46,8 @@ impl Native {
         let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
         let flags =
             [("opt_level", "none"), ("enable_verifier", verifies), ("unwind_info", "false")];
-        let mut native = Native(Some(JITModule::new(
-            JITBuilder::with_flags(&flags, default_libcall_names()).ok()?,
-        )));
+        let module = JITModule::new(JITBuilder::with_flags(&flags, default_libcall_names()).ok()?);
+        let mut native = Native(Some(module), Vec::new());
         let module = native.0.as_mut()?;
         let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
         let mut budget = MOST_INSTRUCTIONS;
@@ -61,7 +60,10 @@ impl Native {
             context.func.signature.params = vec![AbiParam::new(types::I64); 4];
             context.func.signature.returns = vec![AbiParam::new(types::I8)];
             let id = module.declare_anonymous_function(&context.func.signature).ok()?;
-            translate(module, FunctionBuilder::new(&mut context.func, &mut scratch), code);
+            let constants = code.constants();
+            let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+            translate(module, builder, code, constants.as_ptr());
+            native.1.push(constants);
             let defined = module.define_function(id, &mut context);
             debug_assert!(!matches!(defined, Err(ModuleError::Compilation(_))), "{defined:?}");
             defined.ok()?;
@@ -79,7 +81,13 @@ impl Native {
     }
 }
 
-fn translate(module: &JITModule, mut builder: FunctionBuilder<'_>, code: &ScalarCode) {
+/// An instruction can take a constant straight from memory, where one in the code would cost two more.
+fn translate(
+    module: &JITModule,
+    mut builder: FunctionBuilder<'_>,
+    code: &ScalarCode,
+    constants: *const f64,
+) {
     let mut signature = module.make_signature();
     signature.params = [types::F64, types::F64, types::I32].map(AbiParam::new).to_vec();
     signature.returns = vec![AbiParam::new(types::F64)];
@@ -91,7 +99,9 @@ fn translate(module: &JITModule, mut builder: FunctionBuilder<'_>, code: &Scalar
     let [memory, first_row, count, stride] =
         [0, 1, 2, 3].map(|position| builder.block_params(entry)[position]);
     let holds = builder.ins().iconst(types::I8, 1);
-    let mut translator = Translator { builder, primitive, memory, row: first_row, holds };
+    let constants = builder.ins().iconst(types::I64, constants.expose_provenance() as i64);
+    let mut translator =
+        Translator { builder, primitive, memory, constants, row: first_row, holds };
     if code.is_loop {
         let builder = &mut translator.builder;
         let (body, exit) = (builder.create_block(), builder.create_block());
@@ -124,6 +134,7 @@ struct Translator<'a> {
     builder: FunctionBuilder<'a>,
     primitive: SigRef,
     memory: Value,
+    constants: Value,
     row: Value,
     holds: Value,
 }
@@ -133,9 +144,13 @@ impl Translator<'_> {
         // Data in a table is aligned only as its other entries are.
         let flags = MemFlagsData::new().with_notrap();
         let mut values: Vec<Value> = Vec::with_capacity(code.instructions.len());
+        let mut constant_offset = -8;
         for &instruction in &code.instructions {
             let value = match instruction {
-                Instruction::Constant(x) => self.builder.ins().f64const(x),
+                Instruction::Constant(_) => {
+                    constant_offset += 8;
+                    self.builder.ins().load(types::F64, flags, self.constants, constant_offset)
+                }
                 Instruction::Load(address) => {
                     let (base, offset) = self.address(address);
                     self.builder.ins().load(types::F64, flags, base, offset)
@@ -211,6 +226,7 @@ impl Translator<'_> {
             Op::Exact => a,
             Op::Neg => self.builder.ins().fneg(a),
             Op::Abs => self.builder.ins().fabs(a),
+            Op::Floor => self.builder.ins().floor(a),
             Op::Square => self.builder.ins().fmul(a, a),
             Op::Sqrt => self.builder.ins().sqrt(a),
             Op::Less | Op::LessOrEqual | Op::Equal => {

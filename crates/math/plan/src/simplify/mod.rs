@@ -10,7 +10,7 @@ use stan_autodiff::{Graph, Mark, Real};
 
 pub(crate) use checks::Requirements;
 pub(crate) use summands::is_linear;
-pub(crate) use terms::Objective;
+pub(crate) use terms::{Objective, merge};
 
 /// A sum as few terms as can be found, and the checks since `start` that are still needed if it
 /// adds to the log density. Nodes before `start` are left whole.

@@ -48,7 +48,7 @@ pub(super) fn flatten(graph: &Graph, first: u32, target: Real) -> (Objective, Ve
 }
 
 /// Leaves each node once, in order.
-pub(super) fn merge(terms: &mut Vec<(u32, f64)>) {
+pub(crate) fn merge(terms: &mut Vec<(u32, f64)>) {
     terms.sort_by_key(|&(node, _)| node);
     terms.dedup_by(|later, earlier| {
         earlier.1 += if later.0 == earlier.0 { later.1 } else { 0.0 };

@@ -32,7 +32,8 @@ impl Program {
                 let end = last_part + shift as usize + to.span().end as usize;
                 reads(amounts) && reads(factor) && end <= memory
             }
-            Instruction::Dot { slot, factor, a, b } => {
+            Instruction::Dot { slot, factor, a, b }
+            | Instruction::SumLogarithms { slot, factor, a, b, .. } => {
                 last_part + (slot as usize) < memory && [factor, a, b].into_iter().all(reads)
             }
             Instruction::Require { x, .. } => reads(x),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use stan_autodiff::{Column, Graph, Node, Op, Real, Role, Template, input};
 
 use super::emit::{Effect, Emitter};
+use super::logarithms::{self, Summand, summands};
 use super::{Extent, Lookup, Place, Program};
 use crate::formula::{Formula, Scaled, pull_back};
 use crate::group::Group;
@@ -50,8 +51,11 @@ impl Tiler {
             let results =
                 group.nodes.get(rows[0] as usize).map_or(0, |&node| layout.slots[node as usize]);
             let weights = || rows.iter().map(|&row| group.rows.weights.get(row).current());
+            let first_weight = group.rows.weights.get(rows[0]);
             let seed = match template.role {
-                Role::Term if let Column::Uniform(weight) = group.rows.weights => weight,
+                Role::Term if weights().all(|weight| weight == first_weight.current()) => {
+                    first_weight
+                }
                 role => {
                     sources.push(Source::Column(match role {
                         Role::Term => column(self.data.append(weights(), 0.0), true),
@@ -62,6 +66,15 @@ impl Tiler {
             };
             let known = RefCell::default();
             let is_uniform = |x: Real| is_uniform(x, &sources, &known);
+            let takes_products =
+                template.role == Role::Term && rows.len() >= logarithms::FEWEST_ROWS;
+            let sums = |slot: u32, amount: Scaled| {
+                let parts = match takes_products {
+                    true => summands(amount, &is_uniform),
+                    false => vec![Summand::Plain(amount)],
+                };
+                parts.into_iter().map(|part| sum(slot, part)).collect()
+            };
             let formula = Formula::record(template, &operands);
             forward.extend(
                 formula.checks.iter().map(|&(x, lower, upper)| Effect::Require(x, lower, upper)),
@@ -70,7 +83,7 @@ impl Tiler {
                 Role::Term => {
                     let term =
                         Scaled::of(seed, &is_uniform).times(Scaled::of(formula.value, &is_uniform));
-                    forward.push(sum(layout.target, term));
+                    forward.append(&mut sums(layout.target, term));
                 }
                 Role::Value { .. } => {
                     forward.push(Effect::Store(column(results, false), formula.value))
@@ -88,8 +101,8 @@ impl Tiler {
                 }
                 let effects =
                     sources.iter().zip(adjoints).filter(|(_, adjoint)| *adjoint != Scaled::ZERO);
-                let effects =
-                    effects.map(|(source, adjoint)| spread(source, adjoint, layout.adjoints));
+                let effects = effects
+                    .flat_map(|(source, adjoint)| spread(source, adjoint, layout.adjoints, &sums));
                 if template.role == Role::Term { &mut forward } else { &mut reverse }
                     .extend(effects);
                 reverse_seed = seed.node().filter(|_| template.role != Role::Term);
@@ -175,22 +188,32 @@ fn factors(x: Real) -> (Real, Real) {
     }
 }
 
-fn sum(slot: u32, amount: Scaled) -> Effect {
-    let (a, b) = factors(amount.rest);
-    Effect::Sum { slot, factor: amount.factor, a, b }
+fn sum(slot: u32, summand: Summand) -> Effect {
+    match summand {
+        Summand::Plain(Scaled { factor, rest }) => {
+            let (a, b) = factors(rest);
+            Effect::Sum { slot, factor, op: Op::Mul, a, b }
+        }
+        Summand::Logarithm(factor, op, a, b) => Effect::Sum { slot, factor, op, a, b },
+    }
 }
 
-fn spread(source: &Source, adjoint: Scaled, adjoints: u32) -> Effect {
+fn spread(
+    source: &Source,
+    adjoint: Scaled,
+    adjoints: u32,
+    sums: &dyn Fn(u32, Scaled) -> Vec<Effect>,
+) -> Vec<Effect> {
     match source {
-        Source::Uniform(slot) => sum(slot + adjoints, adjoint),
+        Source::Uniform(slot) => sums(slot + adjoints, adjoint),
         Source::Column(place) => {
             let (a, b) = if adjoint.factor == Real::ONE {
                 factors(adjoint.rest)
             } else {
                 (adjoint.factor, adjoint.rest)
             };
-            Effect::Accumulate(column(place.start + adjoints, false), a, b)
+            vec![Effect::Accumulate(column(place.start + adjoints, false), a, b)]
         }
-        Source::Scattered(lookup) => Effect::Scatter(lookup.clone(), adjoint),
+        Source::Scattered(lookup) => vec![Effect::Scatter(lookup.clone(), adjoint)],
     }
 }

@@ -33,7 +33,9 @@ impl Program {
                 from
             };
             match instruction {
-                Instruction::Dot { slot, .. } => *slot = privatise(*slot, 1),
+                Instruction::Dot { slot, .. } | Instruction::SumLogarithms { slot, .. } => {
+                    *slot = privatise(*slot, 1)
+                }
                 Instruction::Scatter { to, shift, .. } => {
                     let slots = to.span();
                     *shift = privatise(slots.start + *shift, slots.len()) - slots.start;
@@ -76,7 +78,7 @@ impl Instruction {
                 vec![result, a, b]
             }
             Instruction::MulAdd { result, a, b, c } => vec![result, a, b, c],
-            Instruction::Dot { a, b, .. } => vec![a, b],
+            Instruction::Dot { a, b, .. } | Instruction::SumLogarithms { a, b, .. } => vec![a, b],
             Instruction::Splat { result: only, .. }
             | Instruction::Gather { result: only, .. }
             | Instruction::Scatter { amounts: only, .. }

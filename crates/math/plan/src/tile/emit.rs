@@ -11,10 +11,12 @@ use crate::memory::{LANES, MemoryLayout};
 
 pub(super) enum Effect {
     Require(Real, f64, f64),
-    /// Adds a multiple of the rows' products to one number.
+    /// Adds a multiple of the rows' products to one number. With another operation than `Mul`,
+    /// the rows are logarithms.
     Sum {
         slot: u32,
         factor: Real,
+        op: Op,
         a: Real,
         b: Real,
     },
@@ -146,7 +148,10 @@ impl<'a> Emitter<'a> {
         let is_uniform = a.extent == Extent::Uniform;
         let instruction = match effect {
             Effect::Require(_, lower, upper) => Some(Instruction::Require { x: a, lower, upper }),
-            Effect::Sum { slot, .. } => Some(Instruction::Dot { slot, factor, a, b }),
+            Effect::Sum { slot, op: Op::Mul, .. } => Some(Instruction::Dot { slot, factor, a, b }),
+            Effect::Sum { slot, op, .. } => {
+                Some(Instruction::SumLogarithms { slot, factor, op, a, b })
+            }
             Effect::Accumulate(result, ..) => Some(Instruction::Accumulate { result, a, b }),
             Effect::Scatter(to, _) => Some(Instruction::Scatter {
                 amounts: self.for_each_row(a, b),

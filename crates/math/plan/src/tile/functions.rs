@@ -91,8 +91,8 @@ const DIGAMMA: [f64; 7] = [
 macro_rules! with_vector_ops {
     ($then:ident) => {
         $then!(
-            Add Sub Mul Div Scale Pow Min Max Less LessOrEqual Equal When Unless Log1pExpGiven InvLogitGiven Neg Decay Abs Sign
-            Square Sqrt Exp Expm1 Log Log1p Log1mExp Lgamma Digamma Erfc LogNormalCdf NormalHazard Tanh
+            Add Sub Mul Div Scale Pow Min Max Less LessOrEqual Equal When Unless Log1pExpGiven InvLogitGiven Neg Decay Abs Sign Floor
+            Square Sqrt Exp Expm1 Log Log1p Log1mExp Lgamma Digamma Erfc LogNormalCdf NormalHazard NormalHazardGiven Tanh
         )
     };
 }
@@ -119,12 +119,17 @@ pub(super) fn apply<S: Simd>(simd: S, op: Op, a: Lanes<S>, b: Lanes<S>) -> (Lane
         Op::Neg => (-a, all),
         Op::Abs => (a.abs(), all),
         Op::Sign => (a.less(0.0).select(-1.0, a.like(0.0).less(a).select(1.0, 0.0)), all),
+        Op::Floor => (floor(a), all),
         Op::Square => (a * a, all),
         Op::Sqrt => (a.sqrt(), all),
         Op::Exp => (exp(a), a.abs().at_most(LARGEST_EXPONENT)),
         Op::Decay => (exp(-a.abs()), a.abs().at_most(LARGEST_EXPONENT)),
         Op::Expm1 => (exp_m1(a), a.abs().at_most(LARGEST_EXPONENT)),
-        Op::Log => (ln(a), a.within(f64::MIN_POSITIVE, f64::MAX)),
+        Op::Log => {
+            // Negative numbers are usual too, in the arm of a branch that is not taken.
+            let is_normal = a.within(f64::MIN_POSITIVE, f64::MAX);
+            (is_normal.select(ln(a), f64::NAN), a.like(0.0).at_most(a).implies(is_normal))
+        }
         Op::Log1p => (ln_1p(a), a.within(-1.0 + f64::EPSILON, f64::MAX)),
         Op::Log1pExpGiven => {
             (a.like(0.0).less(a).select(a, 0.0) + ln_1p_of_fraction(b), b.within(0.0, 1.0))
@@ -164,8 +169,21 @@ pub(super) fn apply<S: Simd>(simd: S, op: Op, a: Lanes<S>, b: Lanes<S>) -> (Lane
                 a.abs().at_most(37.0),
             )
         }
+        Op::NormalHazardGiven => {
+            (exp(a.mul_add(-0.5 * a, -LOG_SQRT_TWO_PI - b)), a.abs().at_most(37.0))
+        }
         _ => (a, a.less(f64::NEG_INFINITY)),
     }
+}
+
+#[inline(always)]
+fn floor<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    // From here on, every number is whole.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    let shift = x.less(0.0).select(-WHOLE, WHOLE);
+    let nearest = (x + shift) - shift;
+    let has_fraction = x.abs().within(0.0_f64.next_up(), WHOLE);
+    has_fraction.select(x.less(nearest).select(nearest - 1.0, nearest), x)
 }
 
 /// A power of two, and the rest of the exponential less 1.
@@ -199,18 +217,24 @@ fn ln_from_ratio<S: Simd>(s: Lanes<S>, exponent: Lanes<S>) -> Lanes<S> {
     )
 }
 
+/// Of a positive normal number: a power of two, and a factor between √½ and √2.
 #[inline(always)]
-fn ln<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+pub(super) fn exponent_and_fraction<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     // Shifting the bits by those of √½ centres the fraction on 1.
     const CENTRE: u64 = FRAC_1_SQRT_2.to_bits();
     let shifted = x.map_bits(|bits| bits.wrapping_add(1.0_f64.to_bits() - CENTRE));
     let exponent = shifted.map_bits(|bits| bits >> 52 | ROUNDER.to_bits()) - (ROUNDER + 1023.0);
-    let fraction = shifted.map_bits(|bits| (bits & ((1 << 52) - 1)) + CENTRE);
+    (exponent, shifted.map_bits(|bits| (bits & ((1 << 52) - 1)) + CENTRE))
+}
+
+#[inline(always)]
+pub(super) fn ln<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    let (exponent, fraction) = exponent_and_fraction(x);
     ln_from_ratio((fraction - 1.0) / (fraction + 1.0), exponent)
 }
 
 #[inline(always)]
-fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+pub(super) fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     let sum = 1.0 + x;
     ln(sum) + (x - (sum - 1.0)) / sum
 }

@@ -132,7 +132,7 @@ impl Lookup {
 }
 
 #[inline(always)]
-fn total(numbers: &[f64]) -> f64 {
+pub(crate) fn total(numbers: &[f64]) -> f64 {
     let (quads, rest) = numbers.as_chunks::<4>();
     let mut sums = [0.0; 4];
     for quad in quads {

@@ -6,6 +6,7 @@ mod divide;
 mod emit;
 mod functions;
 mod lanes;
+mod logarithms;
 mod lookup;
 mod run;
 
@@ -14,6 +15,7 @@ use stan_autodiff::Op;
 pub(crate) use build::Tiler;
 pub(crate) use lanes::Lanes;
 use lookup::Lookup;
+pub(crate) use lookup::total;
 
 use crate::division::Division;
 
@@ -87,6 +89,14 @@ enum Instruction {
         a: Place,
         b: Place,
     },
+    /// Likewise for the sum of an operation that is a logarithm.
+    SumLogarithms {
+        slot: u32,
+        factor: Place,
+        op: Op,
+        a: Place,
+        b: Place,
+    },
     Require {
         x: Place,
         lower: f64,
@@ -113,6 +123,7 @@ impl Program {
             Instruction::Apply { op, .. } if crate::group::is_costly(*op) => 0.5,
             Instruction::ApplyExactly { .. } => 7.0,
             Instruction::Gather { .. } | Instruction::Scatter { .. } => 0.5,
+            Instruction::SumLogarithms { .. } => 0.2,
             _ => 0.06,
         };
         3.0 * (self.prologue.len() + self.body.len()) as f64
@@ -133,6 +144,7 @@ impl std::fmt::Debug for Program {
             Instruction::Gather { .. } => write!(f, " Copy"),
             Instruction::Scatter { .. } => write!(f, " Scatter"),
             Instruction::Dot { .. } => write!(f, " Dot"),
+            Instruction::SumLogarithms { op, .. } => write!(f, " Sum{op:?}"),
             Instruction::Require { .. } => write!(f, " Require"),
         })
     }

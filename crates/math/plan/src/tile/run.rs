@@ -7,6 +7,7 @@ use stan_autodiff::Op;
 
 use super::functions::{apply, with_vector_ops};
 use super::lanes::{Lanes, Mask};
+use super::logarithms::Logarithms;
 use super::{Extent, Instruction, Place, Program, TILE};
 use crate::division::Shared;
 use crate::memory::LANES;
@@ -208,6 +209,18 @@ impl<S: Simd> Tile<S> {
                     *self.own.add(slot as usize) +=
                         *self.operand(factor).start * self.dot(self.operand(a), self.operand(b))
                 }
+                Instruction::SumLogarithms { slot, factor, op, a, b } => {
+                    let (a, b) = (self.operand(a), self.operand(b));
+                    let mut sum = match op {
+                        Op::Log => self.sum_logarithms(Op::Log, a, b),
+                        Op::Log1p => self.sum_logarithms(Op::Log1p, a, b),
+                        _ => self.sum_logarithms(Op::Log1pExpGiven, a, b),
+                    };
+                    if sum.is_nan() {
+                        sum = redo_sum(op, a, b, self.rows);
+                    }
+                    *self.own.add(slot as usize) += *self.operand(factor).start * sum
+                }
                 Instruction::Require { x, lower, upper } => {
                     let (x, mut holds) = (self.operand(x), Mask::everywhere(self.simd));
                     for row in starts(whole) {
@@ -230,20 +243,39 @@ impl<S: Simd> Tile<S> {
     /// costly operation.
     #[inline(always)]
     unsafe fn map(&self, op: Op, result: *mut f64, a: Operand, b: Operand) {
-        let mut is_right = Mask::everywhere(self.simd);
+        // Only the last vector has lanes that are no rows, so its mask is kept apart.
+        let [mut is_right, mut is_usual] = [Mask::everywhere(self.simd); 2];
+        let (vectors, count) = (self.rows.div_ceil(Lanes::<S>::COUNT), Lanes::<S>::COUNT);
         // SAFETY: the rows lie in the tile.
         unsafe {
-            for vector in 0..self.rows.div_ceil(Lanes::<S>::COUNT) {
-                let row = vector * Lanes::<S>::COUNT;
-                let (value, is_usual) = apply(self.simd, op, self.read(a, row), self.read(b, row));
-                is_right = is_right.and(self.are_rows(row).implies(is_usual));
+            for vector in 0..vectors {
+                let (row, value);
+                (row, is_right) = (vector * count, is_right.and(is_usual));
+                (value, is_usual) = apply(self.simd, op, self.read(a, row), self.read(b, row));
                 if crate::group::is_costly(op) { is_usual.select(value, f64::NAN) } else { value }
                     .store(result.add(row));
             }
+            is_right = is_right.and(self.are_rows((vectors - 1) * count).implies(is_usual));
             if crate::group::is_costly(op) && !is_right.all() {
                 redo(op, result, a, b, (0..self.rows).filter(|&row| (*result.add(row)).is_nan()));
             }
         }
+    }
+
+    /// # Safety
+    /// The operands have room for the tile.
+    #[inline(always)]
+    unsafe fn sum_logarithms(&self, op: Op, a: Operand, b: Operand) -> f64 {
+        let (mut sum, count) = (Logarithms::new(self.simd), Lanes::<S>::COUNT);
+        let (last, all) = ((self.rows - 1) / count * count, Mask::everywhere(self.simd));
+        // SAFETY: the rows lie in the tile.
+        unsafe {
+            for vector in 0..last / count {
+                sum.add(op, self.read(a, vector * count), self.read(b, vector * count), all);
+            }
+            sum.add(op, self.read(a, last), self.read(b, last), self.are_rows(last));
+        }
+        sum.total(op)
     }
 
     /// # Safety
@@ -293,6 +325,16 @@ unsafe fn redo(
                 op.value(*a.start.add(row & a.row_mask), *b.start.add(row & b.row_mask))
         };
     }
+}
+
+/// # Safety
+/// The operands have room for the rows.
+#[cold]
+unsafe fn redo_sum(op: Op, a: Operand, b: Operand, rows: usize) -> f64 {
+    let mut results = [0.0; TILE];
+    // SAFETY: the caller's promise, and a tile has no more rows than the results.
+    unsafe { redo(op, results.as_mut_ptr(), a, b, 0..rows) };
+    results.iter().sum()
 }
 
 /// Exact powers of one base. The exponents are often a few counts, so each of those is computed once.

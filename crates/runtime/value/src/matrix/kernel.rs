@@ -14,11 +14,29 @@ pub fn run(
     forward: impl Fn(Forward<'_>) + Send + Sync + 'static,
     backward: impl Fn(Backward<'_>) + Send + Sync + 'static,
 ) -> Vec<Real> {
-    call_once(identity, inputs, || call(Arc::new(Infallible(forward, backward)), inputs, outputs))
+    run_columnwise(identity, None, inputs, outputs, forward, backward)
+}
+
+/// As [`run`]. If the first inputs are a matrix of a given `area`, the routines must take any number
+/// of columns after it.
+pub fn run_columnwise(
+    identity: Identity,
+    area: Option<usize>,
+    inputs: &[Real],
+    outputs: usize,
+    forward: impl Fn(Forward<'_>) + Send + Sync + 'static,
+    backward: impl Fn(Backward<'_>) + Send + Sync + 'static,
+) -> Vec<Real> {
+    let kernel = Infallible { forward, backward, columnwise: area.map(|area| (identity, area)) };
+    call_once(identity, inputs, || call(Arc::new(kernel), inputs, outputs))
         .unwrap_or_else(|_| vec![Real::NAN; outputs])
 }
 
-struct Infallible<F, B>(F, B);
+struct Infallible<F, B> {
+    forward: F,
+    backward: B,
+    columnwise: Option<(Identity, usize)>,
+}
 
 impl<F, B> Kernel for Infallible<F, B>
 where
@@ -26,12 +44,16 @@ where
     B: Fn(Backward<'_>) + Send + Sync,
 {
     fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
-        self.0(call);
+        (self.forward)(call);
         Ok(())
     }
 
     fn backward(&self, call: Backward<'_>) {
-        self.1(call);
+        (self.backward)(call);
+    }
+
+    fn columnwise(&self) -> Option<(Identity, usize)> {
+        self.columnwise
     }
 
     fn can_fail(&self) -> bool {

@@ -43,3 +43,5 @@ pub type Matrix<T = stan_autodiff::Real> = stan_linalg::Matrix<T>;
 
 /// Up to this order, scalar formulas beat kernels.
 const SMALL: usize = 6;
+/// The same in a trace, for a matrix and one vector.
+const LARGEST_WRITTEN_OUT: usize = 16;

@@ -1,10 +1,10 @@
 //! Products of vectors and matrices.
 
-use stan_autodiff::{Real, is_exact_trace};
+use stan_autodiff::{Real, is_exact_trace, is_tracing};
 use stan_linalg::{self as linalg, View};
 
-use crate::matrix::kernel::{joined, run};
-use crate::matrix::{Complex, Matrix, SMALL};
+use crate::matrix::kernel::{joined, run_columnwise};
+use crate::matrix::{Complex, LARGEST_WRITTEN_OUT, Matrix, SMALL};
 
 pub fn is_constant(numbers: &[Real]) -> bool {
     numbers.iter().all(|x| x.is_constant())
@@ -45,12 +45,17 @@ pub fn multiply(a: &Matrix, b: &Matrix) -> Matrix {
         // With one column the kernel adds in the same order.
         [true, false] if columns == 1 => true,
         _ if is_exact => rows.max(depth).max(columns) <= SMALL,
+        [false, false]
+            if columns == 1 && rows.max(depth) <= LARGEST_WRITTEN_OUT && is_tracing() =>
+        {
+            true
+        }
         [true, false] if columns <= SMALL => true,
         [false, true] if rows <= SMALL => true,
         _ => depth <= SMALL && rows.min(columns) <= SMALL,
     };
     if !is_scalar_work {
-        return kernel_product(a, b, constant, is_exact && columns == 1);
+        return kernel_product(a, b, is_exact && columns == 1);
     }
     let dot = if constant == [false, false] { sparse_inner } else { Real::dot };
     let (mut result, mut row) = (Matrix::zeros(rows, columns), Vec::with_capacity(depth));
@@ -70,10 +75,11 @@ fn multiply_in_order(results: &mut [f64], matrix: &[f64], vector: &[f64]) {
     }
 }
 
-fn kernel_product(a: &Matrix, b: &Matrix, constant: [bool; 2], in_order: bool) -> Matrix {
+fn kernel_product(a: &Matrix, b: &Matrix, in_order: bool) -> Matrix {
     let (rows, depth, columns) = (a.rows, a.columns, b.columns);
-    let items = run(
+    let items = run_columnwise(
         ("product", [rows, depth, columns]),
+        (!in_order).then_some(rows * depth),
         &joined(a, b),
         rows * columns,
         move |call| {
@@ -81,16 +87,19 @@ fn kernel_product(a: &Matrix, b: &Matrix, constant: [bool; 2], in_order: bool) -
             if in_order {
                 return multiply_in_order(call.outputs, a, b);
             }
-            linalg::multiply(call.outputs, View::new(a, rows, depth), View::new(b, depth, columns));
+            let b = View::new(b, depth, b.len() / depth);
+            linalg::multiply(call.outputs, View::new(a, rows, depth), b);
         },
         move |call| {
             let (a, b) = call.inputs.split_at(rows * depth);
             let (a_adjoint, b_adjoint) = call.input_adjoints.split_at_mut(rows * depth);
+            let (a_active, b_active) = call.active.split_at(rows * depth);
+            let columns = b.len() / depth;
             let adjoint = View::new(call.output_adjoints, rows, columns);
-            if !constant[0] {
+            if a_active.contains(&true) {
                 linalg::multiply(a_adjoint, adjoint, View::new(b, depth, columns).transposed());
             }
-            if !constant[1] {
+            if b_active.contains(&true) {
                 linalg::multiply(b_adjoint, View::new(a, rows, depth).transposed(), adjoint);
             }
         },

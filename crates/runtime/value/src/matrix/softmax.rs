@@ -1,6 +1,6 @@
 //! Sums of exponentials, without overflow.
 
-use stan_autodiff::{Real, is_exact_trace};
+use stan_autodiff::{Node, Op, Real, is_exact_trace};
 
 /// A finite number near the largest term, through which no derivative flows.
 fn shift(terms: &[Real]) -> Real {
@@ -37,6 +37,23 @@ pub fn softmax(terms: &[Real]) -> Vec<Real> {
     let weights: Vec<Real> = terms.iter().map(|&term| (term - shift).exp()).collect();
     let reciprocal = 1.0 / Real::total(&weights);
     weights.into_iter().map(|weight| weight * reciprocal).collect()
+}
+
+/// If recorded numbers are exponentials over their sum, as [`softmax`] leaves them, that sum.
+pub(crate) fn normaliser(shares: &[Real]) -> Option<Real> {
+    let operands = |x: Real, wanted: Op| match x.definition()? {
+        Node::Operation(op, a, b) if op == wanted => Some((a, b)),
+        _ => None,
+    };
+    let reciprocal = operands(*shares.first()?, Op::Mul)?.1;
+    let (one, total) = operands(reciprocal, Op::Div)?;
+    let weight = |&share: &Real| {
+        let (weight, factor) = operands(share, Op::Mul)?;
+        (factor == reciprocal && operands(weight, Op::Exp).is_some()).then_some(weight)
+    };
+    let weights: Vec<Real> = shares.iter().map(weight).collect::<Option<_>>()?;
+    // A trace holds each sum once.
+    (one == Real::ONE && Real::total(&weights) == total).then_some(total)
 }
 
 pub fn log_softmax(terms: &[Real]) -> Vec<Real> {

@@ -1,13 +1,13 @@
 //! Cholesky factors and triangular systems. Only the lower triangle of a factor is read.
 
 use stan_autodiff::{Domain, Fault, Real, call_once, call_with, is_exact_trace, is_tracing};
-use stan_linalg::{self as linalg, View};
+use stan_linalg::{self as linalg, PanelCholesky, View};
 
-use crate::matrix::kernel::{joined, run};
+use crate::matrix::kernel::{joined, run_columnwise};
 use crate::matrix::product::sparse_inner;
-use crate::matrix::{Matrix, SMALL, check, crossprod, is_constant, scale_sparse};
-
-const LARGEST_WRITTEN_OUT: usize = 16;
+use crate::matrix::{
+    LARGEST_WRITTEN_OUT, Matrix, SMALL, check, crossprod, is_constant, scale_sparse,
+};
 
 /// Fails unless the matrix is square, symmetric and positive definite.
 pub fn cholesky(matrix: &Matrix) -> Result<Matrix, Fault> {
@@ -85,16 +85,23 @@ fn kernel_cholesky(matrix: &Matrix) -> Result<Matrix, Fault> {
             &inputs,
             inputs.len(),
             move |call| {
-                call.memory.numbers.resize(area, 0.0);
-                let factor = &mut call.memory.numbers;
-                unpack(call.inputs, order, factor);
-                if !linalg::cholesky(factor, order) {
-                    return Err(not_definite(call.inputs.iter().copied()));
-                }
-                pack(factor, order, call.outputs);
-                Ok(())
+                let is_definite = if order <= PanelCholesky::LARGEST {
+                    call.memory.kept::<PanelCholesky>().factorise(call.inputs, order, call.outputs)
+                } else {
+                    call.memory.numbers.resize(area, 0.0);
+                    let factor = &mut call.memory.numbers;
+                    unpack(call.inputs, order, factor);
+                    let is_definite = linalg::cholesky(factor, order);
+                    pack(factor, order, call.outputs);
+                    is_definite
+                };
+                is_definite.then_some(()).ok_or_else(|| not_definite(call.inputs.iter().copied()))
             },
             move |call| {
+                if order <= PanelCholesky::LARGEST {
+                    let panels = call.memory.kept::<PanelCholesky>();
+                    return panels.pull_back(call.output_adjoints, call.input_adjoints);
+                }
                 call.memory.numbers.resize(2 * area, 0.0);
                 let (factor, adjoint) = call.memory.numbers.split_at_mut(area);
                 unpack(call.output_adjoints, order, adjoint);
@@ -178,8 +185,9 @@ fn kernel_substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix
     let is_fixed = is_constant(&lower.items);
     let mut solvers = [linalg::solve_lower, linalg::solve_lower_transposed];
     solvers.rotate_left(usize::from(transposed));
-    let items = run(
+    let items = run_columnwise(
         ("substitution", [order, columns, transposed.into()]),
+        Some(area),
         &joined(lower, right),
         right.items.len(),
         move |call| {
@@ -192,7 +200,7 @@ fn kernel_substitute(lower: &Matrix, right: &Matrix, transposed: bool) -> Matrix
             solvers[1](call.inputs, order, right_adjoint);
             if !is_fixed {
                 let mut sides =
-                    [&*right_adjoint, call.outputs].map(|x| View::new(x, order, columns));
+                    [&*right_adjoint, call.outputs].map(|x| View::new(x, order, x.len() / order));
                 sides.rotate_left(usize::from(transposed));
                 linalg::multiply_add(lower_adjoint, -1.0, sides[0], sides[1].transposed());
             }

@@ -6,6 +6,8 @@ use stan_autodiff::{
     Domain, Fault, Graph, Op, Real, Rng, ScalarFunction, input, value_and_gradient,
 };
 
+mod shapes;
+
 use crate::{Backend, Plan, Refusal, Routine};
 
 fn backends() -> Vec<Backend> {
