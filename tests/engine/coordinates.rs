@@ -1,6 +1,6 @@
 //! Standardised coordinates have the Jacobian and the gradient that they claim.
 
-use stan_coordinates::{Hierarchy, Layout, Mapped, Mapping, Pilot};
+use stan_coordinates::{Hierarchy, Layout, Mapped};
 use stan_density::{Density, Failure, Point, Random, Stopped};
 use stan_engine::Worker;
 
@@ -66,10 +66,10 @@ fn log_determinant(mut rows: Vec<Vec<f64>>) -> f64 {
 fn the_map_agrees_with_finite_differences_and_with_its_inverse() {
     let model = model(HIERARCHY, "{}", None);
     let density = &mut Plain(model.worker());
-    let pilot = &Pilot::new((0..30).map(scattered).collect(), density).unwrap();
+    let pilot = &(0..30).map(scattered).collect::<Vec<_>>();
     let hierarchy = Hierarchy::new(model.prior_graph(&scattered(0)).unwrap());
     let layout = Layout::find(hierarchy, density, pilot, 1e6).unwrap().unwrap();
-    let mapping = &mut Mapping::new(layout.fit(density, pilot).unwrap());
+    let mapping = &mut layout.fit(density, pilot).unwrap();
     assert_eq!(mapping.coordinates().standardised(), DIMENSION - 3);
 
     for position in (30..34).map(scattered) {

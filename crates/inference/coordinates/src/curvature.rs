@@ -1,9 +1,10 @@
-//! The gradient and the sparse Hessian of the log density without the effects' own priors.
+//! The gradient and the sparse Hessian of the log density without the effects' own priors and ties.
 
 use stan_density::{Density, Stopped, evaluate};
 
 use crate::formulas::Step;
 use crate::layout::{KEPT, Layout};
+use crate::ties::untie;
 
 /// The step of a finite difference, as a share of an effect's width.
 const STEP: f64 = 1e-3;
@@ -101,6 +102,7 @@ impl<'a> Curvature<'a> {
         if !evaluate(density, position, gradient)?.is_finite() {
             gradient.fill(f64::NAN);
         }
+        untie(&self.layout.hierarchy.ties, position, gradient);
         self.values[..position.len()].copy_from_slice(position);
         self.kernels.iter().for_each(|step| step.run(&mut self.values));
         self.adjoints[..position.len()].copy_from_slice(gradient);

@@ -9,7 +9,7 @@ use crate::curvature::{Curvature, Message};
 use crate::formulas::{Slot, Step};
 use crate::hierarchy::Hierarchy;
 use crate::layout::{Column, KEPT, Layout};
-use crate::mapping::{Coordinates, Element, Entry, Kept, LANES};
+use crate::mapping::{Coordinates, Element, Entry, Kept, LANES, Mapped, Mapping};
 use crate::messages::{VAGUENESS, eliminate};
 
 /// The step of a finite difference in a hyperparameter, as a share of its spread up to 1.
@@ -25,16 +25,17 @@ const STEEPEST: f64 = 2.5;
 /// A coupling is left out if it moves the effect by less than this many of its widths.
 const NEGLIGIBLE: f64 = 1e-4;
 
-/// Warm-up draws from one region, in the model's own coordinates.
-pub struct Pilot {
-    pub positions: Vec<Vec<f64>>,
+/// Warm-up draws from one region.
+struct Pilot {
+    positions: Vec<Vec<f64>>,
     /// At some of them.
     gradients: Vec<Vec<f64>>,
 }
 
 impl Pilot {
-    /// There must be some positions.
-    pub fn new(positions: Vec<Vec<f64>>, density: &mut dyn Density) -> Result<Pilot, Stopped> {
+    fn new(own: &[Vec<f64>], density: &mut Mapped) -> Result<Pilot, Stopped> {
+        let mut positions = own.to_vec();
+        positions.iter_mut().for_each(|position| density.mapping.enter(position));
         let some = positions.iter().step_by(positions.len().div_ceil(GRADIENTS_FOR_WIDTHS));
         let gradients = some.map(|position| Ok(Point::at(density, position.clone())?.gradient));
         Ok(Pilot { gradients: gradients.collect::<Result<_, _>>()?, positions })
@@ -92,7 +93,9 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 }
 
 impl Centre {
-    pub fn of(hierarchy: &Hierarchy, pilot: &Pilot) -> Centre {
+    /// Of some positions in the model's own coordinates. The density is that of the states.
+    pub fn of(hierarchy: &Hierarchy, own: &[Vec<f64>], density: &mut Mapped) -> Result<Centre, Stopped> {
+        let pilot = Pilot::new(own, density)?;
         let (dimension, mut evaluation) = (hierarchy.dimension(), Evaluation::new(hierarchy));
         let valued = |position: &Vec<f64>| -> Vec<f64> {
             evaluation.at(position).iter().zip(position).map(|(by, x)| by * x).collect()
@@ -115,7 +118,7 @@ impl Centre {
             widths.push(spread.min(slope.recip()));
             limits.push(limit);
         }
-        Centre { position, spreads, widths, limits, draws, multipliers }
+        Ok(Centre { position, spreads, widths, limits, draws, multipliers })
     }
 
     /// Pairs of points on either side, with the hyperparameters of the centre.
@@ -189,8 +192,11 @@ struct Lane {
 }
 
 impl Layout {
-    pub fn fit(&self, density: &mut dyn Density, pilot: &Pilot) -> Result<Coordinates, Stopped> {
-        let (hierarchy, centre) = (&self.hierarchy, &Centre::of(&self.hierarchy, pilot));
+    /// To some warm-up draws in the model's own coordinates.
+    pub fn fit(&self, density: &mut dyn Density, draws: &[Vec<f64>]) -> Result<Mapping, Stopped> {
+        let hierarchy = &self.hierarchy;
+        let density = &mut Mapped { density, mapping: &mut Mapping::new(Coordinates::of_states(hierarchy)) };
+        let centre = &Centre::of(hierarchy, draws, density)?;
         let curvature = Curvature::new(self);
         let each_pair = 2 * curvature.cost() * (1 + hierarchy.drivers.len());
         let pairs = (AFFORDABLE_GRADIENTS / each_pair).min(MOST_PAIRS).min(centre.draws.len());
@@ -277,7 +283,7 @@ impl Layout {
                 centre: centre.position[*effect] * centre.multipliers[*effect],
             });
         }
-        Ok(coordinates)
+        Ok(Mapping::new(coordinates.linked(hierarchy, seen)).tied(&hierarchy.ties, &draws[draws.len() - 1]))
     }
 
     /// Coordinates that so far hold only what is not standardised.

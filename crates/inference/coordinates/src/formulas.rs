@@ -91,6 +91,11 @@ impl Formulas {
         })
     }
 
+    /// Later formulas take the node from this slot.
+    pub fn define(&mut self, node: Real, slot: Slot) {
+        self.slots.insert(node, slot);
+    }
+
     pub fn is_constant(&self, slot: Slot) -> bool {
         slot >= self.dimension && self.steps[slot].is_none()
     }
@@ -131,7 +136,7 @@ impl Formulas {
         Some(slot)
     }
 
-    fn step(&mut self, op: Op, operands: [Slot; 2]) -> Slot {
+    pub fn step(&mut self, op: Op, operands: [Slot; 2]) -> Slot {
         let neutral = match op {
             Op::Add => 0.0,
             Op::Mul => 1.0,

@@ -1,9 +1,10 @@
 //! What the program's graph says of each coordinate.
 
-use stan_engine::{Prior, PriorGraph, Support};
+use stan_engine::{Prior, PriorGraph, Support, Tie};
 
 use crate::formulas::{Formulas, Slot};
-use crate::multipliers::multipliers;
+use crate::multipliers::{multipliers, scales};
+use crate::recursions::{Link, states};
 
 /// A variable with no more coordinates than this may be a hyperparameter by its declaration alone.
 pub(crate) const FEW: usize = 4;
@@ -16,6 +17,9 @@ pub struct Hierarchy {
     pub(crate) effects: Vec<Option<Effect>>,
     /// The hyperparameters that messages may depend on.
     pub(crate) drivers: Vec<usize>,
+    pub(crate) ties: Vec<Tie>,
+    /// The states that take the place of innovations, in the order of the recursion.
+    pub(crate) links: Vec<Link>,
 }
 
 pub(crate) struct Effect {
@@ -37,9 +41,16 @@ pub(crate) struct OwnPrior {
 
 impl Hierarchy {
     pub fn new(mut source: PriorGraph) -> Hierarchy {
-        let multipliers = multipliers(&mut source);
-        let (dimension, graph) = (multipliers.len(), &source.graph);
-        let mut formulas = Formulas::new(dimension);
+        let is_scale = scales(&source);
+        let dimension = source.variables.last().map_or(0, |(coordinates, _)| coordinates.end);
+        let (mut states, mut formulas) = (states(&mut source, &is_scale), Formulas::new(dimension));
+        let links = states.iter().map(|state| Link::new(state, &source.graph, &mut formulas));
+        let links = links.collect::<Option<Vec<Link>>>().unwrap_or_else(|| {
+            (states, formulas) = (Vec::new(), Formulas::new(dimension));
+            Vec::new()
+        });
+        let multipliers = multipliers(&mut source, &is_scale, &states);
+        let graph = &source.graph;
         let one = formulas.constant(1.0);
 
         // Several priors are the parts of a mixture, or else none of them is the coordinate's own.
@@ -56,6 +67,11 @@ impl Hierarchy {
         for prior in source.priors.iter().filter(|prior| counts[prior.coordinate] == 1) {
             priors[prior.coordinate] = copy(prior);
         }
+        for link in &links {
+            if let Some(prior) = &mut priors[link.coordinate] {
+                [prior.location, prior.scale] = link.carry([prior.location, prior.scale], &mut formulas);
+            }
+        }
 
         let mut is_hyper = vec![false; dimension];
         for (coordinates, support) in &source.variables {
@@ -64,16 +80,15 @@ impl Hierarchy {
         }
         let mut effects = Vec::with_capacity(dimension);
         for (prior, multiplier) in priors.into_iter().zip(multipliers) {
-            let is_centred = prior.is_some_and(|OwnPrior { location, scale, .. }| {
-                !formulas.is_constant(location) || !formulas.is_constant(scale)
-            });
+            let is_centred = prior.is_some_and(|prior| !formulas.is_constant(prior.scale));
+            let has_parents = prior.is_some_and(|prior| !formulas.is_constant(prior.location));
             let multiplier = multiplier.filter(|_| !is_centred);
             let multiplier = multiplier.and_then(|it| formulas.add(graph, it)).unwrap_or(one);
             for scale in prior.map(|prior| prior.scale).into_iter().chain([multiplier]) {
                 formulas.sources(scale).coordinates.iter().for_each(|&it| is_hyper[it] = true);
             }
             let parents = prior.map(|prior| formulas.sources(prior.location).coordinates);
-            let (parents, is_live) = (parents.unwrap_or_default(), is_centred || multiplier != one);
+            let (parents, is_live) = (parents.unwrap_or_default(), is_centred || has_parents || multiplier != one);
             effects.push(Some(Effect { prior, multiplier, parents, is_live }));
         }
         for (effect, &is_own_hyper) in effects.iter_mut().zip(&is_hyper) {
@@ -89,7 +104,7 @@ impl Hierarchy {
                 drivers.extend(hypers);
             }
         }
-        Hierarchy { formulas, effects, drivers }
+        Hierarchy { formulas, effects, drivers, ties: source.ties, links }
     }
 
     pub(crate) fn dimension(&self) -> usize {

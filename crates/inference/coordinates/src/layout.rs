@@ -5,9 +5,10 @@ use std::collections::BinaryHeap;
 
 use stan_density::{Density, Point, Stopped, evaluate};
 
-use crate::fit::{Centre, Pilot};
+use crate::fit::Centre;
 use crate::hierarchy::Hierarchy;
-use crate::mapping::{EFFECT_NANOSECONDS, ENTRY_NANOSECONDS};
+use crate::mapping::{Coordinates, Mapped, Mapping, EFFECT_NANOSECONDS, ENTRY_NANOSECONDS};
+use crate::ties::untie;
 
 /// An effect with more neighbours is a *hub*, such as an intercept. Hubs are taken to interact.
 const MOST_NEIGHBOURS: usize = 250;
@@ -44,17 +45,20 @@ impl Layout {
     pub fn find(
         hierarchy: Hierarchy,
         density: &mut dyn Density,
-        pilot: &Pilot,
+        draws: &[Vec<f64>],
         nanoseconds: f64,
     ) -> Result<Option<Layout>, Stopped> {
         let room = nanoseconds - EFFECT_NANOSECONDS * hierarchy.effects().count() as f64;
         if room < 0.0 {
             return Ok(None);
         }
-        let centre = Centre::of(&hierarchy, pilot);
-        let (neighbours, is_hub) = probe(&hierarchy, density, &centre)?;
+        let density = &mut Mapped { density, mapping: &mut Mapping::new(Coordinates::of_states(&hierarchy)) };
+        let centre = Centre::of(&hierarchy, draws, density)?;
+        let (neighbours, mut is_hub) = probe(&hierarchy, density, &centre)?;
+        let intercepts = intercepts(&hierarchy, &neighbours);
+        intercepts.iter().for_each(|&it| is_hub[it] = true);
         let entries = (room / ENTRY_NANOSECONDS) as usize;
-        let columns = Elimination::new(&hierarchy, &neighbours, &is_hub).run(entries);
+        let columns = Elimination::new(&hierarchy, &neighbours, &is_hub).run(entries, &intercepts);
         let mut ranks = vec![KEPT; hierarchy.dimension()];
         columns.iter().enumerate().for_each(|(rank, column)| ranks[column.effect] = rank);
         Ok((!columns.is_empty()).then_some(Layout {
@@ -74,7 +78,8 @@ fn probe(
     centre: &Centre,
 ) -> Result<(Vec<Vec<usize>>, Vec<bool>), Stopped> {
     let dimension = hierarchy.dimension();
-    let Point { mut position, gradient: base, .. } = Point::at(density, centre.position.clone())?;
+    let Point { mut position, gradient: mut base, .. } = Point::at(density, centre.position.clone())?;
+    untie(&hierarchy.ties, &position, &mut base);
     let mut thresholds = vec![f64::INFINITY; dimension];
     hierarchy.effects().for_each(|(it, _)| thresholds[it] = FAINT * NUDGE / centre.widths[it]);
     let (mut neighbours, mut is_hub) = (vec![Vec::new(); dimension], vec![false; dimension]);
@@ -82,6 +87,7 @@ fn probe(
     for (effect, own) in hierarchy.effects() {
         position[effect] += NUDGE * centre.widths[effect];
         evaluate(density, &position, &mut gradient)?;
+        untie(&hierarchy.ties, &position, &mut gradient);
         position[effect] = centre.position[effect];
         let follows = |&other: &usize| (gradient[other] - base[other]).abs() > thresholds[other];
         let found: Vec<usize> = (0..dimension).filter(follows).take(MOST_NEIGHBOURS + 1).collect();
@@ -97,6 +103,17 @@ fn probe(
         list.dedup();
     }
     Ok((neighbours, is_hub))
+}
+
+/// The fixed effects that meet most of a tied field. Only the tie tells them from its mean, so a
+/// Hessian without it cannot standardise them.
+fn intercepts(hierarchy: &Hierarchy, neighbours: &[Vec<usize>]) -> Vec<usize> {
+    let meets = |effect: usize, field: &[usize]| {
+        let met = neighbours[effect].iter().filter(|it| field.binary_search(it).is_ok());
+        2 * met.count() > field.len()
+    };
+    let fixed = hierarchy.effects().filter(|(_, effect)| !effect.is_live).map(|(it, _)| it);
+    fixed.filter(|&it| hierarchy.ties.iter().any(|tie| meets(it, &tie.coordinates))).collect()
 }
 
 /// By least degree, and then as one dense block.
@@ -120,7 +137,7 @@ impl<'a> Elimination<'a> {
         Elimination { hierarchy, is_hub, neighbours, children, is_left, columns }
     }
 
-    fn run(mut self, mut entries: usize) -> Vec<Column> {
+    fn run(mut self, mut entries: usize, kept: &[usize]) -> Vec<Column> {
         let mut left = self.hierarchy.effects().count();
         let effects = self.hierarchy.effects();
         let mut queue: BinaryHeap<_> = effects.filter_map(|(it, _)| self.priority(it)).collect();
@@ -145,7 +162,7 @@ impl<'a> Elimination<'a> {
             (left, entries) = (left - 1, entries - degree);
         }
         if fits_in_block(left, entries) {
-            self.eliminate_block();
+            self.eliminate_block(kept);
         }
         self.columns
     }
@@ -156,10 +173,10 @@ impl<'a> Elimination<'a> {
     }
 
     /// Fixed effects go first: their messages then hold whatever the scales are.
-    fn eliminate_block(&mut self) {
+    fn eliminate_block(&mut self, kept: &[usize]) {
         let mut left: Vec<usize> = (0..self.is_left.len()).filter(|&it| self.is_left[it]).collect();
         loop {
-            let ready = left.iter().copied().filter(|&it| self.children[it] == 0);
+            let ready = left.iter().copied().filter(|it| self.children[*it] == 0 && !kept.contains(it));
             let key = |&it: &usize| (self.hierarchy.effect(it).is_live, self.neighbours[it].len());
             let Some(effect) = ready.min_by_key(key) else { return };
             left.retain(|&other| other != effect);

@@ -22,8 +22,9 @@ mod layout;
 mod mapping;
 mod messages;
 mod multipliers;
+mod recursions;
+mod ties;
 
-pub use fit::Pilot;
 pub use hierarchy::Hierarchy;
 pub use layout::Layout;
 pub use mapping::{Coordinates, Mapped, Mapping};

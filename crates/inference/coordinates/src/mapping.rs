@@ -3,10 +3,14 @@
 use std::array::from_fn;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use stan_density::{Density, Failure, Random, Stopped};
+use stan_engine::Tie;
 
 use crate::formulas::{Slot, Step};
-use crate::hierarchy::MOST_DRIVERS;
+use crate::hierarchy::{Hierarchy, MOST_DRIVERS};
+use crate::recursions::Link;
+use crate::ties::Squeeze;
 
 /// A message is its value at the centre, plus a multiple of each of three hyperparameters.
 pub(crate) const LANES: usize = 4;
@@ -67,14 +71,40 @@ pub struct Coordinates {
     pub(crate) elements: Vec<Element>,
     pub(crate) steps: Vec<Step>,
     pub(crate) entries: Vec<Entry>,
+    /// What the links need beyond the elements' steps.
+    pub(crate) closing_steps: Vec<Step>,
+    pub(crate) links: Vec<Link>,
+    /// Those that lead to each link from the one before.
+    pub(crate) link_steps: Vec<Vec<Step>>,
+    pub(crate) squeezes: Vec<Squeeze>,
 }
 
 impl Coordinates {
+    /// They only turn states into innovations.
+    pub(crate) fn of_states(hierarchy: &Hierarchy) -> Coordinates {
+        let (dimension, constants) = (hierarchy.dimension(), hierarchy.formulas.constants.clone());
+        Coordinates { dimension, constants, ..Coordinates::default() }.linked(hierarchy, FxHashSet::default())
+    }
+
+    /// Adds the links, where the steps so far compute the slots that are `known`.
+    pub(crate) fn linked(mut self, hierarchy: &Hierarchy, mut known: FxHashSet<Slot>) -> Coordinates {
+        let mut seen = FxHashSet::default();
+        for link in &hierarchy.links {
+            let steps = |seen: &mut FxHashSet<Slot>| {
+                [link.shift, link.factor].map(|it| hierarchy.formulas.new_sources(it, seen).steps).concat()
+            };
+            self.closing_steps.extend(steps(&mut known));
+            self.link_steps.push(steps(&mut seen));
+        }
+        Coordinates { links: hierarchy.links.clone(), ..self }
+    }
+
     /// Roughly what they add to a gradient.
     pub fn nanoseconds(&self) -> f64 {
         EFFECT_NANOSECONDS * self.elements.len() as f64
             + ENTRY_NANOSECONDS * (self.entries.len() + self.kept.len()) as f64
             + STEP_NANOSECONDS * (self.steps.len() + self.opening_steps.len()) as f64
+            + STEP_NANOSECONDS * (self.closing_steps.len() + self.links.len()) as f64
     }
 
     /// A first guess at each coordinate's standard deviation.
@@ -105,6 +135,8 @@ struct Record {
 #[derive(Clone)]
 pub struct Mapping {
     coordinates: Arc<Coordinates>,
+    /// The model's own position.
+    own: Vec<f64>,
     values: Vec<f64>,
     adjoints: Vec<f64>,
     /// How far each effect's value is from its centre.
@@ -113,6 +145,34 @@ pub struct Mapping {
     records: Vec<Record>,
     /// For each driver, what multiplies it in precisions and in means.
     weights: [[f64; 2]; WEIGHTS],
+}
+
+/// The size of a long product, for few logarithms.
+struct Product {
+    recent: f64,
+    logarithm: f64,
+}
+
+impl Product {
+    const ONE: Product = Product { recent: 1.0, logarithm: 0.0 };
+
+    #[inline(always)]
+    fn multiply(&mut self, factor: f64) {
+        self.recent *= factor.abs();
+        if !(1e-50..1e50).contains(&self.recent) {
+            self.logarithm += std::mem::replace(&mut self.recent, 1.0).ln();
+        }
+    }
+
+    fn ln(&self) -> f64 {
+        self.logarithm + self.recent.ln()
+    }
+}
+
+/// A scale may vanish where the program has no use for it. The map must still reach such points.
+#[inline(always)]
+pub(crate) fn invertible(scale: f64) -> f64 {
+    if scale == 0.0 { 1.0 } else { scale }
 }
 
 /// A distance that levels off at `reach`, and its derivative.
@@ -136,10 +196,11 @@ fn dot(a: Lanes, b: Lanes) -> f64 {
 }
 
 impl Mapping {
-    pub fn new(coordinates: Coordinates) -> Mapping {
+    pub(crate) fn new(coordinates: Coordinates) -> Mapping {
         let mut weights = [[0.0; 2]; WEIGHTS];
         weights[0][1] = 1.0;
         Mapping {
+            own: vec![0.0; coordinates.dimension],
             values: coordinates.constants.clone(),
             adjoints: vec![0.0; coordinates.constants.len()],
             offsets: vec![0.0; coordinates.dimension],
@@ -150,14 +211,38 @@ impl Mapping {
         }
     }
 
+    /// Adds a squeeze for each tie, given a typical position of the model's own.
+    pub(crate) fn tied(mut self, ties: &[Tie], centre: &[f64]) -> Mapping {
+        let mut centre = centre.to_vec();
+        self.enter(&mut centre);
+        self.leave(&centre);
+        let mut squeeze = |tie: &Tie| {
+            let mut slopes = vec![0.0; centre.len()];
+            tie.coordinates.iter().for_each(|&it| slopes[it] = 1.0);
+            self.pull_back(&mut slopes);
+            let elements = self.coordinates.elements.iter();
+            Squeeze::new(tie, elements.map(|it| slopes[it.coordinate as usize].powi(2)).sum())
+        };
+        let squeezes = ties.iter().map(&mut squeeze).collect();
+        Arc::get_mut(&mut self.coordinates).expect("it is not yet shared").squeezes = squeezes;
+        self
+    }
+
     pub fn coordinates(&self) -> &Coordinates {
         &self.coordinates
     }
 
     /// The model's own position, and the log determinant of the map to it.
     pub fn leave(&mut self, standardised: &[f64]) -> (&[f64], f64) {
-        let log_determinant = self.forward::<false>(standardised);
-        (&self.values[..standardised.len()], log_determinant)
+        let mut determinant = self.forward::<false>(standardised);
+        self.coordinates.closing_steps.iter().for_each(|step| step.run(&mut self.values));
+        self.own.copy_from_slice(&self.values[..standardised.len()]);
+        for link in &self.coordinates.links {
+            self.own[link.coordinate] = link.innovation(&self.values);
+            determinant.multiply(link.factor(&self.values).recip());
+        }
+        self.coordinates.squeezes.iter().for_each(|squeeze| squeeze.apply(&mut self.own));
+        (&self.own, determinant.ln())
     }
 
     /// Turns a standardised position into the model's own.
@@ -168,6 +253,14 @@ impl Mapping {
 
     /// Standardises a position of the model's own.
     pub fn enter(&mut self, position: &mut [f64]) {
+        self.coordinates.squeezes.iter().rev().for_each(|squeeze| squeeze.undo(position));
+        self.values[..position.len()].copy_from_slice(position);
+        for (link, steps) in self.coordinates.links.iter().zip(&self.coordinates.link_steps) {
+            steps.iter().for_each(|step| step.run(&mut self.values));
+            let own = &mut position[link.coordinate];
+            *own = self.values[link.shift] + link.factor(&self.values) * *own;
+            self.values[link.coordinate] = *own;
+        }
         self.forward::<true>(position);
         for (element, record) in self.coordinates.elements.iter().zip(&self.records) {
             position[element.coordinate as usize] = record.standard;
@@ -179,7 +272,12 @@ impl Mapping {
         let Mapping { coordinates, records, weights, .. } = self;
         let (values, adjoints) = (&self.values[..], &mut self.adjoints[..]);
         let offset_adjoints = &mut self.offset_adjoints[..];
+        coordinates.squeezes.iter().rev().for_each(|squeeze| squeeze.pull_back(gradient));
         adjoints[..gradient.len()].copy_from_slice(gradient);
+        for link in &coordinates.links {
+            link.pull_back(values, self.own[link.coordinate], adjoints);
+        }
+        coordinates.closing_steps.iter().rev().for_each(|step| step.pull_back(values, adjoints));
         let mut weight_adjoints = [[0.0; 2]; WEIGHTS];
         let (mut steps, mut entries) = (&coordinates.steps[..], &coordinates.entries[..]);
         for (index, (element, record)) in coordinates.elements.iter().zip(records).enumerate().rev()
@@ -191,6 +289,7 @@ impl Mapping {
                 entries.split_at(previous.map_or(0, |it| it.entries_end as usize));
             let (own, slots) = (element.coordinate as usize, element.slots.map(|it| it as usize));
             let [location, scale, multiplier] = slots.map(|slot| values[slot]);
+            let scale = invertible(scale);
             let Record { sums, growth: (growth, log_slope), pull, narrowing, standard } = *record;
             let (precision, spread) = (growth * element.precision, scale * multiplier);
             let variance = narrowing * narrowing;
@@ -234,8 +333,8 @@ impl Mapping {
         gradient.copy_from_slice(&adjoints[..gradient.len()]);
     }
 
-    /// From a position that is the model's own, or else standardised. Returns the log determinant.
-    fn forward<const IS_OWN: bool>(&mut self, position: &[f64]) -> f64 {
+    /// From a position that is the model's own, or else standardised. Returns the determinant.
+    fn forward<const IS_OWN: bool>(&mut self, position: &[f64]) -> Product {
         let Mapping { coordinates, records, weights, .. } = self;
         let (values, offsets) = (&mut self.values[..], &mut self.offsets[..]);
         values[..position.len()].copy_from_slice(position);
@@ -249,7 +348,7 @@ impl Mapping {
                 values[kept.multiplier] * values[kept.coordinate] - kept.centre;
         }
         let (mut steps, mut entries) = (0, 0);
-        let (mut determinant, mut log_determinant) = (1.0, 0.0);
+        let mut determinant = Product::ONE;
         for (element, record) in coordinates.elements.iter().zip(records) {
             let ends = (element.steps_end as usize, element.entries_end as usize);
             coordinates.steps[steps..ends.0].iter().for_each(|step| step.run(values));
@@ -262,6 +361,7 @@ impl Mapping {
             let lanes = element.drivers.map(|driver| weights[driver as usize % WEIGHTS]);
             let growth = growth(dot(element.growths, lanes.map(|it| it[0])));
             let [location, scale, multiplier] = element.slots.map(|slot| values[slot as usize]);
+            let scale = invertible(scale);
             let (precision, spread) = (growth.0 * element.precision, scale * multiplier);
             let narrowing = (1.0 + spread * spread * precision).sqrt().recip();
             let pull = growth.0 * dot(sums, lanes.map(|it| it[1]))
@@ -276,12 +376,9 @@ impl Mapping {
             }
             offsets[own] = multiplier * values[own] - element.centre;
             *record = Record { sums, growth, pull, narrowing, standard };
-            determinant *= width.abs();
-            if !(1e-50..1e50).contains(&determinant) {
-                log_determinant += std::mem::replace(&mut determinant, 1.0).ln();
-            }
+            determinant.multiply(width);
         }
-        log_determinant + determinant.ln()
+        determinant
     }
 }
 

@@ -1,9 +1,11 @@
 //! Finding the scales by which a program multiplies its standardised effects.
 
+use rustc_hash::FxHashMap;
 use stan_autodiff::{Graph, Node, Op, Real};
 use stan_engine::{PriorGraph, Support};
 
 use crate::hierarchy::FEW;
+use crate::recursions::State;
 
 /// Correlated effects meet several scales, and their own first. With more, none is theirs.
 const MOST_RIVALS: u8 = 4;
@@ -49,12 +51,17 @@ impl Use {
     }
 }
 
-/// For each coordinate. The products are added to the graph.
-pub fn multipliers(priors: &mut PriorGraph) -> Vec<Option<Real>> {
-    let is_scale = scales(priors);
+/// For each coordinate, or the state in its place. The products are added to the graph.
+pub fn multipliers(priors: &mut PriorGraph, is_scale: &[bool], states: &[State]) -> Vec<Option<Real>> {
+    let coordinate_of = |state: &State| Some((state.node.node()? as usize, state.coordinate));
+    let states: FxHashMap<usize, usize> = states.iter().filter_map(coordinate_of).collect();
     let (graph, mut uses) = (&mut priors.graph, vec![Use::Plain; priors.program_nodes]);
     for node in (0..uses.len()).rev() {
         let own = uses[node];
+        if let Some(&coordinate) = states.get(&node) {
+            uses[coordinate] = own;
+            continue;
+        }
         let mut pass = |x: Real, passed: Use| {
             if let Some(operand) = x.node().filter(|&operand| !is_scale[operand as usize]) {
                 uses[operand as usize] = uses[operand as usize].joined(passed);
@@ -90,7 +97,7 @@ pub fn multipliers(priors: &mut PriorGraph) -> Vec<Option<Real>> {
 }
 
 /// Whether each node is computed from constrained parameters, and exponentials of short ones.
-fn scales(priors: &PriorGraph) -> Vec<bool> {
+pub fn scales(priors: &PriorGraph) -> Vec<bool> {
     let (graph, mut is_scale, mut is_short) = (&priors.graph, Vec::new(), Vec::new());
     for (coordinates, support) in &priors.variables {
         is_scale.resize(coordinates.end, *support != Support::Free);

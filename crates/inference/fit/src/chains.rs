@@ -110,6 +110,7 @@ pub fn sample<'a>(
     let mut runners: Vec<Runner> = slots.into_par_iter().with_max_len(1).map(start).collect();
     // Whatever stops warm-up has set the halt.
     let modes = finish_warmup(setup, &mut runners).unwrap_or_default();
+    for c in runners.iter().take(1).flat_map(|r| &r.chain) { eprintln!("# warm {} grads {} step {:.3} acc {:.2} {} x{}", c.warmup(), c.gradient_evaluations(), c.step_size(), c.acceptance(), c.metric_shape(), c.transitions()); } // DEBUG
     in_each(setup, &mut runners, |runner| runner.draw_all(setup, &modes))?;
     Ok((runners, modes))
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use rayon::prelude::*;
-use stan_coordinates::{Hierarchy, Layout, Mapped, Mapping, Pilot};
+use stan_coordinates::{Hierarchy, Layout, Mapped, Mapping};
 use stan_density::{Counted, Density, Stopped};
 use stan_nuts::{Chain, Pace, pilot_draws};
 
@@ -44,13 +44,15 @@ pub fn own_position<'a>(mapping: &'a mut Option<Mapping>, position: &'a [f64]) -
 /// Gives chains that have paused after their pilots the coordinates in which they move fastest.
 pub fn choose(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
     let mut pace = Pace::of(&chains(runners), setup.model.gradient_cost());
+    eprintln!("# pilot {pace:?} grads {} cost {}", runners[0].chain.as_ref().unwrap().gradient_evaluations(), setup.model.gradient_cost()); // DEBUG
+    if std::env::var("NOCO").is_ok() { return Ok(()); } // DEBUG
     if pace.steps < EASY_STEPS {
         return Ok(());
     }
     let (mut layout, mut draws) = (None, positions(&chains(runners), None));
     for trial in 0..MOST_TRIALS {
         let started = Instant::now();
-        let Some(mapping) = fit(setup, &mut runners[0], draws, pace, &mut layout)? else { break };
+        let Some(mapping) = fit(setup, &mut runners[0], &draws, pace, &mut layout)? else { break };
         let seconds = started.elapsed().as_secs_f64();
         let attempts = runners.par_iter_mut().with_max_len(1);
         let successors = attempts.map(|runner| runner.try_out(&mapping, seconds));
@@ -60,6 +62,7 @@ pub fn choose(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
         let new_pace =
             Pace::of(&tried, setup.model.gradient_cost() + mapping.coordinates().nanoseconds());
         let gain = pace.time() / new_pace.time();
+        eprintln!("# trial {new_pace:?} gain {gain:.2} n {} grads {}", mapping.coordinates().standardised(), tried[0].gradient_evaluations()); // DEBUG
         draws = positions(&tried, Some(mapping.clone()));
         let allowance = if runners[0].mapping.is_none() { ALLOWANCE } else { 1.0 };
         if gain * allowance > 1.0 {
@@ -111,23 +114,22 @@ fn positions(chains: &[&Chain], mut mapping: Option<Mapping>) -> Vec<Vec<f64>> {
 fn fit(
     setup: &Setup,
     first: &mut Runner,
-    positions: Vec<Vec<f64>>,
+    draws: &[Vec<f64>],
     pace: Pace,
     layout: &mut Option<Layout>,
 ) -> Result<Option<Mapping>, Stopped> {
     let mut gradients = 0;
     let mut search = Search::new(&mut first.target);
     let density = &mut Counted { density: &mut search, gradients: &mut gradients };
-    let pilot = &Pilot::new(positions, density)?;
     if layout.is_none()
-        && let Some(graph) = pilot.positions.last().and_then(|it| setup.model.prior_graph(it))
+        && let Some(graph) = draws.last().and_then(|it| setup.model.prior_graph(it))
     {
         let nanoseconds = pace.time() / HOPED_STEPS - setup.model.gradient_cost();
-        *layout = Layout::find(Hierarchy::new(graph), density, pilot, nanoseconds)?;
+        *layout = Layout::find(Hierarchy::new(graph), density, draws, nanoseconds)?;
     }
-    let coordinates = layout.as_ref().map(|layout| layout.fit(density, pilot)).transpose()?;
+    let mapping = layout.as_ref().map(|layout| layout.fit(density, draws)).transpose()?;
     first.chain.iter_mut().for_each(|chain| chain.add_gradients(gradients));
-    Ok(coordinates.map(Mapping::new))
+    Ok(mapping)
 }
 
 impl Runner<'_> {

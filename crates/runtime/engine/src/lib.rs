@@ -37,7 +37,7 @@ pub use observations::{
     in_parallel,
 };
 pub use prepared::{Settings, Terms};
-pub use prior_graph::{Prior, PriorGraph, Support};
+pub use prior_graph::{Prior, PriorGraph, Support, Tie};
 pub use profile::Profile;
 pub use stan_autodiff::Rng;
 pub use statistics::Scalings;

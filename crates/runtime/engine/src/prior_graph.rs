@@ -12,6 +12,8 @@ use crate::evaluator::{Evaluator, Mode, Stated};
 
 /// The elements of a longer vector are not given priors one by one.
 const LONGEST_OUTCOME: usize = 8;
+/// A shorter sum is not worth treating apart.
+const SHORTEST_TIE: usize = 16;
 /// This trace is not folded, and would take some 200 MB if the evaluator took this long.
 const MOST_NANOSECONDS: f64 = 1e8;
 
@@ -22,6 +24,7 @@ pub struct PriorGraph {
     /// How many of the nodes the program computes. The rest are for the priors.
     pub program_nodes: usize,
     pub priors: Vec<Prior>,
+    pub ties: Vec<Tie>,
     pub variables: Vec<(Range<usize>, Support)>,
 }
 
@@ -43,6 +46,14 @@ pub struct Prior {
     pub kernel: Real,
 }
 
+/// A fixed normal density on the sum of many coordinates, each of which is listed once.
+#[derive(Clone)]
+pub struct Tie {
+    pub coordinates: Vec<usize>,
+    pub location: f64,
+    pub scale: f64,
+}
+
 impl Model {
     /// Traced at a valid point. `None` where that fails, or the model is too large.
     pub fn prior_graph(&self, point: &[f64]) -> Option<PriorGraph> {
@@ -59,10 +70,11 @@ impl Model {
             let program_nodes = with_graph(|graph| graph.nodes.len());
             let stated = evaluator.stated.take().unwrap_or_default();
             let priors = stated.iter().filter_map(priors_of).flatten().collect();
-            Ok::<_, Fault>((program_nodes, priors, variables))
+            let ties = stated.iter().filter_map(tie_of).collect();
+            Ok::<_, Fault>((program_nodes, priors, ties, variables))
         });
-        let (program_nodes, priors, variables) = traced.ok()?;
-        Some(PriorGraph { graph, program_nodes, priors, variables })
+        let (program_nodes, priors, ties, variables) = traced.ok()?;
+        Some(PriorGraph { graph, program_nodes, priors, ties, variables })
     }
 
     fn supports(&self, evaluator: &mut Evaluator) -> Result<Vec<(Range<usize>, Support)>, Fault> {
@@ -100,6 +112,25 @@ fn priors_of(stated: &Stated) -> Option<Vec<Prior>> {
         _ => return None,
     };
     conditionals(&stated.outcome.numbers(), &arguments[0].numbers(), &factor)
+}
+
+fn tie_of(stated: &Stated) -> Option<Tie> {
+    let ("normal", [location, scale]) = (stated.distribution.name, &stated.arguments[..]) else {
+        return None;
+    };
+    let outcome = stated.outcome.as_real();
+    // A mean is a sum with a factor.
+    let (sum, factor) = match outcome.definition()? {
+        Node::Operation(Op::Div, sum, count) => (sum, count.as_constant()?),
+        Node::Operation(Op::Mul, sum, share) => (sum, share.as_constant()?.recip()),
+        _ => (outcome, 1.0),
+    };
+    let Node::Linear { terms, weights: None } = sum.definition()? else { return None };
+    let terms = with_graph(|graph| graph.lists[terms].to_vec());
+    let coordinates: Vec<usize> = terms.into_iter().map(coordinate_of).collect::<Option<_>>()?;
+    let is_tie = coordinates.len() >= SHORTEST_TIE && coordinates.is_sorted_by(|a, b| a < b);
+    let (location, scale) = (location.as_real().as_constant()?, scale.as_real().as_constant()?);
+    is_tie.then_some(Tie { coordinates, location: location * factor, scale: scale * factor })
 }
 
 fn univariate(stated: &Stated) -> Option<Prior> {
