@@ -36,4 +36,8 @@ macro_rules! models {
 }
 
 models! {
+    berkson beta_binomial broken_stick chained_cutpoints counting_process cured dose_response
+    graded_items inflated_counts growth matched_pairs meta_analysis misclassified mixture multinomial
+    named_pedigree network ordered pedigree repeated_measures saturating smooth_cohorts
+    structural_zeros variance_function weibull_frailty
 }

@@ -30,8 +30,9 @@ fn assert_none(faults: impl Iterator<Item = String>) {
 /// `unknown` is the one parameter, and is 0 at the point.
 fn check_functions(unknown: &str, data: &str) {
     assert_none(cases(include_str!("vocabulary/functions.txt")).filter_map(|(case, wanted)| {
-        let relations =
-            format!("{unknown} ~ dnorm(0, 1)\ny ~ dnorm({unknown}, 1)\nresult <- ({case}) + {unknown}");
+        let relations = format!(
+            "{unknown} ~ dnorm(0, 1)\ny ~ dnorm({unknown}, 1)\nresult <- ({case}) + {unknown}"
+        );
         let got = evaluate(&relations, data, "[[0]]").map(|at| number(&at[0]["values"]["result"]));
         let is_right = got.as_ref().is_ok_and(|&got| agrees(got, wanted, 1e-8));
         (!is_right).then(|| format!("{case} is {got:?}, and {wanted} in JAGS"))

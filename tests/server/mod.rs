@@ -1,5 +1,6 @@
 //! The language server, driven over standard input and output.
 
+mod bugs;
 mod choices;
 mod client;
 mod clients;

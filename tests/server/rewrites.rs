@@ -42,7 +42,8 @@ fn apply(editor: &mut Editor, model: &Buffer, action: &Value) -> Buffer {
 }
 
 fn run(editor: &mut Editor, model: &Buffer) -> Value {
-    let arguments = json!([{"uri": model.uri, "seed": 1, "chains": 2}]);
+    // A warm-up of a fixed length keeps the program's own coordinates, and so its funnel.
+    let arguments = json!([{"uri": model.uri, "seed": 1, "chains": 2, "warmup": 400}]);
     editor.request(
         "workspace/executeCommand",
         json!({"command": "stan.runModel", "arguments": arguments}),
@@ -84,11 +85,11 @@ fn the_lens_runs_a_model_with_its_integer_parameter() {
 #[test]
 fn a_refusal_gives_its_reason_and_line() {
     let mut editor = Editor::start(&[]);
-    let model = editor.open_text("model.stan", &OCCUPANCY.replace("p * z[i]", "p * max(z)"));
+    let model = editor.open_text("model.stan", &OCCUPANCY.replace("p * z[i]", "p * z[i] * exp(target())"));
     let action = editor.action(&model, "$z;", "Marginalise `z`");
     assert!(
         string(&action["disabled"]["reason"])
-            .starts_with("model.stan:11: this uses many elements of `z`")
+            .starts_with("model.stan:11: `target()` has a different value")
     );
     assert!(action["edit"].is_null());
 }

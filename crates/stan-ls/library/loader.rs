@@ -172,7 +172,12 @@ impl Loader {
         match prepare(&path, &mut loaded, engine, self.are_outcomes_optional) {
             Some(engine) => {
                 let (loading_time, compiled) = (started.elapsed(), Default::default());
-                let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone()).with_nodes(loaded.columns.take().map(|it| Nodes { variables: it.variables, undefined: it.undefined, aliases: it.nodes }));
+                let labels = Labels::new(engine.program(), loaded.from_tables.levels.clone())
+                    .with_nodes(loaded.columns.take().map(|it| Nodes {
+                        variables: it.variables,
+                        undefined: it.undefined,
+                        aliases: it.nodes,
+                    }));
                 Model::new(Parts { path, loaded, labels, engine, compiled, cancel, loading_time })
                     .with_cutoffs_found()
             }

@@ -68,7 +68,8 @@ impl Model {
 
     /// The variables that a draw holds.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        let all = stan_fit::output_variables(self.0.engine.program()).map(|variable| &*variable.name);
+        let all =
+            stan_fit::output_variables(self.0.engine.program()).map(|variable| &*variable.name);
         all.filter(|&name| name == LOG_LIKELIHOOD || !self.labels().is_made_up(name))
     }
 

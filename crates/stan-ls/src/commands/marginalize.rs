@@ -14,7 +14,7 @@ use crate::terminal::{complain, emit, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The .stan file
+    /// The model
     model: PathBuf,
     #[command(flatten)]
     inputs: Inputs,

@@ -155,7 +155,9 @@ fn chosen(model: &Model, mode: &Mode, choices: &[String]) -> impl Iterator<Item 
     let is_chosen = |name: &str| choices.is_empty() || choices.iter().any(|it| selects(it, name));
     let all = model.columns().into_iter().zip(mode.values.iter().copied());
     let labels = model.labels();
-    all.filter(move |(name, _)| is_chosen(name) && !labels.is_made_up(name) && !labels.is_undefined(name))
+    all.filter(move |(name, _)| {
+        is_chosen(name) && !labels.is_made_up(name) && !labels.is_undefined(name)
+    })
 }
 
 pub fn six_digits(value: f64) -> String {

@@ -37,6 +37,7 @@ pub enum Effect {
 
 pub enum Command {
     RunModel,
+    ConvertToStan,
     ShowGraph,
     /// Shows why a fix cannot be carried out.
     ExplainRefusal(String),

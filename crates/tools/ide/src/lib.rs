@@ -84,6 +84,8 @@ impl<'a> AnalysedProgram<'a> {
     /// Whether it has syntax or type errors, other than integer parameters, which a run sums out.
     pub fn has_mistakes(&self) -> bool {
         let is_mistake = |found: &Diagnostic| found.is_error() && found.code != &INTEGER_PARAMETER;
-        self.analysis.front.diagnostics.iter().any(is_mistake)
+        let is_unreadable =
+            stan_project::is_bugs(&self.analysis.path) && self.analysis.bugs.is_none();
+        is_unreadable || self.analysis.front.diagnostics.iter().any(is_mistake)
     }
 }

@@ -1,5 +1,6 @@
 //! `workspace/executeCommand`
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -21,6 +22,7 @@ const CANCEL_RUN: &str = "stan.cancelRun";
 const SET_DATA: &str = "stan.setData";
 const WRITE_DATA_SKELETON: &str = "stan.writeDataSkeleton";
 const WRITE_DATA_BLOCK: &str = "stan.writeDataBlock";
+const CONVERT_TO_STAN: &str = "stan.convertToStan";
 const SHOW_GRAPH: &str = "stan.showGraph";
 const EXPLAIN_REFUSAL: &str = "stan.explainRefusal";
 pub const ALL: &[&str] = &[
@@ -30,6 +32,7 @@ pub const ALL: &[&str] = &[
     SET_DATA,
     WRITE_DATA_SKELETON,
     WRITE_DATA_BLOCK,
+    CONVERT_TO_STAN,
     SHOW_GRAPH,
     EXPLAIN_REFUSAL,
 ];
@@ -38,6 +41,7 @@ pub fn command(command: stan_ide::Command, title: String, uri: &Uri) -> Command 
     let mut argument = json!({"uri": uri});
     let name = match command {
         stan_ide::Command::RunModel => RUN_MODEL,
+        stan_ide::Command::ConvertToStan => CONVERT_TO_STAN,
         stan_ide::Command::ShowGraph => SHOW_GRAPH,
         stan_ide::Command::ExplainRefusal(reason) => {
             argument["reason"] = reason.into();
@@ -63,6 +67,13 @@ pub fn read<T: DeserializeOwned>(argument: &Value) -> Result<T> {
 pub fn resolve(model: &Path, written: &str) -> PathBuf {
     let as_uri = uris::parse(written).and_then(|uri| uris::file_path(&uri));
     as_uri.unwrap_or_else(|| stan_project::absolute(&model.with_file_name("").join(written)))
+}
+
+/// Fails rather than replace a file.
+pub fn write_new(path: &Path, text: &str) -> Result<()> {
+    let written =
+        std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| failure(format!("Cannot write {}: {error}", path.display())))
 }
 
 /// A private folder for results that are shown as files. It is made when it is first needed, and
@@ -92,6 +103,7 @@ impl Server {
             CANCEL_RUN => self.cancel_run(argument),
             SET_DATA => self.set_data(argument),
             WRITE_DATA_SKELETON => self.write_data_skeleton(argument),
+            CONVERT_TO_STAN => self.convert_to_stan(argument),
             SHOW_GRAPH => self.show_graph(argument),
             EXPLAIN_REFUSAL => read(&argument["reason"]).map(|reason| {
                 self.outbox.show(MessageType::WARNING, reason);
@@ -117,6 +129,13 @@ impl Server {
             .or_else(|| (is_known && self.analyse(&path).is_some()).then_some(path));
         root.iter().for_each(|root| self.note_use(root));
         root.ok_or_else(|| failure(format!("{} is not an open Stan file.", uri.as_str())))
+    }
+
+    /// The same, for a command that a BUGS model does not have.
+    pub fn named_stan(&mut self, argument: &Value) -> Result<PathBuf> {
+        Some(self.named_root(argument)?)
+            .filter(|root| !stan_project::is_bugs(root))
+            .ok_or_else(|| failure("This works on Stan alone. Use \"Convert to Stan\" first."))
     }
 
     fn cancel_run(&mut self, argument: &Value) -> Result<Value> {

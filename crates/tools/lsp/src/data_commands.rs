@@ -1,6 +1,5 @@
 //! The commands that choose a model's data, and that write a data file or a `data` block.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -10,7 +9,7 @@ use tower_lsp_server::ls_types::ApplyWorkspaceEditParams;
 use tower_lsp_server::ls_types::request::ApplyWorkspaceEdit;
 
 use crate::backend::{Reply, failure};
-use crate::commands::{read, resolve};
+use crate::commands::{read, resolve, write_new};
 use crate::places::workspace_edit;
 use crate::server::Server;
 
@@ -55,15 +54,13 @@ impl Server {
     }
 
     pub fn write_data_skeleton(&mut self, argument: &Value) -> Result<Value> {
-        let root = self.named_root(argument)?;
+        let root = self.named_stan(argument)?;
         if !stan_project::host_path(&root).exists() {
             return Err(failure("Save the model first, so that its data file can go beside it."));
         }
         let text = stan_project::data_skeleton(self.roots[&root].analysis.program());
         let path = stan_project::beside_model(&root, "data.json");
-        let written =
-            std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
-        written.map_err(|error| failure(format!("Cannot write {}: {error}", path.display())))?;
+        write_new(&path, &text)?;
         self.look_at_disk();
         self.show_file(&path, format!("Wrote {}. Fill in its values.", path.display()));
         Ok(json!({"uri": self.uri(&path)}))

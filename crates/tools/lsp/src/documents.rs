@@ -29,8 +29,9 @@ pub fn is_stan(path: &Path, language: &str) -> bool {
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
     match ending.to_str() {
         Some("stan" | "stanfunctions") => true,
+        _ if stan_project::is_bugs(path) => true,
         Some("json" | "r" | "rdump" | "toml") => false,
         _ if TableFormat::of(path).is_some() => false,
-        _ => !matches!(language, "json" | "r" | "toml" | "csv" | "tsv" | "plaintext"),
+        _ => !matches!(language, "json" | "r" | "toml" | "csv" | "tsv" | "plaintext" | "bugs"),
     }
 }

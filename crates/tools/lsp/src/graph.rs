@@ -11,7 +11,7 @@ use crate::shown::{Shown, Subject, Update};
 
 impl Server {
     pub fn show_graph(&mut self, argument: &Value) -> Result<Value> {
-        let path = self.named_root(argument)?;
+        let path = self.named_stan(argument)?;
         let named = read::<Option<String>>(&argument["format"])?.map(|name| name.parse());
         let format: Format = named.transpose().map_err(Error::invalid_params)?.unwrap_or_default();
         let root = &self.roots[&path];

@@ -5,6 +5,7 @@
 //! thread, and sampling in a child process.
 
 mod backend;
+mod bugs;
 mod capabilities;
 mod choices;
 mod commands;

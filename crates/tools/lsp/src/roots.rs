@@ -161,8 +161,9 @@ impl Server {
         Some(root)
     }
 
+    /// Nothing for BUGS, whose syntax is not Stan's.
     pub fn view(&mut self, uri: &Uri) -> Option<View<'_>> {
-        let path = self.path(uri);
+        let path = Some(self.path(uri)).filter(|path| !stan_project::is_bugs(path))?;
         let root = self.root_of(&path)?;
         self.view_in(&root, &path)
     }

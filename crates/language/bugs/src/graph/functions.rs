@@ -152,6 +152,8 @@ impl<'m> Graph<'m> {
                 return Ok(Value::scalar(of(&joined().collect::<Vec<_>>())));
             }
             Meaning::Fold(_) => return Ok(Value::scalar(f64::NAN)),
+            Meaning::Fixed(..)
+                if function.name() == "inprod" && values[0].sizes == values[1].sizes => {}
             Meaning::Fixed(letters, ..) => {
                 for (letter, (value, argument)) in letters.chars().zip(values.iter().zip(arguments))
                 {

@@ -67,6 +67,7 @@ static DISTRIBUTIONS: &[Distribution] = &[
     row("dcat", 'i', "prob:p", ("categorical", "$0"), [At(1.0), LengthOf(0)]),
     row("dhyper", 'i', "n1:i n2:i m1:i psi:r", ("noncentral_hypergeometric", "$0, $1, $2, $3"), [At(0.0), Argument(2)]),
     row("dnegbin,dnbinom", 'i', "prob:r size:r", ("neg_binomial", "$1, odds_of($0)"), POSITIVE),
+    row("dnegbin edge", 'i', "prob:r size:r", ("neg_binomial_with_zero", "$1, $0"), ANY),
     row("dpois", 'i', "lambda:r", ("poisson", "$0"), POSITIVE),
     row("dpois exp", 'i', "lambda:r", ("poisson_log", "$0"), POSITIVE),
     row("dpois edge", 'i', "lambda:r", ("poisson_with_zero", "$0"), ANY),

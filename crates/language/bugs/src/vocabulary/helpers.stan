@@ -337,6 +337,18 @@ int binomial_with_zero_rng(int n, real p) {
   return binomial_rng(n, p);
 }
 
+// A size of 0, or a probability of 1, always gives 0.
+real neg_binomial_with_zero_lpmf(int y, real r, real p) {
+  if (y == 0) {
+    return r * log(p);
+  }
+  return p == 1 || r == 0 ? negative_infinity() : neg_binomial_lpmf(y | r, odds_of(p));
+}
+
+int neg_binomial_with_zero_rng(real r, real p) {
+  return p == 1 || r == 0 ? 0 : neg_binomial_rng(r, odds_of(p));
+}
+
 int binomial_logit_rng(int n, real alpha) {
   return binomial_rng(n, inv_logit(alpha));
 }

@@ -166,10 +166,17 @@ impl<'m> Writer<'m> {
         let is_switch = |part: &Expr| {
             is_test(part) || part.variable().is_some_and(|it| self.is_drawn_whole(it))
         };
-        let may_be_zero =
-            facts(factor).is_ever_zero || (facts(factor).is_ever_wild && factor.any(&is_switch));
+        // As in `p * log(p)`, where `p` may underflow.
+        let is_own_log = |part: &Expr| match (part.called(), factor.variable()) {
+            (Some(("log", [inner])), Some(own)) => inner.variable() == Some(own),
+            _ => false,
+        };
+        let may_be_zero = facts(factor).is_ever_zero
+            || (facts(factor).is_ever_wild && (factor.any(&is_switch) || other.any(&is_own_log)));
         let may_be_infinite = |part: &Expr| match part.called() {
-            Some(("log" | "logit", [inner])) => facts(inner).is_ever_wild,
+            Some(("log" | "logit", [inner])) => {
+                facts(inner).is_ever_wild || facts(part).is_ever_infinite
+            }
             Some(("/", [_, divisor])) => facts(divisor).is_ever_zero,
             _ => facts(part).is_ever_infinite,
         };

@@ -24,15 +24,19 @@ impl Writer<'_> {
                 continue;
             }
             let form = self.layouts[variable].form.clone();
-            let coordinates = form.as_ref().map_or(Vec::new(), |form| self.coordinate_elements(form));
+            let coordinates =
+                form.as_ref().map_or(Vec::new(), |form| self.coordinate_elements(form));
             let column = |element| self.graph.element_name(variable, element).replace(' ', "");
             let elements = &self.graph.variables[variable];
-            let is_undefined = |&at: &usize| elements.owners[at].is_none() && !elements.is_given(at);
+            let is_undefined =
+                |&at: &usize| elements.owners[at].is_none() && !elements.is_given(at);
             columns.variables.insert(own.name.clone());
             columns.undefined.extend((0..elements.values.len()).filter(is_undefined).map(column));
             if let Some(packed) = form.and_then(|form| form.packed) {
                 let named = coordinates.into_iter().zip(1..);
-                columns.nodes.extend(named.map(|(element, at)| (format!("{packed}[{at}]"), column(element))));
+                columns.nodes.extend(
+                    named.map(|(element, at)| (format!("{packed}[{at}]"), column(element))),
+                );
                 columns.nodes.insert(packed, own.name.clone());
             }
         }

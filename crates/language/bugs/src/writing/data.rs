@@ -87,7 +87,8 @@ impl Writer<'_> {
     pub(super) fn data_block(&mut self) -> String {
         let (mut scalars, mut arrays) = (String::new(), String::new());
         let written = self.layouts.iter().flat_map(|layout| &layout.sizes);
-        let sizes: FxHashSet<String> = written.flat_map(|size| words(size)).map(str::to_owned).collect();
+        let sizes: FxHashSet<String> =
+            written.flat_map(|size| words(size)).map(str::to_owned).collect();
         for variable in 0..self.layouts.len() {
             let version = &self.layouts[variable].versions[0];
             if version.stage != Stage::Data || !version.is_read {
@@ -101,9 +102,11 @@ impl Writer<'_> {
             self.data.insert(version.name.clone(), Array { sizes: own.sizes.clone(), numbers });
             let list = if own.sizes.is_empty() { &mut scalars } else { &mut arrays };
             let comment = if is_complete { "" } else { " // 0 where it is missing" };
-            let is_size = version.ty == INT && own.values[0] >= 0.0 && sizes.contains(&version.name);
+            let is_size =
+                version.ty == INT && own.values[0] >= 0.0 && sizes.contains(&version.name);
             let declared = self.declared(variable, Stage::Data);
-            let declared = if is_size { declared.replacen("int", "int<lower=0>", 1) } else { declared };
+            let declared =
+                if is_size { declared.replacen("int", "int<lower=0>", 1) } else { declared };
             _ = writeln!(list, "{declared};{comment}");
         }
         scalars + &self.added_sizes + &arrays + &self.added_data

@@ -51,12 +51,27 @@ impl<'m> Writer<'m> {
 
     /// Whether a continuous unknown can switch it to exactly 0.
     fn has_switch(&self, expr: &Expr, depth: usize) -> bool {
-        let is_in = |definition: &Definition| {
-            matches!(definition, Definition::Logical(value) if self.has_switch(value, depth + 1))
-        };
+        let is_in = |definition: &Definition| matches!(definition, Definition::Logical(value) if self.has_switch(value, depth + 1));
         match &expr.kind {
             Kind::Call(function, _) if function.is_test() => self.graph.facts[expr.id].is_ever_wild,
             Kind::Call(_, parts) => parts.iter().any(|part| self.has_switch(part, depth)),
+            _ => depth < MOST_DEFINITIONS && self.definitions(expr).any(is_in),
+        }
+    }
+
+    /// Whether some part of it is 0 in the data, or can be switched to 0 by an unknown.
+    fn may_vanish(&self, expr: &Expr, depth: usize) -> bool {
+        let is_in = |definition: &Definition| match definition {
+            Definition::Logical(value) => self.may_vanish(value, depth + 1),
+            Definition::Stochastic(own) => own.distribution.is_discrete(),
+        };
+        match &expr.kind {
+            Kind::Call(function, parts) => {
+                let is_zero =
+                    |part: &Expr| function.name() == "*" && self.graph.facts[part.id].is_ever_zero;
+                function.is_test()
+                    || parts.iter().any(|it| is_zero(it) || self.may_vanish(it, depth))
+            }
             _ => depth < MOST_DEFINITIONS && self.definitions(expr).any(is_in),
         }
     }
@@ -126,6 +141,7 @@ impl<'m> Writer<'m> {
             "dmulti" => {
                 facts(0).is_ever_zero || facts(1).is_ever_wild || self.has_switch(&arguments[0], 0)
             }
+            "dnegbin" => facts(1).is_ever_zero || arguments.iter().any(|it| self.may_vanish(it, 0)),
             _ => facts(0).is_ever_zero || self.has_switch(&arguments[0], 0),
         };
         of.variant("edge").filter(|_| is_needed()).unwrap_or(of)

@@ -148,8 +148,12 @@ impl<'m> Writer<'m> {
         let columns = self.columns();
         let names = model.variables.iter().map(|it| it.name.clone()).zip(self.names.variables);
         let renamed = names.filter(|(own, new)| own != new).collect();
-        let translated =
-            Translated { marked: written_for(model.keyword, &whole), data: self.data, renamed, columns };
+        let translated = Translated {
+            marked: written_for(model.keyword, &whole),
+            data: self.data,
+            renamed,
+            columns,
+        };
         self.refusal.map_or(Ok(translated), Err)
     }
 

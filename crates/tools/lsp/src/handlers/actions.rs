@@ -32,6 +32,10 @@ impl Server {
     pub fn code_action(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
         let (uri, takes_actions) = (&params.text_document.uri, self.client.takes_actions);
         let shows_disabled = self.client.shows_disabled_actions;
+        if let Some((_, commands)) = self.bugs_commands(uri) {
+            let offered = commands.into_iter().filter(|_| params.context.only.is_none());
+            return Some(offered.map(CodeActionOrCommand::Command).collect());
+        }
         let view = self.view(uri)?;
         let is_wanted = |action: &Action| {
             let only = params.context.only.as_ref();
@@ -81,6 +85,11 @@ impl Server {
 
     pub fn code_lens(&mut self, params: CodeLensParams) -> Option<Vec<CodeLens>> {
         let uri = &params.text_document.uri;
+        if let Some((range, commands)) = self.bugs_commands(uri) {
+            return Some(
+                commands.map(|it| CodeLens { range, command: Some(it), data: None }).into(),
+            );
+        }
         let view = self.view(uri)?;
         let lens = |header: Span| CodeLens {
             range: view.lines.range(header.range),

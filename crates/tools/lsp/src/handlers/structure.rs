@@ -57,7 +57,8 @@ fn flat_symbols(outline: &[Outline], uri: &Uri, lines: &Lines) -> Vec<SymbolInfo
 
 impl Server {
     fn stan_text(&self, uri: &Uri) -> Option<Arc<Lines>> {
-        let open = self.documents.get(&self.path(uri)).filter(|open| open.is_stan)?;
+        let path = Some(self.path(uri)).filter(|path| !stan_project::is_bugs(path))?;
+        let open = self.documents.get(&path).filter(|open| open.is_stan)?;
         Some(Arc::clone(&open.lines))
     }
 

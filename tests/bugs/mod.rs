@@ -1,0 +1,4 @@
+//! BUGS models, held to JAGS.
+
+mod textbook;
+mod vocabulary;

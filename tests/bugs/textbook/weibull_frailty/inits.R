@@ -1,0 +1,3 @@
+`t` <- c(NA,NA,NA,NA,9.9,NA,NA,NA,NA,NA,NA,NA,NA,NA,NA,NA,12.4,18.8,NA,NA,NA,NA,NA,NA,NA,NA,NA,NA,NA,NA,9.5,NA,NA,18.6,NA,NA,13.3,NA,NA,10.7)
+`r` <- 1
+`beta` <- c(-2,-2)
