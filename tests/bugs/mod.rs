@@ -1,4 +1,5 @@
 //! BUGS models, held to JAGS.
 
+mod commands;
 mod textbook;
 mod vocabulary;

@@ -6,6 +6,7 @@
 
 mod codes;
 mod graph;
+mod inputs;
 mod model;
 mod simplify;
 mod syntax;
@@ -18,7 +19,8 @@ use stan_diagnostics::Diagnostic;
 
 pub use codes::{CODES, UNUSED_DATA};
 pub use graph::{Array, Given};
-pub use model::{Input, Model};
+pub use inputs::Input;
+pub use model::Model;
 pub use syntax::parse;
 pub use writing::{Columns, Translated, to_json};
 

@@ -99,18 +99,6 @@ pub(crate) enum Kind {
     OfDistribution(char, &'static Distribution, Vec<Expr>),
 }
 
-/// A variable that the data may give, as far as the model alone describes it.
-pub struct Input<'m> {
-    pub name: &'m str,
-    pub span: Span,
-    /// For each index, the variable at which a loop over it ends, if there is one.
-    pub sizes: Vec<Option<&'m str>>,
-    /// Whether no relation defines it.
-    pub is_required: bool,
-    /// Where it is itself an index: the variable at which a loop over that index ends.
-    pub counts_to: Option<&'m str>,
-}
-
 impl Expr {
     pub fn new(span: Span, kind: Kind) -> Expr {
         Expr { id: 0, span, kind }
@@ -242,32 +230,5 @@ impl Model {
             }
         });
         ends
-    }
-
-    pub fn inputs(&self) -> Vec<Input<'_>> {
-        let named = |ends: &Vec<&Expr>| {
-            let end = ends.iter().find(|end| end.variable().is_some() && end.indices().is_empty());
-            Some(self.variables[end?.variable()?].name.as_str())
-        };
-        let mut inputs: Vec<Input> = (self.variables.iter().zip(self.ends()))
-            .map(|(Variable { name, span, .. }, ends)| Input {
-                name,
-                span: *span,
-                sizes: ends.iter().map(named).collect(),
-                is_required: true,
-                counts_to: None,
-            })
-            .collect();
-        self.relations.iter().for_each(|it| inputs[it.variable].is_required = false);
-        self.walk(&mut |expr| {
-            let Kind::Variable(variable, indices) = &expr.kind else { return };
-            for (axis, index) in indices.iter().enumerate() {
-                if let Some(group) = index.as_ref().and_then(Expr::variable) {
-                    inputs[group].counts_to =
-                        inputs[group].counts_to.or(inputs[*variable].sizes[axis]);
-                }
-            }
-        });
-        inputs
     }
 }

@@ -58,8 +58,16 @@ pub type SharedData = Arc<Mutex<Option<Parsed>>>;
 pub struct Parsed {
     /// Its spans hold this, so a model that gives the file another number parses it again.
     file: FileId,
+    language: Language,
     text: Arc<str>,
     content: Result<Content, Vec<Diagnostic>>,
+}
+
+/// Of the model that reads a file. BUGS has more forms of data, and missing values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Stan,
+    Bugs,
 }
 
 #[derive(Clone)]
@@ -83,10 +91,10 @@ pub struct DataRequest {
 
 /// The sources as far as they can be read without the program's declarations.
 #[derive(Default)]
-struct Opened {
-    variables: Vec<Arc<DataFile>>,
-    tables: Vec<Table>,
-    errors: Vec<Diagnostic>,
+pub(crate) struct Opened {
+    pub variables: Vec<Arc<DataFile>>,
+    pub tables: Vec<Table>,
+    pub errors: Vec<Diagnostic>,
 }
 
 fn file_ids() -> impl Iterator<Item = FileId> {
@@ -99,22 +107,29 @@ impl FileRequest {
     }
 
     /// The lock is held while parsing, so that a second request waits and does not parse too.
-    fn parse(&self, file: FileId) -> io::Result<Parsed> {
+    fn parse(&self, file: FileId, language: Language) -> io::Result<Parsed> {
         let mut shared = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(parsed) = shared.as_ref().filter(|parsed| parsed.file == file) {
+        if let Some(parsed) =
+            shared.as_ref().filter(|it| (it.file, it.language) == (file, language))
+        {
             return Ok(parsed.clone());
         }
         let parsed = match TableFormat::of(&self.path) {
-            None => Parsed::of_variables(file, &self.path, self.text()?),
+            None => Parsed::of_variables(file, language, &self.path, self.text()?),
             Some(TableFormat::Delimited) => {
                 let sheet = Sheet { name: None, text: self.text()? };
-                Parsed { file, text: sheet.text.clone(), content: Ok(Content::Sheets(vec![sheet])) }
+                Parsed {
+                    file,
+                    language,
+                    text: sheet.text.clone(),
+                    content: Ok(Content::Sheets(vec![sheet])),
+                }
             }
             Some(TableFormat::Workbook) => {
                 let start = Span::new(file, TextRange::default());
                 let sheets = Sheet::of_workbook(&read_bytes(&self.path)?)
                     .map_err(|reason| vec![Diagnostic::error(&TABLE_FORM, start, reason)]);
-                Parsed { file, text: "".into(), content: sheets.map(Content::Sheets) }
+                Parsed { file, language, text: "".into(), content: sheets.map(Content::Sheets) }
             }
         };
         Ok(shared.insert(parsed).clone())
@@ -122,9 +137,18 @@ impl FileRequest {
 }
 
 impl Parsed {
-    fn of_variables(file: FileId, path: &Path, text: Arc<str>) -> Parsed {
-        let parsed = DataFile::parse(file, &Source { path: path.to_owned(), text: text.clone() });
-        Parsed { file, text, content: parsed.map(|data| Content::Variables(Arc::new(data))) }
+    fn of_variables(file: FileId, language: Language, path: &Path, text: Arc<str>) -> Parsed {
+        let source = Source { path: path.to_owned(), text: text.clone() };
+        let parsed = match language {
+            Language::Stan => DataFile::parse(file, &source),
+            Language::Bugs => DataFile::parse_for_bugs(file, &source),
+        };
+        Parsed {
+            file,
+            language,
+            text,
+            content: parsed.map(|data| Content::Variables(Arc::new(data))),
+        }
     }
 }
 
@@ -142,7 +166,7 @@ impl DataRequest {
         sources: &mut Sources,
         findings: &mut Vec<Diagnostic>,
     ) -> io::Result<Option<Arc<DataFile>>> {
-        let Opened { mut variables, tables, mut errors } = self.open_each(program, sources)?;
+        let Opened { mut variables, tables, mut errors } = self.open_for_stan(program, sources)?;
         let data = match (&variables[..], &tables[..]) {
             _ if !errors.is_empty() => None,
             ([_], []) => variables.pop(),
@@ -157,13 +181,18 @@ impl DataRequest {
                 })
             }
         };
-        findings.extend(errors.into_iter().map(|error| on_data_block(program, error)));
+        findings.extend(errors.into_iter().map(|error| on_keyword(data_keyword(program), error)));
         Ok(data)
     }
 
     /// The tables whose header can be found.
     pub fn tables(&self, program: &Program) -> io::Result<Vec<Table>> {
-        Ok(self.open_each(program, &mut Sources::default())?.tables)
+        Ok(self.open_for_stan(program, &mut Sources::default())?.tables)
+    }
+
+    fn open_for_stan(&self, program: &Program, sources: &mut Sources) -> io::Result<Opened> {
+        let is_expected = |column: &str| self.options.tables.expects(program, column);
+        self.open_each(Language::Stan, &is_expected, sources)
     }
 
     fn single_variables(&self) -> impl Iterator<Item = Source> {
@@ -173,32 +202,31 @@ impl DataRequest {
         })
     }
 
-    /// Each source, unparsed.
-    pub(crate) fn texts(&self) -> io::Result<Vec<(FileId, Source)>> {
-        let files = self
-            .files
-            .iter()
-            .map(|file| Ok(Source { path: file.path.clone(), text: file.text()? }));
-        let all = file_ids().zip(files.chain(self.single_variables().map(Ok)));
-        all.map(|(id, source)| source.map(|source| (id, source))).collect()
+    pub(crate) fn has_table(&self) -> bool {
+        self.files.iter().any(|file| TableFormat::of(&file.path).is_some())
     }
 
-    fn open_each(&self, program: &Program, sources: &mut Sources) -> io::Result<Opened> {
+    /// A header is told from a title by whether its names are `is_expected`.
+    pub(crate) fn open_each(
+        &self,
+        language: Language,
+        is_expected: &dyn Fn(&str) -> bool,
+        sources: &mut Sources,
+    ) -> io::Result<Opened> {
         let mut ids = file_ids();
         let mut parsed = Vec::new();
         for (request, file) in self.files.iter().zip(&mut ids) {
-            parsed.push((request.path.clone(), request.parse(file)?));
+            parsed.push((request.path.clone(), request.parse(file, language)?));
         }
         for (Source { path, text }, file) in self.single_variables().zip(ids) {
-            parsed.push((path.clone(), Parsed::of_variables(file, &path, text)));
+            parsed.push((path.clone(), Parsed::of_variables(file, language, &path, text)));
         }
         let (mut opened, options) = (Opened::default(), &self.options.tables);
-        for (path, Parsed { file, mut text, content }) in parsed {
+        for (path, Parsed { file, mut text, content, .. }) in parsed {
             match content {
                 Ok(Content::Variables(data)) => opened.variables.push(data),
                 Ok(Content::Sheets(sheets)) => {
-                    let is_expected = |column: &str| options.expects(program, column);
-                    match Table::choose(file, &sheets, options.sheet.as_deref(), &is_expected) {
+                    match Table::choose(file, &sheets, options.sheet.as_deref(), is_expected) {
                         Ok(table) => {
                             text = table.text.clone();
                             opened.tables.push(table);
@@ -219,8 +247,9 @@ pub fn is_data_file(file: FileId) -> bool {
     file == DATA_FILE || (u32::MAX / 2..FURTHER_DATA_FILES).contains(&file.0)
 }
 
-fn on_data_block(program: &Program, mut error: Diagnostic) -> Diagnostic {
-    match data_keyword(program).filter(|_| is_data_file(error.span.file)) {
+/// Moves an error in a data file to a word of the model.
+pub(crate) fn on_keyword(keyword: Option<Span>, mut error: Diagnostic) -> Diagnostic {
+    match keyword.filter(|_| is_data_file(error.span.file)) {
         Some(keyword) => {
             let place = std::mem::replace(&mut error.span, keyword);
             error.with_related(place, "in the data file")

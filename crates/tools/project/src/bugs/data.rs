@@ -3,10 +3,11 @@
 use std::io;
 
 use stan_bugs::{Array, Given, Model, UNUSED_DATA};
-use stan_data::{DATA_REPEATED, DATA_SYNTAX, DataFile};
+use stan_data::{DATA_REPEATED, DATA_SYNTAX, DataFile, FromTables};
 use stan_diagnostics::{Diagnostic, Sources};
 
-use crate::data::DataRequest;
+use super::tables;
+use crate::data::{DataRequest, Language, Opened, on_keyword};
 
 /// Adds the arrays that the model names. A mistake in the file is shown on the word `model`.
 pub fn add_arrays(
@@ -46,11 +47,6 @@ pub fn add_arrays(
     given.append(&mut own);
 }
 
-pub fn on_model(model: &Model, mut error: Diagnostic) -> Diagnostic {
-    let place = std::mem::replace(&mut error.span, model.keyword);
-    error.with_related(place, "in the data file")
-}
-
 impl DataRequest {
     /// Adds the files to `sources`. The result is incomplete where there is an error.
     pub(crate) fn open_for_bugs(
@@ -58,17 +54,25 @@ impl DataRequest {
         model: &Model,
         sources: &mut Sources,
         findings: &mut Vec<Diagnostic>,
-    ) -> io::Result<Given> {
-        let mut given = Given::new();
-        for (id, source) in self.texts()? {
-            match DataFile::parse_for_bugs(id, &source) {
-                Ok(file) => add_arrays(&file, model, &mut given, findings),
-                Err(errors) => {
-                    findings.extend(errors.into_iter().map(|error| on_model(model, error)))
-                }
-            }
-            sources.insert(id, source);
+    ) -> io::Result<(Given, FromTables)> {
+        let (options, mut given) = (&self.options.tables, Given::new());
+        let program = self.has_table().then(|| tables::stand_in(model, |_| true, sources));
+        let is_expected = |name: &str| program.iter().any(|program| options.expects(program, name));
+        let Opened { variables, tables, mut errors } =
+            self.open_each(Language::Bugs, &is_expected, sources)?;
+        variables.iter().for_each(|file| add_arrays(file, model, &mut given, findings));
+        let others = DataFile::joined(variables, FromTables::default());
+        let filled = (errors.is_empty() && !tables.is_empty())
+            .then(|| tables::fill(model, (&tables, options), &others, sources, &mut errors));
+        let (files, from_tables) = filled.flatten().unwrap_or_default();
+        for file in &files {
+            let array = |(name, _): (&str, _)| {
+                let (sizes, numbers) = file.array(name)?;
+                Some((name.to_owned(), Array { sizes, numbers }))
+            };
+            given.extend(file.names().filter_map(array));
         }
-        Ok(given)
+        findings.extend(errors.into_iter().map(|error| on_keyword(Some(model.keyword), error)));
+        Ok((given, from_tables))
     }
 }

@@ -1,13 +1,14 @@
 //! BUGS models, which reach every command as their translation to Stan.
 
 mod data;
+mod tables;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stan_bugs::{Given, Translated};
-use stan_data::{Data, DataFile};
+use stan_data::{Data, DataFile, FromTables};
 use stan_diagnostics::{Diagnostic, FileId, Source, Sources};
 use stan_rewrite::translation::Translation;
 use stan_typecheck::{Checked, Files, INTEGER_PARAMETER, absolute};
@@ -51,6 +52,7 @@ struct Prepared {
     translation: Translation,
     translated: Translated,
     data_path: Option<PathBuf>,
+    from_tables: FromTables,
 }
 
 impl Bugs {
@@ -107,7 +109,7 @@ pub(crate) fn check_with_data(
     sources: &mut Sources,
 ) -> io::Result<Vec<Diagnostic>> {
     let mut findings = Vec::new();
-    let given = request.open_for_bugs(&model, sources, &mut findings)?;
+    let (given, _) = request.open_for_bugs(&model, sources, &mut findings)?;
     Bugs { model, given }.translate(true, &mut findings);
     Ok(findings)
 }
@@ -138,13 +140,13 @@ impl Workspace {
     ) -> io::Result<Option<Prepared>> {
         let Some(model) = compiled.bugs.clone() else { return Ok(None) };
         let Compiled { sources, findings, .. } = compiled;
-        let mut given = Given::new();
+        let (mut given, mut from_tables) = Default::default();
         if let Some(data) = data {
             let (source, file) = data.into_file(DATA_FILE);
             data::add_arrays(&file, &model, &mut given, findings);
             sources.insert(DATA_FILE, source);
         } else if let Some(request) = self.data_request(path, &compiled.settings) {
-            given = request.open_for_bugs(&model, sources, findings)?;
+            (given, from_tables) = request.open_for_bugs(&model, sources, findings)?;
         }
         let (bugs, data_path) =
             (Bugs { model, given }, sources.get(DATA_FILE).map(|it| it.path.clone()));
@@ -153,7 +155,7 @@ impl Workspace {
             translation.names =
                 translated.renamed.iter().map(|(own, new)| (new.clone(), own.clone())).collect();
             translation.renames_draws = true;
-            Prepared { bugs, translation, translated, data_path }
+            Prepared { bugs, translation, translated, data_path, from_tables }
         }))
     }
 
@@ -177,7 +179,7 @@ impl Workspace {
 
     pub(crate) fn load_bugs(&mut self, path: &Path, data: Option<Data>) -> io::Result<Loaded> {
         let mut compiled = self.compile_bugs(path)?;
-        let Some(Prepared { bugs, translation, translated, data_path }) =
+        let Some(Prepared { bugs, translation, translated, data_path, from_tables }) =
             self.prepare_bugs(path, &mut compiled, data)?
         else {
             return Ok(Loaded::new(compiled));
@@ -203,6 +205,11 @@ impl Workspace {
         }
         loaded.sources.insert(TRANSLATED_DATA, source);
         (loaded.data_path, loaded.bugs) = (data_path, Some(bugs));
+        loaded.from_tables = from_tables;
+        for (own, new) in &translated.renamed {
+            let levels = &mut loaded.from_tables.levels;
+            levels.extend(levels.get(own).map(|names| (new.clone(), names.clone())));
+        }
         loaded.columns = Some(translated.columns);
         Ok(loaded.with_sum(summed))
     }
