@@ -20,14 +20,24 @@ const HIERARCHY: &str = "
       for (n in 1 : 10)
         n % 4 ~ poisson_log(walk[n % 5 + 1] + tau * z[(n + 1) %/% 2] + pair[n % 2 + 1, 1]);
     }";
-const DIMENSION: usize = 18;
+/// A non-centred autoregression, and a field with a soft constraint on its sum.
+const SERIES_AND_FIELD: &str = "
+    parameters { real<lower=0> tau, sigma; real<lower=-1, upper=1> phi; vector[24] z; vector[16] field; }
+    model {
+      vector[24] h = sigma * z;
+      for (t in 2 : 24) h[t] += phi * h[t - 1];
+      tau ~ exponential(1); sigma ~ exponential(1); z ~ std_normal();
+      target += -0.5 * dot_self(field[2:] - field[:15]);
+      sum(field) ~ normal(0, 0.1);
+      for (t in 1 : 24) t % 4 ~ poisson_log(0.3 * h[t] + tau * field[t % 16 + 1]);
+    }";
 const STEP: f64 = 1e-6;
 
-struct Plain<'a>(Worker<'a>);
+struct Plain<'a>(Worker<'a>, usize);
 
 impl Density for Plain<'_> {
     fn dimension(&self) -> usize {
-        DIMENSION
+        self.1
     }
 
     fn nanoseconds(&self) -> f64 {
@@ -43,8 +53,8 @@ impl Density for Plain<'_> {
     }
 }
 
-fn scattered(index: usize) -> Vec<f64> {
-    (0..DIMENSION).map(|it| (((index + 2) * (it + 3)) as f64).powi(2).sin()).collect()
+fn scattered(index: usize, dimension: usize) -> Vec<f64> {
+    (0..dimension).map(|it| (((index + 2) * (it + 3)) as f64).powi(2).sin()).collect()
 }
 
 /// By elimination with pivots.
@@ -64,15 +74,22 @@ fn log_determinant(mut rows: Vec<Vec<f64>>) -> f64 {
 
 #[test]
 fn the_map_agrees_with_finite_differences_and_with_its_inverse() {
-    let model = model(HIERARCHY, "{}", None);
-    let density = &mut Plain(model.worker());
+    check(HIERARCHY, 18);
+    check(SERIES_AND_FIELD, 43);
+}
+
+/// Three of the coordinates are hyperparameters.
+fn check(program: &str, dimension: usize) {
+    let (model, scattered) = (model(program, "{}", None), |index| scattered(index, dimension));
+    let density = &mut Plain(model.worker(), dimension);
     let pilot = &(0..30).map(scattered).collect::<Vec<_>>();
     let hierarchy = Hierarchy::new(model.prior_graph(&scattered(0)).unwrap());
     let layout = Layout::find(hierarchy, density, pilot, 1e6).unwrap().unwrap();
     let mapping = &mut layout.fit(density, pilot).unwrap();
-    assert_eq!(mapping.coordinates().standardised(), DIMENSION - 3);
+    assert_eq!(mapping.coordinates().standardised(), dimension - 3);
 
-    for position in (30..34).map(scattered) {
+    for mut position in (30..34).map(scattered) {
+        mapping.enter(&mut position);
         let claimed = mapping.leave(&position).1;
         let mut back = position.clone();
         mapping.restore(&mut back);
@@ -89,10 +106,14 @@ fn the_map_agrees_with_finite_differences_and_with_its_inverse() {
                 (own, Point::at(&mut Mapped { density, mapping }, moved).unwrap().log_density)
             });
             let slope = (higher - lower) / (2.0 * STEP);
-            assert!((slope - gradient[index]).abs() < 1e-5 * (1.0 + slope.abs()), "at {index}");
+            assert!(
+                (slope - gradient[index]).abs() < 1e-5 * (1.0 + slope.abs()),
+                "{slope} is not {}, at {index}",
+                gradient[index]
+            );
             above.iter().zip(below).map(|(a, b)| (a - b) / (2.0 * STEP)).collect()
         };
-        let found = log_determinant((0..DIMENSION).map(derivatives).collect());
+        let found = log_determinant((0..dimension).map(derivatives).collect());
         assert!((found - claimed).abs() < 1e-6, "{found} is not {claimed}");
     }
 }

@@ -118,3 +118,12 @@ fn a_warm_up_of_the_users_choosing_keeps_the_models_coordinates() {
         assert!(read(&folder, "out/model_1.csv").contains("# standardised_coordinates = 0\n"));
     }
 }
+
+/// Data this precise leave each state their own mean and spread, to four digits.
+#[test]
+fn a_non_centred_walk_that_is_closely_observed_has_the_exact_posterior() {
+    let model =
+        "parameters { vector[40] z; } transformed parameters { vector[40] x = cumulative_sum(z); }
+                 model { z ~ std_normal(); for (t in 1 : 40) 0.5 * t ~ normal(x[t], 0.01); }";
+    assert_easy(&run(&with_model(model), "").1, "x[20]", (10.0, 0.01));
+}

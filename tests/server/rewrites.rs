@@ -85,7 +85,8 @@ fn the_lens_runs_a_model_with_its_integer_parameter() {
 #[test]
 fn a_refusal_gives_its_reason_and_line() {
     let mut editor = Editor::start(&[]);
-    let model = editor.open_text("model.stan", &OCCUPANCY.replace("p * z[i]", "p * z[i] * exp(target())"));
+    let model =
+        editor.open_text("model.stan", &OCCUPANCY.replace("p * z[i]", "p * z[i] * exp(target())"));
     let action = editor.action(&model, "$z;", "Marginalise `z`");
     assert!(
         string(&action["disabled"]["reason"])

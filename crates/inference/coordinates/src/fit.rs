@@ -94,7 +94,11 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 
 impl Centre {
     /// Of some positions in the model's own coordinates. The density is that of the states.
-    pub fn of(hierarchy: &Hierarchy, own: &[Vec<f64>], density: &mut Mapped) -> Result<Centre, Stopped> {
+    pub fn of(
+        hierarchy: &Hierarchy,
+        own: &[Vec<f64>],
+        density: &mut Mapped,
+    ) -> Result<Centre, Stopped> {
         let pilot = Pilot::new(own, density)?;
         let (dimension, mut evaluation) = (hierarchy.dimension(), Evaluation::new(hierarchy));
         let valued = |position: &Vec<f64>| -> Vec<f64> {
@@ -195,7 +199,8 @@ impl Layout {
     /// To some warm-up draws in the model's own coordinates.
     pub fn fit(&self, density: &mut dyn Density, draws: &[Vec<f64>]) -> Result<Mapping, Stopped> {
         let hierarchy = &self.hierarchy;
-        let density = &mut Mapped { density, mapping: &mut Mapping::new(Coordinates::of_states(hierarchy)) };
+        let density =
+            &mut Mapped { density, mapping: &mut Mapping::new(Coordinates::of_states(hierarchy)) };
         let centre = &Centre::of(hierarchy, draws, density)?;
         let curvature = Curvature::new(self);
         let each_pair = 2 * curvature.cost() * (1 + hierarchy.drivers.len());
@@ -283,7 +288,8 @@ impl Layout {
                 centre: centre.position[*effect] * centre.multipliers[*effect],
             });
         }
-        Ok(Mapping::new(coordinates.linked(hierarchy, seen)).tied(&hierarchy.ties, &draws[draws.len() - 1]))
+        Ok(Mapping::new(coordinates.linked(hierarchy, seen))
+            .tied(&hierarchy.ties, &draws[draws.len() - 1]))
     }
 
     /// Coordinates that so far hold only what is not standardised.

@@ -69,7 +69,8 @@ impl Hierarchy {
         }
         for link in &links {
             if let Some(prior) = &mut priors[link.coordinate] {
-                [prior.location, prior.scale] = link.carry([prior.location, prior.scale], &mut formulas);
+                [prior.location, prior.scale] =
+                    link.carry([prior.location, prior.scale], &mut formulas);
             }
         }
 
@@ -88,7 +89,8 @@ impl Hierarchy {
                 formulas.sources(scale).coordinates.iter().for_each(|&it| is_hyper[it] = true);
             }
             let parents = prior.map(|prior| formulas.sources(prior.location).coordinates);
-            let (parents, is_live) = (parents.unwrap_or_default(), is_centred || has_parents || multiplier != one);
+            let (parents, is_live) =
+                (parents.unwrap_or_default(), is_centred || has_parents || multiplier != one);
             effects.push(Some(Effect { prior, multiplier, parents, is_live }));
         }
         for (effect, &is_own_hyper) in effects.iter_mut().zip(&is_hyper) {

@@ -7,7 +7,7 @@ use stan_density::{Density, Point, Stopped, evaluate};
 
 use crate::fit::Centre;
 use crate::hierarchy::Hierarchy;
-use crate::mapping::{Coordinates, Mapped, Mapping, EFFECT_NANOSECONDS, ENTRY_NANOSECONDS};
+use crate::mapping::{Coordinates, EFFECT_NANOSECONDS, ENTRY_NANOSECONDS, Mapped, Mapping};
 use crate::ties::untie;
 
 /// An effect with more neighbours is a *hub*, such as an intercept. Hubs are taken to interact.
@@ -52,7 +52,8 @@ impl Layout {
         if room < 0.0 {
             return Ok(None);
         }
-        let density = &mut Mapped { density, mapping: &mut Mapping::new(Coordinates::of_states(&hierarchy)) };
+        let density =
+            &mut Mapped { density, mapping: &mut Mapping::new(Coordinates::of_states(&hierarchy)) };
         let centre = Centre::of(&hierarchy, draws, density)?;
         let (neighbours, mut is_hub) = probe(&hierarchy, density, &centre)?;
         let intercepts = intercepts(&hierarchy, &neighbours);
@@ -78,7 +79,8 @@ fn probe(
     centre: &Centre,
 ) -> Result<(Vec<Vec<usize>>, Vec<bool>), Stopped> {
     let dimension = hierarchy.dimension();
-    let Point { mut position, gradient: mut base, .. } = Point::at(density, centre.position.clone())?;
+    let Point { mut position, gradient: mut base, .. } =
+        Point::at(density, centre.position.clone())?;
     untie(&hierarchy.ties, &position, &mut base);
     let mut thresholds = vec![f64::INFINITY; dimension];
     hierarchy.effects().for_each(|(it, _)| thresholds[it] = FAINT * NUDGE / centre.widths[it]);
@@ -176,7 +178,8 @@ impl<'a> Elimination<'a> {
     fn eliminate_block(&mut self, kept: &[usize]) {
         let mut left: Vec<usize> = (0..self.is_left.len()).filter(|&it| self.is_left[it]).collect();
         loop {
-            let ready = left.iter().copied().filter(|it| self.children[*it] == 0 && !kept.contains(it));
+            let ready =
+                left.iter().copied().filter(|it| self.children[*it] == 0 && !kept.contains(it));
             let key = |&it: &usize| (self.hierarchy.effect(it).is_live, self.neighbours[it].len());
             let Some(effect) = ready.min_by_key(key) else { return };
             left.retain(|&other| other != effect);

@@ -83,15 +83,22 @@ impl Coordinates {
     /// They only turn states into innovations.
     pub(crate) fn of_states(hierarchy: &Hierarchy) -> Coordinates {
         let (dimension, constants) = (hierarchy.dimension(), hierarchy.formulas.constants.clone());
-        Coordinates { dimension, constants, ..Coordinates::default() }.linked(hierarchy, FxHashSet::default())
+        Coordinates { dimension, constants, ..Coordinates::default() }
+            .linked(hierarchy, FxHashSet::default())
     }
 
     /// Adds the links, where the steps so far compute the slots that are `known`.
-    pub(crate) fn linked(mut self, hierarchy: &Hierarchy, mut known: FxHashSet<Slot>) -> Coordinates {
+    pub(crate) fn linked(
+        mut self,
+        hierarchy: &Hierarchy,
+        mut known: FxHashSet<Slot>,
+    ) -> Coordinates {
         let mut seen = FxHashSet::default();
         for link in &hierarchy.links {
             let steps = |seen: &mut FxHashSet<Slot>| {
-                [link.shift, link.factor].map(|it| hierarchy.formulas.new_sources(it, seen).steps).concat()
+                [link.shift, link.factor]
+                    .map(|it| hierarchy.formulas.new_sources(it, seen).steps)
+                    .concat()
             };
             self.closing_steps.extend(steps(&mut known));
             self.link_steps.push(steps(&mut seen));
@@ -241,7 +248,10 @@ impl Mapping {
             self.own[link.coordinate] = link.innovation(&self.values);
             determinant.multiply(link.factor(&self.values).recip());
         }
-        self.coordinates.squeezes.iter().for_each(|squeeze| squeeze.apply(&mut self.own));
+        for squeeze in &self.coordinates.squeezes {
+            squeeze.apply(&mut self.own);
+            determinant.multiply(squeeze.factor);
+        }
         (&self.own, determinant.ln())
     }
 
@@ -265,6 +275,15 @@ impl Mapping {
         for (element, record) in self.coordinates.elements.iter().zip(&self.records) {
             position[element.coordinate as usize] = record.standard;
         }
+    }
+
+    /// Whether a position of the model's own comes back with its digits. They are lost in
+    /// coordinates that were fitted to a chain on its way to infinity.
+    pub fn is_precise_at(&mut self, own: &[f64]) -> bool {
+        let mut standardised = own.to_vec();
+        self.enter(&mut standardised);
+        let mut pairs = self.leave(&standardised).0.iter().zip(own);
+        pairs.all(|(back, own)| (back - own).abs() <= 1e-7 * (1.0 + own.abs()))
     }
 
     /// Turns the model's gradient at the last position into that of the standardised density.

@@ -52,7 +52,11 @@ impl Use {
 }
 
 /// For each coordinate, or the state in its place. The products are added to the graph.
-pub fn multipliers(priors: &mut PriorGraph, is_scale: &[bool], states: &[State]) -> Vec<Option<Real>> {
+pub fn multipliers(
+    priors: &mut PriorGraph,
+    is_scale: &[bool],
+    states: &[State],
+) -> Vec<Option<Real>> {
     let coordinate_of = |state: &State| Some((state.node.node()? as usize, state.coordinate));
     let states: FxHashMap<usize, usize> = states.iter().filter_map(coordinate_of).collect();
     let (graph, mut uses) = (&mut priors.graph, vec![Use::Plain; priors.program_nodes]);

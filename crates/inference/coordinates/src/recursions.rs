@@ -44,7 +44,9 @@ pub fn states(source: &mut PriorGraph, is_scale: &[bool]) -> Vec<State> {
     for index in 0..count {
         depths[index] = operands(graph, index).map(|it| depths[it]).fold(depths[index], usize::max);
         let Node::Operation(op, a, b) = graph.nodes[index] else { continue };
-        let own = |x: Real| x.node().and_then(|it| fresh[it as usize].filter(|_| users[it as usize] == 1));
+        let own = |x: Real| {
+            x.node().and_then(|it| fresh[it as usize].filter(|_| users[it as usize] == 1))
+        };
         let is_first = own(a).map(|it| it.coordinate) > own(b).map(|it| it.coordinate);
         let (Some(state), other) = (if is_first { (own(a), b) } else { (own(b), a) }) else {
             continue;
@@ -96,7 +98,8 @@ pub struct Link {
 impl Link {
     /// From now on the formulas take the coordinate to be the state. `None` where it has none.
     pub fn new(state: &State, graph: &Graph, formulas: &mut Formulas) -> Option<Link> {
-        let (shift, factor) = (formulas.add(graph, state.shift)?, formulas.add(graph, state.factor)?);
+        let (shift, factor) =
+            (formulas.add(graph, state.shift)?, formulas.add(graph, state.factor)?);
         let deviation = formulas.step(Op::Sub, [state.coordinate, shift]);
         let innovation = formulas.step(Op::Div, [deviation, factor]);
         formulas.define(Real::from_node(state.coordinate as u32), innovation);

@@ -17,11 +17,10 @@ fn sum(coordinates: &[usize], values: &[f64]) -> f64 {
     coordinates.iter().map(|&it| values[it]).sum()
 }
 
-/// A linear map, so its determinant is constant.
 pub struct Squeeze {
     tie: Tie,
-    /// Of the sum's distance from the tie's location.
-    factor: f64,
+    /// Of the sum's distance from the tie's location. It is also the map's determinant.
+    pub factor: f64,
 }
 
 impl Squeeze {

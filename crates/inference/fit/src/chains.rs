@@ -110,7 +110,6 @@ pub fn sample<'a>(
     let mut runners: Vec<Runner> = slots.into_par_iter().with_max_len(1).map(start).collect();
     // Whatever stops warm-up has set the halt.
     let modes = finish_warmup(setup, &mut runners).unwrap_or_default();
-    for c in runners.iter().take(1).flat_map(|r| &r.chain) { eprintln!("# warm {} grads {} step {:.3} acc {:.2} {} x{}", c.warmup(), c.gradient_evaluations(), c.step_size(), c.acceptance(), c.metric_shape(), c.transitions()); } // DEBUG
     in_each(setup, &mut runners, |runner| runner.draw_all(setup, &modes))?;
     Ok((runners, modes))
 }
@@ -156,13 +155,13 @@ fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped
         if !aside.is_empty() {
             runners.iter_mut().flat_map(|runner| &mut runner.chain).for_each(Chain::begin_again);
         }
-        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+        warm_up(runners);
         review_until_settled(setup, runners)?;
         aside = coordinates::set_aside(runners)?;
     }
     let chains = runners.iter_mut().filter_map(|runner| runner.chain.as_mut());
     if chains.map(Chain::spend_remaining_warmup).filter(|&has_more| has_more).count() > 0 {
-        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+        warm_up(runners);
         review_until_settled(setup, runners)?;
     }
     let modes = with_chains(runners, |chains, search| survey.modes(chains, search));
@@ -170,17 +169,20 @@ fn finish_warmup(setup: &Setup, runners: &mut [Runner]) -> Result<Modes, Stopped
     modes
 }
 
+fn warm_up(runners: &mut [Runner]) {
+    runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+}
+
 fn review_until_settled(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
     let is_paused = |runner: &Runner| runner.chain.as_ref().is_some_and(Chain::is_paused);
     if !setup.halt.is_set() && runners.iter().all(is_paused) {
-        coordinates::choose(setup, runners)?;
-        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+        coordinates::choose(setup, runners, warm_up)?;
     }
     while !setup.halt.is_set() {
         if !with_chains(runners, |chains, _| stan_nuts::review(chains)) {
             return Ok(());
         }
-        runners.par_iter_mut().with_max_len(1).for_each(Runner::warm_up);
+        warm_up(runners);
     }
     Err(Stopped)
 }

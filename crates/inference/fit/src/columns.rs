@@ -96,7 +96,8 @@ impl Columns {
                 chain.values.retain(|_| columns.next() < Some(self.saved));
             }
         }
-        let is_left_out = |row: &mut Row| row.column >= self.saved || draws.labels.is_made_up(&row.name);
+        let is_left_out =
+            |row: &mut Row| row.column >= self.saved || draws.labels.is_made_up(&row.name);
         summary.rows.extract_if(.., is_left_out).collect()
     }
 }

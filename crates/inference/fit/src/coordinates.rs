@@ -12,14 +12,18 @@ use crate::search::Search;
 
 /// A posterior is easy if an effective draw takes fewer steps than this.
 const EASY_STEPS: f64 = 60.0;
+/// The same for a pilot, whose metric is still poor.
+const HARD_PILOT_STEPS: f64 = 100.0;
+/// Coordinates that did not pay are tried again on chains this much slower than their pilots.
+const SURPRISE: f64 = 2.0;
 /// What an effective draw takes in coordinates that suit the posterior.
-const HOPED_STEPS: f64 = 25.0;
+const HOPED_STEPS: f64 = 20.0;
 /// Coordinates that take more are fitted again.
 const SETTLED_STEPS: f64 = 18.0;
 /// Each trial is fitted to the draws of the last.
 const MOST_TRIALS: usize = 3;
-/// A pilot makes slow chains look better than they are, so the first change may seem this much slower.
-const ALLOWANCE: f64 = 1.5;
+/// Standardised effects leave no funnel to be found later, so the first change may seem this much slower.
+const ALLOWANCE: f64 = 1.3;
 /// A second trial follows any gain above the first of these, and a third one above the second.
 const HOPELESS_GAIN: f64 = 0.2;
 const CLEAR_GAIN: f64 = 1.5;
@@ -41,14 +45,35 @@ pub fn own_position<'a>(mapping: &'a mut Option<Mapping>, position: &'a [f64]) -
     mapping.as_mut().map_or((position, 0.0), |mapping| mapping.leave(position))
 }
 
-/// Gives chains that have paused after their pilots the coordinates in which they move fastest.
-pub fn choose(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
-    let mut pace = Pace::of(&chains(runners), setup.model.gradient_cost());
-    eprintln!("# pilot {pace:?} grads {} cost {}", runners[0].chain.as_ref().unwrap().gradient_evaluations(), setup.model.gradient_cost()); // DEBUG
-    if std::env::var("NOCO").is_ok() { return Ok(()); } // DEBUG
-    if pace.steps < EASY_STEPS {
+/// Gives chains that have paused after their pilots the coordinates in which they move fastest, and
+/// finishes their warm-up. A pilot can miss a funnel, so chains that then prove slow choose again.
+pub fn choose(
+    setup: &Setup,
+    runners: &mut [Runner],
+    warm_up: impl Fn(&mut [Runner]),
+) -> Result<(), Stopped> {
+    let pace = |runners: &[Runner]| Pace::of(&chains(runners), setup.model.gradient_cost());
+    let pilot = pace(runners);
+    let is_hard = pilot.steps > HARD_PILOT_STEPS;
+    if is_hard {
+        try_coordinates(setup, runners, pilot)?;
+    }
+    warm_up(runners);
+    if setup.halt.is_set() || runners[0].mapping.is_some() {
         return Ok(());
     }
+    let later = pace(runners);
+    if later.steps > EASY_STEPS && (!is_hard || later.time() > SURPRISE * pilot.time()) {
+        try_coordinates(setup, runners, later)?;
+        if runners[0].mapping.is_some() {
+            warm_up(runners);
+        }
+    }
+    Ok(())
+}
+
+/// Chains that take over are paused after their own pilots.
+fn try_coordinates(setup: &Setup, runners: &mut [Runner], mut pace: Pace) -> Result<(), Stopped> {
     let (mut layout, mut draws) = (None, positions(&chains(runners), None));
     for trial in 0..MOST_TRIALS {
         let started = Instant::now();
@@ -62,7 +87,6 @@ pub fn choose(setup: &Setup, runners: &mut [Runner]) -> Result<(), Stopped> {
         let new_pace =
             Pace::of(&tried, setup.model.gradient_cost() + mapping.coordinates().nanoseconds());
         let gain = pace.time() / new_pace.time();
-        eprintln!("# trial {new_pace:?} gain {gain:.2} n {} grads {}", mapping.coordinates().standardised(), tried[0].gradient_evaluations()); // DEBUG
         draws = positions(&tried, Some(mapping.clone()));
         let allowance = if runners[0].mapping.is_none() { ALLOWANCE } else { 1.0 };
         if gain * allowance > 1.0 {
@@ -137,6 +161,9 @@ impl Runner<'_> {
     fn try_out(&mut self, mapping: &Mapping, seconds: f64) -> Result<Option<Chain>, Stopped> {
         let Some(chain) = &mut self.chain else { return Ok(None) };
         let (started, mut entry) = (Instant::now(), mapping.clone());
+        if !entry.is_precise_at(own_position(&mut self.mapping, chain.position()).0) {
+            return Ok(None);
+        }
         let mut convert = |position: &mut [f64]| {
             self.mapping.iter_mut().for_each(|present| present.restore(position));
             entry.enter(position);

@@ -12,8 +12,12 @@ use crate::review::{Mixing, mean_steps};
 
 /// They take 101 iterations.
 pub const PILOT_WINDOWS: usize = 5;
-/// A pilot is too short to tell slower chains apart.
+/// Warm-up is too short to tell slower chains apart.
 const SLOWEST: f64 = 60.0;
+/// A chain has seen its region only after about this many autocorrelation times.
+const TIMES_TO_EXPLORE: f64 = 4.0;
+/// A chain with a fitted metric and a smaller step has all but stopped.
+const STALLED_STEP: f64 = 1e-3;
 
 impl Chain {
     /// Makes the next warm-up stop after its pilot, and the one after that go on from there.
@@ -27,7 +31,7 @@ impl Chain {
 
     /// Runs the pilot of a chain that could take this one's place in other coordinates. `convert`
     /// takes a position there, and `scale` is the metric to begin with. `None` where the density
-    /// there is not finite.
+    /// there is not finite, or the chain stalls: its short trajectories would look cheap.
     pub fn successor(
         &mut self,
         density: &mut dyn Density,
@@ -47,7 +51,7 @@ impl Chain {
         next.warm_up(density, &mut |_, _| {})?;
         self.gradients += std::mem::take(&mut next.gradients);
         (next.gradients, next.warmup, next.restarts) = (self.gradients, self.warmup, self.restarts);
-        Ok(Some(next))
+        Ok((next.step_size > STALLED_STEP).then_some(next))
     }
 
     /// A chain that has not run, and has this one's warm-up draws in other coordinates.
@@ -95,12 +99,14 @@ impl Chain {
     }
 }
 
-/// What an effective draw of the slowest coordinate has cost in a pilot.
+/// What an effective draw of the slowest coordinate has cost in recent warm-up.
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
     pub steps: f64,
     /// Of one step.
     pub nanoseconds: f64,
+    /// A chain that has not seen all of its region looks quicker than it is, by about this factor.
+    flattery: f64,
 }
 
 impl Pace {
@@ -111,13 +117,14 @@ impl Pace {
         let costs = Costs::of_steps(chains[0].history.dimension, gradient);
         let step = |chain: &&Chain| costs.step(Choice::of(chain.trajectory.metric()));
         Pace {
+            flattery: 1.0 + TIMES_TO_EXPLORE * slowness / chains[0].history.count() as f64,
             steps: mean_steps(chains) * slowness.max(1.0),
             nanoseconds: chains.iter().map(step).sum::<f64>() / chains.len() as f64,
         }
     }
 
     pub fn time(self) -> f64 {
-        self.steps * self.nanoseconds
+        self.steps * self.flattery * self.nanoseconds
     }
 }
 

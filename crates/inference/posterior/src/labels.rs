@@ -54,7 +54,12 @@ impl Labels {
     pub(crate) fn from_lists(levels: Lists, sizes: Lists) -> Labels {
         let is_count = |names: &[String]| names.iter().zip(1..).all(|(a, b)| *a == b.to_string());
         let labelled = levels.iter().filter(|(_, names)| !is_count(names));
-        Labels { labelled: labelled.map(|(size, _)| size.clone()).collect(), levels, sizes, nodes: None }
+        Labels {
+            labelled: labelled.map(|(size, _)| size.clone()).collect(),
+            levels,
+            sizes,
+            nodes: None,
+        }
     }
 
     pub fn with_nodes(self, nodes: Option<Nodes>) -> Labels {
@@ -69,7 +74,9 @@ impl Labels {
     /// Whether the column's variable is none of the user's.
     pub fn is_made_up(&self, column: &str) -> bool {
         let is_statistic = column.ends_with("__");
-        self.nodes.as_ref().is_some_and(|it| !is_statistic && !it.variables.contains(variable_of(column)))
+        self.nodes
+            .as_ref()
+            .is_some_and(|it| !is_statistic && !it.variables.contains(variable_of(column)))
     }
 
     pub fn is_undefined(&self, column: &str) -> bool {
@@ -127,7 +134,9 @@ impl Labels {
     pub fn in_message(&self, text: &str) -> String {
         let part = |(place, part): (usize, &str)| match place % 2 {
             0 => part.to_owned(),
-            _ => self.shown(self.nodes.as_ref().and_then(|it| it.aliases.get(part)).map_or(part, |it| it)),
+            _ => self.shown(
+                self.nodes.as_ref().and_then(|it| it.aliases.get(part)).map_or(part, |it| it),
+            ),
         };
         text.split('`').enumerate().map(part).collect::<Vec<_>>().join("`")
     }

@@ -22,6 +22,11 @@ pub trait Kernel: Send + Sync {
         false
     }
 
+    /// For a solver, roughly what each output costs, there and back.
+    fn nanoseconds_each(&self) -> f64 {
+        0.0
+    }
+
     /// For a kernel that applies one matrix to any number of columns: what it does, and how many of
     /// its first inputs are the matrix. A plan makes calls that agree in both as one, with their
     /// other inputs and their outputs end to end.
@@ -186,6 +191,10 @@ impl Kernel for Conditional {
 
     fn is_random(&self) -> bool {
         self.0.is_random()
+    }
+
+    fn nanoseconds_each(&self) -> f64 {
+        self.0.nanoseconds_each()
     }
 }
 

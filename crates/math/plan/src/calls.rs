@@ -143,8 +143,12 @@ impl Calls {
 
     /// A guess in nanoseconds, since a kernel's work is hidden.
     pub fn cost(&self, calls: Range<usize>) -> f64 {
-        let cost =
-            |site: &Site| 50.0 + 5.0 * site.inputs.len() as f64 + 30.0 * site.outputs.len() as f64;
+        // Past the first few numbers, kernels work on whole vectors.
+        let numbers = |count: usize, first: f64| first * count.min(32) as f64 + count as f64;
+        let cost = |site: &Site| {
+            let solving = site.kernel.nanoseconds_each() * site.outputs.len() as f64;
+            50.0 + numbers(site.inputs.len(), 4.0) + numbers(site.outputs.len(), 29.0) + solving
+        };
         self.sites[calls].iter().map(cost).sum()
     }
 }

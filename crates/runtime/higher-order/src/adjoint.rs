@@ -75,6 +75,10 @@ impl Adjoint {
 }
 
 impl Kernel for Adjoint {
+    fn nanoseconds_each(&self) -> f64 {
+        5e3
+    }
+
     fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
         let trajectory: &mut Trajectory = call.memory.kept();
         trajectory.clear();

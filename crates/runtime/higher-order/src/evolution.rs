@@ -155,6 +155,15 @@ fn couple(map: Map, states: usize, time: usize, columns: Vec<usize>) -> Map {
 }
 
 impl Kernel for Evolution {
+    fn nanoseconds_each(&self) -> f64 {
+        let each = match self.method {
+            Method::RungeKutta(_) => 30.0,
+            Method::Adams => 200.0,
+            Method::Bdf | Method::Residual => 600.0,
+        };
+        each * (1 + self.columns.len()) as f64
+    }
+
     /// Keeps the solution with its sensitivities, and then the slope at each time if times vary.
     fn forward(&self, call: Forward<'_>) -> Result<(), Fault> {
         let n = self.states;
