@@ -21,8 +21,15 @@ impl Folder {
         folder
     }
 
+    /// On Windows, spelt as VS Code spells it: with backslashes, and its drive in lower case.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        let path = self.0.path().join(name);
+        match path.to_str().unwrap().split_once(':').filter(|_| cfg!(windows)) {
+            Some((drive, rest)) => {
+                format!("{}:{}", drive.to_lowercase(), rest.replace('/', "\\")).into()
+            }
+            None => path,
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {

@@ -16,7 +16,8 @@ fn read(folder: &Folder, name: &str) -> String {
 fn a_folder_is_formatted_in_place_and_check_only_lists() {
     let folder = Folder::with(&[("a/one.stan", UNTIDY), ("two.stan", TIDY), ("notes.txt", UNTIDY)]);
     let checked = folder.call(&["format", "--check"]);
-    assert_eq!((checked.status.code(), &checked.stdout[..]), (Some(1), &b"a/one.stan\n"[..]));
+    let listed = format!("a{}one.stan\n", std::path::MAIN_SEPARATOR);
+    assert_eq!((checked.status.code(), &checked.stdout[..]), (Some(1), listed.as_bytes()));
     assert_eq!(read(&folder, "a/one.stan"), UNTIDY);
 
     assert!(folder.call(&["format"]).status.success());

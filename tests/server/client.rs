@@ -73,6 +73,14 @@ impl Buffer {
     }
 }
 
+pub fn file_uri(path: &std::path::Path) -> String {
+    let path = path.display().to_string();
+    match cfg!(windows) {
+        true => format!("file:///{}", path.replace(':', "%3A").replace('\\', "/")),
+        false => format!("file://{path}"),
+    }
+}
+
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap_or_else(|| panic!("{list} is no list"))
 }
@@ -138,7 +146,7 @@ impl Editor {
     }
 
     pub fn uri(&self, name: &str) -> String {
-        format!("file://{}", self.folder.path(name).display())
+        file_uri(&self.folder.path(name))
     }
 
     fn write(&mut self, mut message: Value) {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::REGRESSION;
-use super::client::{Editor, items, string};
+use super::client::{Editor, file_uri, items, string};
 use crate::support::Folder;
 
 const PROGRAM: &str = "parameters { real mu; }\nmodel {\n#include parts/prior.stan\n}\n";
@@ -18,7 +18,7 @@ fn with_parameters(folder: Folder, params: Value) -> Editor {
 #[test]
 fn a_uri_with_brackets_is_understood_and_comes_back_as_it_was_written() {
     let folder = Folder::with(&[("[1]/model.stan", PROGRAM), ("[1]/parts/prior.stan", FRAGMENT)]);
-    let root = format!("file://{}", folder.path("[1]").display());
+    let root = file_uri(&folder.path("[1]"));
     let mut editor = with_parameters(folder, json!({"workspaceFolders": null, "rootUri": root}));
     let mut prior = editor.open("[1]/parts/prior.stan");
     editor.errors_on(&prior, &[1]);
@@ -83,7 +83,7 @@ fn a_fragment_finds_its_program_through_a_symbolic_link() {
     ] {
         let folder = Folder::with(&[("deep/real/model.stan", program), (fragment, FRAGMENT)]);
         std::os::unix::fs::symlink(folder.path("deep/real"), folder.path("link")).unwrap();
-        let uri = format!("file://{}", folder.path(workspace).display());
+        let uri = file_uri(&folder.path(workspace));
         let params = json!({"workspaceFolders": [{"uri": uri, "name": ""}]});
         let mut editor = with_parameters(folder, params);
         let prior = editor.open(opened);

@@ -76,7 +76,9 @@ fn a_client_without_a_plugin_is_shown_the_table_and_the_printed_text() {
     let reply = editor.request(EXECUTE, lens["command"].clone());
     assert_eq!(editor.received("window/logMessage")["message"], "<b>ready");
     let shown = editor.received("window/showDocument");
-    let path = std::path::Path::new(string(&shown["uri"]).trim_start_matches("file://"));
+    let scheme = if cfg!(windows) { "file:///" } else { "file://" };
+    let path = string(&shown["uri"]).trim_start_matches(scheme).replace("%3A", ":");
+    let path = std::path::Path::new(&path);
     assert_eq!(std::fs::read_to_string(path).unwrap(), reply["table"]);
     std::fs::remove_dir_all(path.parent().unwrap()).unwrap();
 }

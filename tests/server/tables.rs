@@ -200,7 +200,12 @@ fn the_data_block_that_is_written_for_a_chosen_table_fits_it() {
         json!(editor.actions(&model, marked)).to_string().matches("writeDataBlock").count()
     };
     assert_eq!([offers(&mut editor, "$// Birds"), offers(&mut editor, "$real")], [1, 0]);
-    write_block(&mut editor, &mut model, "$// Birds", "Write the data block for data/birds.csv");
+    write_block(
+        &mut editor,
+        &mut model,
+        "$// Birds",
+        &format!("Write the data block for data{}birds.csv", std::path::MAIN_SEPARATOR),
+    );
     let start = "// Birds.
 data {
   int<lower=0> N_rows;
