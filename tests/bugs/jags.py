@@ -13,7 +13,8 @@ Draws = dict[str, list[list[float]]]
 
 def run_script(commands: Iterable[str], scratch: Path) -> None:
     (scratch / "script").write_text("\n".join([*commands, "exit\n"]))
-    done = subprocess.run(["jags", "script"], cwd=scratch, capture_output=True, text=True)
+    command = ["jags", "script"]
+    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
     if done.returncode or "error" in done.stderr.lower():
         raise RuntimeError(done.stdout[-300:] + done.stderr)
 
