@@ -70,7 +70,9 @@ test("the chunk's hint and results follow a new prior", async () => {
   await window.page.getByRole("tab", { name: /^post.qmd/ }).click();
   await window.append(17, " p ~ beta(1, 49);");
   // The posterior is now beta(9, 51).
-  await window.sees(".view-line", /p\s≈\s0\.1[45].*was\s0\.7/);
+  await window.sees(".view-line", /p\s≈\s0\.1[45]/);
+  // Markdown wraps long lines, hints included.
+  await window.sees(".view-lines", /was\s*0\.7/);
   await window.seesInPanel("#moved", /p: 0\.7.*→ 0\.1/);
 });
 
