@@ -38,7 +38,7 @@ class Editor:
             message = json.loads(self.output.read(length + 2))
             if "id" in message and "method" in message:
                 self.send(id=message["id"], result=None)
-            if message.get("params", {}).get("update"):
+            if (message.get("params") or {}).get("update"):
                 self.report_time = time.perf_counter()
             if fits(message):
                 return message
@@ -54,7 +54,7 @@ class Editor:
         document = {**DOCUMENT, "version": self.version}
         params = {"textDocument": document, "contentChanges": [{"text": text}]}
         self.send(method="textDocument/didChange", params=params)
-        self.wait_for(lambda message: message.get("params", {}).get("version") == self.version)
+        self.wait_for(lambda message: (message.get("params") or {}).get("version") == self.version)
 
     def hints(self) -> str:
         whole = {"start": {"line": 0, "character": 0}, "end": {"line": 999, "character": 0}}
